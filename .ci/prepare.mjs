@@ -1,0 +1,49 @@
+// Lets `npm start` and `npm test` work in a fresh clone: installs and builds, each only when it is out of date.
+// It is JavaScript because it runs before the compiler is installed.
+// @ts-check
+import { spawnSync } from 'node:child_process';
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const PAGE = 'adapters/chat/web/page';
+const BUILT = 'dist/.built';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+if (process.argv[2] === 'build') build();
+// `npm ci` builds too, through the `prepare` script.
+else if (changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json'))
+  run('npm', 'ci', '--include=dev');
+else if (Math.max(...['src', 'adapters', 'tsconfig.json'].map(changedAt)) > changedAt(BUILT)) build();
+
+/** @returns {void} */
+function build() {
+  rmSync('dist', { recursive: true, force: true });
+  for (const project of ['.', PAGE]) run('node_modules/.bin/tsc', '-p', project);
+  cpSync(PAGE, join('dist', PAGE), { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
+  chmodSync('dist/src/cli/main.js', 0o755);
+  writeFileSync(BUILT, '');
+}
+
+/**
+ * @param {string} path
+ * @returns {number} when anything at or under the path last changed, or 0 if it does not exist
+ */
+function changedAt(path) {
+  if (!existsSync(path)) return 0;
+  const stats = statSync(path);
+  const inside = stats.isDirectory() ? readdirSync(path).map((name) => changedAt(join(path, name))) : [];
+  return Math.max(stats.mtimeMs, ...inside);
+}
+
+/**
+ * @param {string} command
+ * @param {string[]} args
+ * @returns {void}
+ */
+function run(command, ...args) {
+  const { status, error } = spawnSync(command, args, { stdio: 'inherit' });
+  if (error) console.error(`Could not run ${command}: ${error.message}`);
+  if (status !== 0) process.exit(status ?? 1);
+}

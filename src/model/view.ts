@@ -1,0 +1,58 @@
+import type { TaskState } from './task.ts';
+import type { Text } from './text.ts';
+
+/** One chat message, in parts that any platform can draw. It is plain JSON. */
+export interface View {
+  /** One short line, for notifications and for clients that cannot draw the parts. */
+  summary: Text;
+  parts: Part[];
+}
+
+export type Part = Line | Row | Body | Buttons;
+
+export interface Line {
+  kind: 'line';
+  text: Text;
+  tone?: 'heading' | 'quote' | 'muted' | 'warning';
+}
+
+/** One task. An adapter that is short of room cuts the bodies first, then the details, and never a button. */
+export interface Row {
+  kind: 'row';
+  /** The task's id, which stays the same from one edit to the next. */
+  id: string;
+  state: TaskState;
+  /** Starts with the state's own mark, such as ✓, so it needs no other. */
+  title: Text;
+  details: Line[];
+  bodies: Body[];
+  buttons: Button[];
+}
+
+/** Untrusted text of any length. If an adapter cuts it, it says so in place and reports `fileName` as shortened. */
+export interface Body {
+  kind: 'body';
+  format: 'markdown' | 'code';
+  text: string;
+  /** The name under which the whole text is attached if it does not fit. Unique within a view. */
+  fileName: string;
+}
+
+export interface Buttons {
+  kind: 'buttons';
+  buttons: Button[];
+}
+
+export interface Button {
+  label: Text;
+  /** Opaque to adapters, and at most 200 characters. It comes back in a `Click`. */
+  action: string;
+  style?: 'primary' | 'danger';
+  /** A question to put to the person before the click counts. */
+  confirm?: Text;
+}
+
+export interface Attachment {
+  name: string;
+  content: string;
+}
