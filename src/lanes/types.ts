@@ -1,0 +1,77 @@
+import type { FileChange } from '../model/artifact.ts';
+
+/** Where a workspace sits in its git repository. All but `prefix` are absolute. */
+export interface Repository {
+  top: string;
+  gitDir: string;
+  /** Shared by all the worktrees of the repository. */
+  commonDir: string;
+  /** The workspace's subdirectory, with no trailing slash. Empty at the top. */
+  prefix: string;
+}
+
+/** Something that a snapshot could not hold, or holds in a way that may surprise. */
+export interface LaneWarning {
+  code: 'mid_operation' | 'nested_repository' | 'submodule_changes' | 'history_moved';
+  paths: string[];
+}
+
+/** A private commit for a task to start from. */
+export interface Checkpoint {
+  commit: string;
+  /** Absent in a repository with no commits. */
+  head?: string;
+  warnings: LaneWarning[];
+}
+
+export interface PreparedLane {
+  top: string;
+  /** The workspace's place in the lane. */
+  directory: string;
+  /** The worktree is new, so it has no ignored files yet. */
+  fresh: boolean;
+  /** The ref that holds what was found unsaved in the lane. */
+  rescued?: string;
+}
+
+export interface CollectRequest {
+  id: string;
+  /** The commit that the lane was prepared at. */
+  start: string;
+  /** The commit that the whole change is measured against. For a follow-up it is older than `start`. */
+  base: string;
+}
+
+export interface Collected {
+  artifact?: { commit: string; tree: string; files: FileChange[] };
+  warnings: LaneWarning[];
+}
+
+export interface IntegrateRequest {
+  /** Names this one operation and its journal. */
+  id: string;
+  base: string;
+  artifact: string;
+}
+
+export interface UndoRequest {
+  /** Names this one operation and its journal. */
+  id: string;
+  /** The id of the integration to reverse. */
+  integration: string;
+}
+
+export type Refusal =
+  'operation_in_progress' | 'unmerged' | 'in_the_way' | 'submodule' | 'outside_sparse' | 'changed_meanwhile';
+
+/** Only `applied` changes the checkout. */
+export type Integration =
+  | { outcome: 'applied'; files: string[] }
+  | { outcome: 'conflict'; files: string[] }
+  | { outcome: 'refused'; reason: Refusal; files: string[] };
+
+export interface Recovery {
+  applied: boolean;
+  /** Files that someone edited after the interruption. */
+  leftAlone: string[];
+}
