@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { buttonsIn, type Node, textOf } from './reading.ts';
+import type { Sockets } from './sockets.ts';
+import { BOT_USER, onWire, placeOf, type Stored, TEAM, type Workspace } from './workspace.ts';
+
+export interface Where {
+  user?: string;
+  channel?: string;
+  /** An earlier message's `thread`. It implies the channel. */
+  thread?: string;
+  /** The text is already in Slack's wire form, with its entities and `<…>` tokens. */
+  raw?: boolean;
+  /** More fields for the event, such as `bot_id`, `subtype` or `edited`. */
+  fields?: object;
+}
+
+export interface Sent {
+  channel: string;
+  ts: string;
+  thread: string;
+  redeliver(): Promise<void>;
+}
+
+/** What people do in Slack. Each call resolves once the app has acknowledged it. */
+export interface People {
+  mention(text: string, where?: Where): Promise<Sent>;
+  say(text: string, where?: Where): Promise<Sent>;
+  dm(text: string, where?: Where): Promise<Sent>;
+  /** Clicks a button that the message has now. `nth` counts from 0 among those with this label. */
+  click(message: { ts: string }, label: string, who?: { user?: string; nth?: number }): Promise<void>;
+  /** Sends an action whether or not the message still has its button, as a screen that is behind would. */
+  press(message: { ts: string }, action: string, who?: { user?: string }): Promise<void>;
+  deleteMessage(message: { ts: string }): void;
+}
+
+const ALICE = 'UALICE';
+
+export function createPeople({ messages, nextTs }: Workspace, sockets: Sockets): People {
+  function stored(ts: string): Stored {
+    const message = messages.find((known) => known.ts === ts);
+    if (!message) throw new Error(`There is no message ${ts}`);
+    return message;
+  }
+
+  async function write(text: string, where: Where, usualChannel: string): Promise<Sent> {
+    const ts = nextTs();
+    const { user = ALICE, thread = ts, fields } = where;
+    const channel = where.channel ?? messages.find((known) => known.thread === thread)?.channel ?? usualChannel;
+    const message: Stored = { channel, ts, thread, user, text, blocks: [], earlier: [] };
+    messages.push(message);
+
+    const common = { ...onWire(message), channel, event_ts: ts, client_msg_id: randomUUID(), ...fields };
+    const mentions = text.includes(`<@${BOT_USER}`) && !channel.startsWith('D');
+    const events = [...(mentions ? [{ ...common, type: 'app_mention' }] : []), { ...common, ...placeOf(channel) }];
+    const redeliver = async (): Promise<void> => {
+      await Promise.all(events.map((event, index) => sockets.deliver(event, `Ev${ts}-${index}`)));
+    };
+    await redeliver();
+    return { channel, ts, thread, redeliver };
+  }
+
+  function interact(message: Stored, { action_id = 'stale', value }: Node, user = ALICE): Promise<void> {
+    return sockets.interact({
+      type: 'block_actions',
+      team: { id: TEAM },
+      user: { id: user, team_id: TEAM },
+      channel: { id: message.channel },
+      container: { type: 'message', channel_id: message.channel, message_ts: message.ts, thread_ts: message.thread },
+      message: onWire(message),
+      trigger_id: randomUUID(),
+      actions: [{ type: 'button', action_id, block_id: 'auto', value, action_ts: nextTs() }],
+    });
+  }
+
+  return {
+    mention: (text, where = {}) => write(`<@${BOT_USER}> ${encode(text, where)}`, where, 'CMAIN'),
+    say: (text, where = {}) => write(encode(text, where), where, 'CMAIN'),
+    dm: (text, where = {}) => write(encode(text, where), where, `D${where.user ?? ALICE}`),
+    async click({ ts }, label, { user, nth = 0 } = {}) {
+      const buttons = buttonsIn(stored(ts).blocks);
+      const button = buttons.filter((candidate) => textOf(candidate) === label)[nth];
+      if (!button) throw new Error(`No button "${label}" (nth ${nth}) among: ${buttons.map(textOf).join(', ')}`);
+      await interact(stored(ts), button, user);
+    },
+    press: async ({ ts }, value, { user } = {}) => interact(stored(ts), { type: 'button', value }, user),
+    deleteMessage: ({ ts }) => void messages.splice(messages.indexOf(stored(ts)), 1),
+  };
+}
+
+/** What Slack makes of typed text: entities, and links out of URLs and of words that look like host names. */
+function encode(text: string, { raw }: Where): string {
+  if (raw) return text;
+  return text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/(?<=^|\s)https?:\/\/[^\s|]+/g, '<$&>')
+    .replace(/(?<=^|\s)[\w-]+\.(?:com|py|sh)(?=$|\s)/g, '<http://$&|$&>');
+}
