@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { execa } from 'execa';
+import { messageOf } from '../model/text.ts';
+import type { Child, Exit } from '../ports/harness.ts';
+import { Output } from './output.ts';
+
+export interface ChildSpec {
+  command: readonly string[];
+  directory: string;
+  /** The whole environment: nothing is added to it. */
+  env: Readonly<Record<string, string>>;
+  mergeStderr: boolean;
+  onOutput(): void;
+  /** Called only if it starts. Until `reaped` resolves, no other process can have this id. */
+  onStart(pid: number, reaped: Promise<unknown>): void;
+}
+
+/** Starts a process as the leader of a new session, which also keeps it away from the operator's terminal. */
+export function startChild(spec: ChildSpec): Child {
+  // The system reports this as ENOENT too, which would read as a program that is not installed.
+  if (!existsSync(spec.directory)) return unstarted(Promise.resolve(`no such directory: ${spec.directory}`));
+  try {
+    return spawn(spec);
+  } catch (error) {
+    return unstarted(Promise.resolve(messageOf(error)));
+  }
+}
+
+export function unstarted(reason: Promise<string>): Child {
+  return {
+    lines: Readable.from([]),
+    write: (): void => {},
+    endInput: (): void => {},
+    exit: reason.then((startError) => ({ startError, stderr: '' })),
+  };
+}
+
+function spawn({ command: [file = '', ...args], directory, env, mergeStderr, onOutput, onStart }: ChildSpec): Child {
+  const subprocess = execa(file, args, {
+    cwd: directory,
+    env,
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
+  if (subprocess.pid === undefined) return unstarted(subprocess.then(({ code }) => code ?? 'unknown error'));
+
+  const output = new Output(subprocess, mergeStderr, onOutput);
+  // execa's own promise also waits for the pipes, which a descendant may hold for ever.
+  const reaped = new Promise<Omit<Exit, 'stderr'>>((resolve) => {
+    subprocess.once('exit', (code, signal) => resolve(code === null ? { signal: signal ?? undefined } : { code }));
+  });
+  onStart(subprocess.pid, reaped);
+
+  const { stdin } = subprocess;
+  stdin.on('error', () => {});
+  return {
+    lines: output.lines(),
+    write: (text: string): void => void (stdin.writable && stdin.write(text)),
+    endInput: (): void => void stdin.end(),
+    exit: reaped.then(async (ending) => ({ ...ending, stderr: await output.drain() })),
+  };
+}

@@ -1,0 +1,44 @@
+export type HostEnvironment = Readonly<Record<string, string | undefined>>;
+
+export interface EnvironmentRules {
+  /** Variables to pass on besides the common ones. A trailing `*` matches any ending. */
+  inherit?: readonly string[];
+  /** Values that no child may see, under any name. */
+  secrets: readonly string[];
+}
+
+/** What a shell, a compiler or a package manager needs in order to behave as it does in the operator's terminal. */
+const COMMON = Object.values({
+  account: 'PATH HOME USER LOGNAME SHELL TMPDIR TMP TEMP TERM NO_COLOR XDG_* SSH_AUTH_SOCK GNUPGHOME',
+  locale: 'LANG LANGUAGE LC_* TZ',
+  proxy: 'HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy',
+  certificates: 'SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO',
+  versions: 'ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR HOMEBREW_PREFIX NIX_PATH NIX_PROFILES NIX_SSL_CERT_FILE',
+  node: 'NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL DENO_DIR npm_config_registry NPM_CONFIG_REGISTRY',
+  python: 'VIRTUAL_ENV PYENV_ROOT PYENV_VERSION CONDA_PREFIX PIP_INDEX_URL UV_CACHE_DIR',
+  go: 'GOPATH GOROOT GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE',
+  rust: 'CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN',
+  jvm: 'JAVA_HOME MAVEN_HOME GRADLE_USER_HOME ANDROID_HOME',
+  ruby: 'GEM_HOME GEM_PATH RBENV_ROOT',
+  native: 'CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR DOTNET_ROOT',
+}).flatMap((names) => names.split(' '));
+
+/** The part of the host's environment that a child may have. */
+export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules): Record<string, string> {
+  const patterns = [...COMMON, ...(rules.inherit ?? [])];
+  const allowed = Object.entries(host).filter(([name]) => patterns.some((pattern) => matches(pattern, name)));
+  return withoutSecrets(Object.fromEntries(allowed), rules.secrets);
+}
+
+export function withoutSecrets(environment: HostEnvironment, secrets: readonly string[]): Record<string, string> {
+  const isSafe = (value: string): boolean => !secrets.some((secret) => secret !== '' && value.includes(secret));
+  return Object.fromEntries(
+    Object.entries(environment).flatMap(([name, value]) =>
+      value !== undefined && isSafe(value) ? [[name, value]] : [],
+    ),
+  );
+}
+
+function matches(pattern: string, name: string): boolean {
+  return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}

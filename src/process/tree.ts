@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
+import { startChild, unstarted } from './child.ts';
+import { cleanEnvironment, type HostEnvironment, withoutSecrets } from './environment.ts';
+import { membersOf } from './members.ts';
+import { procfs } from './procfs.ts';
+import { ps } from './ps.ts';
+import { identityOf, type ProcessInfo } from './table.ts';
+
+export const MARKER_VARIABLE = 'THREADLANE_RUN';
+
+const TERM_MS = 2000;
+const KILL_MS = 5000;
+const POLL_MS = 25;
+
+const table = process.platform === 'linux' ? procfs : ps;
+
+export interface TreeOptions {
+  /** Unique to the run. It is all that a new tree needs in order to stop the run after a crash of the bot. */
+  marker: string;
+  directory: string;
+  hostEnv: HostEnvironment;
+  secrets: readonly string[];
+  /** Called whenever a launched process prints anything, on either pipe. */
+  onOutput?(): void;
+}
+
+/**
+ * All the processes of one run. Agents start their commands in new sessions, so no single signal reaches them: the
+ * tree finds them by marker, descent and process group. It keeps track of processes and does not confine them. One
+ * that sheds all three between two looks is lost.
+ */
+export class ProcessTree {
+  readonly #options: TreeOptions;
+  readonly #oneAtATime = pLimit(1);
+  readonly #children = new Set<number>();
+  readonly #newGroups: number[] = [];
+  #members: readonly ProcessInfo[] = [];
+  #closed = false;
+  #stopping: Promise<boolean> | undefined;
+
+  constructor(options: TreeOptions) {
+    this.#options = options;
+  }
+
+  readonly launch: Launch = ({ command, env = {}, inherit, mergeStderr = false }: LaunchSpec): Child => {
+    if (this.#closed) return unstarted(Promise.resolve('the run has been stopped'));
+    const { marker, directory, hostEnv, secrets, onOutput } = this.#options;
+    return startChild({
+      command,
+      directory,
+      env: {
+        ...cleanEnvironment(hostEnv, { inherit, secrets }),
+        ...withoutSecrets(env, secrets),
+        [MARKER_VARIABLE]: marker,
+      },
+      mergeStderr,
+      onOutput: () => onOutput?.(),
+      onStart: (pid, reaped) => void this.#follow(pid, reaped),
+    });
+  };
+
+  /** Notes the present members, so that they are still found after losing their parent and marker. Never rejects. */
+  async remember(): Promise<void> {
+    await this.#look().catch(() => {});
+  }
+
+  /** Ends every process of the run, and launches none from now on. True if they are confirmed gone. Never rejects. */
+  stop(): Promise<boolean> {
+    this.#closed = true;
+    this.#stopping ??= this.#endWith('SIGTERM', TERM_MS)
+      .then((isGone) => isGone || this.#endWith('SIGKILL', KILL_MS))
+      .catch(() => false)
+      .finally(() => {
+        this.#stopping = undefined;
+      });
+    return this.#stopping;
+  }
+
+  async #follow(pid: number, reaped: Promise<unknown>): Promise<void> {
+    this.#children.add(pid);
+    this.#newGroups.push(pid);
+    await reaped;
+    this.#children.delete(pid);
+    // If its group is empty now, forget it before the number can go to someone else.
+    await this.remember();
+  }
+
+  async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {
+    const deadline = performance.now() + patienceMs;
+    // Many programs take a second SIGTERM as an order to skip their clean-up.
+    const signalled = new Set<string>();
+    for (;;) {
+      const members = await this.#survivors();
+      if (members.length === 0) return true;
+      if (signalled.size > 0 && performance.now() > deadline) return false;
+      for (const member of members.filter((each) => !signalled.has(identityOf(each)))) {
+        signalled.add(identityOf(member));
+        await send(member, signal);
+      }
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** One look can miss a process that forks and exits meanwhile, so it takes two to say that none is left. */
+  async #survivors(): Promise<readonly ProcessInfo[]> {
+    const members = await this.#look();
+    return members.length > 0 ? members : this.#look();
+  }
+
+  #look(): Promise<readonly ProcessInfo[]> {
+    return this.#oneAtATime(async () => {
+      const newGroups = [...this.#newGroups];
+      const clues = {
+        self: process.pid,
+        children: new Set(this.#children),
+        known: new Set(this.#members.map(identityOf)),
+        groups: new Set([...newGroups, ...this.#members.map(({ group }) => group)]),
+      };
+      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`), clues);
+      this.#newGroups.splice(0, newGroups.length);
+      return this.#members;
+    });
+  }
+}
+
+async function send({ pid, started }: ProcessInfo, signal: NodeJS.Signals): Promise<void> {
+  if ((await table.startOf(pid)) !== started) return;
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has just gone, or we may not signal it. The next look tells which.
+  }
+}
