@@ -24,14 +24,20 @@ export interface Checkpoint {
   warnings: LaneWarning[];
 }
 
-export interface PreparedLane {
+/** Where to find what was unsaved in a lane before it was reused. */
+export interface Rescue {
+  /** The ref that holds its files. */
+  rescued?: string;
+  /** The folder that its nested repositories and submodule contents were moved to, since no ref can hold those. */
+  setAside?: string;
+}
+
+export interface PreparedLane extends Rescue {
   top: string;
   /** The workspace's place in the lane. */
   directory: string;
   /** The worktree is new, so it has no ignored files yet. */
   fresh: boolean;
-  /** The ref that holds what was found unsaved in the lane. */
-  rescued?: string;
 }
 
 export interface CollectRequest {

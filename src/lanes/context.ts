@@ -1,0 +1,13 @@
+import type { Git } from './git.ts';
+import type { Layout } from './layout.ts';
+import type { Locks } from './locks.ts';
+import type { Repository } from './types.ts';
+
+/** What one operation works with. */
+export interface Context {
+  repo: Repository;
+  /** Runs in the user's checkout, and stops when the operation is aborted. */
+  git: Git;
+  layout: Layout;
+  locks: Locks;
+}

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { apply, rollBack } from './apply.ts';
+import { commitTree, setRef } from './commits.ts';
+import type { Context } from './context.ts';
+import { compareTrees, type Difference } from './diff.ts';
+import { type Entry, Journal } from './journal.ts';
+import { merge } from './merge.ts';
+import { findObstacle } from './obstacles.ts';
+import { type GitPath, readable } from './paths.ts';
+import { isMidOperation } from './repository.ts';
+import { type Snapshot, snapshot } from './snapshot.ts';
+import { foldersAround, type Original, stage } from './stage.ts';
+import type { IntegrateRequest, Integration, Recovery, Refusal, UndoRequest } from './types.ts';
+
+/** Brings the change from `base` to `artifact` into the checkout's files as they are now. */
+export async function integrate(
+  context: Context,
+  request: IntegrateRequest,
+  original?: Original,
+): Promise<Integration> {
+  const { repo, git, layout } = context;
+  const { id, base, artifact } = request;
+  const journal = await journalOf(context, id);
+  const earlier = await settle(context, journal);
+  if (earlier?.state === 'applied') return applied(earlier);
+
+  if (await isMidOperation(repo.gitDir)) return refused('operation_in_progress', []);
+  const ours = await snapshotCheckout(context, base);
+  if (ours.unmerged.length > 0) return refused('unmerged', ours.unmerged);
+
+  const merged = await merge(git, base, ours.tree, artifact);
+  if ('conflicts' in merged) return { outcome: 'conflict', files: merged.conflicts.map(readable) };
+  const touched = await compareTrees(git, ours.tree, merged.tree);
+  const obstacle = await findObstacle(repo.top, ours, touched);
+  if (obstacle) return refused(obstacle.reason, obstacle.paths);
+
+  const steps = await stage(context, journal, touched, original);
+  // From here on the steps guard each file. This closes the gap between the snapshot and the copies they describe.
+  const edited = await editedSince(context, base, ours, touched);
+  if (edited.length > 0) {
+    if (!earlier) await journal.abandon();
+    return refused('changed_meanwhile', edited);
+  }
+
+  const after = await commitTree(git, merged.tree, merged.ours, `The checkout after ${id}`);
+  await setRef(git, layout.ref('integration', id), after);
+  const entry: Entry = {
+    version: 1,
+    state: 'applying',
+    top: repo.top,
+    before: merged.ours,
+    after,
+    steps,
+    folders: await foldersAround(repo.top, steps),
+    leftAlone: [],
+  };
+  const interrupted = await apply(journal, entry, original?.entry.folders ?? []);
+  return interrupted ? refused('changed_meanwhile', [interrupted]) : applied(entry);
+}
+
+/** An undo is an integration too: of the change that leads from the checkout after back to the checkout before. */
+export async function undo(context: Context, { id, integration }: UndoRequest): Promise<Integration> {
+  if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
+  const journal = await journalOf(context, integration);
+  const entry = await settle(context, journal);
+  if (entry?.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
+  return integrate(context, { id, base: entry.after, artifact: entry.before }, { journal, entry });
+}
+
+export async function recover(context: Context, id: string): Promise<Recovery> {
+  const entry = await settle(context, await journalOf(context, id));
+  return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
+}
+
+async function journalOf({ layout }: Context, id: string): Promise<Journal> {
+  return new Journal(await layout.folder('journals', id));
+}
+
+/** Reads a journal, first rolling back its operation if that was cut short. */
+async function settle({ repo }: Context, journal: Journal): Promise<Entry | undefined> {
+  const entry = await journal.read(repo.top);
+  return entry?.state === 'applying' ? rollBack(journal, entry) : entry;
+}
+
+function snapshotCheckout({ repo, git, layout }: Context, base: string): Promise<Snapshot> {
+  return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base });
+}
+
+async function editedSince(context: Context, base: string, ours: Snapshot, touched: Difference[]): Promise<GitPath[]> {
+  const { tree } = await snapshotCheckout(context, base);
+  if (tree === ours.tree) return [];
+  const edited = new Set((await compareTrees(context.git, ours.tree, tree)).map(({ path }) => path));
+  return touched.map(({ path }) => path).filter((path) => edited.has(path));
+}
+
+function applied({ steps }: Entry): Integration {
+  return { outcome: 'applied', files: steps.map(({ path }) => readable(path)) };
+}
+
+function refused(reason: Refusal, paths: GitPath[]): Integration {
+  return { outcome: 'refused', reason, files: paths.map(readable) };
+}

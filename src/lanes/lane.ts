@@ -1,0 +1,57 @@
+import { readFile, realpath } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { commitOf, setRef } from './commits.ts';
+import type { Context } from './context.ts';
+import type { Git } from './git.ts';
+import { entryAt, ifPresent } from './paths.ts';
+import { type Snapshot, snapshot } from './snapshot.ts';
+
+/** A lane's folder, in whatever state an agent left it. */
+export interface Lane {
+  top: string;
+  git: Git;
+  /** Absent when the folder is no longer a worktree of the repository. Its files can still be read. */
+  gitDir?: string;
+}
+
+export async function openLane({ repo, git }: Context, top: string): Promise<Lane> {
+  const gitDir = await linkedGitDir(top);
+  if (gitDir && dirname(gitDir) === (await ifPresent(realpath(join(repo.commonDir, 'worktrees'))))) {
+    const linked = git.in({ top, gitDir });
+    if ((await linked.attempt(['rev-parse', '--git-dir'])).code === 0) return { top, git: linked, gitDir };
+  }
+  return { top, git: git.in({ top, gitDir: repo.gitDir }) };
+}
+
+export async function snapshotLane({ layout }: Context, lane: Lane, since: string | undefined): Promise<Snapshot> {
+  const using = (index?: string): Promise<Snapshot> =>
+    snapshot(lane.git, layout, { index, since, revealSkipped: true });
+  // The lane's index may be corrupt. Doing without it is only slower.
+  return lane.gitDir ? using(join(lane.gitDir, 'index')).catch(() => using()) : using();
+}
+
+export async function headOf(lane: Lane): Promise<string | undefined> {
+  return lane.gitDir && commitOf(lane.git, 'HEAD');
+}
+
+/** The last commit known to hold the lane's files. Whatever differs from it exists nowhere else. */
+export function lastSaved({ git, layout }: Context, top: string): Promise<string | undefined> {
+  return commitOf(git, layout.ref('lane', basename(top)));
+}
+
+export function markSaved({ git, layout }: Context, top: string, commit: string): Promise<void> {
+  return setRef(git, layout.ref('lane', basename(top)), commit);
+}
+
+/** The git directory that a folder points to, provided that it points back. */
+async function linkedGitDir(top: string): Promise<string | undefined> {
+  if (!(await entryAt(top, '.git'))?.isFile()) return undefined;
+  const link = join(top, '.git');
+  const gitDir = await follow(link);
+  return gitDir && (await follow(join(gitDir, 'gitdir'))) === (await realpath(link)) ? gitDir : undefined;
+}
+
+async function follow(file: string): Promise<string | undefined> {
+  const target = (await ifPresent(readFile(file, 'utf8')))?.replace(/^gitdir: /, '').trimEnd();
+  return target && ifPresent(realpath(resolve(dirname(file), target)));
+}

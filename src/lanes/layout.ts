@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import { exists } from './paths.ts';
+import type { Repository } from './types.ts';
+
+type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'rescued';
+type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch';
+
+/** The names of all that one installation keeps: folders under its root, and private refs in each repository. */
+export class Layout {
+  readonly #root: string;
+  readonly #installation: string;
+
+  constructor(root: string, installation: string) {
+    this.#root = resolve(root);
+    this.#installation = installation;
+  }
+
+  ref(kind: RefKind, id: string): string {
+    return `refs/threadlane/${safeName(this.#installation)}/${kind}/${safeName(id)}`;
+  }
+
+  /** The same repository and key always give the same folder, so there is no table of lanes to keep. */
+  async lane(repo: Repository, key: string): Promise<string> {
+    const label = basename(repo.top).replace(/\W+/g, '-').replace(/^-/, '').slice(0, 40) || 'lane';
+    const digest = createHash('sha256').update(`${repo.commonDir}\0${key}`).digest('hex').slice(0, 12);
+    return this.folder('worktrees', `${label}-${digest}`);
+  }
+
+  /** Where a folder belongs. Its parent exists afterwards. */
+  async folder(area: Area, id: string): Promise<string> {
+    return join(await this.#open(area), safeName(id));
+  }
+
+  async withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+    const folder = await mkdtemp(`${await this.#open('scratch')}/`);
+    try {
+      return await use(folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async #open(area: Area): Promise<string> {
+    const folder = join(this.#root, area);
+    // These folders hold copies of private files.
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    // The root may lie inside a checkout, whose snapshots must not hold it.
+    const ignoreFile = join(this.#root, '.gitignore');
+    if (!(await exists(ignoreFile))) await writeFile(ignoreFile, '*\n');
+    return folder;
+  }
+}
+
+/** Any id as one component of a ref or a path. Different ids stay different. */
+function safeName(id: string): string {
+  if (id === '') throw new Error('An id must not be empty');
+  return id.replace(/[^\w-]/gu, (character) => Buffer.from(character).toString('hex').replace(/../g, '%$&'));
+}

@@ -1,0 +1,26 @@
+import { commitTree, treeOf } from './commits.ts';
+import { type Git, recordsOf } from './git.ts';
+import type { GitPath } from './paths.ts';
+
+/** `ours` is the checkout's tree as a commit. */
+export type Merge = { ours: string; tree: string } | { conflicts: GitPath[] };
+
+/**
+ * A three-way merge in memory. Each side becomes a commit whose only parent is `base`, so that git takes that as the
+ * merge base whatever the user has committed, amended or dropped since.
+ */
+export async function merge(git: Git, base: string, oursTree: string, theirsCommit: string): Promise<Merge> {
+  const [ours, theirs] = await Promise.all([
+    commitTree(git, oursTree, base, 'The checkout before'),
+    treeOf(git, theirsCommit).then((tree) => commitTree(git, tree, base, 'The change')),
+  ]);
+  const command = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
+  const exit = await git.attempt(command);
+  const [tree, ...paths] = recordsOf(exit.stdout);
+  // Exit code 1 is a conflict only when it comes with a tree.
+  if (!tree || exit.code > 1) throw git.failure(command, exit);
+  if (exit.code === 0) return { ours, tree };
+  // A file that collides with a folder is reported as "<path>~<side>".
+  const side = new RegExp(`~(${ours}|${theirs})$`);
+  return { conflicts: [...new Set(paths.map((path) => path.replace(side, '')))] };
+}
