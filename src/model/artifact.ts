@@ -4,4 +4,59 @@ import { z } from 'zod';
 export const FileChange = z.object({ path: z.string(), added: z.number(), removed: z.number() });
 export type FileChange = z.infer<typeof FileChange>;
 
-export const Artifact = z.object({});
+/** Why an Integrate or an Undo changed nothing. */
+export const Obstacle = z.object({
+  code: z.enum([
+    'conflict',
+    'operation_in_progress',
+    'unmerged',
+    'in_the_way',
+    'submodule',
+    'outside_sparse',
+    'changed_meanwhile',
+    'interrupted',
+    'error',
+  ]),
+  files: z.array(z.string()),
+  detail: z.string().optional(),
+});
+export type Obstacle = z.infer<typeof Obstacle>;
+
+/** A change to the checkout that is under way. It is stored first, so that a restart knows which journal to read. */
+export const Intent = z.object({ id: z.string(), action: z.enum(['integrate', 'undo']), by: z.string() });
+export type Intent = z.infer<typeof Intent>;
+
+const Decision = z.object({
+  action: z.enum(['integrate', 'undo', 'discard', 'restore']),
+  by: z.string(),
+  at: z.number(),
+  /** Present if it did not go through. */
+  obstacle: Obstacle.optional(),
+});
+export type Decision = z.infer<typeof Decision>;
+
+export const Artifact = z.object({
+  commit: z.string(),
+  tree: z.string(),
+  /** The whole change, measured against the checkpoint. */
+  files: z.array(FileChange),
+  state: z.enum(['pending', 'integrated', 'discarded', 'superseded']),
+  /** When it entered this state. */
+  since: z.number(),
+  /** The task whose artifact took its place, as a follow-up or as the chosen candidate of a fan-out. */
+  supersededBy: z.object({ task: z.string(), as: z.enum(['follow_up', 'rival']) }).optional(),
+  intent: Intent.optional(),
+  /** The id of the intent that put it in the checkout, which Undo reverses. */
+  integration: z.string().optional(),
+  /** Who pressed what, oldest first. */
+  decisions: z.array(Decision),
+});
+export type Artifact = z.infer<typeof Artifact>;
+
+export function moved(artifact: Artifact, state: Artifact['state'], at: number): Artifact {
+  return { ...artifact, state, since: at, supersededBy: undefined };
+}
+
+export function decided(artifact: Artifact, decision: Decision): Artifact {
+  return { ...artifact, intent: undefined, decisions: [...artifact.decisions, decision] };
+}

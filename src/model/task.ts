@@ -50,3 +50,160 @@ export const Usage = z.object({
   contextShare: z.number().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
+
+/** One use of a harness. A task has several when its conversation had to be started again. */
+export const Run = z.object({
+  conversation: z.string().optional(),
+  /** As the harness reported them. */
+  model: z.string().optional(),
+  effort: z.string().optional(),
+  usage: Usage,
+});
+export type Run = z.infer<typeof Run>;
+
+/** Something that the person should know, whatever the outcome. */
+export const Note = z.object({
+  code: z.enum([
+    'harness',
+    'readonly_unenforced',
+    'readonly_wrote',
+    'budget_unenforced',
+    'conversation_restarted',
+    'empty_diff',
+    'rescued',
+    'mid_operation',
+    'nested_repository',
+    'submodule_changes',
+    'history_moved',
+  ]),
+  detail: z.string().optional(),
+});
+export type Note = z.infer<typeof Note>;
+
+export const Verification = z.object({
+  result: z.enum(['passed', 'failed', 'timed_out', 'stopped', 'skipped_readonly', 'skipped_unchanged']),
+  output: z.string(),
+});
+export type Verification = z.infer<typeof Verification>;
+
+/** A workspace as it was at admission. `path` has its links resolved. */
+export const Place = z.object({ name: z.string(), path: z.string(), git: z.boolean() });
+export type Place = z.infer<typeof Place>;
+
+export const Checkpoint = z.object({ commit: z.string(), head: z.string().optional() });
+export type Checkpoint = z.infer<typeof Checkpoint>;
+
+/** What the harness is pointed at. */
+export const Focus = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('diff') }),
+  z.object({ kind: z.literal('pr'), pr: z.string().optional() }),
+  z.object({ kind: z.literal('paths'), paths: z.array(z.string()) }),
+]);
+export type Focus = z.infer<typeof Focus>;
+
+/** What a task is to do. It is fixed at admission, so that a change of config does not alter a queued task. */
+export const Brief = z.object({
+  objective: z.string(),
+  mode: z.string(),
+  instructions: z.string(),
+  permission: Permission,
+  model: z.string().optional(),
+  effort: z.string().optional(),
+  budgetUsd: z.number().optional(),
+  focus: Focus.optional(),
+  /** One that was `asked` for with the request runs even if nothing changed. */
+  verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
+  resume: z.string().optional(),
+});
+export type Brief = z.infer<typeof Brief>;
+
+/** The task to build on. A task without a base starts from a new checkpoint. */
+export const Base = z.object({ task: z.string(), mustSucceed: z.boolean() });
+export type Base = z.infer<typeof Base>;
+
+/** Where a task really started, known once its lane is ready. */
+export const Origin = z.object({
+  checkpoint: Checkpoint,
+  /** The artifacts that it contains, nearest first. The lane starts at the first, or else at the checkpoint. */
+  ancestors: z.array(z.object({ task: z.string(), group: z.string(), commit: z.string() })),
+  /** The top of the lane's worktree. */
+  worktree: z.string(),
+});
+export type Origin = z.infer<typeof Origin>;
+
+export const Task = z.object({
+  id: z.string(),
+  /** The key of the request that admitted it. */
+  request: z.string(),
+  /** Shared by the candidates of one fan-out, and by their retries. */
+  group: z.string(),
+  /** The task that delegated this one. */
+  parent: z.string().optional(),
+  person: z.string(),
+  harness: z.string(),
+  workspace: Place,
+  /** Tasks with the same lane run one after another, and share a conversation. */
+  lane: z.string(),
+  /** Put in the environment of every process of the task, so that they can be found even after a crash. */
+  marker: z.string(),
+  brief: Brief,
+  base: Base.optional(),
+  retryOf: z.string().optional(),
+
+  state: TaskState,
+  queuedAt: z.number(),
+  startedAt: z.number().optional(),
+  endedAt: z.number().optional(),
+  origin: Origin.optional(),
+  runs: z.array(Run),
+  /** Set when the harness has finished, which is before the artifact is collected and verified. */
+  answer: z.string().optional(),
+  problem: Problem.optional(),
+  notes: z.array(Note),
+  artifact: Artifact.optional(),
+  verification: Verification.optional(),
+  cancelledBy: z.string().optional(),
+  retriedAs: z.string().optional(),
+  /** Some process of it may still be alive, so it keeps its slot and its lane although it has settled. */
+  quarantined: z.boolean().optional(),
+});
+export type Task = z.infer<typeof Task>;
+
+/** Five characters with a digit in second place, so that no ordinary word looks like one. */
+export const TASK_ID = /^[a-z]\d[a-z\d]{3}$/;
+
+const STATE_AFTER: Partial<Record<Problem['code'], TaskState>> = {
+  cancelled: 'cancelled',
+  ahead_failed: 'cancelled',
+  queue_timeout: 'timed_out',
+  idle_timeout: 'timed_out',
+  tool_timeout: 'timed_out',
+  bot_stopped: 'interrupted',
+  exit_unconfirmed: 'interrupted',
+};
+
+export function settled(task: Task, problem: Problem | undefined, at: number): Task {
+  const state = problem ? (STATE_AFTER[problem.code] ?? 'failed') : 'succeeded';
+  return { ...task, state, problem, endedAt: at };
+}
+
+export function isLive(task: Task): boolean {
+  return task.state === 'queued' || task.state === 'running';
+}
+
+export function holdsSlot(task: Task): boolean {
+  return task.state === 'running' || task.quarantined === true;
+}
+
+/** An artifact is collected before verify runs, but offered only once its task has settled. */
+export function offers(task: Task, state: Artifact['state']): boolean {
+  return !isLive(task) && task.artifact?.state === state;
+}
+
+export function canRetry(task: Task): boolean {
+  return !isLive(task) && task.state !== 'succeeded' && task.retriedAs === undefined;
+}
+
+export function samePlace(a: Place, b: Place): boolean {
+  return a.name === b.name && a.path === b.path && a.git === b.git;
+}

@@ -1,0 +1,37 @@
+/** Numbers as people read them. */
+
+/** `0:42`, or `1:02:03` past an hour. */
+export function stopwatch(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const padded = (value: number): string => String(value).padStart(2, '0');
+  return `${hours > 0 ? `${hours}:${padded(minutes)}` : minutes}:${padded(seconds % 60)}`;
+}
+
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+] as const;
+
+/** `1 h`, `90 min`, `0.5 s`: the largest unit that it is a whole number of. */
+export function span(ms: number): string {
+  const [name, size] = UNITS.find(([, unit]) => ms >= unit && ms % unit === 0) ?? ['s', 1000];
+  return `${ms / size} ${name}`;
+}
+
+/** `3 h` for anything from three hours to just under four. */
+export function roughly(ms: number): string {
+  const [name, size] = UNITS.find(([, unit]) => ms >= unit) ?? ['s', 1000];
+  return `${Math.max(0, Math.floor(ms / size))} ${name}`;
+}
+
+/** A cost that is not zero never reads as zero. */
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function compact(count: number): string {
+  if (count < 1000) return String(count);
+  return count < 999_500 ? `${Number((count / 1000).toPrecision(3))}k` : `${Number((count / 1e6).toPrecision(3))}M`;
+}

@@ -1,0 +1,49 @@
+import type { Focus } from './task.ts';
+import { plain, type Text } from './text.ts';
+
+/** A person who is allowed to use the bot. */
+export interface Actor {
+  person: string;
+  admin: boolean;
+}
+
+/** What a person asked for, before any default is applied. */
+export interface Request {
+  /** As typed. Empty if there was none, and a mode's default task may stand in. */
+  objective: string;
+  harnesses?: 'all' | string[];
+  /** From `--mode`. */
+  mode?: string;
+  /** The mode that the text begins with. It is part of the objective too. */
+  modeWord?: string;
+  workspace?: string;
+  model?: string;
+  effort?: string;
+  focus?: Focus;
+  budgetUsd?: number;
+  verify?: string;
+  resume?: string;
+  on?: string;
+  fresh?: boolean;
+  noQueue?: boolean;
+  danger?: boolean;
+}
+
+type RefusalCode =
+  'bad_request' | 'not_allowed' | 'no_target' | 'ambiguous' | 'wrong_state' | 'limit' | 'busy' | 'unavailable';
+
+/** A "no" that changed nothing, with words for the person who asked. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+  readonly text: Text;
+
+  constructor(code: RefusalCode, text: Text) {
+    super(plain(text));
+    this.code = code;
+    this.text = text;
+  }
+}
+
+export function mayActOn(actor: Actor, task: { person: string }): boolean {
+  return actor.admin || actor.person === task.person;
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { offers, type Task } from './task.ts';
+import type { Thread } from './thread.ts';
+import type { Turn } from './turn.ts';
+
+/** The newest choice wins, so that folding the same turn in twice, or out of order, does no harm. */
+const Choice = z.object({ value: z.string(), at: z.number() });
+type Choice = z.infer<typeof Choice>;
+
+/** What is kept for one thread beside its turns. */
+export const Scope = z.object({
+  /** The recent turns, and older ones that still have a pending artifact. Oldest first. */
+  turns: z.array(z.object({ id: z.string(), pending: z.boolean() })),
+  workspace: Choice.optional(),
+  harness: Choice.optional(),
+  /** By lane. */
+  conversations: z.record(z.string(), Choice),
+  /** When `new` was last said. Conversations from before then are over. */
+  renewedAt: z.number(),
+});
+export type Scope = z.infer<typeof Scope>;
+
+/** All that a decision about one thread needs. */
+export interface ThreadState {
+  thread: Thread;
+  /** With the live turns folded in. */
+  scope: Scope;
+  /** Oldest first. */
+  turns: Turn[];
+}
+
+export const EMPTY_SCOPE: Scope = { turns: [], conversations: {}, renewedAt: 0 };
+
+const RECENT_TURNS = 20;
+
+export function withTurn(scope: Scope, turn: Turn): Scope {
+  const entry = { id: turn.id, pending: turn.tasks.some((task) => offers(task, 'pending')) };
+  const turns = [...scope.turns.filter(({ id }) => id !== turn.id), entry]
+    // Turn ids sort newest first.
+    .sort((a, b) => (a.id < b.id ? 1 : -1))
+    .filter(({ id, pending }, index, all) => pending || id === turn.id || index >= all.length - RECENT_TURNS);
+  return turn.tasks.reduce((folded, task) => withChoices(folded, task, turn), { ...scope, turns });
+}
+
+export function conversationOf(scope: Scope, lane: string): string | undefined {
+  const conversation = scope.conversations[lane];
+  return conversation && conversation.at > scope.renewedAt ? conversation.value : undefined;
+}
+
+function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
+  const alone = turn.tasks.every((other) => other === task || other.request !== task.request);
+  const usedAt = task.artifact?.state === 'integrated' ? task.artifact.since : alone ? task.queuedAt : undefined;
+  const conversation = task.runs.at(-1)?.conversation;
+  return {
+    ...scope,
+    workspace: newer(scope.workspace, { value: task.workspace.name, at: task.queuedAt }),
+    harness: usedAt === undefined ? scope.harness : newer(scope.harness, { value: task.harness, at: usedAt }),
+    conversations: {
+      ...scope.conversations,
+      ...(conversation && {
+        [task.lane]: newer(scope.conversations[task.lane], { value: conversation, at: task.queuedAt }),
+      }),
+    },
+  };
+}
+
+function newer(known: Choice | undefined, choice: Choice): Choice {
+  return known && known.at > choice.at ? known : choice;
+}

@@ -1,0 +1,69 @@
+/** Small tools for waiting, each of which leaves no timer or listener behind. */
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function after(ms: number, action: () => void): NodeJS.Timeout {
+  return setTimeout(action, Math.min(Math.max(0, ms), LONGEST_TIMER_MS));
+}
+
+/** Resolves after `ms`, or early when the signal aborts. */
+export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return;
+  await new Promise<void>((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', end);
+      resolve();
+    };
+    const timer = after(ms, end);
+    signal?.addEventListener('abort', end);
+  });
+}
+
+/** Stops waiting for work that cannot itself be stopped. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Gives `work` a signal that aborts with `late` after `ms`, or along with `outer`. A failure then has that reason. */
+export async function withDeadline<T>(
+  { ms, late, outer }: { ms: number; late: Error; outer?: AbortSignal },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = new AbortController();
+  const timer = after(ms, () => deadline.abort(late));
+  const signal = outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal;
+  try {
+    return await work(signal);
+  } catch (error) {
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Runs work in order for each key, and side by side for different keys. */
+export class Lines {
+  readonly #last = new Map<string, Promise<unknown>>();
+
+  join<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#last.get(key) ?? Promise.resolve()).then(work);
+    const last = result
+      .catch(() => undefined)
+      .then(() => {
+        if (this.#last.get(key) === last) this.#last.delete(key);
+      });
+    this.#last.set(key, last);
+    return result;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#last.size > 0) await Promise.all(this.#last.values());
+  }
+}
