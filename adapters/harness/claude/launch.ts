@@ -1,0 +1,70 @@
+import type { Permission } from '../../../src/model/task.ts';
+import type { HarnessSetup, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+
+const PROTOCOL = [
+  '--print',
+  '--verbose',
+  '--input-format=stream-json',
+  '--output-format=stream-json',
+  '--permission-prompt-tool=stdio',
+];
+
+/** These leave the lane, change the permission mode, or plan for a time when the process has gone. */
+const UNFIT_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'ScheduleWakeup'];
+
+const PERMISSIONS: Record<Permission, readonly string[]> = {
+  // No mode is enough by itself: an allow rule in any settings file beats it, and hooks and MCP servers run outside
+  // it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
+  readonly: [
+    '--permission-mode=dontAsk',
+    '--tools=Read,Grep,Glob',
+    '--strict-mcp-config',
+    '--settings={"disableAllHooks":true}',
+  ],
+  edit: ['--permission-mode=acceptEdits'],
+  danger: ['--permission-mode=bypassPermissions'],
+};
+
+/** Not all of `CLAUDE_CODE_*`: a bot started from inside Claude Code would pass that session's variables on. */
+const INHERITED = [
+  'ANTHROPIC_*',
+  'CLAUDE_CONFIG_DIR',
+  'CLAUDE_CODE_OAUTH_TOKEN',
+  'CLAUDE_CODE_USE_*',
+  'CLAUDE_CODE_CLIENT_*',
+  'CLAUDE_CODE_DISABLE_*',
+  'DISABLE_AUTOUPDATER',
+  'DISABLE_ERROR_REPORTING',
+  'DISABLE_TELEMETRY',
+  'AWS_REGION',
+  'AWS_PROFILE',
+  'AWS_BEARER_TOKEN_BEDROCK',
+  'CLOUD_ML_REGION',
+];
+
+/** Enough to ride out a hiccup of the API. The CLI's own ten retries take three minutes. */
+const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
+
+export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
+  return {
+    // The operator's arguments come first, because of two equal flags the later one wins.
+    command: [
+      ...setup.command,
+      ...setup.args,
+      ...PROTOCOL,
+      ...PERMISSIONS[job.permission],
+      `--disallowed-tools=${UNFIT_TOOLS.join(',')}`,
+      ...option('model', job.model),
+      ...option('effort', job.effort),
+      ...option('max-budget-usd', job.budgetUsd),
+      ...option('resume', job.conversation),
+    ],
+    env: { ...RETRIES, ...setup.env },
+    inherit: INHERITED,
+  };
+}
+
+/** One argument, so that a value from chat can never be read as a flag of its own. */
+function option(name: string, value: string | number | undefined): string[] {
+  return value === undefined ? [] : [`--${name}=${value}`];
+}

@@ -1,0 +1,55 @@
+import type { Problem } from '../../../src/model/task.ts';
+import type { Exit } from '../../../src/ports/harness.ts';
+import { problemOfExit } from '../../../src/process/exit.ts';
+import type { Result, Retry } from './wire.ts';
+
+const INSTALL = 'npm install -g @anthropic-ai/claude-code';
+const LOG_IN = 'claude auth login';
+/** The CLI has one wording for an unknown UUID, and another for any other text. */
+const UNKNOWN_CONVERSATION = /No conversation found|--resume requires a valid session/;
+
+/** What earlier messages said that helps to explain a failure. */
+export interface Hints {
+  /** Where the API key came from, or `none`. */
+  keySource?: string;
+  /** The CLI's name for the last failed request, such as `rate_limit`. */
+  apiError?: string;
+}
+
+/** The CLI would retry these too, but they need a person or a long wait. */
+export function isHopeless({ error }: Retry): boolean {
+  return error === 'authentication_failed' || error === 'rate_limit';
+}
+
+export function describeRetry({ error_status: status }: Retry): string {
+  return status ? `the API answered with status ${status}` : 'the API could not be reached';
+}
+
+export function problemOfRetry(retry: Retry, hints: Hints): Problem | undefined {
+  return isHopeless(retry) ? problemOfApi(describeRetry(retry), { ...hints, apiError: retry.error }) : undefined;
+}
+
+export function problemOfResult(result: Result, hints: Hints): Problem | undefined {
+  if (!result.is_error) return undefined;
+  const detail = result.result || result.errors.join('\n') || result.subtype;
+  if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
+  if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
+  return problemOfApi(detail, hints);
+}
+
+/** The process ended in the middle of a turn, or never started. */
+export function problemOfEarlyExit(program: string, exit: Exit): Problem {
+  if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
+  const problem = problemOfExit(program, exit);
+  return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
+}
+
+function problemOfApi(detail: string | undefined, { apiError, keySource }: Hints): Problem {
+  if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
+  if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
+  // Such a key outranks a login, so logging in would mend nothing.
+  const hasOwnKey = keySource === 'ANTHROPIC_API_KEY' || keySource === 'apiKeyHelper';
+  return hasOwnKey
+    ? { code: 'not_logged_in', detail: `the key from ${keySource} was refused: ${detail}` }
+    : { code: 'not_logged_in', detail, remedy: LOG_IN };
+}

@@ -1,0 +1,78 @@
+import type { Problem, Usage } from '../../../src/model/task.ts';
+import { clip } from '../../../src/model/text.ts';
+import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
+import { type Hints, problemOfResult, problemOfRetry } from './problems.ts';
+import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
+
+/** What the messages of one process add up to. */
+export interface Progress extends Hints {
+  resumed: boolean;
+  /** A turn is under way. When background work ends, the CLI starts another by itself. */
+  working: boolean;
+  background: readonly BackgroundTask[];
+  /** The results of all turns: the one that matters may be the first or the last. */
+  answer: string;
+  /** The first one. What follows is its consequence. */
+  problem?: Problem;
+  usage: Usage;
+  model?: string;
+  /** The size of the main agent's latest request. */
+  contextTokens?: number;
+}
+
+export function startProgress(resumed: boolean): Progress {
+  return { resumed, working: true, background: [], answer: '', usage: {} };
+}
+
+export function advance(progress: Progress, message: Message): Progress {
+  if (message.type === 'assistant') return message.parent_tool_use_id ? progress : afterReply(progress, message);
+  if (message.type === 'result') return afterResult(progress, message);
+  if (message.type !== 'system') return progress;
+  switch (message.subtype) {
+    case 'init':
+      return { ...progress, working: true, model: message.model, keySource: message.apiKeySource };
+    case 'background_tasks_changed':
+      return { ...progress, background: message.tasks };
+    case 'api_retry':
+      return { ...progress, problem: progress.problem ?? problemOfRetry(message, progress) };
+    default:
+      return progress;
+  }
+}
+
+function afterReply(progress: Progress, { error, message: { usage } }: Assistant): Progress {
+  const tokens = usage && usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  return { ...progress, apiError: error, contextTokens: tokens || progress.contextTokens };
+}
+
+function afterResult(progress: Progress, result: Result): Progress {
+  const answers = [progress.answer, !result.is_error && result.result].filter(Boolean);
+  return {
+    ...progress,
+    working: false,
+    answer: clip(answers.join('\n\n'), ANSWER_CHARS),
+    problem: progress.problem ?? problemOfResult(result, progress),
+    usage: usageAfter(progress, result),
+  };
+}
+
+function usageAfter({ usage, resumed, model = '', contextTokens }: Progress, result: Result): Usage {
+  const turns = (usage.turns ?? 0) + result.num_turns;
+  const byModel = result.model_usage_since_last_result;
+  // Without it there is only the conversation's total, which is this run's cost only if this run began it.
+  if (!byModel) return { ...usage, turns, costUsd: resumed ? undefined : result.total_cost_usd };
+
+  const add = (before: number | undefined, pick: (each: ModelUsage) => number): number =>
+    Object.values(byModel).reduce((sum, each) => sum + pick(each), before ?? 0);
+  const window = byModel[model]?.contextWindow;
+  return {
+    turns,
+    costUsd: add(usage.costUsd, (each) => each.costUSD),
+    inputTokens: add(
+      usage.inputTokens,
+      (each) => each.inputTokens + each.cacheReadInputTokens + each.cacheCreationInputTokens,
+    ),
+    outputTokens: add(usage.outputTokens, (each) => each.outputTokens),
+    contextShare: contextTokens && window ? Math.min(1, contextTokens / window) : usage.contextShare,
+  };
+}

@@ -1,0 +1,53 @@
+import { aborted, stripVTControlCharacters } from 'node:util';
+import { clip, tail } from '../../../src/model/text.ts';
+import {
+  ANSWER_CHARS,
+  type Harness,
+  type HarnessSetup,
+  type Job,
+  type Launch,
+  type Outcome,
+} from '../../../src/ports/harness.ts';
+import { problemOfExit } from '../../../src/process/exit.ts';
+import { readUntil } from '../../../src/process/read.ts';
+
+/** A relative path means a file in the lane, and there is no lane yet to look in: it counts as found. */
+const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command -v -- "$1" ;; esac';
+
+/** Any program: it reads the prompt from standard input, prints its answer, and exits with 0 on success. */
+export function createCommandHarness(setup: HarnessSetup): Harness {
+  return {
+    abilities: { resume: false, readonly: false, cost: false, budget: false },
+    detect: (launch: Launch): Promise<string | undefined> => detect(setup, launch),
+    run: (job: Job): Promise<Outcome> => run(setup, job),
+  };
+}
+
+/** The program may do its work whatever its arguments are, so a shell looks for it, on the PATH that a run gets. */
+async function detect({ command: [program = ''], env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
+  const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', program], env }).exit;
+  return code === 0 ? '' : undefined;
+}
+
+async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outcome> {
+  if (job.signal.aborted) return { answer: '', problem: { code: 'cancelled' } };
+  const child = job.launch({ command: [...command, ...args], env });
+  child.write(job.prompt);
+  child.endInput();
+
+  let output = '';
+  const cancelled = aborted(job.signal, child).then(() => undefined);
+  const exit = await readUntil(child, cancelled, (line) => {
+    const text = stripVTControlCharacters(clip(line, 2 * ANSWER_CHARS));
+    if (text.trim()) job.emit({ type: 'words', text });
+    output += `${text}\n`;
+    // Trimmed in large steps, because each trim copies what it keeps.
+    if (output.length > 4 * ANSWER_CHARS) output = tail(output, 2 * ANSWER_CHARS);
+  });
+
+  const whole = output.replace(/^\n+/, '').trimEnd();
+  if (whole.length > ANSWER_CHARS) job.emit({ type: 'notice', text: 'The output was too long. Only its end is kept.' });
+  const answer = tail(whole, ANSWER_CHARS);
+  if (!exit) return { answer, problem: { code: 'cancelled' } };
+  return exit.code === 0 ? { answer } : { answer, problem: problemOfExit(command[0] ?? '', exit) };
+}
