@@ -1,0 +1,78 @@
+import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from '@slack/web-api';
+import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
+
+const CONTENT_REFUSED = [
+  'msg_too_long',
+  'msg_blocks_too_long',
+  'invalid_blocks',
+  'invalid_blocks_format',
+  'block_mismatch',
+];
+
+/** A code that is not here is `rejected`: Slack said no, and asking again would not change that. */
+const SLACK_CODES: [ChatErrorCode, string[]][] = [
+  ['rate_limited', ['ratelimited', 'rate_limited']],
+  ['unavailable', ['service_unavailable', 'update_failed', 'request_timeout', 'team_added_to_org']],
+  ['unknown_outcome', ['internal_error', 'fatal_error']],
+  ['message_gone', ['message_not_found', 'cant_update_message', 'edit_window_closed']],
+  ['thread_gone', ['channel_not_found', 'not_in_channel', 'is_archived', 'is_inactive', 'thread_not_found']],
+  ['thread_gone', ['restricted_action', 'restricted_action_thread_locked', 'cannot_reply_to_message']],
+  ['unauthorised', ['invalid_auth', 'not_authed', 'token_revoked', 'token_expired', 'not_allowed_token_type']],
+  ['unauthorised', ['missing_scope', 'account_inactive', 'team_disabled', 'user_removed_from_team']],
+];
+
+/** Network failures that come before a request has left. */
+const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+
+const TOKENS = {
+  botToken: 'the bot token, which starts with xoxb-',
+  appToken: 'an app-level token with connections:write, which starts with xapp-',
+};
+
+export async function attempt<T>(call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    throw chatErrorOf(error);
+  }
+}
+
+/** The message is built from codes alone. The SDK's own can quote a request header, and with it a token. */
+export function chatErrorOf(error: unknown): ChatError {
+  if (error instanceof WebAPIRateLimitedError) {
+    return new ChatError('rate_limited', 'Slack is limiting the rate of calls', error.retryAfter * 1000);
+  }
+  if (error instanceof WebAPIHTTPError) {
+    const code = error.statusCode >= 500 && error.statusCode !== 503 ? 'unknown_outcome' : 'unavailable';
+    return new ChatError(code, `Slack answered HTTP ${error.statusCode}`);
+  }
+  if (error instanceof WebAPIRequestError) {
+    const { cause, name } = error.original;
+    const reason = (cause as NodeJS.ErrnoException | undefined)?.code ?? name;
+    const code = NEVER_SENT.includes(reason) ? 'unavailable' : 'unknown_outcome';
+    return new ChatError(code, `Slack did not answer (${reason})`);
+  }
+  const slackCode = slackCodeOf(error);
+  if (!slackCode) return new ChatError('unknown_outcome', 'Slack gave no usable answer');
+  const [code = 'rejected'] = SLACK_CODES.find(([, known]) => known.includes(slackCode)) ?? [];
+  return new ChatError(code, `Slack answered ${slackCode}`);
+}
+
+/** One line for the operator about a failure to sign in, naming the config key to look at. */
+export function tokenError(key: keyof typeof TOKENS, error: unknown): ChatError {
+  const { code, message, retryAfterMs } = chatErrorOf(error);
+  const advice =
+    code === 'unauthorised'
+      ? `slack.${key} must be ${TOKENS[key]}`
+      : `Check the network, slack.apiUrl and slack.${key}`;
+  return new ChatError(code, `${message}. ${advice}.`, retryAfterMs);
+}
+
+export function isContentRefused(error: unknown): boolean {
+  return CONTENT_REFUSED.includes(slackCodeOf(error) ?? '');
+}
+
+export function slackCodeOf(error: unknown): string | undefined {
+  // The SDK puts a body that is not JSON, such as a proxy's error page, in the place of the code.
+  return error instanceof WebAPIPlatformError && /^\w+$/.test(error.data.error) ? error.data.error : undefined;
+}

@@ -1,0 +1,86 @@
+import type { ActionsBlock, Button, ContextBlock, PlainTextElement, RichTextBlock } from '@slack/web-api';
+import { clip, plain } from '../../../../src/model/text.ts';
+import type { Labelled } from './cards.ts';
+import { type Paragraph, type Prose, paragraph, type Run, textOf, words } from './prose.ts';
+
+type Element = RichTextBlock['elements'][number];
+
+const CONTEXT_ELEMENTS = 10;
+const QUESTION_CHARS = 300;
+const ANSWER_CHARS = 30;
+
+/** One block, or none for empty prose. */
+export function richTextBlock(prose: Prose): RichTextBlock[] {
+  const groups: [Paragraph, ...Paragraph[]][] = [];
+  for (const next of prose) {
+    const group = groups.at(-1);
+    const last = group?.at(-1);
+    if (group && last && continues(last, next)) group.push(next);
+    else groups.push([next]);
+  }
+  return groups.length > 0 ? [{ type: 'rich_text', elements: groups.map(elementOf) }] : [];
+}
+
+function continues(last: Paragraph, next: Paragraph): boolean {
+  if (last.kind !== next.kind || next.kind === 'code') return false;
+  return last.indent === next.indent && next.number === (last.number === undefined ? undefined : last.number + 1);
+}
+
+function elementOf(group: [Paragraph, ...Paragraph[]]): Element {
+  const [{ kind, runs, indent, number }] = group;
+  switch (kind) {
+    case 'plain':
+      return { type: 'rich_text_section', elements: asLines(group) };
+    case 'quote':
+      return { type: 'rich_text_quote', elements: asLines(group) };
+    case 'code':
+      return { type: 'rich_text_preformatted', elements: runs.map((run) => words(textOf(run))) };
+    case 'item':
+      return {
+        type: 'rich_text_list',
+        indent,
+        ...(number === undefined ? { style: 'bullet' } : { style: 'ordered', offset: Math.max(0, number - 1) }),
+        elements: group.map((item) => ({ type: 'rich_text_section', elements: item.runs })),
+      };
+  }
+}
+
+function asLines(prose: Prose): Run[] {
+  const lines = prose.flatMap(({ runs, spaced }, at) => (at === 0 ? runs : [words(spaced ? '\n\n' : '\n'), ...runs]));
+  return paragraph('plain', lines).flatMap(({ runs }) => runs);
+}
+
+/** Small grey print, if the line fits in it. It has no styles: those would need markup, which cannot be escaped. */
+export function contextBlock(prose: Prose): ContextBlock | undefined {
+  const unstyled = asLines(prose).map((run) => (run.type === 'user' ? run : words(textOf(run))));
+  const elements = paragraph('plain', unstyled)
+    .flatMap(({ runs }) => runs)
+    .filter((run) => textOf(run).trim())
+    .map((run): ContextBlock['elements'][number] =>
+      run.type === 'user'
+        ? { type: 'mrkdwn', text: `<@${run.user_id}>`, verbatim: true }
+        : plainText(textOf(run).trim()),
+    );
+  return elements.length > 0 && elements.length <= CONTEXT_ELEMENTS ? { type: 'context', elements } : undefined;
+}
+
+export function actionsBlock(buttons: Labelled[]): ActionsBlock {
+  return { type: 'actions', elements: buttons.map(buttonOf) };
+}
+
+function buttonOf({ label, action, style, confirm }: Labelled, index: number): Button {
+  const button: Button = { type: 'button', action_id: `button${index}`, text: plainText(label), value: action, style };
+  if (confirm === undefined) return button;
+  const dialog = {
+    title: plainText(label),
+    text: plainText(clip(plain(confirm).trim(), QUESTION_CHARS) || label),
+    confirm: plainText(clip(label, ANSWER_CHARS)),
+    // Not "Cancel", which is what the button being confirmed may do.
+    deny: plainText('Go back'),
+  };
+  return { ...button, confirm: { ...dialog, style } };
+}
+
+function plainText(text: string): PlainTextElement {
+  return { type: 'plain_text', text: words(text).text, emoji: false };
+}

@@ -1,0 +1,64 @@
+import type { KnownBlock } from '@slack/web-api';
+import { actionsBlock, contextBlock, richTextBlock } from './blocks.ts';
+import type { Card, Passage } from './cards.ts';
+import { type Prose, paragraph, styled, words } from './prose.ts';
+
+const MOST_BLOCKS = 50;
+const BUTTONS_PER_BLOCK = 25;
+
+/**
+ * The roomiest layout that stays within Slack's count of blocks. First muted lines give up their small print, which
+ * costs a block each. Then rows share blocks, and are numbered so that each button still names its row.
+ */
+export function layOut(cards: Card[]): KnownBlock[] {
+  let blocks = cards.flatMap(roomy);
+  for (let size = 1; blocks.length > MOST_BLOCKS && size <= cards.length; size++) {
+    blocks = chunks(size === 1 ? cards : numbered(cards), size).flatMap(compact);
+  }
+  return blocks;
+}
+
+function roomy(card: Card): KnownBlock[] {
+  const blocks: KnownBlock[] = [];
+  let pending: Prose = [];
+  for (const passage of card.passages) {
+    const smallPrint = passage.muted && contextBlock(passage.prose);
+    if (smallPrint) {
+      blocks.push(...richTextBlock(pending), smallPrint);
+      pending = [];
+    } else pending.push(...proseOf(passage));
+  }
+  return [...blocks, ...richTextBlock(pending), ...buttonsOf([card])];
+}
+
+function compact(cards: Card[]): KnownBlock[] {
+  return [...richTextBlock(cards.flatMap((card) => card.passages.flatMap(proseOf))), ...buttonsOf(cards)];
+}
+
+function proseOf({ prose, muted }: Passage): Prose {
+  return muted ? prose.map((line) => ({ ...line, runs: styled(line.runs, { italic: true }) })) : prose;
+}
+
+function buttonsOf(cards: Card[]): KnownBlock[] {
+  const buttons = cards.flatMap((card) => card.buttons);
+  return chunks(buttons, BUTTONS_PER_BLOCK).map(actionsBlock);
+}
+
+function numbered(cards: Card[]): Card[] {
+  const rows = cards.filter((card) => card.isRow);
+  return cards.map((card) => {
+    if (!card.isRow) return card;
+    const prefix = `${rows.indexOf(card) + 1} · `;
+    const [title, ...rest] = card.passages;
+    const prose = paragraph('plain', [words(prefix), ...(title?.prose[0]?.runs ?? [])]);
+    return {
+      ...card,
+      passages: [{ rank: 'line', prose }, ...rest],
+      buttons: card.buttons.map((button) => ({ ...button, label: prefix + button.label })),
+    };
+  });
+}
+
+function chunks<T>(items: T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

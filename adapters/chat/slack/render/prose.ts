@@ -1,0 +1,99 @@
+import { clip, type Span } from '../../../../src/model/text.ts';
+
+/** Styled text as a flat list of paragraphs, which is easy to measure and to cut anywhere. */
+export type Prose = Paragraph[];
+
+export interface Paragraph {
+  kind: 'plain' | 'quote' | 'code' | 'item';
+  runs: Run[];
+  /** Has an empty line between it and a paragraph of its kind before it. */
+  spaced?: boolean;
+  /** How deep an item is nested, from 0. */
+  indent?: number;
+  /** An item's place in an ordered list. */
+  number?: number;
+}
+
+/** Slack's own rich text elements. It reads no markup in them, and a link has no label to disguise it. */
+export type Run = WordsRun | UserRun | { type: 'link'; url: string };
+export type Style = Partial<Record<'bold' | 'italic' | 'strike' | 'code', boolean>>;
+
+interface WordsRun {
+  type: 'text';
+  text: string;
+  style?: Style;
+}
+
+interface UserRun {
+  type: 'user';
+  user_id: string;
+}
+
+/** Charged for each paragraph and run, so that many tiny ones cannot make a huge payload. */
+const OVERHEAD = 6;
+
+export function words(text: string, style: Style = {}): WordsRun {
+  // Half a surrogate pair cannot be sent as UTF-8.
+  const run: WordsRun = { type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') };
+  return Object.keys(style).length > 0 ? { ...run, style } : run;
+}
+
+export function runOf(span: Span): WordsRun | UserRun {
+  if (!('person' in span))
+    return words(span.text, { ...(span.bold && { bold: true }), ...(span.code && { code: true }) });
+  return /^[UW][A-Z0-9]{2,20}$/.test(span.person) ? { type: 'user', user_id: span.person } : words(`@${span.person}`);
+}
+
+export function styled(runs: Run[], style: Style): Run[] {
+  return runs.map((run) => (run.type === 'text' ? words(run.text, { ...run.style, ...style }) : run));
+}
+
+/** One paragraph, or none if there is nothing to show: Slack refuses empty elements. */
+export function paragraph(kind: Paragraph['kind'], runs: Run[], layout: Partial<Paragraph> = {}): Prose {
+  const merged: Run[] = [];
+  for (const run of runs.filter(textOf)) {
+    const last = merged.at(-1);
+    if (last?.type === 'text' && run.type === 'text' && JSON.stringify(last.style) === JSON.stringify(run.style)) {
+      merged[merged.length - 1] = { ...last, text: last.text + run.text };
+    } else merged.push(run);
+  }
+  return merged.length > 0 ? [{ ...layout, kind, runs: merged }] : [];
+}
+
+export function textOf(run: Run): string {
+  if (run.type === 'user') return `@${run.user_id}`;
+  return run.type === 'link' ? run.url : run.text;
+}
+
+export function sizeOf(prose: Prose): number {
+  return sum(prose.map(({ runs }) => OVERHEAD + sum(runs.map((run) => OVERHEAD + textOf(run).length))));
+}
+
+/** The start of a prose, no bigger than `size`. It ends in an ellipsis if it was cut and has room for one. */
+export function cut(prose: Prose, size: number): Prose {
+  if (sizeOf(prose) <= size) return prose;
+  const kept: Prose = [];
+  let left = size;
+  for (const whole of prose) {
+    const runs: Run[] = [];
+    left -= OVERHEAD;
+    for (const run of whole.runs) {
+      const text = textOf(run);
+      left -= OVERHEAD;
+      // A run is kept whole only if an ellipsis could still follow it in a paragraph of its own.
+      if (text.length + 2 * OVERHEAD >= left) {
+        // Half a link would lead somewhere else, so what is cut becomes text.
+        if (left > 0) runs.push(words(clip(`${text}…`, left), run.type === 'text' ? run.style : {}));
+        return [...kept, ...paragraph(whole.kind, runs, whole)];
+      }
+      runs.push(run);
+      left -= text.length;
+    }
+    kept.push(whole);
+  }
+  return kept;
+}
+
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
