@@ -92,7 +92,8 @@ async function connect({ appToken, apiUrl, log, signal, receive }: Options): Pro
   // The SDK would wait for Slack's greeting for ever.
   const deadline = setTimeout(close, TIMEOUT_MS);
   try {
-    await client.start();
+    // `start` notices a close only after its request for a URL, which can hang while the network is down.
+    await Promise.race([client.start(), disconnected.then(() => Promise.reject(new Error('Closed while opening')))]);
     return { disconnected };
   } catch (error) {
     release();

@@ -50,7 +50,7 @@ function numbered(cards: Card[]): Card[] {
     if (!card.isRow) return card;
     const prefix = `${rows.indexOf(card) + 1} · `;
     const [title, ...rest] = card.passages;
-    const prose = paragraph('plain', [words(prefix), ...(title?.prose[0]?.runs ?? [])]);
+    const prose = paragraph('plain', [words(prefix), ...(title?.prose[0]?.runs ?? [])], { spaced: true });
     return {
       ...card,
       passages: [{ rank: 'line', prose }, ...rest],

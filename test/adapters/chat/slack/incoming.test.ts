@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { note, row, started, threadOf } from './setup.ts';
+
+test('both envelopes of a mention, and their redelivery, are the same message', async () => {
+  const { slack, messages } = await started();
+  const sent = await slack.mention('fix the login test');
+  await sent.redeliver();
+
+  const message = {
+    thread: threadOf(sent),
+    id: sent.ts,
+    person: 'UALICE',
+    text: 'fix the login test',
+    addressed: true,
+  };
+  expect(messages).toEqual([message, message, message, message]);
+});
+
+test('a plain reply belongs to its thread and is not addressed, but a direct message is', async () => {
+  const { slack, messages } = await started();
+  const first = await slack.say('morning', { channel: 'CSHOP' });
+  const reply = await slack.say('cancel', { thread: first.thread, user: 'UBOB' });
+  const direct = await slack.dm('status');
+
+  expect(messages.slice(1)).toEqual([
+    { thread: threadOf(first), id: reply.ts, person: 'UBOB', text: 'cancel', addressed: false },
+    { thread: threadOf(direct), id: direct.ts, person: 'UALICE', text: 'status', addressed: true },
+  ]);
+});
+
+test.each([
+  'if (a < b && c > d) write &lt; and &amp;amp;',
+  'run setup.py then open https://example.com/?a=1&b=2',
+  'type <@UBOT> or <!channel> here',
+  '“quotes” —flag\n```\n\tindented\n```',
+])('the text is what was typed: %j', async (typed) => {
+  const { slack, messages } = await started();
+  await slack.say(typed);
+  expect(messages).toMatchObject([{ text: typed, addressed: false }]);
+});
+
+test.each([
+  ['hey <@UBOT|threadlane> ask <@UBOB> in <#C1|shop>', 'hey ask @UBOB in #shop'],
+  ['<@UBOT> tell <!here> and <!subteam^S1|@ops>', 'tell @here and @ops'],
+  ['<@UBOT> mail <mailto:a@example.com|a@example.com>', 'mail a@example.com'],
+  ['<@UBOT> read <https://example.com/spec|the spec>', 'read the spec (https://example.com/spec)'],
+  ['<@UBOT>', ''],
+])('tokens are unwrapped: %s', async (wire, text) => {
+  const { slack, messages } = await started();
+  await slack.say(wire, { raw: true });
+  expect(messages[0]).toMatchObject({ text, addressed: true });
+});
+
+test('bots, edits, joins and its own echoes are acknowledged and go no further', async () => {
+  const { slack, chat, messages } = await started();
+  const sent = await slack.mention('from a bot', { fields: { bot_id: 'BOTHER' } });
+  await slack.mention('edited', { fields: { edited: { user: 'UALICE', ts: '1.000001' } } });
+  await slack.say('has joined', { fields: { subtype: 'channel_join' } });
+  await slack.dm('a reminder', { user: 'USLACKBOT' });
+  const { messageId } = await chat.post(threadOf(sent), 'key', note('posted'));
+  await chat.edit(threadOf(sent), messageId, note('changed'));
+  await slack.say('with a file', { fields: { subtype: 'file_share' } });
+
+  expect(messages.map((message) => message.text)).toEqual(['with a file']);
+});
+
+test('an event is acknowledged only once the inbox has taken it', async () => {
+  const { slack, inbox } = await started();
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const order: string[] = [];
+  inbox.message = async ({ text }) => {
+    if (text === 'slow') await held;
+  };
+
+  const slow = slack.say('slow').then(() => order.push('slow'));
+  await slack.say('quick').then(() => order.push('quick'));
+  release();
+  await slow;
+  expect(order).toEqual(['quick', 'slow']);
+});
+
+test('an event that the inbox rejects comes again', async () => {
+  const { slack, inbox } = await started();
+  let calls = 0;
+  inbox.message = async () => {
+    if (++calls === 1) throw new Error('disk full');
+  };
+  await slack.dm('hello');
+  expect(calls).toBeGreaterThan(1);
+});
+
+test('each press of a button is a click of its own, with the action, person and thread', async () => {
+  const { slack, chat, clicks } = await started();
+  const thread = threadOf(await slack.mention('go'));
+  const { messageId: ts } = await chat.post(thread, 'key', { summary: 'board', parts: [row('a'), row('b')] });
+  await slack.click({ ts }, 'Diff', { user: 'UBOB', nth: 1 });
+  await slack.press({ ts }, 'Diff:b', { user: 'UBOB' });
+
+  const click = { thread, person: 'UBOB', action: 'Diff:b' };
+  expect(clicks).toMatchObject([click, click]);
+  expect(clicks[0]?.id).not.toBe(clicks[1]?.id);
+});
