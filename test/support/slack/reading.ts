@@ -65,7 +65,7 @@ export function buttonsIn(blocks: Node[]): Node[] {
 }
 
 export function visibleText({ text, blocks }: Content): string {
-  const shown = blocks.filter((block) => block.type !== 'actions');
+  const shown = blocks.filter((block) => block.type !== 'actions' && block.type !== 'divider');
   return blocks.length > 0 ? shown.map(textOf).join('\n') : fromMrkdwn(text);
 }
 

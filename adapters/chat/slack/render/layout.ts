@@ -5,13 +5,17 @@ import { type Prose, paragraph, styled, words } from './prose.ts';
 
 const MOST_BLOCKS = 50;
 const BUTTONS_PER_BLOCK = 25;
+const DIVIDER: KnownBlock = { type: 'divider' };
 
 /**
- * The roomiest layout that stays within Slack's count of blocks. First muted lines give up their small print, which
- * costs a block each. Then rows share blocks, and are numbered so that each button still names its row.
+ * The roomiest layout that stays within Slack's count of blocks. Dividers go first, then the small print of muted
+ * lines, which costs a block each. Last, rows share blocks, and are numbered so that each button still names its row.
  */
 export function layOut(cards: Card[]): KnownBlock[] {
-  let blocks = cards.flatMap(roomy);
+  const drawn = cards.map(roomy).filter((card) => card.length > 0);
+  const severalRows = cards.filter((card) => card.isRow).length > 1;
+  let blocks = drawn.flatMap((card, at) => (severalRows && at > 0 ? [DIVIDER, ...card] : card));
+  if (blocks.length > MOST_BLOCKS) blocks = drawn.flat();
   for (let size = 1; blocks.length > MOST_BLOCKS && size <= cards.length; size++) {
     blocks = chunks(size === 1 ? cards : numbered(cards), size).flatMap(compact);
   }

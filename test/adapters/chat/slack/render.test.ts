@@ -46,6 +46,13 @@ test('an answer is reported as shortened even when the part that was read is sma
   expect(shortened).toEqual(['answer.md']);
 });
 
+test('dividers part several rows, but not a single one from its heading', () => {
+  const types = (parts: Part[]) => board(parts).content.blocks.map((block) => block.type);
+  const oneRow = ['rich_text', 'context', 'actions'];
+  expect(types([row('a'), row('b')])).toEqual([...oneRow, 'divider', ...oneRow]);
+  expect(types([{ kind: 'line', text: 'heading' }, row('a')])).toEqual(['rich_text', ...oneRow]);
+});
+
 test('forty rows share blocks, and each button names its row', () => {
   const { text, buttons } = board(ids(40).map((id) => row(id)));
   expect(text).toContain('40 · ✓ claude t40 0:38\n3 files +84 −6 in t40');
