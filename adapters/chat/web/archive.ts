@@ -1,0 +1,98 @@
+import pLimit from 'p-limit';
+import type { Attachment } from '../../../src/model/view.ts';
+import type { Collections } from '../../../src/ports/host.ts';
+import { EntryRecord, FileRecord, newThread, summaryOf, ThreadRecord, withEntry } from './records.ts';
+import type { Change, Entry, ThreadSummary } from './wire.ts';
+
+/** What a chat platform would keep for us: threads and all that is in them. None of it is held in memory. */
+export interface Archive {
+  /** Appends an entry, starting the thread if it is new. If the thread has that id already, nothing changes. */
+  add(thread: string, entry: Entry): Promise<void>;
+  addFile(thread: string, id: string, file: Attachment): Promise<void>;
+  /** Resolves to false if there is no such entry. */
+  amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<boolean>;
+  has(thread: string, id: string): Promise<boolean>;
+  file(id: string): Promise<Attachment | undefined>;
+  /** The list of threads and one thread's entries as they are now. `onChange` hears of all that comes after. */
+  watch(thread: string, onChange: (change: Change) => void): Promise<Watch>;
+}
+
+interface Watch {
+  threads: ThreadSummary[];
+  entries: Entry[];
+  stop(): void;
+}
+
+export function openArchive(collections: Collections): Archive {
+  const threads = collections('web-threads', ThreadRecord);
+  const entries = collections('web-entries', EntryRecord);
+  const files = collections('web-files', FileRecord);
+  const watchers = new Set<{ thread: string; onChange(change: Change): void }>();
+  // One at a time, so that no write to a thread undoes another, and none falls between a snapshot and its changes.
+  const inTurn = pLimit(1);
+
+  /** The thread is written last: an entry exists only once it is listed, so a crash in between leaves no half. */
+  async function write(before: ThreadRecord, entry: Entry): Promise<void> {
+    const thread = withEntry(before, entry);
+    await entries.set(keyOf(thread.id, entry.id), entry);
+    if (thread !== before) await threads.set(thread.id, thread);
+
+    for (const watcher of watchers) {
+      if (watcher.thread === thread.id) watcher.onChange({ kind: 'entry', thread: thread.id, entry });
+      if (thread !== before) watcher.onChange({ kind: 'thread', thread: summaryOf(thread) });
+    }
+  }
+
+  function add(threadId: string, entry: Entry): Promise<void> {
+    return inTurn(async () => {
+      const thread = (await threads.get(threadId)) ?? newThread(threadId, entry);
+      if (!lists(thread, entry.id)) await write(thread, entry);
+    });
+  }
+
+  async function entriesOf(threadId: string): Promise<Entry[]> {
+    const listed = (await threads.get(threadId))?.entries ?? [];
+    const found = await Promise.all(listed.map(({ id }) => entries.get(keyOf(threadId, id))));
+    return found.filter((entry) => entry !== undefined);
+  }
+
+  return {
+    add,
+
+    async addFile(thread, id, { name, content }) {
+      await files.set(id, { name, content });
+      await add(thread, { kind: 'file', id, at: Date.now(), name, bytes: Buffer.byteLength(content) });
+    },
+
+    amend: (threadId, id, change) =>
+      inTurn(async () => {
+        const thread = await threads.get(threadId);
+        const entry = await entries.get(keyOf(threadId, id));
+        if (!thread || !entry) return false;
+        await write(thread, change(entry));
+        return true;
+      }),
+
+    has: (thread, id) => inTurn(async () => lists(await threads.get(thread), id)),
+
+    file: (id) => files.get(id),
+
+    watch: (thread, onChange) =>
+      inTurn(async () => {
+        const summaries: ThreadSummary[] = [];
+        for await (const [, record] of threads.entries()) summaries.push(summaryOf(record));
+        const snapshot = { threads: summaries, entries: await entriesOf(thread) };
+        const watcher = { thread, onChange };
+        watchers.add(watcher);
+        return { ...snapshot, stop: () => void watchers.delete(watcher) };
+      }),
+  };
+}
+
+function lists(thread: ThreadRecord | undefined, id: string): boolean {
+  return thread?.entries.some((entry) => entry.id === id) ?? false;
+}
+
+function keyOf(thread: string, id: string): string {
+  return `${thread}/${id}`;
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { messageOf } from '../../../src/model/text.ts';
+import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
+import type { Collections, Log } from '../../../src/ports/host.ts';
+import { createApp, PLATFORM } from './app.ts';
+import { openArchive } from './archive.ts';
+import { issueToken } from './token.ts';
+import type { Entry, Welcome } from './wire.ts';
+
+export interface WebChatOptions {
+  /** 0 takes any free port. */
+  port: number;
+  collections: Collections;
+  log: Log;
+  welcome: Welcome;
+}
+
+export interface WebChat extends Chat {
+  /** The link to open, known once started. It holds the token: print it, but do not log it. */
+  url(): string;
+}
+
+const LOOPBACK = '127.0.0.1';
+
+/** Each edit is a write to disk, and a board's clock shows nothing finer than seconds. */
+const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
+
+/** The local page as a chat platform. */
+export function createWebChat({ port, collections, log, welcome }: WebChatOptions): WebChat {
+  const archive = openArchive(collections);
+  const server = createServer();
+  let url: string | undefined;
+
+  async function amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<void> {
+    if (!(await stored(archive.amend(thread, id, change)))) {
+      throw new ChatError('message_gone', `The local page has no message ${id}`);
+    }
+  }
+
+  return {
+    platform: PLATFORM,
+    pace: PACE,
+
+    url() {
+      if (!url) throw new Error('The local page has no link until it has started');
+      return url;
+    },
+
+    async start(inbox) {
+      const token = await issueToken(collections);
+      const app = createApp({ archive, inbox, token, welcome, log });
+      // Left to itself, the listener replaces the Request and Response of the whole process.
+      server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+      url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;
+      server.on('error', (error) => log.warn({ err: error }, 'The local page could not accept a connection'));
+      await token.remember();
+    },
+
+    async stop() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      // An open tab never ends its event stream.
+      server.closeAllConnections();
+      await closed;
+    },
+
+    async post(thread, key, view) {
+      await stored(archive.add(thread.id, { kind: 'view', id: postId(key), at: Date.now(), view }));
+      return { messageId: postId(key), shortened: [] };
+    },
+
+    async edit(thread, messageId, view) {
+      await amend(thread.id, messageId, (entry) => (entry.kind === 'view' ? { ...entry, view } : entry));
+      return { messageId, shortened: [] };
+    },
+
+    async find(thread, key) {
+      return (await stored(archive.has(thread.id, postId(key)))) ? postId(key) : undefined;
+    },
+
+    async attach(thread, file) {
+      await stored(archive.addFile(thread.id, randomUUID(), file));
+    },
+
+    async react(thread, messageId) {
+      await amend(thread.id, messageId, (entry) => (entry.kind === 'message' ? { ...entry, received: true } : entry));
+    },
+  };
+}
+
+/** No id that the page makes has a colon, so it cannot collide with one of these. */
+function postId(key: string): string {
+  return `post:${key}`;
+}
+
+async function listen(server: Server, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening');
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const reason = inUse ? 'it is in use, perhaps by another Threadlane' : messageOf(error);
+    throw new Error(`The local page cannot listen on port ${port}: ${reason}. Set web.port to a free port.`);
+  }
+}
+
+/** Whatever the archive fails to write can safely be written again. */
+function stored<T>(operation: Promise<T>): Promise<T> {
+  return operation.catch((error: unknown) => {
+    throw new ChatError('unavailable', `The local page cannot use its records: ${messageOf(error)}`);
+  });
+}

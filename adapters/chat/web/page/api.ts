@@ -1,0 +1,58 @@
+// Every path is relative to the page, whose own path holds the token.
+import type { Pressed, Sent, Update } from '../wire.ts';
+import type { Connection } from './state.ts';
+
+const RECONNECT_MS = 1000;
+
+/** Follows a thread, through any number of restarts of the bot, until the returned function is called. */
+export function follow(
+  thread: string,
+  onUpdate: (update: Update) => void,
+  onLost: (connection: Connection) => void,
+): () => void {
+  let source: EventSource;
+  let following = true;
+
+  function connect(): void {
+    if (!following) return;
+    source = new EventSource(`api/events?thread=${encodeURIComponent(thread)}`);
+    source.onmessage = (event) => onUpdate(JSON.parse(event.data));
+    source.onerror = async () => {
+      // An EventSource gives up on some failures, and does not say what any of them was.
+      source.close();
+      const answer = await fetch('.', { method: 'HEAD' }).catch(() => undefined);
+      if (following) onLost(answer?.status === 401 ? 'refused' : 'unreachable');
+      setTimeout(connect, RECONNECT_MS);
+    };
+  }
+
+  connect();
+  return () => {
+    following = false;
+    source.close();
+  };
+}
+
+export async function send(message: Sent): Promise<void> {
+  await post('api/messages', message);
+}
+
+export async function press(click: Pressed): Promise<void> {
+  await post('api/clicks', click);
+}
+
+export async function readFile(id: string): Promise<string> {
+  return (await request(`api/files/${id}`)).text();
+}
+
+function post(path: string, body: object): Promise<Response> {
+  return request(path, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+}
+
+/** Rejects with a sentence for the person. */
+async function request(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(path, init).catch(() => undefined);
+  if (!response) throw new Error('Threadlane did not answer. Try again when it is back.');
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}

@@ -1,0 +1,69 @@
+import type { FileEntry } from '../wire.ts';
+import { drawMarkdown } from './markdown.ts';
+import { h, remembered, type Tree } from './tree.ts';
+
+export interface Preview {
+  name: string;
+  content: string;
+}
+
+/** More would make the page crawl. The download is always whole. */
+export const PREVIEW_LINES = 4000;
+
+/** A file with a preview is open, and one without is folded. */
+export function drawFile({ id, name, bytes }: FileEntry, preview: Preview | undefined): Tree {
+  return h(
+    'div',
+    { class: 'file', role: 'group', 'aria-label': `File ${name}` },
+    h(
+      'div',
+      { class: 'file-bar' },
+      h('button', { class: 'fold', 'data-file': id, 'aria-expanded': String(preview !== undefined) }, name),
+      h('span', { class: 'size' }, sizeOf(bytes)),
+      h('a', { href: `api/files/${id}`, download: name, 'aria-label': `Download ${name}` }, 'Download'),
+    ),
+    preview && drawPreview(preview),
+  );
+}
+
+const drawPreview = remembered(({ name, content }: Preview): Tree => {
+  const all = content.replace(/\n$/, '').split('\n');
+  const lines = all.slice(0, PREVIEW_LINES);
+  const more = all.length - lines.length;
+  return h(
+    'div',
+    { class: 'preview', tabindex: '0' },
+    drawContent(name, lines),
+    more > 0 && h('p', { class: 'more' }, `The download has the rest: ${more} of ${all.length} lines.`),
+  );
+});
+
+function drawContent(name: string, lines: string[]): Tree {
+  if (/\.(patch|diff)$/.test(name)) return drawPatch(lines);
+  if (name.endsWith('.md')) return h('div', { class: 'body' }, drawMarkdown(lines.join('\n')));
+  return h('pre', { class: 'text' }, lines.join('\n'));
+}
+
+function drawPatch(lines: string[]): Tree {
+  // Only its place tells the header `--- a/x` from the removal of a line that starts with two dashes.
+  let inHunk = false;
+  const kindOf = (line: string): string => {
+    if (line.startsWith('diff ')) {
+      inHunk = false;
+      return 'path';
+    }
+    if (line.startsWith('@@')) {
+      inHunk = true;
+      return 'hunk';
+    }
+    if (!inHunk) return 'header';
+    return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'context';
+  };
+  const drawLine = (line: string): Tree => h('span', { class: kindOf(line) }, `${line}\n`);
+  return h('pre', { class: 'patch' }, lines.map(drawLine));
+}
+
+function sizeOf(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

@@ -1,0 +1,89 @@
+import { byId } from './dom.ts';
+import { patch } from './patch.ts';
+import type { Connection, State } from './state.ts';
+import { drawThread, drawThreadList } from './threads.ts';
+
+export interface Screen {
+  /** Shows the state at the next frame in which that cannot upset a click. */
+  show(state: State): void;
+  scrollToEnd(): void;
+}
+
+const CONNECTION: Record<Connection, { label: string; notice?: string }> = {
+  connecting: { label: 'Connecting' },
+  live: { label: 'Connected' },
+  unreachable: { label: 'Reconnecting', notice: 'Threadlane is not answering. Trying again; what you type is kept.' },
+  refused: { label: 'Link expired', notice: 'This link has expired. Open the one that Threadlane last printed.' },
+};
+
+/** How near the end still counts as being there. */
+const END_SLACK_PX = 24;
+
+export function createScreen(): Screen {
+  const scroller = byId('scroller', HTMLElement);
+  const log = byId('log', HTMLElement);
+  const newBelow = byId('new-below', HTMLButtonElement);
+  let shown: State | undefined;
+  let next: State | undefined;
+  let pointerIsDown = false;
+
+  const isAtEnd = (): boolean => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < END_SLACK_PX;
+  const scrollToEnd = (): void => scroller.scrollTo({ top: scroller.scrollHeight });
+
+  function paint(): void {
+    // Between press and release nothing may move, or the release would land on something else.
+    if (pointerIsDown || !next || next === shown) return;
+    const count = next.entries?.length ?? 0;
+    const grew = count > (shown?.entries?.length ?? 0);
+    const follows = shown?.thread !== next.thread || isAtEnd();
+    shown = next;
+
+    const trees = drawThread(next);
+    paintFrame(next);
+    keepingFocus(() => patch(log, trees));
+    if (follows && count > 0) scrollToEnd();
+    newBelow.hidden = follows || (newBelow.hidden && !grew);
+  }
+
+  addEventListener('pointerdown', (event) => {
+    pointerIsDown = event.button === 0;
+  });
+  for (const end of ['pointerup', 'pointercancel', 'contextmenu', 'blur']) {
+    addEventListener(end, () => {
+      pointerIsDown = false;
+      requestAnimationFrame(paint);
+    });
+  }
+  scroller.addEventListener('scroll', () => {
+    if (isAtEnd()) newBelow.hidden = true;
+  });
+  newBelow.addEventListener('click', scrollToEnd);
+
+  return {
+    scrollToEnd,
+    show(state) {
+      next = state;
+      requestAnimationFrame(paint);
+    },
+  };
+}
+
+/** Paints all that surrounds the thread. */
+function paintFrame(state: State): void {
+  const { label, notice } = CONNECTION[state.connection];
+  const title = state.threads.find(({ id }) => id === state.thread)?.title ?? 'New thread';
+  document.title = `${title} · Threadlane`;
+  document.body.dataset.connection = state.connection;
+  patch(byId('title', HTMLElement), [title]);
+  patch(byId('connection', HTMLElement), [label]);
+  patch(byId('notice', HTMLElement), [notice ?? state.problem ?? []].flat());
+  patch(byId('threads', HTMLElement), drawThreadList(state));
+}
+
+/** A button often goes once pressed. The focus then passes to its row, so that Tab goes on from there. */
+function keepingFocus(change: () => void): void {
+  const focused = document.activeElement;
+  const around = ['.row', '.entry'].map((selector) => focused?.closest<HTMLElement>(selector));
+  change();
+  if (!focused?.isConnected) around.find((element) => element?.isConnected)?.focus({ preventScroll: true });
+}

@@ -1,0 +1,41 @@
+import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
+import type { Preview } from './file.ts';
+
+/** `refused` means that the bot is there, but no longer knows this link's token. */
+export type Connection = 'connecting' | 'live' | 'unreachable' | 'refused';
+
+export interface State {
+  connection: Connection;
+  /** The id of the thread on show. A new thread has one too, before anything is in it. */
+  thread: string;
+  threads: ThreadSummary[];
+  /** Unknown until the thread's snapshot arrives. */
+  entries?: Entry[];
+  welcome?: Welcome;
+  /** By the id of the file's entry. */
+  previews: Record<string, Preview | undefined>;
+  /** Why the last thing that the person did failed. */
+  problem?: string;
+}
+
+export function updated(state: State, update: Update): State {
+  switch (update.kind) {
+    case 'snapshot':
+      return {
+        ...state,
+        connection: 'live',
+        welcome: update.welcome,
+        threads: update.threads,
+        entries: update.entries,
+      };
+    case 'thread':
+      return { ...state, threads: withItem(state.threads, update.thread) };
+    case 'entry':
+      return { ...state, entries: withItem(state.entries ?? [], update.entry) };
+  }
+}
+
+function withItem<T extends { id: string }>(items: T[], item: T): T[] {
+  const index = items.findIndex(({ id }) => id === item.id);
+  return index < 0 ? [...items, item] : items.with(index, item);
+}

@@ -1,0 +1,80 @@
+import type { Entry, MessageEntry, ThreadSummary, ViewEntry, Welcome } from '../wire.ts';
+import { drawFile } from './file.ts';
+import type { State } from './state.ts';
+import { h, remembered, type Tree } from './tree.ts';
+import { drawView } from './view.ts';
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
+const CALENDAR = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+
+export function drawThreadList({ threads, thread: current }: State): Tree[] {
+  const drawItem = ({ id, title, at, state }: ThreadSummary): Tree =>
+    h(
+      'li',
+      { key: id },
+      h(
+        'a',
+        { href: `#/threads/${id}`, 'aria-current': id === current ? 'page' : undefined, 'data-state': state },
+        h('span', { class: 'name' }, title),
+        h('span', { class: 'about' }, state && `${state.replace('_', ' ')} · `, drawTime(at)),
+      ),
+    );
+  return threads.toSorted((a, b) => b.at - a.at).map(drawItem);
+}
+
+export function drawThread({ entries, welcome, previews }: State): Tree[] {
+  if (!entries || !welcome) return [];
+  if (entries.length === 0) return [drawWelcome(welcome)];
+  return entries.map((entry) =>
+    entry.kind === 'file' ? drawEntry(entry, drawFile(entry, previews[entry.id])) : drawSaid(entry),
+  );
+}
+
+const drawSaid = remembered(
+  (entry: MessageEntry | ViewEntry): Tree =>
+    drawEntry(entry, entry.kind === 'view' ? drawView(entry.view) : drawMessage(entry)),
+);
+
+function drawEntry({ id, kind, at }: Entry, content: Tree): Tree {
+  const [side, author] = kind === 'message' ? ['mine', 'You'] : ['theirs', 'Threadlane'];
+  return h(
+    'article',
+    { key: id, class: `entry ${side}`, 'aria-label': author, tabindex: '-1' },
+    h('div', { class: 'byline' }, h('strong', {}, author), ' ', drawTime(at)),
+    content,
+  );
+}
+
+function drawMessage({ text, received }: MessageEntry): Tree {
+  return h(
+    'div',
+    { class: 'message' },
+    h('p', {}, text),
+    received && h('span', { class: 'reaction', role: 'img', 'aria-label': 'Received', title: 'Received' }, '👀'),
+  );
+}
+
+function drawWelcome({ note, examples }: Welcome): Tree {
+  const drawExample = ({ text, about }: Welcome['examples'][number]): Tree =>
+    h(
+      'button',
+      { 'data-example': text },
+      h('span', { class: 'name' }, text),
+      ' ',
+      h('span', { class: 'about' }, about),
+    );
+  return h(
+    'section',
+    { class: 'welcome' },
+    h('h2', {}, 'What should be done?'),
+    h('p', { class: 'lead' }, 'Agents work in git worktrees of their own. Your checkout waits for Integrate.'),
+    note && h('p', { class: 'note' }, note),
+    h('div', { class: 'examples', role: 'group', 'aria-label': 'Examples' }, examples.map(drawExample)),
+  );
+}
+
+function drawTime(at: number): Tree {
+  const date = new Date(at);
+  const format = date.toDateString() === new Date().toDateString() ? CLOCK : CALENDAR;
+  return h('time', { datetime: date.toISOString(), title: date.toLocaleString() }, format.format(date));
+}

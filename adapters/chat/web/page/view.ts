@@ -1,0 +1,71 @@
+import { plain, type Span, spansOf, type Text } from '../../../../src/model/text.ts';
+import type { Body, Button, Line, Part, Row, View } from '../../../../src/model/view.ts';
+import { drawMarkdown } from './markdown.ts';
+import { type Child, h, type Tree } from './tree.ts';
+
+/** Draws one of the bot's messages: a card if it is a board, else like anything else that is said. */
+export function drawView({ parts }: View): Tree {
+  const isBoard = parts.some((part) => part.kind === 'row');
+  return h('div', { key: 'view', class: isBoard ? 'board' : 'reply' }, parts.map(drawPart));
+}
+
+function drawPart(part: Part): Tree {
+  switch (part.kind) {
+    case 'line':
+      return drawLine(part);
+    case 'row':
+      return drawRow(part);
+    case 'body':
+      return drawBody(part);
+    case 'buttons':
+      return drawButtons(part.buttons);
+  }
+}
+
+function drawLine({ text, tone }: Line): Tree {
+  return h(tone === 'heading' ? 'h2' : 'p', { class: `line ${tone ?? 'plain'}` }, drawText(text));
+}
+
+function drawRow({ id, state, title, details, bodies, buttons }: Row): Tree {
+  return h(
+    'div',
+    { key: id, class: 'row', role: 'group', 'aria-label': `Task ${id}`, 'data-state': state, tabindex: '-1' },
+    h('p', { class: 'title' }, drawTitle(title)),
+    details.map(drawLine),
+    bodies.map(drawBody),
+    buttons.length > 0 && drawButtons(buttons),
+  );
+}
+
+/** Sets the state's mark, with which every title starts, apart as a badge. */
+function drawTitle(title: Text): Child[] {
+  const [first, ...others] = spansOf(title);
+  const mark = first && 'text' in first && /^\S+/.exec(first.text)?.[0];
+  if (!mark) return drawText(title);
+  const rest = [{ ...first, text: first.text.slice(mark.length) }, ...others];
+  return [h('span', { class: 'mark' }, mark), ...rest.map(drawSpan)];
+}
+
+function drawBody({ format, text, fileName }: Body): Tree {
+  return h('div', { key: fileName, class: 'body' }, format === 'code' ? h('pre', {}, text) : drawMarkdown(text));
+}
+
+function drawButtons(buttons: Button[]): Tree {
+  return h('div', { class: 'buttons' }, buttons.map(drawButton));
+}
+
+/** Keyed by its action, so that an edit never gives the focused button another meaning. */
+function drawButton({ label, action, style, confirm }: Button): Tree {
+  const question = confirm === undefined ? undefined : plain(confirm);
+  return h('button', { key: action, class: style, 'data-action': action, 'data-confirm': question }, drawText(label));
+}
+
+function drawText(text: Text): Child[] {
+  return spansOf(text).map(drawSpan);
+}
+
+function drawSpan(span: Span): Child {
+  if ('person' in span) return h('span', { class: 'mention' }, `@${span.person}`);
+  const words = span.code ? h('code', {}, span.text) : span.text;
+  return span.bold ? h('strong', {}, words) : words;
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { TaskState } from '../../../src/model/task.ts';
+import { oneLine, plain } from '../../../src/model/text.ts';
+import type { View } from '../../../src/model/view.ts';
+import type { Entry, ThreadSummary } from './wire.ts';
+
+const TITLE_CHARS = 120;
+
+/** A thread's table of contents. Its entries are records of their own, so that an edit rewrites only one. */
+export const ThreadRecord = z.object({
+  id: z.string(),
+  title: z.string(),
+  at: z.number(),
+  entries: z.array(z.object({ id: z.string(), state: TaskState.optional() })),
+});
+export type ThreadRecord = z.infer<typeof ThreadRecord>;
+
+const stamped = z.object({ id: z.string(), at: z.number() });
+const hasParts = z.object({ parts: z.array(z.object({ kind: z.string() })) });
+
+export const EntryRecord: z.ZodType<Entry> = z.discriminatedUnion('kind', [
+  stamped.extend({ kind: z.literal('message'), text: z.string(), received: z.boolean() }),
+  stamped.extend({ kind: z.literal('view'), view: z.custom<View>((view) => hasParts.safeParse(view).success) }),
+  stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number() }),
+]);
+
+export const FileRecord = z.object({ name: z.string(), content: z.string() });
+
+/** A thread with nothing listed yet, named after the entry that opens it. */
+export function newThread(id: string, first: Entry): ThreadRecord {
+  const title = first.kind === 'message' ? first.text : first.kind === 'view' ? plain(first.view.summary) : first.name;
+  return { id, title: oneLine(title, TITLE_CHARS), at: first.at, entries: [] };
+}
+
+/** The thread with this entry listed as it now is. It is the same record if there is nothing to change. */
+export function withEntry(thread: ThreadRecord, entry: Entry): ThreadRecord {
+  const item = { id: entry.id, state: stateOf(entry) };
+  const index = thread.entries.findIndex(({ id }) => id === entry.id);
+  if (index < 0) return { ...thread, at: entry.at, entries: [...thread.entries, item] };
+  if (thread.entries[index]?.state === item.state) return thread;
+  return { ...thread, entries: thread.entries.with(index, item) };
+}
+
+export function summaryOf({ id, title, at, entries }: ThreadRecord): ThreadSummary {
+  const states = entries.flatMap(({ state }) => state ?? []);
+  return { id, title, at, state: liveAmong(states) ?? states.at(-1) };
+}
+
+function stateOf(entry: Entry): TaskState | undefined {
+  if (entry.kind !== 'view') return undefined;
+  const states = entry.view.parts.flatMap((part) => (part.kind === 'row' ? part.state : []));
+  // One good candidate is what a fan-out is for.
+  return liveAmong(states) ?? (states.includes('succeeded') ? 'succeeded' : states.at(-1));
+}
+
+function liveAmong(states: TaskState[]): TaskState | undefined {
+  return (['running', 'queued'] as const).find((state) => states.includes(state));
+}

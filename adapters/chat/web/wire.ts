@@ -1,0 +1,71 @@
+// What the server and the page say to each other. Types only, since both sides compile this file.
+import type { TaskState } from '../../../src/model/task.ts';
+import type { View } from '../../../src/model/view.ts';
+
+/** What an empty thread shows. */
+export interface Welcome {
+  note?: string;
+  examples: readonly { text: string; about: string }[];
+}
+
+export interface ThreadSummary {
+  id: string;
+  title: string;
+  /** When its newest message was added. Edits do not count, so that the list holds still while tasks run. */
+  at: number;
+  state?: TaskState;
+}
+
+/** One item of a thread. */
+export type Entry = MessageEntry | ViewEntry | FileEntry;
+
+export interface MessageEntry {
+  kind: 'message';
+  id: string;
+  at: number;
+  text: string;
+  /** Whether the bot has reacted to it. */
+  received: boolean;
+}
+
+export interface ViewEntry {
+  kind: 'view';
+  id: string;
+  at: number;
+  view: View;
+}
+
+/** The content is fetched apart, from `api/files/<id>`. */
+export interface FileEntry {
+  kind: 'file';
+  id: string;
+  at: number;
+  name: string;
+  bytes: number;
+}
+
+/** `api/events?thread=<id>` starts with a snapshot, then sends each thing that changes, whole. */
+export type Update = Snapshot | Change;
+
+export interface Snapshot {
+  kind: 'snapshot';
+  welcome: Welcome;
+  threads: ThreadSummary[];
+  entries: Entry[];
+}
+
+export type Change = { kind: 'thread'; thread: ThreadSummary } | { kind: 'entry'; thread: string; entry: Entry };
+
+/** The body of `api/messages`. The page makes both ids, so that sending it again is a replay. */
+export interface Sent {
+  id: string;
+  thread: string;
+  text: string;
+}
+
+/** The body of `api/clicks`. */
+export interface Pressed {
+  id: string;
+  thread: string;
+  action: string;
+}
