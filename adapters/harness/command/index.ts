@@ -1,4 +1,4 @@
-import { aborted, stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters } from 'node:util';
 import { clip, tail } from '../../../src/model/text.ts';
 import {
   ANSWER_CHARS,
@@ -8,6 +8,7 @@ import {
   type Launch,
   type Outcome,
 } from '../../../src/ports/harness.ts';
+import { Deadline } from '../../../src/process/deadline.ts';
 import { problemOfExit } from '../../../src/process/exit.ts';
 import { readUntil } from '../../../src/process/read.ts';
 
@@ -35,15 +36,20 @@ async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outc
   child.write(job.prompt);
   child.endInput();
 
+  // There is no protocol to cancel through, and so nothing to wait for.
+  const deadline = new Deadline();
+  const cancel = (): void => deadline.set(0);
+  job.signal.addEventListener('abort', cancel);
+
   let output = '';
-  const cancelled = aborted(job.signal, child).then(() => undefined);
-  const exit = await readUntil(child, cancelled, (line) => {
+  const exit = await readUntil(child, deadline.passed, (line) => {
     const text = stripVTControlCharacters(clip(line, 2 * ANSWER_CHARS));
     if (text.trim()) job.emit({ type: 'words', text });
     output += `${text}\n`;
     // Trimmed in large steps, because each trim copies what it keeps.
     if (output.length > 4 * ANSWER_CHARS) output = tail(output, 2 * ANSWER_CHARS);
   });
+  job.signal.removeEventListener('abort', cancel);
 
   const whole = output.replace(/^\n+/, '').trimEnd();
   if (whole.length > ANSWER_CHARS) job.emit({ type: 'notice', text: 'The output was too long. Only its end is kept.' });

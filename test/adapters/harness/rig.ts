@@ -1,0 +1,51 @@
+import type { Usage } from '../../../src/model/task.ts';
+import type { Harness, HarnessEvent, Job, Outcome } from '../../../src/ports/harness.ts';
+import type { ProcessTree } from '../../../src/process/tree.ts';
+import { newTree, scratchDirectory } from '../../process/rig.ts';
+
+type EventOf<Type> = Extract<HarnessEvent, { type: Type }>;
+
+export interface StartedJob {
+  directory: string;
+  tree: ProcessTree;
+  events: HarnessEvent[];
+  outcome: Promise<Outcome>;
+  cancel(): void;
+  seen<Type extends HarnessEvent['type']>(type: Type): EventOf<Type>[];
+}
+
+export interface FinishedJob extends Omit<StartedJob, 'outcome'>, Outcome {
+  usage?: Usage;
+  notices: string[];
+}
+
+/** Plays the host's part in a run. */
+export function startJob(harness: Harness, job: Partial<Job> = {}): StartedJob {
+  const directory = job.directory ?? scratchDirectory();
+  const tree = newTree({ directory });
+  const events: HarnessEvent[] = [];
+  const controller = new AbortController();
+  return {
+    directory,
+    tree,
+    events,
+    outcome: harness.run({
+      directory,
+      prompt: 'Do the task.',
+      permission: 'edit',
+      signal: controller.signal,
+      launch: tree.launch,
+      emit: (event) => events.push(event),
+      ...job,
+    }),
+    cancel: () => controller.abort(),
+    seen: <Type>(type: Type) => events.filter((event): event is EventOf<Type> => event.type === type),
+  };
+}
+
+export async function runJob(harness: Harness, job: Partial<Job> = {}): Promise<FinishedJob> {
+  const started = startJob(harness, job);
+  const outcome = await started.outcome;
+  const notices = started.seen('notice').map(({ text }) => text);
+  return { ...started, ...outcome, notices, usage: started.seen('usage').at(-1)?.usage };
+}
