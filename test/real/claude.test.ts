@@ -158,14 +158,17 @@ describe('permissions', () => {
   });
 
   test('edit denies a command or a path that needs approval, and goes on', async () => {
-    const { recording } = await arrange([bash(`node -e "fs.writeFileSync('a', '')"`), write('../outside'), DONE]);
-    const parent = scratchDirectory();
-    const directory = join(parent, 'lane');
+    const { setup, recording } = await arrange([
+      bash(`node -e "fs.writeFileSync('a', '')"`),
+      write('../outside'),
+      DONE,
+    ]);
+    const directory = join(setup.env.HOME, 'lane');
     mkdirSync(directory);
     const job = await runJob(recording('denied'), { directory });
     expect(job.answer).toBe('All done.');
     expect(job.notices).toEqual([expect.stringContaining('Bash: node -e'), expect.stringContaining('outside')]);
-    expect(readdirSync(parent, { recursive: true })).toEqual(['lane']);
+    expect([readdirSync(directory), existsSync(join(directory, '../outside'))]).toEqual([[], false]);
   });
 
   test('edit offers no tool that leaves the lane or the mode', async () => {

@@ -18,6 +18,8 @@ const PERMISSIONS: Record<Permission, readonly string[]> = {
   readonly: [
     '--permission-mode=dontAsk',
     '--tools=Read,Grep,Glob',
+    // Lists of tools add up, so the operator's arguments could bring these back. A denial beats them.
+    '--disallowed-tools=Bash,Monitor,Write,Edit,NotebookEdit,Agent,Workflow,Skill',
     '--strict-mcp-config',
     '--settings={"disableAllHooks":true}',
   ],
@@ -47,7 +49,7 @@ const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
 
 export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
   return {
-    // The operator's arguments come first, because of two equal flags the later one wins.
+    // The operator's arguments come first, because for a flag with one value the later one wins.
     command: [
       ...setup.command,
       ...setup.args,
