@@ -1,4 +1,5 @@
-/** What is known about live tasks beside their records. None of it is stored. */
+import { span } from './format.ts';
+import { code, say, type Text } from './text.ts';
 
 /** Why a queued task has not started. */
 export type Obstruction =
@@ -26,9 +27,12 @@ export interface Activity {
   costUsd?: number;
 }
 
+/** What is known about live tasks beside their records. None of it is stored. */
 export interface Progress {
   activity(task: string): Activity | undefined;
   wait(task: string): Wait | undefined;
+  /** The listener gets the ids of the tasks whose activity or wait has changed. */
+  on(event: 'change', listener: (tasks: ReadonlySet<string>) => void): void;
 }
 
 const KEPT_STEPS = 4;
@@ -39,4 +43,26 @@ export function withStep(activity: Activity, step: Step): Activity {
   const steps = [...activity.steps, step].slice(-KEPT_STEPS);
   const dropped = activity.steps.length + 1 - steps.length;
   return { ...activity, phase: 'working', steps, earlier: activity.earlier + dropped };
+}
+
+export function obstructionText(why: Obstruction, harness: string): Text {
+  switch (why.kind) {
+    case 'ahead':
+      return say`it builds on ${code(why.task)}`;
+    case 'lane':
+      return say`${code(why.task)} has its lane`;
+    case 'workspace':
+      return say`${code(why.task)} is using this workspace, which has no git`;
+    case 'quarantine':
+      return say`a process of ${code(why.task)} has not ended yet`;
+    case 'harness':
+      return say`${why.cap} of ${why.cap} ${harness} slots busy`;
+    case 'slots':
+      return say`${why.cap} of ${why.cap} slots busy`;
+  }
+}
+
+export function waitText({ why, place }: Wait, harness: string, queueTimeout: number): Text {
+  const position = place === 1 ? say`next in line` : say`number ${place} in line`;
+  return say`queued, ${position}: ${obstructionText(why, harness)} (waits up to ${span(queueTimeout)})`;
 }

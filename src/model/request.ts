@@ -47,3 +47,10 @@ export class Refusal extends Error {
 export function mayActOn(actor: Actor, task: { person: string }): boolean {
   return actor.admin || actor.person === task.person;
 }
+
+/** Reads `diff`, `pr`, or paths with commas between them. */
+export function focusOf(scope: string): Focus {
+  const kind = scope.toLowerCase();
+  if (kind === 'diff' || kind === 'pr') return { kind };
+  return { kind: 'paths', paths: scope.split(/\s*,\s*/).filter(Boolean) };
+}

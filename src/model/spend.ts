@@ -8,16 +8,13 @@ export type Spend = z.infer<typeof Spend>;
 export const NO_SPEND: Spend = { usd: 0, known: 0, unknown: 0 };
 
 export function spendOf(tasks: readonly Task[], before: Spend = NO_SPEND): Spend {
-  return tasks
-    .filter((task) => task.runs.length > 0)
-    .map((task) => usageOf(task).costUsd)
-    .reduce<Spend>(
-      (spend, usd) =>
-        usd === undefined
-          ? { ...spend, unknown: spend.unknown + 1 }
-          : { ...spend, usd: spend.usd + usd, known: spend.known + 1 },
-      before,
-    );
+  const ran = tasks.filter((task) => task.runs.length > 0);
+  const costs = ran.flatMap((task) => usageOf(task).costUsd ?? []);
+  return {
+    usd: costs.reduce((a, b) => a + b, before.usd),
+    known: before.known + costs.length,
+    unknown: before.unknown + ran.length - costs.length,
+  };
 }
 
 export function usageOf(task: Task): Usage {

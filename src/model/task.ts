@@ -71,6 +71,7 @@ export const Note = z.object({
     'conversation_restarted',
     'empty_diff',
     'rescued',
+    'set_aside',
     'mid_operation',
     'nested_repository',
     'submodule_changes',

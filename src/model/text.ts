@@ -50,6 +50,13 @@ export function joined(items: readonly (Text | false | undefined)[], separator: 
   return present.flatMap((item, index) => (index === 0 ? [item] : [separator, item]));
 }
 
+/** Names in code style, with commas between them. */
+export function listed(names: readonly string[], most: number = names.length): Text {
+  const rest = names.length - most;
+  const shown = joined(names.slice(0, most).map(code), ', ');
+  return rest > 0 ? say`${shown} and ${rest} more` : shown;
+}
+
 /** Flattens a text. No span is empty. */
 export function spansOf(text: Text, style: Pick<Words, 'bold' | 'code'> = {}): Span[] {
   const words = (value: string, trusted: boolean): Span[] => (value ? [{ text: value, trusted, ...style }] : []);

@@ -1,0 +1,190 @@
+import { randomUUID } from 'node:crypto';
+import { dollars } from '../../model/format.ts';
+import { obstructionText } from '../../model/progress.ts';
+import { type Actor, Refusal, type Request } from '../../model/request.ts';
+import type { ThreadState } from '../../model/scope.ts';
+import { canRetry, isLive, type Place, type Task } from '../../model/task.ts';
+import { code, messageOf, say, type Text } from '../../model/text.ts';
+import { scopeOf, type Thread } from '../../model/thread.ts';
+import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
+import type { Log } from '../../ports/host.ts';
+import { byName, type Config } from '../../settings/config.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import type { Dispatcher } from '../dispatcher.ts';
+import type { Roster } from '../roster.ts';
+import type { Workspaces } from '../workspaces.ts';
+import { chooseBase, retryBase } from './base.ts';
+import { briefFor, checkPrivileges } from './brief.ts';
+import { chooseHarnesses, chooseWorkspace, worthDetecting } from './choose.ts';
+import { newTurnId, randomTaskId } from './ids.ts';
+
+/** Who asks, where, and the key by which a replay of the same message or click is recognised. */
+export interface Asking {
+  key: string;
+  thread: Thread;
+  actor: Actor;
+}
+
+export interface Accepted {
+  turn: Turn;
+  tasks: Task[];
+  how: 'opened' | 'joined' | 'replayed';
+}
+
+export interface AdmissionParts {
+  config: Config;
+  ledger: Ledger;
+  log: Log;
+  roster: Pick<Roster, 'installed'>;
+  workspaces: Pick<Workspaces, 'places'>;
+  dispatcher: Pick<Dispatcher, 'plan'>;
+}
+
+type Draft = Pick<Task, 'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf'>;
+
+/** The one way in for work. Requests are admitted one at a time, each by one write, or refused with a `Refusal`. */
+export class Admission {
+  readonly #parts: AdmissionParts;
+
+  constructor(parts: AdmissionParts) {
+    this.#parts = parts;
+  }
+
+  async submit(asking: Asking, request: Request): Promise<Accepted> {
+    const { config, roster, workspaces } = this.#parts;
+    const { key, actor } = asking;
+    const installed = await roster.installed(worthDetecting(request, config));
+    return this.#once(asking, async (state) => {
+      const workspace = chooseWorkspace(request.workspace, state, actor, { config, places: workspaces.places() });
+      const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);
+      if (request.resume && harnesses.length > 1) {
+        throw new Refusal(
+          'bad_request',
+          say`A conversation belongs to one harness. Name just that one with ${code('--resume')}.`,
+        );
+      }
+      const drafts = harnesses.map((harness) => ({
+        harness,
+        workspace,
+        brief: briefFor(request, harness, workspace, config),
+        base: chooseBase(request, harness, workspace, tasksOf(state.turns)),
+        group: key,
+        person: actor.person,
+      }));
+      return this.#admit(asking, state, drafts, { skipped, noQueue: request.noQueue });
+    });
+  }
+
+  /** The key comes from the task, so a second press of Retry is a replay of the first. */
+  retry({ thread, actor }: Asking, id: string): Promise<Accepted> {
+    const { config, ledger, workspaces } = this.#parts;
+    const asking = { key: `retry:${id}`, thread, actor };
+    return this.#once(asking, async (state) => {
+      const failed = (await ledger.findTask(id))?.task;
+      if (!failed || !canRetry(failed)) {
+        const why = failed && isLive(failed) ? say`has not ended` : say`did not fail`;
+        throw new Refusal('wrong_state', say`${code(id)} ${why}, so there is nothing to retry.`);
+      }
+      const { harness, brief, group, person } = failed;
+      const workspace = byName(workspaces.places(), failed.workspace.name);
+      if (!workspace || !byName(config.harnesses, harness)) {
+        const gone = code(workspace ? harness : failed.workspace.name);
+        throw new Refusal('unavailable', say`${gone} is no longer in the config, so ${code(id)} cannot be retried.`);
+      }
+      const base = retryBase(failed, workspace, tasksOf(state.turns));
+      const draft = { harness, workspace, brief, base, group, person, retryOf: id };
+      const accepted = await this.#admit(asking, state, [draft], { skipped: [] });
+      await ledger.amend(id, 'report', (task) => ({ ...task, retriedAs: accepted.tasks[0]?.id }));
+      return accepted;
+    });
+  }
+
+  #once({ key, thread }: Asking, admit: (state: ThreadState) => Promise<Accepted>): Promise<Accepted> {
+    const { ledger } = this.#parts;
+    return ledger.exclusive(async () => {
+      const turn = await ledger.findRequest(key);
+      if (!turn) return admit(await ledger.thread(thread));
+      return { turn, tasks: turn.tasks.filter((task) => task.request === key), how: 'replayed' };
+    });
+  }
+
+  async #admit(
+    { key, thread, actor }: Asking,
+    state: ThreadState,
+    drafts: readonly Draft[],
+    { skipped, noQueue }: { skipped: Skipped[]; noQueue?: boolean },
+  ): Promise<Accepted> {
+    const { config, ledger, log } = this.#parts;
+    for (const { brief } of drafts) checkPrivileges(brief, actor, state, config);
+    const open = state.turns.find(isOpen);
+    await this.#checkLimits(open, drafts.length);
+
+    const now = ledger.stamp();
+    const tasks: Task[] = [];
+    for (const draft of drafts) {
+      const id = await this.#freeId(tasks);
+      const lane = laneOf(thread, draft.workspace, draft.harness);
+      tasks.push({
+        ...draft,
+        id,
+        request: key,
+        lane,
+        marker: randomUUID(),
+        state: 'queued',
+        queuedAt: now,
+        runs: [],
+        notes: [],
+      });
+    }
+    const before = open ?? { id: newTurnId(now), thread, revision: 0, startedAt: now, requests: [], tasks: [] };
+    const turn = { ...before, requests: [...before.requests, { key, skipped }], tasks: [...before.tasks, ...tasks] };
+    if (noQueue) this.#checkStartsNow(turn, tasks);
+
+    await ledger.commit(turn).catch((error) => {
+      throw new Refusal('unavailable', say`I could not store the request, so nothing will run: ${messageOf(error)}`);
+    });
+    log.info({ thread: scopeOf(thread), tasks: tasks.map(({ id }) => id), person: actor.person }, 'request admitted');
+    return { turn, tasks, how: open ? 'joined' : 'opened' };
+  }
+
+  async #checkLimits(open: Turn | undefined, wanted: number): Promise<void> {
+    const { tasksPerTurn, dailyBudgetUsd } = this.#parts.config.limits;
+    const used = open?.tasks.length ?? 0;
+    if (used + wanted > tasksPerTurn) {
+      const advice: Text = open ? say`Ask again when its tasks have ended.` : say`Name fewer harnesses.`;
+      const limit = say`A board holds ${tasksPerTurn} tasks (${code('limits.tasksPerTurn')})`;
+      throw new Refusal('limit', say`${limit}, and this would make ${used + wanted}. ${advice}`);
+    }
+    if (dailyBudgetUsd === undefined) return;
+    const { usd } = await this.#parts.ledger.spendToday();
+    if (usd >= dailyBudgetUsd) {
+      const spent = say`${dollars(usd)} of ${dollars(dailyBudgetUsd)}, ${code('limits.dailyBudgetUsd')}`;
+      throw new Refusal('limit', say`Today's budget is spent (${spent}). It starts again at midnight on the host.`);
+    }
+  }
+
+  #checkStartsNow(turn: Turn, tasks: readonly Task[]): void {
+    const { ledger, dispatcher } = this.#parts;
+    const { waits } = dispatcher.plan([...ledger.live().filter(({ id }) => id !== turn.id), turn]);
+    for (const { id, harness } of tasks) {
+      const wait = waits.get(id);
+      if (!wait) continue;
+      const why = obstructionText(wait.why, harness);
+      throw new Refusal(
+        'busy',
+        say`Nothing was started, because ${harness} would have to wait: ${why}. Leave out ${code('--no-queue')} to queue it.`,
+      );
+    }
+  }
+
+  async #freeId(siblings: readonly Task[]): Promise<string> {
+    for (;;) {
+      const id = randomTaskId();
+      if (!siblings.some((task) => task.id === id) && !(await this.#parts.ledger.findTask(id))) return id;
+    }
+  }
+}
+
+function laneOf(thread: Thread, workspace: Place, harness: string): string {
+  return `${scopeOf(thread)}/${workspace.name}/${harness}`;
+}

@@ -1,0 +1,52 @@
+import { Refusal, type Request } from '../../model/request.ts';
+import { type Base, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
+import { code, listed, say } from '../../model/text.ts';
+
+/** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
+export function chooseBase(request: Request, harness: string, place: Place, all: readonly Task[]): Base | undefined {
+  const tasks = all.filter((task) => samePlace(task.workspace, place));
+  if (request.on !== undefined) return on(named(request.on, tasks));
+  if (request.fresh) return undefined;
+
+  const own = tasks.filter((task) => task.harness === harness);
+  const pending = (task: Task): boolean => offers(task, 'pending');
+  const whole = tasks.filter((task) => pending(task) && task.state === 'succeeded');
+  const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
+  return ahead && on(ahead);
+}
+
+/** A retry continues from the partial work. If there is none, it starts where the task did, or from that task's retry. */
+export function retryBase(failed: Task, place: Place, tasks: readonly Task[]): Base | undefined {
+  if (!samePlace(failed.workspace, place)) return undefined;
+  if (offers(failed, 'pending') || failed.quarantined) return on(failed);
+  const latest = (id: string | undefined): Task | undefined => {
+    const task = tasks.find((other) => other.id === id);
+    return task?.retriedAs ? (latest(task.retriedAs) ?? task) : task;
+  };
+  const ahead = latest(failed.base?.task);
+  return ahead && (isLive(ahead) || !offers(ahead, 'integrated')) ? on(ahead) : undefined;
+}
+
+/** Whoever builds on a task that has ended, or that they are cancelling, knows that it may not have succeeded. */
+function on(task: Task): Base {
+  return { task: task.id, mustSucceed: isLive(task) && task.cancelledBy === undefined };
+}
+
+function named(target: string, tasks: readonly Task[]): Task {
+  const usable = tasks.filter((task) => isLive(task) || (task.artifact && task.artifact.state !== 'discarded'));
+  const name = target.toLowerCase();
+  const ofHarness = usable.filter((task) => task.harness.toLowerCase() === name);
+  const found =
+    usable.find(({ id }) => id === name) ??
+    ofHarness.findLast((task) => isLive(task) || offers(task, 'pending')) ??
+    ofHarness.at(-1);
+  if (found) return found;
+  const ids = usable.map(({ id }) => id).reverse();
+  const advice = ids[0]
+    ? say`There is ${listed(ids, 8)}: try ${code(`--on ${ids[0]}`)}.`
+    : say`Leave out ${code('--on')} to start from the checkout.`;
+  throw new Refusal(
+    'no_target',
+    say`${code(target)} has no artifact or live task in this thread to build on. ${advice}`,
+  );
+}

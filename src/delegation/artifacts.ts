@@ -1,0 +1,204 @@
+import { randomBytes } from 'node:crypto';
+import type { Integration, Lanes } from '../lanes/lanes.ts';
+import { type Artifact, decided, type Intent, moved, type Obstacle } from '../model/artifact.ts';
+import { span } from '../model/format.ts';
+import { Refusal } from '../model/request.ts';
+import { isLive, type Task } from '../model/task.ts';
+import { code, mention, messageOf, say, type Text } from '../model/text.ts';
+import { tasksOf } from '../model/turn.ts';
+import { Lines } from '../model/waiting.ts';
+import type { Log } from '../ports/host.ts';
+import type { Config } from '../settings/config.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { builderOn, neighboursOf, outvoted, supersede } from './succession.ts';
+import type { Workspaces } from './workspaces.ts';
+
+export interface ArtifactParts {
+  config: Config;
+  ledger: Ledger;
+  lanes: Lanes;
+  workspaces: Workspaces;
+  log: Log;
+}
+
+/** What people decide about artifacts. The state on record is the guard, so a second click finds it changed. */
+export class Artifacts {
+  readonly #parts: ArtifactParts;
+  readonly #checkouts = new Lines();
+
+  constructor(parts: ArtifactParts) {
+    this.#parts = parts;
+  }
+
+  /** Resolves once the intent is on record. `done` gives the task when the checkout has changed, or has not. */
+  async begin(action: Intent['action'], id: string, by: string): Promise<{ done: Promise<Task> }> {
+    const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by };
+    const from = action === 'integrate' ? 'pending' : 'integrated';
+    const task = await this.#change(id, [from], async (artifact) => ({ ...artifact, intent }));
+    const done = this.#checkouts.join(task.workspace.path, async () => {
+      const obstacle = await this.#carryOut(task, intent).catch((error) => this.#readJournal(task, intent, error));
+      return this.#conclude(task, intent, obstacle);
+    });
+    return { done };
+  }
+
+  discard(id: string, by: string): Promise<Task> {
+    const { ledger } = this.#parts;
+    return this.#change(id, ['pending'], async (artifact, task) => {
+      const builder = builderOn(task, await neighboursOf(ledger, id));
+      if (builder) {
+        throw new Refusal(
+          'busy',
+          say`${code(builder.id)} is building on ${code(id)}. Let it finish, or cancel it first.`,
+        );
+      }
+      const at = ledger.stamp();
+      return decided(moved(artifact, 'discarded', at), { action: 'discard', by, at });
+    });
+  }
+
+  restore(id: string, by: string): Promise<Task> {
+    const { ledger, config } = this.#parts;
+    return this.#change(id, ['discarded', 'superseded'], async (artifact) => {
+      const at = ledger.stamp();
+      if (at - artifact.since > config.limits.keepDiscarded) {
+        const kept = say`${span(config.limits.keepDiscarded)} (${code('limits.keepDiscarded')})`;
+        throw new Refusal('limit', say`${code(id)} can no longer be restored: it was kept for ${kept}.`);
+      }
+      return decided(moved(artifact, 'pending', at), { action: 'restore', by, at });
+    });
+  }
+
+  async patch(task: Task): Promise<string> {
+    if (!task.artifact || !task.origin) throw new Refusal('wrong_state', standing(task));
+    const repo = await this.#parts.workspaces.repository(task.workspace);
+    return this.#parts.lanes.patch(repo, task.origin.checkpoint.commit, task.artifact.commit);
+  }
+
+  /** Concludes the intents that the last process left open. */
+  async recover(): Promise<void> {
+    for (const task of tasksOf(this.#parts.ledger.live())) {
+      const intent = task.artifact?.intent;
+      if (intent) await this.#conclude(task, intent, await this.#readJournal(task, intent));
+    }
+  }
+
+  idle(): Promise<void> {
+    return this.#checkouts.idle();
+  }
+
+  #change(
+    id: string,
+    from: readonly Artifact['state'][],
+    change: (artifact: Artifact, task: Task) => Promise<Artifact>,
+  ): Promise<Task> {
+    const { ledger } = this.#parts;
+    return ledger.exclusive(async () => {
+      const task = (await ledger.findTask(id))?.task;
+      if (!task) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
+      if (isLive(task) || !task.artifact || task.artifact.intent || !from.includes(task.artifact.state)) {
+        throw new Refusal('wrong_state', standing(task));
+      }
+      const artifact = await change(task.artifact, task);
+      return ledger.amend(id, 'commit', (current) => ({ ...current, artifact }));
+    });
+  }
+
+  async #carryOut(task: Task, { id, action }: Intent): Promise<Obstacle | undefined> {
+    const { lanes, workspaces } = this.#parts;
+    const { commit = '', integration = '' } = task.artifact ?? {};
+    const repo = await workspaces.repository(task.workspace);
+    return obstacleOf(
+      action === 'undo'
+        ? await lanes.undo(repo, { id, integration })
+        : await lanes.integrate(repo, { id, base: await this.#mergeBase(task), artifact: commit }),
+    );
+  }
+
+  /** Work that the checkout has already is left out of the merge, or a follow-up would conflict with its own start. */
+  async #mergeBase({ origin }: Task): Promise<string> {
+    for (const ancestor of origin?.ancestors ?? []) {
+      const found = await this.#parts.ledger.findTask(ancestor.task);
+      if (found?.task.artifact?.state === 'integrated') return ancestor.commit;
+    }
+    return origin?.checkpoint.commit ?? '';
+  }
+
+  /** After an error or a crash, only the journal knows whether the checkout changed. */
+  async #readJournal(task: Task, intent: Intent, error?: unknown): Promise<Obstacle | undefined> {
+    const { lanes, workspaces } = this.#parts;
+    try {
+      const { applied, leftAlone } = await lanes.recover(await workspaces.repository(task.workspace), intent.id);
+      if (applied) return undefined;
+      return error
+        ? { code: 'error', files: leftAlone, detail: messageOf(error) }
+        : { code: 'interrupted', files: leftAlone };
+    } catch (unread) {
+      return { code: 'error', files: [], detail: messageOf(error ?? unread) };
+    }
+  }
+
+  #conclude({ id }: Task, intent: Intent, obstacle: Obstacle | undefined): Promise<Task> {
+    const { ledger, log } = this.#parts;
+    const { action, by } = intent;
+    log.info(
+      { task: id, person: by, obstacle: obstacle?.code },
+      obstacle ? `${action} changed nothing` : `${action} done`,
+    );
+    return ledger.exclusive(async () => {
+      const at = ledger.stamp();
+      const after = (artifact: Artifact): Artifact =>
+        action === 'undo'
+          ? moved(artifact, 'pending', at)
+          : { ...moved(artifact, 'integrated', at), integration: intent.id };
+      const task = await ledger.amend(id, 'report', ({ artifact, ...rest }) => ({
+        ...rest,
+        artifact: artifact && decided(obstacle ? artifact : after(artifact), { action, by, at, obstacle }),
+      }));
+      if (obstacle) return task;
+      const tasks = await neighboursOf(ledger, id);
+      if (action === 'integrate') await supersede(ledger, outvoted(tasks, [task]));
+      else await this.#reinstateRivals(task, tasks);
+      return task;
+    });
+  }
+
+  async #reinstateRivals(winner: Task, tasks: readonly Task[]): Promise<void> {
+    const { ledger } = this.#parts;
+    for (const { id, artifact } of tasks) {
+      if (artifact?.supersededBy?.task !== winner.id || artifact.supersededBy.as !== 'rival') continue;
+      await ledger.amend(id, 'report', (task) => ({ ...task, artifact: moved(artifact, 'pending', ledger.stamp()) }));
+    }
+  }
+}
+
+function obstacleOf(integration: Integration): Obstacle | undefined {
+  if (integration.outcome === 'applied') return undefined;
+  return { code: integration.outcome === 'conflict' ? 'conflict' : integration.reason, files: integration.files };
+}
+
+/** Why a button did nothing: where the artifact stands now. */
+function standing(task: Task): Text {
+  const { artifact } = task;
+  const id = code(task.id);
+  if (isLive(task)) return say`${id} has not finished yet.`;
+  if (!artifact) return say`${id} has no changes on offer.`;
+  if (artifact.intent) {
+    const who = mention(artifact.intent.by);
+    return artifact.intent.action === 'undo'
+      ? say`${who} is undoing ${id} already.`
+      : say`${who} is integrating ${id} already.`;
+  }
+  const who = mention(artifact.decisions.findLast(({ obstacle }) => !obstacle)?.by ?? task.person);
+  const restore = say`${code(`restore ${task.id}`)} brings it back.`;
+  switch (artifact.state) {
+    case 'pending':
+      return say`${id} is pending: it has been neither integrated nor discarded.`;
+    case 'integrated':
+      return say`${id} was already integrated by ${who}. ${code(`undo ${task.id}`)} takes it out again.`;
+    case 'discarded':
+      return say`${id} was already discarded by ${who}. ${restore}`;
+    case 'superseded':
+      return say`${id} was superseded by ${code(artifact.supersededBy?.task ?? '')}. ${restore}`;
+  }
+}

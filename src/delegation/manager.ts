@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { Lanes } from '../lanes/lanes.ts';
+import type { Progress } from '../model/progress.ts';
+import { maskOf } from '../model/secrets.ts';
+import type { Harness } from '../ports/harness.ts';
+import type { Log } from '../ports/host.ts';
+import { cleanEnvironment, type HostEnvironment } from '../process/environment.ts';
+import { ProcessTree } from '../process/tree.ts';
+import type { Config } from '../settings/config.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { Admission } from './admission/admission.ts';
+import { Artifacts } from './artifacts.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Monitor } from './monitor.ts';
+import { Preferences } from './preferences.ts';
+import { Roster } from './roster.ts';
+import type { RunnerParts } from './run/context.ts';
+import { TaskRunner } from './run/runner.ts';
+import { Transcripts } from './transcripts.ts';
+import { Workspaces } from './workspaces.ts';
+
+export interface ManagerOptions {
+  config: Config;
+  ledger: Ledger;
+  installation: string;
+  harnesses: ReadonlyMap<string, Harness>;
+  platforms: ReadonlySet<string>;
+  hostEnv: HostEnvironment;
+  log: Log;
+  /** Replaces the way that processes are launched and stopped. */
+  newTree?: RunnerParts['newTree'];
+}
+
+/** Every operation on tasks and artifacts. A typed command, a button and the command line all end here. */
+export interface Manager {
+  admission: Admission;
+  artifacts: Artifacts;
+  preferences: Preferences;
+  cancel: Dispatcher['cancel'];
+  progress: Progress;
+  roster: Roster;
+  transcripts: Transcripts;
+  /** Lets queued tasks start. */
+  start(): void;
+  stop(): Promise<void>;
+}
+
+/** Resolves once whatever the last process left under way has been settled. */
+export async function openManager(options: ManagerOptions): Promise<Manager> {
+  const { config, ledger, installation, platforms, hostEnv, log } = options;
+  const { secrets, dataDir } = config;
+  const env = cleanEnvironment(hostEnv, { secrets, inherit: ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_NOSYSTEM', 'GIT_SSH*'] });
+  const lanes = new Lanes({ root: join(dataDir, 'lanes'), installation, env });
+  await lanes.checkGit();
+  const parts: RunnerParts = {
+    config,
+    ledger,
+    lanes,
+    log,
+    workspaces: await Workspaces.open(config, lanes),
+    roster: new Roster(options.harnesses, { hostEnv, secrets }),
+    monitor: new Monitor(),
+    transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, maskOf(secrets), log),
+    newTree: options.newTree ?? ((tree) => new ProcessTree({ ...tree, hostEnv, secrets })),
+  };
+  const dispatcher = new Dispatcher({ ...parts, platforms, runner: new TaskRunner(parts) });
+  const artifacts = new Artifacts(parts);
+  await dispatcher.recover();
+  await artifacts.recover();
+  return {
+    admission: new Admission({ ...parts, dispatcher }),
+    artifacts,
+    preferences: new Preferences(parts),
+    cancel: (ids, by) => dispatcher.cancel(ids, by),
+    progress: parts.monitor,
+    roster: parts.roster,
+    transcripts: parts.transcripts,
+    start: () => dispatcher.start(),
+    stop: async () => void (await Promise.all([dispatcher.stop(), artifacts.idle()])),
+  };
+}

@@ -1,0 +1,49 @@
+import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
+import { type Activity, PREPARING, type Progress, type Wait } from '../model/progress.ts';
+
+/** A harness can print thousands of lines a second, so changes are announced in batches. */
+const BATCH_MS = 100;
+
+export class Monitor extends EventEmitter<{ change: [ReadonlySet<string>] }> implements Progress {
+  readonly #activities = new Map<string, Activity>();
+  #waits: ReadonlyMap<string, Wait> = new Map();
+  #changed = new Set<string>();
+
+  activity(task: string): Activity | undefined {
+    return this.#activities.get(task);
+  }
+
+  wait(task: string): Wait | undefined {
+    return this.#waits.get(task);
+  }
+
+  update(task: string, change: (activity: Activity) => Activity): void {
+    this.#activities.set(task, change(this.#activities.get(task) ?? PREPARING));
+    this.#announce(task);
+  }
+
+  enter(task: string, phase: Activity['phase']): void {
+    this.update(task, (activity) => ({ ...activity, phase }));
+  }
+
+  forget(task: string): void {
+    this.#activities.delete(task);
+  }
+
+  setWaits(waits: ReadonlyMap<string, Wait>): void {
+    for (const [task, wait] of waits) if (!isDeepStrictEqual(wait, this.#waits.get(task))) this.#announce(task);
+    this.#waits = waits;
+  }
+
+  #announce(task: string): void {
+    if (this.#changed.size === 0) {
+      setTimeout(() => {
+        const changed = this.#changed;
+        this.#changed = new Set();
+        this.emit('change', changed);
+      }, BATCH_MS).unref();
+    }
+    this.#changed.add(task);
+  }
+}

@@ -1,0 +1,84 @@
+import { tmpdir } from 'node:os';
+import { span } from '../../model/format.ts';
+import type { Problem, Task } from '../../model/task.ts';
+import { withDeadline } from '../../model/waiting.ts';
+import type { Runner } from '../dispatcher.ts';
+import { Halt, problemOf } from '../halt.ts';
+import { Checkpoints } from './checkpoints.ts';
+import { RunContext, type RunnerParts, type Tree } from './context.ts';
+import { converse } from './converse.ts';
+import { collect, enterLane, type Ready } from './lane.ts';
+import { verify } from './verify.ts';
+
+/** A run is a straight line: lane, harness, confirmed exit, artifact, verify. */
+export class TaskRunner implements Runner {
+  readonly #parts: RunnerParts;
+  readonly #checkpoints: Checkpoints;
+  readonly #survivors = new Map<string, Tree>();
+
+  constructor(parts: RunnerParts) {
+    this.#parts = parts;
+    this.#checkpoints = new Checkpoints(parts);
+  }
+
+  async run(task: Task, signal: AbortSignal): Promise<Problem | undefined> {
+    const context = new RunContext(this.#parts, task, signal);
+    const problem = await this.#steps(context).catch((error) => problemOf(error, 'internal'));
+    if (context.survivors) this.#survivors.set(task.id, context.survivors);
+    context.transcript.milestone(
+      'outcome',
+      problem ? [problem.code, problem.detail].filter(Boolean).join(': ') : 'succeeded',
+    );
+    await context.transcript.close();
+    return problem;
+  }
+
+  async salvage(task: Task): Promise<boolean> {
+    const tree = this.#survivors.get(task.id) ?? this.#parts.newTree({ marker: task.marker, directory: tmpdir() });
+    this.#survivors.set(task.id, tree);
+    if (!(await tree.stop())) return false;
+    this.#survivors.delete(task.id);
+
+    const context = new RunContext(this.#parts, task, AbortSignal.abort());
+    try {
+      await collect(context);
+      if (task.answer !== undefined && !task.problem && !task.verification) {
+        await context.record({ verification: await verify(context, '') });
+      }
+    } catch (error) {
+      await context.record({ answer: task.answer ?? '', problem: problemOf(error, 'collect_failed') });
+    }
+    this.#parts.monitor.forget(task.id);
+    await context.transcript.close();
+    return true;
+  }
+
+  async #steps(context: RunContext): Promise<Problem | undefined> {
+    const ready = await this.#setUp(context);
+    const halt = await converse(context, ready).catch((error) => problemOf(error, 'internal'));
+    // Files that are still being written are collected later, when the quarantine ends.
+    if (halt?.code === 'exit_unconfirmed') return halt;
+    await collect(context);
+    const problem = halt ?? context.task.problem;
+    if (problem) return problem;
+    const verification = await verify(context, ready.directory).catch((error) => {
+      if (context.survivors) throw error;
+      return { result: 'stopped' as const, output: '' };
+    });
+    if (verification) await context.record({ verification });
+    return undefined;
+  }
+
+  async #setUp(context: RunContext): Promise<Ready> {
+    const ms = this.#parts.config.limits.setupTimeout;
+    const late = new Halt('setup_failed', `it took longer than ${span(ms)}`);
+    try {
+      return await withDeadline({ ms, late, outer: context.signal }, (signal) =>
+        enterLane(context, this.#checkpoints, signal),
+      );
+    } catch (error) {
+      const { code, detail } = problemOf(error, 'setup_failed');
+      throw context.survivors ? new Halt('exit_unconfirmed') : new Halt(code, detail);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { span } from '../../model/format.ts';
+import { after } from '../../model/waiting.ts';
+import type { Limits } from '../../settings/schema.ts';
+import { Halt } from '../halt.ts';
+
+/** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
+export class Watchdog {
+  readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
+  readonly #controller = new AbortController();
+  readonly #tools = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+
+  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>) {
+    this.#limits = limits;
+    this.#arm();
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  heard(): void {
+    this.#timer?.refresh();
+  }
+
+  tool(id: string, running: boolean): void {
+    if (running) this.#tools.add(id);
+    else this.#tools.delete(id);
+    this.#arm();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#arm();
+  }
+
+  #arm(): void {
+    clearTimeout(this.#timer);
+    const inTool = this.#tools.size > 0;
+    const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
+    const bite = (): void => this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
+    this.#timer = this.#stopped ? undefined : after(ms, bite);
+  }
+}

@@ -1,0 +1,74 @@
+import { type Artifact, moved } from '../model/artifact.ts';
+import { isLive, offers, type Task } from '../model/task.ts';
+import { tasksOf } from '../model/turn.ts';
+import type { Ledger } from '../store/ledger.ts';
+
+/** Which artifacts give way to which. `tasks` are always those of one thread. */
+
+export interface Succession {
+  task: Task;
+  by: NonNullable<Artifact['supersededBy']>;
+}
+
+/** A follow-up holds the whole change, so it replaces what it built on. A colleague's artifact stays. */
+export function outgrown(successor: Task, tasks: readonly Task[]): Succession[] {
+  if (successor.state !== 'succeeded' || !successor.artifact) return [];
+  return tasks
+    .filter((task) => mayYield(task) && task.person === successor.person && contains(successor, task))
+    .map((task) => ({ task, by: { task: successor.id, as: 'follow_up' } }));
+}
+
+/** The other candidates of a fan-out, once one has been integrated. */
+export function outvoted(tasks: readonly Task[], winners: readonly Task[]): Succession[] {
+  return tasks.flatMap((task) => {
+    const winner = winners.find((other) => areRivals(task, other));
+    return winner && mayYield(task) && !builderOn(task, tasks) ? [{ task, by: { task: winner.id, as: 'rival' } }] : [];
+  });
+}
+
+/** A live task that has started from this artifact, or will. */
+export function builderOn(target: Task, tasks: readonly Task[]): Task | undefined {
+  const leadsThere = (task: Task | undefined): boolean => {
+    if (task?.origin) return contains(task, target);
+    const base = task?.base?.task;
+    return base !== undefined && (base === target.id || leadsThere(tasks.find(({ id }) => id === base)));
+  };
+  return tasks.find((task) => isLive(task) && leadsThere(task));
+}
+
+/** Call it inside `exclusive`. */
+export async function supersede(ledger: Ledger, successions: readonly Succession[]): Promise<void> {
+  for (const { task, by } of successions) {
+    await ledger.amend(task.id, 'report', (current) => ({
+      ...current,
+      artifact: current.artifact && { ...moved(current.artifact, 'superseded', ledger.stamp()), supersededBy: by },
+    }));
+  }
+}
+
+/** The tasks of the thread that this one belongs to. */
+export async function neighboursOf(ledger: Ledger, id: string): Promise<Task[]> {
+  const found = await ledger.findTask(id);
+  return found ? tasksOf((await ledger.thread(found.turn.thread)).turns) : [];
+}
+
+function mayYield(task: Task): boolean {
+  return offers(task, 'pending') && !task.artifact?.intent;
+}
+
+function contains(task: Task, other: Task): boolean {
+  return task.origin?.ancestors.some((ancestor) => ancestor.task === other.id) ?? false;
+}
+
+/** Two lines of work that parted at one fan-out. Work that both of them contain does not count. */
+function areRivals(a: Task, b: Task): boolean {
+  const lineOf = (task: Task): { task: string; group: string }[] => [
+    { task: task.id, group: task.group },
+    ...(task.origin?.ancestors ?? []),
+  ];
+  const onlyIn = (task: Task, other: Task): string[] =>
+    lineOf(task)
+      .filter((step) => !lineOf(other).some((shared) => shared.task === step.task))
+      .map((step) => step.group);
+  return a.person === b.person && onlyIn(a, b).some((group) => onlyIn(b, a).includes(group));
+}
