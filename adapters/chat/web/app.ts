@@ -1,13 +1,13 @@
 import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
+import { messageOf } from '../../../src/model/text.ts';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/host.ts';
-import type { Archive } from './archive.ts';
 import { assets } from './assets.ts';
+import type { Channel } from './channel.ts';
 import { feed } from './feed.ts';
 import { guard } from './guard.ts';
 import type { Token } from './token.ts';
@@ -17,14 +17,12 @@ export const PLATFORM = 'web';
 const CHANNEL = 'local';
 const PERSON = 'you';
 
-const MAX_BODY_BYTES = 1024 * 1024;
-
 const Id = z.string().regex(/^[\w-]{1,64}$/);
 const SentBody: z.ZodType<Sent> = z.object({ id: Id, thread: Id, text: z.string().regex(/\S/, 'Expected some text') });
 const PressedBody: z.ZodType<Pressed> = z.object({ id: Id, thread: Id, action: z.string().min(1).max(200) });
 
 interface Parts {
-  archive: Archive;
+  channel: Channel;
   inbox: Inbox;
   token: Token;
   welcome: Welcome;
@@ -34,31 +32,30 @@ interface Parts {
 export function createApp(parts: Parts): Hono {
   return new Hono()
     .use(guard(parts.token))
-    .use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.text('That is too long to send.', 413) }))
     .route('/:token/api', chatRoutes(parts))
     .get('/:token', (c) => c.redirect(`${c.req.path}/`))
     .get('/:token/*', assets)
     .onError((error, c) => {
       if (error instanceof HTTPException) return c.text(error.message, error.status);
       // The path stays out of the log, since it starts with the token.
-      parts.log.error({ err: error }, 'A request from the local page failed');
+      parts.log.error({ error: error.message }, 'a request from the local page failed');
       return c.text('Threadlane could not take that just now. Try again.', 503);
     });
 }
 
-function chatRoutes({ archive, inbox, welcome, log }: Parts): Hono {
+function chatRoutes({ channel, inbox, welcome, log }: Parts): Hono {
   return new Hono()
     .get('/events', (c) =>
       streamSSE(c, (stream) =>
-        feed(stream, archive, c.req.query('thread') ?? '', welcome).catch((error: unknown) =>
-          log.error({ err: error }, 'The local page could not read a thread'),
+        feed(stream, channel, c.req.query('thread') ?? '', welcome).catch((error: unknown) =>
+          log.error({ error: messageOf(error) }, 'the local page could not read a thread'),
         ),
       ),
     )
     .post('/messages', async (c) => {
       const { id, thread, text } = await bodyOf(c, SentBody);
       // Stored first, so that it stands above the bot's reply. A replay still goes to the bot, which knows if it is one.
-      await archive.add(thread, { kind: 'message', id, at: Date.now(), text, received: false });
+      await channel.add(thread, { kind: 'message', id, at: Date.now(), text, received: false });
       await inbox.message({ thread: threadOf(thread), id, person: PERSON, text, addressed: true });
       return c.body(null, 204);
     })
@@ -68,7 +65,7 @@ function chatRoutes({ archive, inbox, welcome, log }: Parts): Hono {
       return c.body(null, 204);
     })
     .get('/files/:id', async (c) => {
-      const file = await archive.file(c.req.param('id'));
+      const file = await channel.file(c.req.param('id'));
       // Plain text whatever its name, so that no file can become a page of this origin.
       return file ? c.text(file.content) : c.notFound();
     });

@@ -1,16 +1,16 @@
 import type { SSEStreamingApi } from 'hono/streaming';
-import type { Archive } from './archive.ts';
+import type { Channel } from './channel.ts';
 import type { Change, Update, Welcome } from './wire.ts';
 
 /** Keeps one tab up to date until it goes away: the list of threads, and the entries of the one that it shows. */
-export async function feed(stream: SSEStreamingApi, archive: Archive, thread: string, welcome: Welcome): Promise<void> {
+export async function feed(stream: SSEStreamingApi, channel: Channel, thread: string, welcome: Welcome): Promise<void> {
   const send = (update: Update): Promise<void> => stream.writeSSE({ data: JSON.stringify(update) });
   // Only the newest change to each thing waits, so a tab that stops reading costs a bounded amount of memory.
   const waiting = new Map<string, Change>();
   let wake = (): void => {};
   stream.onAbort(() => wake());
 
-  const watch = await archive.watch(thread, (change) => {
+  const watch = await channel.watch(thread, (change) => {
     waiting.set(change.kind === 'entry' ? `entry ${change.entry.id}` : `thread ${change.thread.id}`, change);
     wake();
   });

@@ -4,6 +4,8 @@ import type { Token } from './token.ts';
 /** Any port will do, since an SSH tunnel may change it. It is the name that gives away DNS rebinding. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 
+const MAX_BODY_BYTES = 1024 * 1024;
+
 const HEADERS = {
   'Content-Security-Policy': [
     "default-src 'none'",
@@ -46,6 +48,10 @@ export function guard(token: Token): MiddlewareHandler {
     if (!token.accepts(c.req.path.split('/')[1] ?? '')) {
       return c.text('Open the whole link that Threadlane printed when it started.', 401);
     }
+
+    // Node reads no more than the stated length, and a browser always states it.
+    if (c.req.header('transfer-encoding')) return c.text('A body must state its length.', 411);
+    if (Number(c.req.header('content-length')) > MAX_BODY_BYTES) return c.text('That is too long to send.', 413);
     return next();
   };
 }

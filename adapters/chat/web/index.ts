@@ -7,7 +7,7 @@ import { messageOf } from '../../../src/model/text.ts';
 import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { Collections, Log } from '../../../src/ports/host.ts';
 import { createApp, PLATFORM } from './app.ts';
-import { openArchive } from './archive.ts';
+import { openChannel } from './channel.ts';
 import { issueToken } from './token.ts';
 import type { Entry, Welcome } from './wire.ts';
 
@@ -31,12 +31,12 @@ const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
 
 /** The local page as a chat platform. */
 export function createWebChat({ port, collections, log, welcome }: WebChatOptions): WebChat {
-  const archive = openArchive(collections);
+  const channel = openChannel(collections, log);
   const server = createServer();
   let url: string | undefined;
 
   async function amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<void> {
-    if (!(await stored(archive.amend(thread, id, change)))) {
+    if (!(await stored(channel.amend(thread, id, change)))) {
       throw new ChatError('message_gone', `The local page has no message ${id}`);
     }
   }
@@ -52,12 +52,14 @@ export function createWebChat({ port, collections, log, welcome }: WebChatOption
 
     async start(inbox) {
       const token = await issueToken(collections);
-      const app = createApp({ archive, inbox, token, welcome, log });
+      const app = createApp({ channel, inbox, token, welcome, log });
       // Left to itself, the listener replaces the Request and Response of the whole process.
       server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
       url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;
-      server.on('error', (error) => log.warn({ err: error }, 'The local page could not accept a connection'));
-      await token.remember();
+      server.on('error', (error) => log.warn({ error: error.message }, 'the local page could not accept a connection'));
+      await token.remember().catch((error: unknown) => {
+        log.warn({ error: messageOf(error) }, 'the link to the local page will not outlast a restart');
+      });
     },
 
     async stop() {
@@ -68,7 +70,7 @@ export function createWebChat({ port, collections, log, welcome }: WebChatOption
     },
 
     async post(thread, key, view) {
-      await stored(archive.add(thread.id, { kind: 'view', id: postId(key), at: Date.now(), view }));
+      await stored(channel.add(thread.id, { kind: 'view', id: postId(key), at: Date.now(), view }));
       return { messageId: postId(key), shortened: [] };
     },
 
@@ -78,11 +80,11 @@ export function createWebChat({ port, collections, log, welcome }: WebChatOption
     },
 
     async find(thread, key) {
-      return (await stored(archive.has(thread.id, postId(key)))) ? postId(key) : undefined;
+      return (await stored(channel.has(thread.id, postId(key)))) ? postId(key) : undefined;
     },
 
     async attach(thread, file) {
-      await stored(archive.addFile(thread.id, randomUUID(), file));
+      await stored(channel.addFile(thread.id, randomUUID(), file));
     },
 
     async react(thread, messageId) {
@@ -107,7 +109,7 @@ async function listen(server: Server, port: number): Promise<number> {
   }
 }
 
-/** Whatever the archive fails to write can safely be written again. */
+/** Whatever the channel fails to write can safely be written again. */
 function stored<T>(operation: Promise<T>): Promise<T> {
   return operation.catch((error: unknown) => {
     throw new ChatError('unavailable', `The local page cannot use its records: ${messageOf(error)}`);

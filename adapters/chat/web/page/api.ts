@@ -52,7 +52,7 @@ function post(path: string, body: object): Promise<Response> {
 /** Rejects with a sentence for the person. */
 async function request(path: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(path, init).catch(() => undefined);
-  if (!response) throw new Error('Threadlane did not answer. Try again when it is back.');
+  if (!response) throw new Error('Threadlane did not answer that. Try it again.');
   if (!response.ok) throw new Error(await response.text());
   return response;
 }

@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
+import { messageOf } from '../../../src/model/text.ts';
 import type { Attachment } from '../../../src/model/view.ts';
-import type { Collections } from '../../../src/ports/host.ts';
+import type { Collections, Log } from '../../../src/ports/host.ts';
 import { EntryRecord, FileRecord, newThread, summaryOf, ThreadRecord, withEntry } from './records.ts';
 import type { Change, Entry, ThreadSummary } from './wire.ts';
 
 /** What a chat platform would keep for us: threads and all that is in them. None of it is held in memory. */
-export interface Archive {
+export interface Channel {
   /** Appends an entry, starting the thread if it is new. If the thread has that id already, nothing changes. */
   add(thread: string, entry: Entry): Promise<void>;
   addFile(thread: string, id: string, file: Attachment): Promise<void>;
@@ -23,7 +24,7 @@ interface Watch {
   stop(): void;
 }
 
-export function openArchive(collections: Collections): Archive {
+export function openChannel(collections: Collections, log: Log): Channel {
   const threads = collections('web-threads', ThreadRecord);
   const entries = collections('web-entries', EntryRecord);
   const files = collections('web-files', FileRecord);
@@ -52,7 +53,9 @@ export function openArchive(collections: Collections): Archive {
 
   async function entriesOf(threadId: string): Promise<Entry[]> {
     const listed = (await threads.get(threadId))?.entries ?? [];
-    const found = await Promise.all(listed.map(({ id }) => entries.get(keyOf(threadId, id))));
+    // One damaged record must not lock the person out of the rest of the thread.
+    const skip = (error: unknown): undefined => void log.error({ error: messageOf(error) }, 'skipped a local message');
+    const found = await Promise.all(listed.map(({ id }) => entries.get(keyOf(threadId, id)).catch(skip)));
     return found.filter((entry) => entry !== undefined);
   }
 
