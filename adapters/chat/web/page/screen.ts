@@ -26,6 +26,7 @@ export function createScreen(): Screen {
   let shown: State | undefined;
   let next: State | undefined;
   let pointerIsDown = false;
+  let wasAtEnd = true;
 
   const isAtEnd = (): boolean => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < END_SLACK_PX;
   const scrollToEnd = (): void => scroller.scrollTo({ top: scroller.scrollHeight });
@@ -55,8 +56,13 @@ export function createScreen(): Screen {
     });
   }
   scroller.addEventListener('scroll', () => {
-    if (isAtEnd()) newBelow.hidden = true;
+    wasAtEnd = isAtEnd();
+    if (wasAtEnd) newBelow.hidden = true;
   });
+  // A growing composer or a phone's keyboard must not push the end out of sight.
+  new ResizeObserver(() => {
+    if (wasAtEnd && shown?.entries?.length) scrollToEnd();
+  }).observe(scroller);
   newBelow.addEventListener('click', scrollToEnd);
 
   return {

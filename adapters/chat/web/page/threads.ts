@@ -66,8 +66,8 @@ function drawWelcome({ note, examples }: Welcome): Tree {
   return h(
     'section',
     { class: 'welcome' },
-    h('h2', {}, 'What should be done?'),
-    h('p', { class: 'lead' }, 'Agents work in git worktrees of their own. Your checkout waits for Integrate.'),
+    h('h2', {}, 'Start a task'),
+    h('p', { class: 'lead' }, 'Agents work in git worktrees. You choose what to integrate.'),
     note && h('p', { class: 'note' }, note),
     h('div', { class: 'examples', role: 'group', 'aria-label': 'Examples' }, examples.map(drawExample)),
   );
