@@ -1,11 +1,11 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { lstat, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commitOf } from './commits.ts';
 import type { Context } from './context.ts';
 import type { Git } from './git.ts';
 import { type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
-import { exists } from './paths.ts';
+import { exists, ifPresent } from './paths.ts';
 import { rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { PreparedLane, Rescue } from './types.ts';
@@ -26,7 +26,8 @@ export async function prepare(context: Context, top: string, revision: string): 
   const commit = await commitOf(context.git, revision);
   if (!commit) throw new Error(`${revision} is not a commit in ${context.repo.top}`);
 
-  const { recycled, ...kept } = (await exists(top)) ? await reuse(context, top, commit) : { recycled: false };
+  const isFolder = (await ifPresent(lstat(top)))?.isDirectory();
+  const { recycled, ...kept } = isFolder ? await reuse(context, top, commit) : { recycled: false };
   if (!recycled) await rebuild(context, top, commit);
   await markSaved(context, top, commit);
 

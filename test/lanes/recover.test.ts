@@ -1,0 +1,118 @@
+import { mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { beforeAll, expect, test } from 'vitest';
+import type { IntegrateRequest } from '../../src/lanes/lanes.ts';
+import { artifactOf, remove, type World, world } from './setup.ts';
+
+const project = fileURLToPath(new URL('../..', import.meta.url));
+let built: string;
+
+// A process that is to be killed has to be a real one, and Node 20 runs no TypeScript.
+beforeAll(async () => {
+  built = await mkdtemp(join(tmpdir(), 'threadlane-built-'));
+  await execa('tsc', ['--noCheck', '--outDir', built], { cwd: project, preferLocal: true });
+  await symlink(join(project, 'node_modules'), join(built, 'node_modules'));
+  await writeFile(join(built, 'package.json'), '{"type":"module"}');
+  return () => rm(built, { recursive: true });
+});
+
+interface Interruption {
+  method: 'integrate' | 'undo' | 'recover';
+  request: unknown;
+  at: number;
+  action?: 'kill' | 'fail' | 'save';
+}
+
+async function interrupt({ options, repo }: World, plan: Interruption): Promise<{ killed: boolean; output: string }> {
+  const argument = { module: join(built, 'src/lanes/lanes.js'), options, repo, action: 'kill', ...plan };
+  const script = join(project, 'test/lanes/interrupted.mjs');
+  const { signal, stdout, stderr } = await execa(process.execPath, [script, JSON.stringify(argument)], {
+    reject: false,
+  });
+  return { killed: signal === 'SIGKILL', output: stdout || stderr };
+}
+
+/** A change with an edit, an addition in a new folder, and a folder that becomes a file. */
+async function scene(): Promise<[World, IntegrateRequest]> {
+  const w = await world({ 'swap/old': 'old', z: 'committed' });
+  await w.user.write('z', 'uncommitted');
+  const request = await artifactOf(w, async (lane) => {
+    await remove(lane, 'swap');
+    for (const path of ['new/file', 'swap', 'z']) await lane.write(path, 'agent');
+  });
+  return [w, request];
+}
+
+/** The write that marks the journal as applied comes last, when every file is in place. */
+const lastWrite = 11;
+
+test.each(['integrate', 'undo'] as const)('a kill at any write of an %s is rolled back', async (method) => {
+  const [w, integration] = await scene();
+  if (method === 'undo') await w.lanes.integrate(w.repo, integration);
+  const look = async (): Promise<unknown[]> => [await w.user.state(), await readdir(w.user.path)];
+  const before = await look();
+  const seen = new Set<string>();
+
+  for (let at = 1; ; at++) {
+    const id = `attempt-${at}`;
+    const request = method === 'undo' ? { id, integration: integration.id } : { ...integration, id };
+    const { killed } = await interrupt(w, { method, request, at });
+    const left = await look();
+    seen.add(JSON.stringify(left));
+    expect(await w.lanes.recover(w.repo, id)).toEqual({ applied: !killed, leftAlone: [] });
+    expect(await look()).toEqual(killed ? before : left);
+    if (!killed) break;
+  }
+  expect(seen.size).toBeGreaterThan(5);
+});
+
+test('a recovery that is killed is finished by the next, and the id can then be used again', async () => {
+  const [w, request] = await scene();
+  const before = await w.user.state();
+  await interrupt(w, { method: 'integrate', request, at: lastWrite });
+  expect(await w.user.read('z')).toBe('agent');
+  for (const at of [2, 4]) {
+    expect(await interrupt(w, { method: 'recover', request: request.id, at })).toMatchObject({ killed: true });
+  }
+  expect(await w.lanes.recover(w.repo, request.id)).toEqual({ applied: false, leftAlone: [] });
+  expect(await w.user.state()).toEqual(before);
+  expect(await w.lanes.integrate(w.repo, request)).toMatchObject({ outcome: 'applied' });
+});
+
+test('files edited after the kill are left alone and named, each time it is asked', async () => {
+  const [w, request] = await scene();
+  await interrupt(w, { method: 'integrate', request, at: lastWrite });
+  await w.user.write('new/file', 'edited since');
+  const recovery = { applied: false, leftAlone: ['new/file'] };
+  expect(await w.lanes.recover(w.repo, request.id)).toEqual(recovery);
+  expect(await w.lanes.recover(w.repo, request.id)).toEqual(recovery);
+  const contents = await Promise.all(['new/file', 'swap/old', 'z'].map(w.user.read));
+  expect(contents).toEqual(['edited since', 'old', 'uncommitted']);
+});
+
+test('a save in the middle of the writes stays, and the rest is rolled back', async () => {
+  const [w, request] = await scene();
+  const before = await w.user.state();
+  const { output } = await interrupt(w, { method: 'integrate', request, at: 5, action: 'save' });
+  expect(JSON.parse(output)).toEqual({ outcome: 'refused', reason: 'changed_meanwhile', files: ['z'] });
+  expect(await w.user.state()).toEqual({ ...before, files: { ...before.files, z: expect.stringMatching(/ saved$/) } });
+});
+
+test('a write that fails is rolled back at once', async () => {
+  const [w, request] = await scene();
+  const before = await w.user.state();
+  const { output } = await interrupt(w, { method: 'integrate', request, at: lastWrite - 1, action: 'fail' });
+  expect(output).toContain('no space left');
+  expect(await w.user.state()).toEqual(before);
+});
+
+test('a journal from another version is refused, not guessed at', async () => {
+  const [w, request] = await scene();
+  await w.lanes.integrate(w.repo, request);
+  const file = join(w.options.root, 'journals', request.id, 'journal.json');
+  await writeFile(file, JSON.stringify({ ...JSON.parse(await readFile(file, 'utf8')), version: 2 }));
+  await expect(w.lanes.recover(w.repo, request.id)).rejects.toThrow('newer version');
+});

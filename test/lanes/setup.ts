@@ -1,0 +1,88 @@
+import { lstat, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type IntegrateRequest, Lanes, type LanesOptions, type Repository } from '../../src/lanes/lanes.ts';
+import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
+
+export interface World {
+  user: TestRepo;
+  repo: Repository;
+  lanes: Lanes;
+  options: LanesOptions;
+}
+
+export interface Task {
+  lane: TestRepo;
+  start: string;
+}
+
+export async function world(files: Record<string, string> = {}): Promise<World> {
+  return worldAround(await makeRepo(files));
+}
+
+export async function worldAround(user: TestRepo, workspace = ''): Promise<World> {
+  const options = optionsFor();
+  const lanes = new Lanes(options);
+  const repo = await lanes.locate(join(user.path, workspace));
+  if (!repo) throw new Error(`${user.path} is not a repository`);
+  return { user, repo, lanes, options };
+}
+
+export function optionsFor(env: Record<string, string> = {}): LanesOptions {
+  return { root: tempDir(), installation: 'test', env: { ...gitEnv, ...env } };
+}
+
+export async function startTask({ lanes, repo }: World, id = 'task'): Promise<Task> {
+  const { commit } = await lanes.checkpoint(repo, id);
+  return { lane: repoAt((await lanes.prepare(repo, 'thread', commit)).top), start: commit };
+}
+
+/** Runs a whole task, in which `work` plays the agent. */
+export async function artifactOf(
+  w: World,
+  work: (lane: TestRepo) => Promise<unknown>,
+  id = 'task',
+): Promise<IntegrateRequest> {
+  const { lane, start } = await startTask(w, id);
+  await work(lane);
+  const { artifact } = await w.lanes.collect(w.repo, lane.path, { id, start, base: start });
+  if (!artifact) throw new Error('The task changed nothing');
+  return { id, base: start, artifact: artifact.commit };
+}
+
+/** Twenty numbered lines, some of them replaced. */
+export function lines(replaced: Record<number, string> = {}): string {
+  return Array.from({ length: 20 }, (_, index) => `${replaced[index + 1] ?? `line ${index + 1}`}\n`).join('');
+}
+
+export async function filesIn(repo: TestRepo, commit: string): Promise<string[]> {
+  return (await repo.git('ls-tree', '-r', '-z', '--name-only', commit)).split('\0').slice(0, -1);
+}
+
+export async function commitAll(repo: TestRepo): Promise<void> {
+  await repo.git('add', '--all');
+  await repo.git('commit', '--message=More');
+}
+
+export function remove(repo: TestRepo, path: string): Promise<void> {
+  return rm(join(repo.path, path), { recursive: true });
+}
+
+export async function modeOf(repo: TestRepo, path: string): Promise<number> {
+  return (await lstat(join(repo.path, path))).mode & 0o777;
+}
+
+/** Makes a branch `other` whose `path` conflicts with that of the current commit. */
+export async function diverge(repo: TestRepo, path: string): Promise<void> {
+  await repo.git('checkout', '-b', 'other');
+  await repo.write(path, 'theirs\n');
+  await commitAll(repo);
+  await repo.git('checkout', '-');
+  await repo.write(path, 'ours\n');
+  await commitAll(repo);
+}
+
+export async function addSubmodule(repo: TestRepo, path: string): Promise<void> {
+  const library = await makeRepo({ 'lib.txt': 'library\n' });
+  await repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.path, path);
+  await commitAll(repo);
+}
