@@ -1,4 +1,4 @@
-import { parseDocument, visit } from 'yaml';
+import { parseDocument, visit, type YAMLError } from 'yaml';
 import type { z } from 'zod';
 
 /** A wrong setting or a wrong call, in one line. It ends the program with exit code 2. */
@@ -11,19 +11,10 @@ export function wrongKey(file: string, path: readonly PropertyKey[], problem: st
 
 /** Maps come back as `Map`s, because an object would move a key such as `2024` to the front. */
 export function parseYaml(file: string, source: string): unknown {
-  const document = parseDocument(source, { merge: true, logLevel: 'silent' });
+  // At the level `silent`, a second document would be dropped without an error.
+  const document = parseDocument(source, { merge: true, logLevel: 'error' });
   const [error] = [...document.errors, ...document.warnings];
-  if (error) {
-    // The rest of the message quotes the line, which may hold a secret.
-    const hint = /[[{,][^"'\n]*\$\{/.test(
-      source
-        .slice(0, error.pos[0] + 1)
-        .split('\n')
-        .at(-1) ?? '',
-    );
-    const problem = error.message.split('\n')[0]?.replace(/:$/, '');
-    throw new SettingsError(`${file}: ${problem}${hint ? `. Inside { } or [ ], put quotes around \${NAME}` : ''}`);
-  }
+  if (error) throw new SettingsError(`${file}: ${syntaxProblem(error, source)}`);
   visit(document, {
     Scalar(_key, node) {
       // `007`, `1.10` and long ids would not survive as numbers.
@@ -67,6 +58,28 @@ export function checked<T>(file: string, schema: z.ZodType<T>, data: unknown): T
     throw wrongKey(file, [...issue.path, issue.keys[0] ?? ''], `unknown key; expected one of ${known}`);
   }
   throw wrongKey(file, issue.path, expectation(issue, data));
+}
+
+/** Slips that the parser reports in other words, or only on a later line. */
+const SLIPS: [RegExp, string][] = [
+  [/^ *(?:[\w.-]+:|-)?\u00a0/, 'has a no-break space; replace it with an ordinary one'],
+  [
+    /^ *(?:[\w.-]+: +|- +)?[[{](?:[^"'#]|"[^"]*"|'[^']*')*\$\{/,
+    `needs quotes around \${NAME}, since it is inside { } or [ ]`,
+  ],
+];
+
+function syntaxProblem(error: YAMLError, source: string): string {
+  const { line = 1, col = 1 } = error.linePos?.[0] ?? {};
+  if (error.code === 'MULTIPLE_DOCS') return `expected one document, but another starts at line ${line}`;
+  // The parser goes on to quote the file, which may hold a secret.
+  const problem = `${error.message.split(/: | at line /)[0]} at line ${line}, column ${col}`;
+  const lines = source.split('\n').slice(0, line);
+  for (const [slip, hint] of SLIPS) {
+    const at = lines.findLastIndex((text) => slip.test(text));
+    if (at >= 0) return `${problem}. Line ${at + 1} ${hint}`;
+  }
+  return problem;
 }
 
 /** Where a bare `key:` says something: `web:` turns the page on, and a named entry must still be checked. */

@@ -39,7 +39,7 @@ export function readModes(folder: string, workspace?: string): ModeFile[] {
   const inside = (path: string): Dirent[] => (isFolder(path) ? readdirSync(path, { withFileTypes: true }) : []);
   const filesIn = (path: string, harness?: string): ModeFile[] =>
     inside(path)
-      .filter(({ name }) => /^[^.].*\.md$/.test(name) && name.toLowerCase() !== 'readme.md')
+      .filter(({ name }) => /^[^.].*\.md$/i.test(name) && name.toLowerCase() !== 'readme.md')
       .map(({ name }) => ({ ...readMode(join(path, name)), harness, workspace }));
   const perHarness = inside(folder).flatMap(({ name }) => filesIn(join(folder, name), name.toLowerCase()));
   return [...filesIn(folder), ...perHarness];
@@ -67,12 +67,13 @@ export function modeNames(files: readonly ModeFile[]): string[] {
 }
 
 function readMode(file: string): Pick<ModeFile, 'name' | 'fields'> {
-  const name = basename(file, '.md').toLowerCase();
+  const name = basename(file.toLowerCase(), '.md');
   if (!NAME.test(name)) throw new SettingsError(`${file}: expected a file name of one word, since it names the mode`);
   const source = readText(file).trimStart();
   const [head = '', yaml = ''] = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(source) ?? [];
   if (!head && source.startsWith('---')) throw new SettingsError(`${file}: the front matter has no closing ---`);
-  const fields = checked(file, FrontMatter, plainData(parseYaml(file, yaml)) ?? {});
+  // The blank line stands for the opening ---, so that an error names the file's own line.
+  const fields = checked(file, FrontMatter, plainData(parseYaml(file, `\n${yaml}`)) ?? {});
   const instructions = source.slice(head.length).trim();
   return { name, fields: instructions ? { ...fields, instructions } : fields };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bytes, duration, flag, listOf, text, usd, whole, word } from './values.ts';
+import { bytes, duration, flag, id, listOf, text, usd, whole, word } from './values.ts';
 
 /** Harnesses that are looked for on PATH without an entry, each under the name of its command. */
 export const BUILT_IN = ['claude'] as const;
@@ -21,7 +21,7 @@ function token(prefix: string): z.ZodType<string> {
 
 const Workspace = z.strictObject({
   path: word,
-  channels: listOf(word).default([]),
+  channels: listOf(id).default([]),
   base: word.default('checkout'),
   deliver: z.literal('apply', 'expected apply, the only delivery that this version has').default('apply'),
   copy: listOf(word).default([]),
@@ -31,11 +31,17 @@ const Workspace = z.strictObject({
 });
 export type Workspace = z.infer<typeof Workspace>;
 
+const COMMAND = 'expected a program, or a list of a program and its arguments such as [node, tool.js]';
+
+/** No shell splits it, so `node tool.js` in one piece would be looked for as one file. */
+const Command = z
+  .unknown()
+  .refine((value) => typeof value !== 'string' || !/\s/.test(value), COMMAND)
+  .pipe(listOf(text).refine((command) => Boolean(command[0]), COMMAND));
+
 const Harness = z.strictObject({
   type: z.enum(HARNESS_TYPES).optional(),
-  command: listOf(text)
-    .refine((command) => Boolean(command[0]), 'expected a program, or a list of a program and its arguments')
-    .optional(),
+  command: Command.optional(),
   args: listOf(text).default([]),
   env: z.record(z.string(), text).default({}),
   model: word.optional(),
@@ -74,7 +80,7 @@ export const ConfigFile = z.strictObject({
     .optional(),
   feishu: z.never('this version cannot connect to Feishu').optional(),
   web: z.strictObject({ port: whole(0, 65_535).default(4770) }).optional(),
-  access: z.strictObject({ users: listOf(word).default([]), admins: listOf(word).default([]) }).prefault({}),
+  access: z.strictObject({ users: listOf(id).default([]), admins: listOf(id).default([]) }).prefault({}),
   workspaces: named(Workspace),
   harnesses: named(Harness),
   defaults: z

@@ -10,6 +10,9 @@ export const text = z.preprocess(
 
 export const word = text.refine((value) => value.trim() !== '', 'expected text, but it is empty');
 
+/** `U1, U2` without brackets is one text to YAML, and would match nobody. */
+export const id = word.refine((value) => !/[\s,;]/.test(value), 'expected one id, or a list such as [U012AB, U034CD]');
+
 export const flag = z.preprocess(
   (value) => (value === 'true' ? true : value === 'false' ? false : value),
   z.boolean('expected true or false'),
@@ -51,7 +54,7 @@ export const bytes = z.preprocess((value) => {
 /** A number from `${NAME}` arrives as text. */
 function number(message: string, fits: (value: number) => boolean): z.ZodType<number> {
   return z.preprocess(
-    (value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value),
+    (value) => (typeof value === 'string' && /^\d*\.?\d+(e[+-]?\d+)?$/i.test(value) ? Number(value) : value),
     z.number(message).refine(fits, message),
   );
 }
