@@ -8,6 +8,7 @@ import { scopeOf, type Thread } from '../model/thread.ts';
 import { isBusy, Turn, withTask } from '../model/turn.ts';
 import type { Collection, Collections, Log } from '../ports/host.ts';
 import { Archive } from './archive.ts';
+import { DamagedRecord } from './damage.ts';
 
 const REWRITE_MS = 5000;
 
@@ -36,7 +37,7 @@ export class Ledger extends EventEmitter<{ change: [Turn] }> {
   private constructor(collections: Collections, log: Log) {
     super();
     this.#stored = collections('live', Turn);
-    this.#archive = new Archive(collections);
+    this.#archive = new Archive(collections, log);
     this.#log = log;
   }
 
@@ -140,12 +141,23 @@ export class Ledger extends EventEmitter<{ change: [Turn] }> {
     const live = this.live().find(holds);
     if (live) return live;
     const id = await this.#archive.turnIdOf(kind, key);
-    return id === undefined ? undefined : this.#turn(id);
+    if (id === undefined) return undefined;
+    const turn = await this.#turn(id);
+    // Otherwise a replay would look like a new request, and run again.
+    if (!turn && kind === 'request') throw new DamagedRecord(`the record of turn ${id} is damaged`);
+    return turn;
   }
 
   #publish(turn: Turn): void {
     this.#live.set(turn.id, turn);
-    this.emit('change', turn);
+    // The change stands, so one listener's failure must neither reach the writer nor keep the news from the others.
+    for (const listener of this.rawListeners('change')) {
+      try {
+        listener(turn);
+      } catch (error) {
+        this.#log.error({ turn: turn.id, error: messageOf(error) }, 'could not announce a change');
+      }
+    }
   }
 
   async #store(turn: Turn): Promise<void> {

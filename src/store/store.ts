@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { messageOf } from '../model/text.ts';
 import { unlessAborted, withDeadline } from '../model/waiting.ts';
 import type { Collection, Collections, Log } from '../ports/host.ts';
+import { DamagedRecord } from './damage.ts';
 import { SqliteAdapter, Table } from './sqlite.ts';
 
 /** Raise it, with a migration, whenever an older release could misread what this one stores. */
@@ -27,10 +28,12 @@ export async function openStore(dataDir: string, log: Log): Promise<Store> {
     const opened = new Table(file);
     table = opened;
     const collections: Collections = (name, schema) => collection(opened, name, schema, log);
-    const { format, installation } = await metaOf(collections('meta', Meta));
+    // Read by itself, because a newer release may have changed everything else about the record.
+    const { format = FORMAT } = (await collections('meta', Meta.pick({ format: true })).get('store')) ?? {};
     if (format > FORMAT) {
       throw new Error(`it has format ${format}, and this Threadlane reads up to ${FORMAT}. Upgrade Threadlane`);
     }
+    const { installation } = await metaOf(collections('meta', Meta));
     return { installation, collections, close: () => opened.close() };
   } catch (error) {
     table?.close();
@@ -56,20 +59,22 @@ function collection<T>(table: Table, name: string, schema: { parse(value: unknow
     serialize: JSON.stringify,
     deserialize: parseOrDamaged,
   });
+  // Keyv adds the prefix only to keys that lack it, so `a` and `name:a` would be one record.
+  const full = (key: string): string => `${name}:${key}`;
   const checked = (key: string, value: unknown): T => {
     try {
       return schema.parse(value);
     } catch (cause) {
-      throw new Error(`the record ${name}:${key} is damaged`, { cause });
+      throw new DamagedRecord(`the record ${name}:${key} is damaged`, { cause });
     }
   };
   return {
     async get(key) {
-      const value = await inTime(keyv.get(key));
+      const value = await inTime(keyv.get(full(key)));
       return value === undefined ? undefined : checked(key, value);
     },
-    set: async (key, value) => void (await inTime(keyv.set(key, value))),
-    delete: async (key) => void (await inTime(keyv.delete(key))),
+    set: async (key, value) => void (await inTime(keyv.set(full(key), value))),
+    delete: async (key) => void (await inTime(keyv.delete(full(key)))),
     async *entries() {
       for await (const [key, value] of keyv.iterator?.(name) ?? []) {
         let record: T;
@@ -85,9 +90,10 @@ function collection<T>(table: Table, name: string, schema: { parse(value: unknow
   };
 }
 
+/** No schema accepts `null`, whereas Keyv would take a record without a value for an absent one. */
 function parseOrDamaged<Value>(text: string): { value?: Value } {
   try {
-    return JSON.parse(text);
+    return { value: JSON.parse(text).value ?? null };
   } catch {
     return { value: null as Value };
   }

@@ -1,0 +1,15 @@
+import type { Log } from '../ports/host.ts';
+
+/** A record that is there but cannot be understood. Unlike a failing disk, it will be no better on the next try. */
+export class DamagedRecord extends Error {}
+
+/** For a read that must not fail for ever because of one record. Any other failure stays a failure. */
+export async function unlessDamaged<T>(read: Promise<T>, log: Log, instead: () => Promise<T> | T): Promise<T> {
+  try {
+    return await read;
+  } catch (error) {
+    if (!(error instanceof DamagedRecord)) throw error;
+    log.error({ error: error.message }, 'went on without a damaged record');
+    return instead();
+  }
+}

@@ -1,0 +1,39 @@
+import { newTurnId } from '../../src/delegation/admission/ids.ts';
+import type { Artifact } from '../../src/model/artifact.ts';
+import type { Task } from '../../src/model/task.ts';
+import type { Thread } from '../../src/model/thread.ts';
+import type { Turn } from '../../src/model/turn.ts';
+
+/** Records to test with. Whatever a test does not say is plain, and shared with no other task. */
+
+export function threadOf(id: string, channel = 'C0'): Thread {
+  return { platform: 'test', channel, id };
+}
+
+export function aTask(id: string, fields: Partial<Task> = {}): Task {
+  return {
+    id,
+    request: `request:${id}`,
+    group: `request:${id}`,
+    person: 'ada',
+    harness: 'claude',
+    workspace: { name: 'shop', path: '/shop', git: true },
+    lane: `lane:${id}`,
+    marker: id,
+    brief: { objective: 'fix it', mode: 'general', instructions: '', permission: 'edit' },
+    state: 'queued',
+    queuedAt: 1,
+    runs: [],
+    notes: [],
+    ...fields,
+  };
+}
+
+export function aTurn(thread: string, tasks: Task[], startedAt = 1): Turn {
+  const requests = [...new Set(tasks.map(({ request }) => request))].map((key) => ({ key, skipped: [] }));
+  return { id: newTurnId(startedAt), thread: threadOf(thread), revision: 0, startedAt, requests, tasks };
+}
+
+export function anArtifact(fields: Partial<Artifact> = {}): Artifact {
+  return { commit: 'c', tree: 't', files: [], state: 'pending', since: 1, decisions: [], ...fields };
+}
