@@ -32,6 +32,11 @@ export function isOpen(turn: Turn): boolean {
   return turn.tasks.some(isLive);
 }
 
+/** When its last task settled, if all have. */
+export function endOf(turn: Turn): number | undefined {
+  return isOpen(turn) ? undefined : Math.max(...turn.tasks.map(({ endedAt = 0 }) => endedAt));
+}
+
 /** Whether a restart would have to do anything about it, apart from showing it. */
 export function isBusy(turn: Turn): boolean {
   return turn.tasks.some((task) => isLive(task) || task.quarantined || task.artifact?.intent);

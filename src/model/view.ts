@@ -56,3 +56,15 @@ export interface Attachment {
   name: string;
   content: string;
 }
+
+/** A line for each text that is present, so that callers can write `condition && text`. */
+export function lines(texts: readonly (Text | false | undefined)[], tone?: Line['tone']): Line[] {
+  return texts.flatMap((text) =>
+    text === false || text === undefined || text === '' ? [] : { kind: 'line', text, tone },
+  );
+}
+
+/** A message of one line. */
+export function remark(text: Text): View {
+  return { summary: text, parts: lines([text]) };
+}

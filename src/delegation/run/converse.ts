@@ -11,7 +11,9 @@ import { promptFor } from './prompt.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a harness has to wind down through its protocol before its processes are ended. */
-const GRACE_MS = 1500;
+const GRACE_MS = 3000;
+/** How often to note a run's processes, some of which later lose their parent and their marker. */
+const CENSUS_MS = 5000;
 
 /** Runs the harness and records its outcome. A conversation that it has lost is started again, once. */
 export async function converse(context: RunContext, { directory, ...material }: Ready): Promise<void> {
@@ -103,6 +105,7 @@ async function untilHalted(
   run: (signal: AbortSignal) => Promise<Outcome>,
 ): Promise<Outcome> {
   const [cancel, over] = [new AbortController(), new AbortController()];
+  const census = setInterval(() => void tree.remember(), CENSUS_MS);
   const running = run(cancel.signal).finally(() => over.abort());
   const windDown = async (): Promise<Outcome> => {
     await new Promise((resolve) => halted.addEventListener('abort', resolve, { signal: over.signal }));
@@ -112,6 +115,6 @@ async function untilHalted(
     await pause(GRACE_MS, over.signal);
     return { answer: '' };
   };
-  const outcome = await Promise.race([running, windDown()]);
+  const outcome = await Promise.race([running, windDown()]).finally(() => clearInterval(census));
   return halted.aborted ? { answer: outcome.answer, problem: problemOf(halted.reason, 'internal') } : outcome;
 }

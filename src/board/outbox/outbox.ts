@@ -1,0 +1,193 @@
+import { setMaxListeners } from 'node:events';
+import { z } from 'zod';
+import { type Mask, masked } from '../../model/secrets.ts';
+import { code, messageOf, say } from '../../model/text.ts';
+import { scopeOf, Thread } from '../../model/thread.ts';
+import { type Attachment, remark, type View } from '../../model/view.ts';
+import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
+import type { Collection, Collections, Log } from '../../ports/host.ts';
+import { Draft, Posted } from './draft.ts';
+import { filesOf, Sender } from './sender.ts';
+
+const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
+
+/** Someone who keeps deleting a board does not want it. */
+const MOST_REPOSTS = 3;
+
+/**
+ * Everything that goes to one platform. Secrets are masked here, and nothing is posted twice, even across a restart.
+ * Each call resolves with `true` once there is nothing more to do, or with `false` if the outbox stopped first.
+ */
+export class Outbox {
+  readonly #sender: Sender;
+  readonly #posted: Collection<Posted>;
+  readonly #unsent: Collection<z.infer<typeof Unsent>>;
+  readonly #mask: Mask;
+  readonly #log: Log;
+  readonly #drafts = new Map<string, Draft>();
+  readonly #underWay = new Set<Promise<boolean>>();
+  readonly #stopping = new AbortController();
+
+  constructor(chat: Chat, { collections, mask, log }: { collections: Collections; mask: Mask; log: Log }) {
+    setMaxListeners(0, this.#stopping.signal);
+    this.#sender = new Sender(chat, log, this.#stopping.signal);
+    this.#posted = collections(`posted-${chat.platform}`, Posted);
+    this.#unsent = collections(`unsent-${chat.platform}`, Unsent);
+    this.#mask = mask;
+    this.#log = log;
+  }
+
+  /** Sends the replies that the last process could not. */
+  async resume(): Promise<void> {
+    for await (const [key, { thread, view }] of this.#unsent.entries()) {
+      void this.#track(thread, () => this.#reply(thread, key, view, true));
+    }
+  }
+
+  /** Makes the message under `key` show this view, or a newer one if that comes first. */
+  show(thread: Thread, key: string, view: View, { urgent }: { urgent: boolean }): Promise<boolean> {
+    const draft = this.#draft(thread, key, view);
+    draft.replace(masked(view, this.#mask), urgent);
+    if (urgent) this.#sender.hurry();
+    draft.delivery ??= this.#track(thread, () => this.#catchUp(draft));
+    return draft.delivery;
+  }
+
+  /** Posts a message under `key`, unless that has been done before. */
+  once(thread: Thread, key: string, view: View): Promise<boolean> {
+    const draft = this.#draft(thread, key, view);
+    draft.delivery ??= this.#track(thread, async () => {
+      if (!(await this.#recordOf(draft))?.messageId) await this.#post(draft);
+    });
+    return draft.delivery;
+  }
+
+  /** Frees the memory of a message whose delivery has ended. It can still be shown again. */
+  release(key: string): void {
+    this.#drafts.delete(key);
+  }
+
+  /** Posts a message that nothing else could bring back after a restart, so it is stored until it has arrived. */
+  reply(thread: Thread, key: string, view: View): Promise<boolean> {
+    const safe = masked(view, this.#mask);
+    return this.#track(thread, async () => {
+      await this.#leniently(this.#unsent.set(key, { thread, view: safe }));
+      await this.#reply(thread, key, safe, false);
+    });
+  }
+
+  attach(thread: Thread, key: string, { name, content }: Attachment): Promise<boolean> {
+    return this.#track(thread, () => this.#attach(thread, key, { name, content: this.#mask(content) }));
+  }
+
+  react(thread: Thread, messageId: string): Promise<boolean> {
+    return this.#track(thread, () => this.#sender.react(thread, messageId));
+  }
+
+  async idle(): Promise<void> {
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  #draft(thread: Thread, key: string, view: View): Draft {
+    const draft = this.#drafts.get(key) ?? new Draft(thread, key, masked(view, this.#mask));
+    this.#drafts.set(key, draft);
+    return draft;
+  }
+
+  async #catchUp(draft: Draft): Promise<void> {
+    try {
+      await this.#recordOf(draft);
+      while (draft.behind) {
+        const { messageId } = draft.record ?? {};
+        const shown = await (messageId ? this.#edit(draft, messageId) : this.#post(draft));
+        if (shown) await this.#attachWhole(draft, filesOf(draft.delivered()), shown);
+      }
+    } finally {
+      draft.delivery = undefined;
+    }
+  }
+
+  /** Resolves with nothing if it is not known what the message shows. */
+  async #post(draft: Draft): Promise<Shown | undefined> {
+    const doubtful = draft.record !== undefined;
+    if (!doubtful) await this.#record(draft, {});
+    const shown = await this.#sender.post(draft, doubtful);
+    await this.#record(draft, { messageId: shown.messageId });
+    return 'shortened' in shown ? shown : undefined;
+  }
+
+  async #edit(draft: Draft, messageId: string): Promise<Shown | undefined> {
+    try {
+      return await this.#sender.edit(draft, messageId);
+    } catch (error) {
+      const reposts = (draft.record?.reposts ?? 0) + 1;
+      if (!(error instanceof ChatError) || error.code !== 'message_gone' || reposts > MOST_REPOSTS) throw error;
+      await this.#record(draft, { messageId: undefined, reposts });
+      return undefined;
+    }
+  }
+
+  async #attachWhole(draft: Draft, files: Attachment[], { shortened }: Shown): Promise<void> {
+    for (const file of files) {
+      const attached = draft.record?.attached ?? [];
+      if (!shortened.includes(file.name) || attached.includes(file.name)) continue;
+      await this.#attach(draft.thread, draft.key, file);
+      await this.#record(draft, { attached: [...attached, file.name] });
+    }
+  }
+
+  async #reply(thread: Thread, key: string, view: View, doubtful: boolean): Promise<void> {
+    try {
+      const shown = await this.#sender.post(new Draft(thread, key, view), doubtful);
+      const shortened = 'shortened' in shown ? shown.shortened : [];
+      for (const file of filesOf(view)) if (shortened.includes(file.name)) await this.#attach(thread, key, file);
+    } finally {
+      if (!this.#stopping.signal.aborted) await this.#leniently(this.#unsent.delete(key));
+    }
+  }
+
+  async #attach(thread: Thread, key: string, file: Attachment): Promise<void> {
+    try {
+      await this.#sender.attach(thread, file);
+    } catch (error) {
+      this.#stopping.signal.throwIfAborted();
+      const apology = say`I could not attach ${code(file.name)}: ${messageOf(error)}`;
+      await this.reply(thread, `${key}:${file.name}`, remark(apology));
+    }
+  }
+
+  async #recordOf(draft: Draft): Promise<Posted | undefined> {
+    // A record that cannot be read leaves it in doubt whether the message exists.
+    draft.record ??= await this.#posted.get(draft.key).catch(() => ({ attached: [], reposts: 0 }));
+    return draft.record;
+  }
+
+  #record(draft: Draft, change: Partial<Posted>): Promise<void> {
+    draft.record = { attached: [], reposts: 0, ...draft.record, ...change };
+    return this.#leniently(this.#posted.set(draft.key, draft.record));
+  }
+
+  /** A store that fails is when people most need to hear from the bot. */
+  #leniently(write: Promise<void>): Promise<void> {
+    return write.catch((error) => this.#log.error({ error: messageOf(error) }, 'could not record a chat message'));
+  }
+
+  #track(thread: Thread, work: () => Promise<void>): Promise<boolean> {
+    const done = work()
+      .then(
+        () => true,
+        (error) => {
+          if (this.#stopping.signal.aborted) return false;
+          this.#log.error({ thread: scopeOf(thread), error: messageOf(error) }, 'gave up on a chat message');
+          return true;
+        },
+      )
+      .finally(() => this.#underWay.delete(done));
+    this.#underWay.add(done);
+    return done;
+  }
+}

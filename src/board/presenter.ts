@@ -1,0 +1,119 @@
+import type { Progress } from '../model/progress.ts';
+import { isLive } from '../model/task.ts';
+import { messageOf } from '../model/text.ts';
+import { isOpen, type Turn } from '../model/turn.ts';
+import type { View } from '../model/view.ts';
+import { after } from '../model/waiting.ts';
+import type { Log } from '../ports/host.ts';
+import type { Config } from '../settings/config.ts';
+import type { Ledger } from '../store/ledger.ts';
+import type { Outbox } from './outbox/outbox.ts';
+import { boardOf } from './view/board.ts';
+import { closingNotice, failureNotices } from './view/notices.ts';
+
+/** A silent task's clock moves on less often as it ages. */
+const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
+
+/** Where a platform's boards go. */
+export type Screen = Pick<Outbox, 'show' | 'once' | 'release'>;
+
+export interface PresenterParts {
+  config: Config;
+  ledger: Ledger;
+  progress: Progress;
+  log: Log;
+}
+
+/** Keeps each live turn's board true, and lets the turn be filed once its last state has been shown. */
+export class Presenter {
+  readonly #parts: PresenterParts;
+  readonly #screens = new Map<string, Screen>();
+  readonly #boards = new Map<string, { milestones: string; tick?: NodeJS.Timeout }>();
+  readonly #due = new Set<string>();
+  readonly #concluding = new Set<Promise<void>>();
+
+  constructor(parts: PresenterParts) {
+    this.#parts = parts;
+    parts.ledger.on('change', ({ id }) => this.#soon(id));
+    parts.progress.on('change', (tasks) => {
+      for (const turn of parts.ledger.live()) if (turn.tasks.some(({ id }) => tasks.has(id))) this.#soon(turn.id);
+    });
+  }
+
+  /** Until a platform has a screen its turns stay live, so whatever was missed is shown now. */
+  connect(platform: string, screen: Screen): void {
+    this.#screens.set(platform, screen);
+    const turns = this.#parts.ledger.live().filter(({ thread }) => thread.platform === platform);
+    for (const { id } of turns.sort((a, b) => a.startedAt - b.startedAt)) this.#soon(id);
+  }
+
+  view(turn: Turn): View {
+    const { progress, config } = this.#parts;
+    return boardOf(turn, { now: Date.now(), progress, queueTimeout: config.limits.queueTimeout });
+  }
+
+  /** Resolves when every turn that has ended has been shown. */
+  async flush(): Promise<void> {
+    this.#presentDue();
+    await Promise.all(this.#concluding);
+  }
+
+  stop(): void {
+    this.#screens.clear();
+    for (const { tick } of this.#boards.values()) clearTimeout(tick);
+  }
+
+  /** One step often changes a record several times, and only the last of them is worth showing. */
+  #soon(id: string): void {
+    if (this.#due.size === 0) setImmediate(() => this.#presentDue());
+    this.#due.add(id);
+  }
+
+  #presentDue(): void {
+    for (const id of this.#due) {
+      this.#due.delete(id);
+      const turn = this.#parts.ledger.liveTurn(id);
+      const screen = turn && this.#screens.get(turn.thread.platform);
+      try {
+        if (screen) this.#present(turn, screen);
+      } catch (error) {
+        this.#parts.log.error({ turn: id, error: messageOf(error) }, 'could not draw a board');
+      }
+    }
+  }
+
+  #present(turn: Turn, screen: Screen): void {
+    const { id, thread } = turn;
+    const [last, milestones] = [this.#boards.get(id), milestonesOf(turn)];
+    const wait = Math.min(Math.max((Date.now() - turn.startedAt) * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
+    clearTimeout(last?.tick);
+    this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#soon(id)) : undefined });
+
+    const shown = screen.show(thread, `board:${id}`, this.view(turn), { urgent: milestones !== last?.milestones });
+    const told = failureNotices(turn).map(({ key, view }) => screen.once(thread, key, view));
+    if (isOpen(turn)) return;
+    const concluding = this.#conclude(turn, screen, [shown, ...told])
+      .catch((error) => this.#parts.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
+      .finally(() => this.#concluding.delete(concluding));
+    this.#concluding.add(concluding);
+  }
+
+  async #conclude(turn: Turn, screen: Screen, deliveries: Promise<boolean>[]): Promise<void> {
+    const { ledger, config } = this.#parts;
+    // Whoever the closing reply calls must find the board up to date.
+    if (!(await Promise.all(deliveries)).every(Boolean)) return;
+    const closing = closingNotice(turn, config.notifyAfter);
+    if (closing && !(await screen.once(turn.thread, closing.key, closing.view))) return;
+    if (!(await ledger.retire(turn.id, turn.revision))) return;
+    this.#boards.delete(turn.id);
+    screen.release(`board:${turn.id}`);
+    for (const { key } of [...failureNotices(turn), ...(closing ? [closing] : [])]) screen.release(key);
+  }
+}
+
+/** Changes whenever something has happened that a person is waiting to see. The rest is progress. */
+function milestonesOf({ tasks }: Turn): string {
+  return JSON.stringify(
+    tasks.map((task) => [isLive(task), task.quarantined, task.artifact?.state, task.artifact?.decisions.length]),
+  );
+}

@@ -1,0 +1,41 @@
+import { canRetry, isLive, type Task } from '../../model/task.ts';
+import { say, type Text } from '../../model/text.ts';
+import type { Turn } from '../../model/turn.ts';
+import type { Button } from '../../model/view.ts';
+
+/**
+ * A button's action is a verb, a space and an id. Boards stay in chat for years, so a verb never changes its meaning.
+ * All but `cancel-turn` are also what a person would type.
+ */
+export type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'retry' | 'diff';
+
+export function buttonsOf(task: Task): Button[] {
+  const button = (verb: Verb, label: Text, style?: Button['style']): Button => ({
+    label,
+    action: `${verb} ${task.id}`,
+    style,
+  });
+  if (isLive(task)) return task.cancelledBy ? [] : [button('cancel', say`Cancel`)];
+  const retry = canRetry(task) ? [button('retry', say`Retry`)] : [];
+  if (!task.artifact) return retry;
+  const diff = button('diff', say`Diff`);
+  if (task.artifact.intent) return [diff];
+  switch (task.artifact.state) {
+    case 'pending': {
+      const style = task.state === 'succeeded' ? 'primary' : undefined;
+      return [...retry, button('integrate', say`Integrate`, style), diff, button('discard', say`Discard`)];
+    }
+    case 'integrated':
+      return [button('undo', say`Undo`), diff];
+    case 'discarded':
+    case 'superseded':
+      return [...retry, button('restore', say`Restore`), diff];
+  }
+}
+
+export function cancelAll(turn: Turn): Button[] {
+  const live = turn.tasks.filter((task) => isLive(task) && !task.cancelledBy).length;
+  if (live < 2) return [];
+  const confirm = say`Stop all ${live} tasks? What they have changed so far is kept.`;
+  return [{ label: say`Cancel all`, action: `cancel-turn ${turn.id}`, style: 'danger', confirm }];
+}

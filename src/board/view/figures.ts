@@ -1,0 +1,59 @@
+import type { FileChange } from '../../model/artifact.ts';
+import { compact, dollars } from '../../model/format.ts';
+import { type Spend, usageOf } from '../../model/spend.ts';
+import type { Task, TaskState } from '../../model/task.ts';
+import { joined, say, type Text } from '../../model/text.ts';
+
+const MARKS = ['✓', '✗', '▶', '…'] as const;
+
+export function markOf(state: TaskState): (typeof MARKS)[number] {
+  return state === 'succeeded' ? '✓' : state === 'running' ? '▶' : state === 'queued' ? '…' : '✗';
+}
+
+/** `1✓ 1✗ 1▶ 1…`, without the zeros. */
+export function chipOf(tasks: readonly Task[]): string {
+  return MARKS.flatMap((mark) => {
+    const count = tasks.filter(({ state }) => markOf(state) === mark).length;
+    return count > 0 ? `${count}${mark}` : [];
+  }).join(' ');
+}
+
+export function linesOf(files: readonly FileChange[]): string {
+  const sum = (field: 'added' | 'removed'): number => files.reduce((total, file) => total + file[field], 0);
+  return `+${sum('added')} −${sum('removed')}`;
+}
+
+export function diffstat(files: readonly FileChange[]): Text {
+  return files.length === 1 ? say`1 file ${linesOf(files)}` : say`${files.length} files ${linesOf(files)}`;
+}
+
+export function spendText({ usd, known, unknown }: Spend): Text {
+  const unknowns = unknown === 1 ? say`1 run of unknown cost` : say`${unknown} runs of unknown cost`;
+  if (unknown === 0) return dollars(usd);
+  return known === 0 ? unknowns : say`${dollars(usd)} + ${unknowns}`;
+}
+
+export function costText(task: Task): Text | false {
+  const { costUsd } = usageOf(task);
+  return task.runs.length > 0 && (costUsd === undefined ? say`cost unknown` : dollars(costUsd));
+}
+
+/** What the harness reported. What it was only told to use is marked so. */
+export function modelText({ runs, brief }: Task): Text | false {
+  const run = runs.at(-1);
+  const told = (value: Text | undefined): Text | undefined => value && say`${value} (as configured)`;
+  const effort = (value: string | undefined): Text | undefined => value && say`${value} effort`;
+  const parts = [run?.model ?? told(brief.model), effort(run?.effort) ?? told(effort(brief.effort))];
+  return run !== undefined && parts.some(Boolean) && joined(parts);
+}
+
+export function usageText(task: Task): Text | false {
+  const { turns, inputTokens, outputTokens, contextShare } = usageOf(task);
+  const parts = [
+    turns !== undefined && (turns === 1 ? say`1 turn` : say`${turns} turns`),
+    inputTokens !== undefined && say`${compact(inputTokens)} tokens in`,
+    outputTokens !== undefined && say`${compact(outputTokens)} out`,
+    contextShare !== undefined && say`${Math.ceil(contextShare * 100)}% of context`,
+  ];
+  return parts.some(Boolean) && joined(parts);
+}

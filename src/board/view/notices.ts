@@ -1,0 +1,48 @@
+import { stopwatch } from '../../model/format.ts';
+import { isLive, type Task } from '../../model/task.ts';
+import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
+import { endOf, type Turn } from '../../model/turn.ts';
+import { remark, type View } from '../../model/view.ts';
+import { chipOf, diffstat } from './figures.ts';
+import { problemText, verifyText } from './wording.ts';
+
+/** A short reply, because an edit notifies nobody. Each follows from the record alone, and is posted once under its key. */
+export interface Notice {
+  key: string;
+  view: View;
+}
+
+/** Failures that would otherwise go unnoticed until the other rows end. */
+export function failureNotices({ tasks }: Turn): Notice[] {
+  const outlasts = (other: Task, { endedAt = 0 }: Task): boolean =>
+    other.queuedAt < endedAt &&
+    (other.endedAt ?? Number.POSITIVE_INFINITY) > endedAt &&
+    // A follow-up goes down with the task ahead, so it does not count as going on.
+    other.problem?.code !== 'ahead_failed';
+  return tasks
+    .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
+    .filter((task) => tasks.some((other) => outlasts(other, task) && other.base?.task !== task.id))
+    .map((task) => ({ key: `failure:${task.id}`, view: remark(say`${mention(task.person)} ${outcomeText(task)}`) }));
+}
+
+export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefined {
+  const { id, tasks, startedAt } = turn;
+  const endedAt = endOf(turn);
+  // Whoever cancelled all of their own tasks knows how they ended.
+  const people = new Set(tasks.filter((task) => task.cancelledBy !== task.person).map(({ person }) => person));
+  if (endedAt === undefined || endedAt - startedAt <= notifyAfter || people.size === 0) return undefined;
+  const [only] = tasks;
+  const time = stopwatch(endedAt - startedAt);
+  const outcome = only && tasks.length === 1 ? outcomeText(only) : say`Finished in ${time}: ${chipOf(tasks)}`;
+  return { key: `closing:${id}`, view: remark(joined([...[...people].map(mention), outcome], ' ')) };
+}
+
+function outcomeText(task: Task): Text {
+  const { harness, id, artifact, verification } = task;
+  if (task.state !== 'succeeded') return say`✗ ${bold(harness)} ${code(id)} ${problemText(task)}`;
+  return joined([
+    say`✓ ${bold(harness)} ${code(id)} has finished`,
+    artifact && diffstat(artifact.files),
+    verification && verifyText(verification),
+  ]);
+}

@@ -1,0 +1,156 @@
+import type { Artifact } from '../../model/artifact.ts';
+import { stopwatch } from '../../model/format.ts';
+import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
+import { isLive, type Task } from '../../model/task.ts';
+import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
+import { type Body, type Line, lines, type Row } from '../../model/view.ts';
+import { buttonsOf } from './buttons.ts';
+import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
+import { noteText, obstacleText, problemText, verifyText } from './wording.ts';
+
+/** What a board shows beside the turn's own record. */
+export interface Moment {
+  now: number;
+  progress: Pick<Progress, 'activity' | 'wait'>;
+  queueTimeout: number;
+}
+
+/** A row that is `alone` in its request has the room for more steps and more files. */
+export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
+  const { id, state, harness, startedAt, endedAt = moment.now } = task;
+  const time = startedAt !== undefined && stopwatch(endedAt - startedAt);
+  return {
+    kind: 'row',
+    id,
+    state,
+    title: joined([say`${markOf(state)} ${bold(harness)}`, code(id), time]),
+    details: [
+      ...(isLive(task) ? liveLines(task, moment, alone) : settledLines(task, alone)),
+      ...lines([baseText(task, moment)], 'muted'),
+      ...lines(
+        task.notes.map((note) => noteText(note, task)),
+        'warning',
+      ),
+    ],
+    bodies: bodiesOf(task),
+    buttons: buttonsOf(task),
+  };
+}
+
+function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolean): Line[] {
+  if (task.cancelledBy) return lines([say`stopping: cancelled by ${mention(task.cancelledBy)}`]);
+  if (task.state === 'queued') {
+    const wait = progress.wait(task.id);
+    return lines([wait ? waitText(wait, task.harness, queueTimeout) : say`queued`]);
+  }
+  const activity = progress.activity(task.id) ?? PREPARING;
+  const phase = phaseText(activity, task);
+  const steps = activity.steps.map(({ text }) => text);
+  const now = lines([phase ?? steps.pop() ?? say`starting`]);
+  if (!alone || task.answer !== undefined) return now;
+  return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
+}
+
+function phaseText({ phase }: Activity, { workspace, brief }: Task): Text | undefined {
+  switch (phase) {
+    case 'preparing':
+      return workspace.git ? say`preparing its lane` : say`starting`;
+    case 'setup':
+      return say`running set-up`;
+    case 'thinking':
+      return say`thinking`;
+    case 'collecting':
+      return say`collecting its changes`;
+    case 'verifying':
+      return say`verifying: ${code(brief.verify?.command ?? '')}`;
+    case 'working':
+      return undefined;
+  }
+}
+
+function settledLines(task: Task, alone: boolean): Line[] {
+  const { artifact, verification, retriedAs, state } = task;
+  const figures = [changesText(task), verification && verifyText(verification), modelText(task), costText(task)];
+  return [
+    ...lines([state !== 'succeeded' && problemText(task), figures.some(Boolean) && joined(figures)]),
+    ...lines([...fileTexts(artifact, alone ? 5 : 3), usageText(task)], 'muted'),
+    ...(artifact ? standingLines(artifact, task) : []),
+    ...lines([
+      retriedAs && say`retried as ${code(retriedAs)}`,
+      state === 'succeeded' && !task.answer?.trim() && say`It finished without a word.`,
+    ]),
+  ];
+}
+
+function changesText({ artifact, state, workspace, brief }: Task): Text | false {
+  if (artifact) return state === 'succeeded' ? diffstat(artifact.files) : say`partial: ${diffstat(artifact.files)}`;
+  return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
+}
+
+function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
+  const files = artifact?.files ?? [];
+  // "+1 more" would take the room of the file that it hides.
+  const shown = files.length > most + 1 ? files.slice(0, most) : files;
+  const texts = shown.map(
+    (file): Text => [code(file.path), file.added + file.removed > 0 ? ` ${linesOf([file])}` : ''],
+  );
+  return shown.length < files.length ? [...texts, say`+${files.length - shown.length} more`] : texts;
+}
+
+function standingLines(artifact: Artifact, task: Task): Line[] {
+  const { intent, supersededBy, decisions } = artifact;
+  if (intent) {
+    const who = mention(intent.by);
+    return lines([intent.action === 'undo' ? say`${who} is undoing it` : say`${who} is integrating it`]);
+  }
+  const by = supersededBy && say`Superseded by ${code(supersededBy.task)}`;
+  return [...lines([by ?? decisionText(artifact, task)]), ...lines([!by && setbackText(decisions, task)], 'warning')];
+}
+
+function decisionText({ decisions }: Artifact, { workspace }: Task): Text | undefined {
+  const decision = decisions.findLast(({ obstacle }) => !obstacle);
+  const who = mention(decision?.by ?? '');
+  switch (decision?.action) {
+    case 'integrate':
+      return say`${bold(say`Integrated`)} into ${workspace.name} by ${who}`;
+    case 'undo':
+      return say`Undone by ${who}`;
+    case 'discard':
+      return say`Discarded by ${who}`;
+    case 'restore':
+      return say`Restored by ${who}`;
+    case undefined:
+      return undefined;
+  }
+}
+
+/** Why the last Integrate or Undo changed nothing, if it did not. */
+export function setbackText(decisions: Artifact['decisions'], task: Task): Text | undefined {
+  const last = decisions.at(-1);
+  if (!last?.obstacle) return undefined;
+  const [who, why] = [mention(last.by), obstacleText(last.obstacle, task)];
+  return last.action === 'undo'
+    ? say`Undo by ${who} changed nothing: ${why}`
+    : say`Integrate by ${who} changed nothing: ${why}`;
+}
+
+function baseText({ id, origin, base, retryOf }: Task, { progress }: Moment): Text | false {
+  const on = origin ? origin.ancestors[0]?.task : base?.task;
+  if (retryOf) return on === retryOf ? say`continues ${code(retryOf)}` : say`retry of ${code(retryOf)}`;
+  return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
+}
+
+function bodiesOf({ id, harness, answer = '', verification }: Task): Body[] {
+  const output = verification?.output ?? '';
+  const bodies: Body[] = [
+    { kind: 'body', format: 'markdown', text: answer, fileName: `${harness}-${id}.md` },
+    {
+      kind: 'body',
+      format: 'code',
+      // The summary of a run that passed is in its last lines.
+      text: verification?.result === 'passed' ? output.split('\n').slice(-3).join('\n') : output,
+      fileName: `${harness}-${id}-verify.txt`,
+    },
+  ];
+  return bodies.filter(({ text }) => text.trim() !== '');
+}

@@ -1,0 +1,131 @@
+import type { Obstacle } from '../../model/artifact.ts';
+import type { Note, Task, Verification } from '../../model/task.ts';
+import { code, joined, listed, mention, oneLine, say, type Text } from '../../model/text.ts';
+
+/** Stored codes in words: what happened, and what to do about it. */
+
+const DETAIL_CHARS = 400;
+const FILES_NAMED = 10;
+
+export function problemText({ problem, cancelledBy, startedAt, origin, quarantined, workspace }: Task): Text {
+  const detail = oneLine(problem?.detail ?? '', DETAIL_CHARS);
+  const remedy = problem?.remedy && say`run ${code(problem.remedy)} on the host`;
+  const because = (what: Text): Text => joined([what, joined([remedy, detail])], ': ');
+  switch (problem?.code) {
+    case 'not_installed':
+      return because(say`not installed`);
+    case 'not_logged_in':
+      return because(say`not logged in`);
+    case 'rate_limited':
+      return because(say`rate limited`);
+    case 'budget_spent':
+      return because(say`stopped at its budget`);
+    case 'conversation_lost':
+      return because(say`the conversation could not be resumed`);
+    case 'cancelled': {
+      const who = cancelledBy ? say`cancelled by ${mention(cancelledBy)}` : say`cancelled`;
+      return startedAt === undefined ? say`${who} before it started` : who;
+    }
+    case 'ahead_failed':
+      return say`not started, because ${code(detail)}, which it builds on, did not succeed`;
+    case 'queue_timeout':
+      return say`timed out after ${detail} in the queue, and never started`;
+    case 'idle_timeout':
+      return say`timed out: silent for ${detail}`;
+    case 'tool_timeout':
+      return say`timed out: a tool was silent for ${detail}`;
+    case 'daily_budget':
+      return say`not started: today's budget of ${detail} is spent`;
+    case 'workspace_changed':
+      return because(say`not started, because the workspace has changed`);
+    case 'setup_failed':
+      return because(say`set-up failed`);
+    case 'collect_failed':
+      return say`${because(say`its changes could not be saved`)}. They are still in ${code(origin?.worktree ?? '')}`;
+    case 'storage_failed':
+      return because(say`not started, because its record could not be stored`);
+    case 'bot_stopped':
+      return say`interrupted: the bot stopped while it ran`;
+    case 'exit_unconfirmed':
+      if (!quarantined) return say`interrupted: a process was slow to end. It is gone now, and the quarantine is over`;
+      return workspace.git
+        ? say`interrupted: a process has not ended. Its lane is quarantined until it does`
+        : say`interrupted: a process has not ended. The workspace is quarantined until it does`;
+    case 'internal':
+      return because(say`failed inside Threadlane`);
+    case 'harness_failed':
+    case undefined:
+      return because(say`failed`);
+  }
+}
+
+export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): Text {
+  switch (kind) {
+    case 'harness':
+      return detail;
+    case 'readonly_unenforced':
+      return say`${harness} cannot be held to read-only`;
+    case 'readonly_wrote':
+      return say`It changed files although it was read-only. Those changes are not offered`;
+    case 'budget_unenforced':
+      return say`${harness} cannot enforce a budget`;
+    case 'conversation_restarted':
+      return say`Its earlier conversation was lost, so it began a new one from a summary`;
+    case 'empty_diff':
+      return say`There were no changes to look at`;
+    case 'rescued':
+      return say`Unsaved files in its lane were kept at ${code(detail)}`;
+    case 'set_aside':
+      return say`Nested repositories in its lane were moved to ${code(detail)}`;
+    case 'mid_operation':
+      return say`It started in the middle of a merge or rebase, conflict markers included`;
+    case 'nested_repository':
+      return say`Nested repositories are left out: ${code(detail)}`;
+    case 'submodule_changes':
+      return say`Changes inside submodules are left out: ${code(detail)}`;
+    case 'history_moved':
+      return say`It moved to another commit, so its changes may revert newer work. Read the diff first`;
+  }
+}
+
+export function obstacleText({ code: kind, files, detail = '' }: Obstacle, { workspace }: Task): Text {
+  const [names, where] = [listed(files, FILES_NAMED), code(workspace.name)];
+  const edited = files.length > 0 ? say` These were edited meanwhile, and left as they are: ${names}.` : '';
+  switch (kind) {
+    case 'conflict':
+      return say`it conflicts with changes in ${where}, in ${names}.`;
+    case 'operation_in_progress':
+      return say`${where} is in the middle of a merge, rebase or the like. Finish or abort that first.`;
+    case 'unmerged':
+      return say`${where} has unresolved conflicts in ${names}.`;
+    case 'in_the_way':
+      return say`an ignored file or a nested repository in ${where} is in the way: ${names}.`;
+    case 'submodule':
+      return say`it changes a submodule, which has to be done by hand: ${names}.`;
+    case 'outside_sparse':
+      return say`these are not checked out in ${where}: ${names}.`;
+    case 'changed_meanwhile':
+      return say`${names} changed in ${where} at that very moment. Try again.`;
+    case 'interrupted':
+      return say`the bot stopped part-way, and has rolled it back. Try again.${edited}`;
+    case 'error':
+      return say`${oneLine(detail, DETAIL_CHARS)}${edited}`;
+  }
+}
+
+export function verifyText({ result }: Verification): Text {
+  switch (result) {
+    case 'passed':
+      return say`verify passed`;
+    case 'failed':
+      return say`verify failed`;
+    case 'timed_out':
+      return say`verify timed out`;
+    case 'stopped':
+      return say`verify stopped`;
+    case 'skipped_readonly':
+      return say`verify skipped (read-only)`;
+    case 'skipped_unchanged':
+      return say`verify skipped`;
+  }
+}
