@@ -47,7 +47,7 @@ export class Dispatcher {
     const tasks = tasksOf(this.#parts.ledger.live());
     for (const task of tasks) if (task.quarantined) void this.#watchQuarantine(task);
     const salvage = async (task: Task): Promise<void> => {
-      const gone = await this.#parts.runner.salvage(task);
+      const gone = await this.#salvage(task);
       const { answer, problem } = (await this.#parts.ledger.findTask(task.id))?.task ?? task;
       const interruption: Problem = { code: task.cancelledBy ? 'cancelled' : 'bot_stopped' };
       // With an answer on record, the harness had finished, and its outcome stands.
@@ -179,6 +179,13 @@ export class Dispatcher {
       quarantined,
     }));
     log.info({ task: id, lane: task.lane, state: task.state, problem: problem?.code }, 'task settled');
+    await this.#rank(task);
+  }
+
+  /** Finds a new artifact its place among those of its thread. */
+  async #rank(task: Task): Promise<void> {
+    const { ledger, log } = this.#parts;
+    const { id } = task;
     if (!task.artifact) return;
     try {
       const tasks = await neighboursOf(ledger, id);
@@ -192,14 +199,24 @@ export class Dispatcher {
   }
 
   async #watchQuarantine({ id }: Task): Promise<void> {
-    const { ledger, runner, log } = this.#parts;
+    const { ledger, log } = this.#parts;
     for (let ms = RECHECK_MS.first; ; ms = Math.min(ms * 2, RECHECK_MS.longest)) {
       await pause(ms, this.#stopping.signal);
       const task = tasksOf(ledger.live()).find((live) => live.id === id);
       if (!task || this.#stopping.signal.aborted) return;
-      if (await runner.salvage(task)) break;
+      if (await this.#salvage(task)) break;
     }
-    await ledger.exclusive(() => ledger.amend(id, 'report', (task) => ({ ...task, quarantined: undefined })));
+    await ledger.exclusive(async () => {
+      await this.#rank(await ledger.amend(id, 'report', (task) => ({ ...task, quarantined: undefined })));
+    });
     log.info({ task: id }, 'quarantine lifted');
+  }
+
+  /** A check that fails has confirmed nothing, so the task waits in quarantine for the next one. */
+  #salvage(task: Task): Promise<boolean> {
+    return this.#parts.runner.salvage(task).catch((error) => {
+      this.#parts.log.error({ task: task.id, error: messageOf(error) }, 'could not check for processes');
+      return false;
+    });
   }
 }

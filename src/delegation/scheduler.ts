@@ -37,12 +37,22 @@ export function capsOf(config: Config): Caps {
 export function schedule(turns: readonly Turn[], caps: Caps): Plan {
   const tasks = tasksOf(turns);
   const holders = tasks.filter(holdsSlot);
-  const live = new Set(tasks.filter(isLive).map(({ id }) => id));
+  // A quarantined task's work is collected only when its processes have gone.
+  const unfinished = new Map(tasks.filter((task) => isLive(task) || task.quarantined).map((task) => [task.id, task]));
   const lines = linesOf(turns);
+  const behind = (task: Task): Obstruction | undefined => {
+    const ahead = task.base && unfinished.get(task.base.task);
+    return ahead && { kind: ahead.quarantined ? 'quarantine' : 'ahead', task: ahead.id };
+  };
+  const earlier = (task: Task): Task[] => {
+    const all = lines.flatMap((line) => line.tasks);
+    return all.slice(0, all.indexOf(task)).filter((other) => !behind(other));
+  };
   const obstruction = (task: Task, line: Line): Obstruction | undefined =>
-    task.base && live.has(task.base.task)
-      ? { kind: 'ahead', task: task.base.task }
-      : (occupied(task, holders, line) ?? capped(task, holders, caps));
+    behind(task) ??
+    occupied(task, holders, line) ??
+    capped(task, holders, caps) ??
+    spokenFor(task, holders, earlier(task));
 
   const start: Task[] = [];
   const now = Math.max(0, ...lines.map((line) => line.since));
@@ -88,6 +98,13 @@ function capped(task: Task, holders: readonly Task[], caps: Caps): Obstruction |
   const cap = caps.forHarness(task.harness);
   if (holders.filter((other) => other.harness === task.harness).length >= cap) return { kind: 'harness', cap };
   return holders.length >= caps.overall ? { kind: 'slots', cap: caps.overall } : undefined;
+}
+
+/** Tasks in two subfolders could otherwise relieve each other for ever, while one that needs the whole folder waits. */
+function spokenFor(task: Task, holders: readonly Task[], earlier: readonly Task[]): Obstruction | undefined {
+  const waiting = earlier.filter((other) => sharesFolder(other, task));
+  const holder = holders.find((held) => !held.quarantined && waiting.some((other) => sharesFolder(held, other)));
+  return holder && { kind: 'workspace', task: holder.id };
 }
 
 /** Without git, tasks work in the folder itself, and one inside another is the same place. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import { dollars } from '../../model/format.ts';
 import { obstructionText } from '../../model/progress.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
@@ -7,6 +8,7 @@ import { canRetry, isLive, type Place, type Task } from '../../model/task.ts';
 import { code, messageOf, say, type Text } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
+import { Lines } from '../../model/waiting.ts';
 import type { Log } from '../../ports/host.ts';
 import { byName, type Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
@@ -45,12 +47,28 @@ type Draft = Pick<Task, 'harness' | 'workspace' | 'brief' | 'base' | 'group' | '
 /** The one way in for work. Requests are admitted one at a time, each by one write, or refused with a `Refusal`. */
 export class Admission {
   readonly #parts: AdmissionParts;
+  /** Looking for harnesses takes a while, and a later request of the same thread must not overtake meanwhile. */
+  readonly #threads = new Lines();
+  /**
+   * Requests wait here, not at the ledger's lock, so that the dispatcher gets that lock between any two of them.
+   * Otherwise the next one could take the slot that a `--no-queue` request was just promised.
+   */
+  readonly #door = pLimit(1);
 
   constructor(parts: AdmissionParts) {
     this.#parts = parts;
   }
 
-  async submit(asking: Asking, request: Request): Promise<Accepted> {
+  submit(asking: Asking, request: Request): Promise<Accepted> {
+    return this.#threads.join(scopeOf(asking.thread), () => this.#submit(asking, request));
+  }
+
+  /** The key comes from the task, so a second press of Retry is a replay of the first. */
+  retry(asking: Asking, id: string): Promise<Accepted> {
+    return this.#threads.join(scopeOf(asking.thread), () => this.#retry({ ...asking, key: `retry:${id}` }, id));
+  }
+
+  async #submit(asking: Asking, request: Request): Promise<Accepted> {
     const { config, roster, workspaces } = this.#parts;
     const { key, actor } = asking;
     const installed = await roster.installed(worthDetecting(request, config));
@@ -75,10 +93,8 @@ export class Admission {
     });
   }
 
-  /** The key comes from the task, so a second press of Retry is a replay of the first. */
-  retry({ thread, actor }: Asking, id: string): Promise<Accepted> {
-    const { config, ledger, workspaces } = this.#parts;
-    const asking = { key: `retry:${id}`, thread, actor };
+  #retry(asking: Asking, id: string): Promise<Accepted> {
+    const { config, ledger, workspaces, log } = this.#parts;
     return this.#once(asking, async (state) => {
       const failed = (await ledger.findTask(id))?.task;
       if (!failed || !canRetry(failed)) {
@@ -94,17 +110,25 @@ export class Admission {
       const base = retryBase(failed, workspace, tasksOf(state.turns));
       const draft = { harness, workspace, brief, base, group, person, retryOf: id };
       const accepted = await this.#admit(asking, state, [draft], { skipped: [] });
-      await ledger.amend(id, 'report', (task) => ({ ...task, retriedAs: accepted.tasks[0]?.id }));
+      // The retry is admitted and will run, so nothing from here on may read as a refusal.
+      await ledger
+        .amend(id, 'report', (task) => ({ ...task, retriedAs: accepted.tasks[0]?.id }))
+        .catch((error) => log.error({ task: id, error: messageOf(error) }, 'could not mark a task as retried'));
       return accepted;
     });
   }
 
   #once({ key, thread }: Asking, admit: (state: ThreadState) => Promise<Accepted>): Promise<Accepted> {
-    const { ledger } = this.#parts;
-    return ledger.exclusive(async () => {
+    const { ledger, log } = this.#parts;
+    const decide = async (): Promise<Accepted> => {
       const turn = await ledger.findRequest(key);
       if (!turn) return admit(await ledger.thread(thread));
       return { turn, tasks: turn.tasks.filter((task) => task.request === key), how: 'replayed' };
+    };
+    return this.#door(() => ledger.exclusive(decide)).catch((error) => {
+      if (error instanceof Refusal) throw error;
+      log.error({ thread: scopeOf(thread), error: messageOf(error) }, 'could not admit a request');
+      throw new Refusal('unavailable', say`I could not store the request, so nothing will run: ${messageOf(error)}`);
     });
   }
 
@@ -140,11 +164,9 @@ export class Admission {
     const turn = { ...before, requests: [...before.requests, { key, skipped }], tasks: [...before.tasks, ...tasks] };
     if (noQueue) this.#checkStartsNow(turn, tasks);
 
-    await ledger.commit(turn).catch((error) => {
-      throw new Refusal('unavailable', say`I could not store the request, so nothing will run: ${messageOf(error)}`);
-    });
+    await ledger.commit(turn);
     log.info({ thread: scopeOf(thread), tasks: tasks.map(({ id }) => id), person: actor.person }, 'request admitted');
-    return { turn, tasks, how: open ? 'joined' : 'opened' };
+    return { turn: ledger.liveTurn(turn.id) ?? turn, tasks, how: open ? 'joined' : 'opened' };
   }
 
   async #checkLimits(open: Turn | undefined, wanted: number): Promise<void> {

@@ -19,6 +19,8 @@ export function chooseBase(request: Request, harness: string, place: Place, all:
 export function retryBase(failed: Task, place: Place, tasks: readonly Task[]): Base | undefined {
   if (!samePlace(failed.workspace, place)) return undefined;
   if (offers(failed, 'pending') || failed.quarantined) return on(failed);
+  // The checkout has the partial work by now, and where the task started does not.
+  if (offers(failed, 'integrated')) return undefined;
   const latest = (id: string | undefined): Task | undefined => {
     const task = tasks.find((other) => other.id === id);
     return task?.retriedAs ? (latest(task.retriedAs) ?? task) : task;

@@ -23,7 +23,7 @@ export function chooseWorkspace(
     );
   }
   if (!place) {
-    const [known, example] = [listed(places.map(({ name }) => name)), code(`use ${places[0].name}`)];
+    const [known, example] = [listed(places.map(({ name }) => name)), code(`use ${(bound ?? places[0]).name}`)];
     throw new Refusal(
       'bad_request',
       say`There is no workspace ${code(named ?? usual ?? '')}, only ${known}. Try ${example}.`,
@@ -52,7 +52,9 @@ export function worthDetecting({ harnesses }: Request, config: Config): string[]
 }
 
 export function chooseHarnesses(request: Request, state: ThreadState, config: Config, installed: Set<string>): Lineup {
-  const { harnesses: asked = [usualHarness(request, state, config, installed)] } = request;
+  const [first] = config.harnesses;
+  if (!first) throw new Refusal('unavailable', say`Every harness is switched off in the config.`);
+  const { harnesses: asked = [usualHarness(request, state, config, installed) ?? first.name] } = request;
   if (asked === 'all') {
     const harnesses = config.harnesses.filter(({ name, fanOut }) => fanOut && installed.has(name));
     if (harnesses.length === 0) {
@@ -77,12 +79,17 @@ export function chooseHarnesses(request: Request, state: ThreadState, config: Co
   throw new Refusal(
     'bad_request',
     skipped.every(({ why }) => why === 'unknown')
-      ? say`There is no harness ${listed(names)}, only ${listed(known)}. Try ${code(`${known[0]} fix the failing test`)}.`
+      ? say`There is no harness ${listed(names)}, only ${listed(known)}. Try ${code(`${first.name} fix the failing test`)}.`
       : say`None of ${listed(names)} is installed on the host. ${code('status')} shows which harnesses are.`,
   );
 }
 
-function usualHarness(request: Request, state: ThreadState, config: Config, installed: Set<string>): string {
+function usualHarness(
+  request: Request,
+  state: ThreadState,
+  config: Config,
+  installed: Set<string>,
+): string | undefined {
   const tasks = tasksOf(state.turns);
   const candidates = openCandidates(tasks, state.scope.harness?.at ?? 0);
   const on = request.on?.toLowerCase();
@@ -96,13 +103,16 @@ function usualHarness(request: Request, state: ThreadState, config: Config, inst
     );
   }
   const choices = [open[0], state.scope.harness?.value, config.defaults.harness, ...installed];
-  const harness = choices.map((name) => byName(config.harnesses, name)).find(Boolean) ?? config.harnesses[0];
-  if (!harness) throw new Refusal('unavailable', say`Every harness is switched off in the config.`);
-  return harness.name;
+  return choices.map((name) => byName(config.harnesses, name)).find(Boolean)?.name;
 }
 
-/** What is still in the running of the last fan-out, unless a harness has been chosen since. */
+/** What is still in the running of the last fan-out, unless a harness has been chosen since. Undo reopens the choice. */
 function openCandidates(tasks: readonly Task[], chosenAt: number): Task[] {
-  const last = tasks.findLast((task) => task.queuedAt > chosenAt);
+  const reopened = (task: Task): boolean =>
+    tasks.some((other) => other !== task && other.request === task.request) &&
+    (task.artifact?.decisions ?? []).some(
+      ({ action, at, obstacle }) => action === 'undo' && !obstacle && at > chosenAt,
+    );
+  const last = tasks.findLast((task) => task.queuedAt > chosenAt || reopened(task));
   return tasks.filter((task) => task.request === last?.request && (isLive(task) || offers(task, 'pending')));
 }
