@@ -10,6 +10,7 @@ import { Draft, Posted } from './draft.ts';
 import { filesOf, Sender } from './sender.ts';
 
 const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
+type Unsent = z.infer<typeof Unsent>;
 
 /** Someone who keeps deleting a board does not want it. */
 const MOST_REPOSTS = 3;
@@ -21,7 +22,7 @@ const MOST_REPOSTS = 3;
 export class Outbox {
   readonly #sender: Sender;
   readonly #posted: Collection<Posted>;
-  readonly #unsent: Collection<z.infer<typeof Unsent>>;
+  readonly #unsent: Collection<Unsent>;
   readonly #mask: Mask;
   readonly #log: Log;
   readonly #drafts = new Map<string, Draft>();
@@ -37,11 +38,15 @@ export class Outbox {
     this.#log = log;
   }
 
-  /** Sends the replies that the last process could not. */
-  async resume(): Promise<void> {
-    for await (const [key, { thread, view }] of this.#unsent.entries()) {
-      void this.#track(thread, () => this.#reply(thread, key, view, true));
-    }
+  /** The replies that the last process could not send. Ask before this one has any of its own under way. */
+  async unsent(): Promise<Map<string, Unsent>> {
+    const replies = new Map<string, Unsent>();
+    for await (const [key, reply] of this.#unsent.entries()) replies.set(key, reply);
+    return replies;
+  }
+
+  resend(replies: ReadonlyMap<string, Unsent>): void {
+    for (const [key, { thread, view }] of replies) void this.#track(thread, () => this.#reply(thread, key, view, true));
   }
 
   /** Makes the message under `key` show this view, or a newer one if that comes first. */

@@ -1,0 +1,32 @@
+import { usageOf } from '../model/spend.ts';
+import type { Task } from '../model/task.ts';
+import { plain } from '../model/text.ts';
+import type { TaskResult } from '../ports/desk.ts';
+import { noteText, problemText } from './view/wording.ts';
+
+/** A row, for scripts. It keeps the stored record free to change. */
+export function resultOf(task: Task): TaskResult {
+  const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, problem, artifact } = task;
+  return {
+    id,
+    harness,
+    workspace: workspace.name,
+    mode: brief.mode,
+    permission: brief.permission,
+    state,
+    seconds: startedAt === undefined || endedAt === undefined ? undefined : (endedAt - startedAt) / 1000,
+    model: runs.at(-1)?.model,
+    effort: runs.at(-1)?.effort,
+    usage: usageOf(task),
+    answer,
+    problem: problem && { code: problem.code, message: plain(problemText(task)) },
+    notes: task.notes.map((note) => plain(noteText(note, task))),
+    artifact: artifact && {
+      state: artifact.state,
+      commit: artifact.commit,
+      partial: state !== 'succeeded',
+      files: artifact.files,
+    },
+    verify: task.verification,
+  };
+}

@@ -1,0 +1,59 @@
+import { diffstat } from '../../board/view/figures.ts';
+import { setbackText } from '../../board/view/row.ts';
+import type { Artifact, Intent } from '../../model/artifact.ts';
+import { offers, type Task } from '../../model/task.ts';
+import { code, say, type Text } from '../../model/text.ts';
+import { remark } from '../../model/view.ts';
+import type { Context, Response } from './context.ts';
+import { oneTarget, type Want } from './target.ts';
+
+/** What people decide about an artifact. */
+
+export async function integrate(context: Context, target: string | undefined): Promise<Response> {
+  const want = wanting('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
+  return changeCheckout(context, 'integrate', await oneTarget(context, target, want));
+}
+
+export async function undo(context: Context, target: string | undefined): Promise<Response> {
+  const want = wanting('undo', ['integrated'], say`Nothing has been integrated from this thread.`);
+  return changeCheckout(context, 'undo', await oneTarget(context, target, want));
+}
+
+export async function discard(context: Context, target: string | undefined): Promise<Response> {
+  const want = wanting('discard', ['pending'], say`No changes are waiting to be discarded in this thread.`);
+  const { id } = await oneTarget(context, target, want);
+  await context.manager.artifacts.discard(id, context.actor.person);
+  return confirmed(context, say`Discarded ${code(id)}. ${code(`restore ${id}`)} brings it back.`);
+}
+
+export async function restore(context: Context, target: string | undefined): Promise<Response> {
+  const want = wanting('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
+  const { id } = await oneTarget(context, target, want);
+  await context.manager.artifacts.restore(id, context.actor.person);
+  return confirmed(context, say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`);
+}
+
+async function changeCheckout(context: Context, action: Intent['action'], { id }: Task): Promise<Response> {
+  const { done } = await context.manager.artifacts.begin(action, id, context.actor.person);
+  const outcome = (task: Task): Response => {
+    const { decisions = [], files = [] } = task.artifact ?? {};
+    const setback = setbackText(decisions, task);
+    if (setback) return { reply: remark(say`${code(id)}: ${setback}`), failed: 'error' };
+    const where = code(task.workspace.name);
+    return confirmed(
+      context,
+      action === 'undo'
+        ? say`Took ${code(id)} out of ${where} again.`
+        : say`Integrated ${code(id)} into ${where}: ${diffstat(files)}. Nothing is staged or committed.`,
+    );
+  };
+  return { later: done.then(outcome) };
+}
+
+function wanting(verb: string, states: readonly Artifact['state'][], none: Text): Want {
+  return { verb, none, among: (tasks) => tasks.filter((task) => states.some((state) => offers(task, state))) };
+}
+
+function confirmed({ via }: Context, text: Text): Response {
+  return via === 'text' ? { reply: remark(text) } : {};
+}

@@ -1,0 +1,46 @@
+import { code, joined, listed, say, type Text } from '../../model/text.ts';
+import { lines } from '../../model/view.ts';
+import { modeFor, modeNames } from '../../settings/modes.ts';
+import { FLAG_NAMES } from '../grammar/flags.ts';
+import type { Context, Response } from './context.ts';
+
+export async function help({ config }: Context): Promise<Response> {
+  const harnesses = config.harnesses.map(({ name }) => name);
+  const [first = 'claude'] = harnesses;
+  const item = (typed: string, meaning: Text | undefined): Text => joined([code(typed), meaning], ' ');
+  const summary = say`Tell me what to do. I work in a copy, and your checkout changes only when you integrate.`;
+  return {
+    reply: {
+      summary,
+      parts: [
+        ...lines([
+          summary,
+          item('fix the flaky login test', say`goes to the usual harness`),
+          item(`${first} review`, say`names a harness, then a mode`),
+          item('all: why is the build slow?', say`asks every installed harness`),
+        ]),
+        ...lines([say`Commands`], 'heading'),
+        ...lines([
+          item('cancel', say`stops your tasks in this thread, and needs no mention`),
+          say`${listed(['integrate', 'discard', 'undo', 'restore', 'retry', 'diff'])} do what the buttons do`,
+          say`${listed(['log', 'where'])} give a task's transcript and its folder`,
+          say`${listed(['status', 'history'])} show what is going on and what has been`,
+          item('use <workspace|harness>', say`switches this thread`),
+          item('new', say`begins a new conversation`),
+        ]),
+        ...lines(
+          [say`Add a harness or a task id where there is a choice, as in ${code(`integrate ${first}`)}.`],
+          'muted',
+        ),
+        ...lines([say`Modes`], 'heading'),
+        ...lines(modeNames(config.modes).map((name) => item(name, modeFor(config.modes, name, {})?.description))),
+        ...lines([say`Names and flags`], 'heading'),
+        ...lines([
+          say`Harnesses: ${listed(harnesses)}`,
+          config.workspaces.length > 0 && say`Workspaces: ${listed(config.workspaces.map(({ name }) => name))}`,
+          say`Flags, before the task: ${listed(FLAG_NAMES)}`,
+        ]),
+      ],
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { diffstat, markOf } from '../../board/view/figures.ts';
+import type { Artifact } from '../../model/artifact.ts';
+import { roughly } from '../../model/format.ts';
+import type { Task } from '../../model/task.ts';
+import { code, joined, oneLine, say, type Text } from '../../model/text.ts';
+import { tasksOf } from '../../model/turn.ts';
+import { lines, remark } from '../../model/view.ts';
+import type { Context, Response } from './context.ts';
+
+const MOST_TASKS = 15;
+const TURNS_SEARCHED = 300;
+
+const STANDING: Record<Artifact['state'], Text> = {
+  pending: say`pending`,
+  integrated: say`integrated`,
+  discarded: say`discarded`,
+  superseded: say`superseded`,
+};
+
+/** A thread's own tasks, or else its channel's. What was asked in another channel may be private to it. */
+export async function history(context: Context): Promise<Response> {
+  const here = tasksOf((await context.ledger.thread(context.thread)).turns).reverse();
+  const tasks = (here.length > 0 ? here : await nearby(context)).slice(0, MOST_TASKS);
+  if (tasks.length === 0) return { reply: remark(say`There have been no tasks here yet.`) };
+  const summary = here.length > 0 ? say`Recent tasks in this thread` : say`Recent tasks`;
+  return { reply: { summary, parts: [...lines([summary], 'heading'), ...lines(tasks.map(entry))] } };
+}
+
+async function nearby({ ledger, thread, local }: Context): Promise<Task[]> {
+  const tasks: Task[] = [];
+  let searched = 0;
+  for await (const turn of ledger.turns('all')) {
+    const sameChannel = turn.thread.platform === thread.platform && turn.thread.channel === thread.channel;
+    if (local || sameChannel) tasks.push(...turn.tasks.toReversed());
+    if (tasks.length >= MOST_TASKS || ++searched >= TURNS_SEARCHED) break;
+  }
+  return tasks;
+}
+
+function entry({ id, state, harness, brief, artifact, queuedAt }: Task): Text {
+  return joined([
+    say`${markOf(state)} ${harness} ${code(id)}`,
+    oneLine(brief.objective, 60),
+    artifact && say`${diffstat(artifact.files)}, ${STANDING[artifact.state]}`,
+    say`${roughly(Date.now() - queuedAt)} ago`,
+  ]);
+}

@@ -1,0 +1,31 @@
+import { Refusal } from '../../model/request.ts';
+import { code, listed, say } from '../../model/text.ts';
+import { remark } from '../../model/view.ts';
+import { byName } from '../../settings/config.ts';
+import type { Context, Response } from './context.ts';
+
+export async function use(context: Context, target: string | undefined): Promise<Response> {
+  const { workspaces, harnesses } = context.config;
+  const [workspace, harness] = [byName(workspaces, target), byName(harnesses, target)];
+  if (workspace) {
+    await context.manager.preferences.useWorkspace(context, workspace.name);
+    return { reply: remark(say`This thread now works in ${code(workspace.name)}.`) };
+  }
+  if (harness) {
+    await context.manager.preferences.useHarness(context, harness.name);
+    return { reply: remark(say`Requests in this thread now go to ${code(harness.name)}.`) };
+  }
+  const names = [...workspaces, ...harnesses].map(({ name }) => name);
+  const fault = target ? say`There is no workspace or harness ${code(target)}.` : say`Use what?`;
+  const task = target ? say` If you meant it as a task, say a little more.` : '';
+  throw new Refusal(
+    'bad_request',
+    say`${fault} Choose from ${listed(names)}, as in ${code(`use ${names[0]}`)}.${task}`,
+  );
+}
+
+export async function renew(context: Context): Promise<Response> {
+  await context.manager.preferences.renew(context);
+  const kept = say`Pending changes stay, and ${code('--fresh')} starts without them.`;
+  return { reply: remark(say`The next request here begins a new conversation. ${kept}`) };
+}

@@ -1,0 +1,37 @@
+import { statusView } from '../../board/view/status.ts';
+import { holdsSlot, offers, type Task } from '../../model/task.ts';
+import { tasksOf } from '../../model/turn.ts';
+import type { Status, TaskEntry } from '../../ports/desk.ts';
+import type { BotParts, Context, Response } from './context.ts';
+
+export async function status(context: Context): Promise<Response> {
+  return { later: statusOf(context).then((state) => ({ reply: statusView(state) })) };
+}
+
+/** It is shown in any channel, so it names tasks and never quotes them. */
+export async function statusOf({ config, ledger, manager }: BotParts): Promise<Status> {
+  const versions = await Promise.all(config.harnesses.map(({ name }) => manager.roster.version(name)));
+  const live = tasksOf(ledger.live());
+  const running = live.filter(holdsSlot);
+  const pending: Task[] = [];
+  for await (const turn of ledger.turns('pending')) pending.push(...turn.tasks.filter((t) => offers(t, 'pending')));
+  return {
+    harnesses: config.harnesses.map(({ name, maxConcurrent }, index) => ({
+      name,
+      installed: versions[index] !== undefined,
+      version: versions[index] || undefined,
+      running: running.filter(({ harness }) => harness === name).length,
+      maxConcurrent,
+    })),
+    slots: { busy: running.length, total: config.limits.concurrent },
+    running: running.map(entryOf),
+    queued: live.filter(({ state }) => state === 'queued').map(entryOf),
+    pending: pending.map(entryOf),
+    spendToday: { ...(await ledger.spendToday()), budgetUsd: config.limits.dailyBudgetUsd },
+  };
+}
+
+function entryOf({ id, harness, workspace, queuedAt, startedAt, endedAt, artifact, quarantined }: Task): TaskEntry {
+  const since = new Date(endedAt ?? startedAt ?? queuedAt).toISOString();
+  return { id, harness, workspace: workspace.name, since, files: artifact?.files, quarantined };
+}

@@ -1,0 +1,109 @@
+import type { Outbox } from '../board/outbox/outbox.ts';
+import { dayOf } from '../model/spend.ts';
+import { say } from '../model/text.ts';
+import { scopeOf, type Thread } from '../model/thread.ts';
+import { isOpen } from '../model/turn.ts';
+import { remark } from '../model/view.ts';
+import { Lines } from '../model/waiting.ts';
+import type { Click, Inbox, Message } from '../ports/chat.ts';
+import type { Log } from '../ports/host.ts';
+import { actorOf, isLocal, strangerText } from './access.ts';
+import type { BotParts, Context, Response } from './commands/context.ts';
+import { parseAction } from './grammar/command.ts';
+import { type Input, inputOf, respond } from './respond.ts';
+import type { Seen } from './seen.ts';
+
+export interface InboxParts extends BotParts {
+  outbox: Outbox;
+  seen: Seen;
+  log: Log;
+}
+
+interface Arrival {
+  thread: Thread;
+  id: string;
+  person: string;
+  via: Context['via'];
+  input: Input | undefined;
+}
+
+/** What arrives from one platform. A thread's inputs are taken in order, so a `cancel` never overtakes its task. */
+export class ChatInbox implements Inbox {
+  readonly #parts: InboxParts;
+  readonly #threads = new Lines();
+  readonly #later = new Set<Promise<void>>();
+  #closed = false;
+
+  constructor(parts: InboxParts) {
+    this.#parts = parts;
+  }
+
+  async message({ thread, id, person, text, addressed }: Message): Promise<void> {
+    const input = inputOf(text, this.#parts.config);
+    // People talk in the thread, and a "stop" with nothing to stop is not meant for the bot either.
+    if (!addressed && (typeof input === 'string' || input.name !== 'cancel')) return;
+    await this.#inLine(thread, async () => {
+      if (addressed || this.#hasLiveTasks(thread)) await this.#take({ thread, id, person, via: 'text', input });
+    });
+  }
+
+  click({ thread, id, person, action }: Click): Promise<void> {
+    return this.#inLine(thread, () => this.#take({ thread, id, person, via: 'button', input: parseAction(action) }));
+  }
+
+  /** From now on inputs are left unacknowledged, so that the platform sends them to the next process. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#threads.idle();
+    await Promise.all(this.#later);
+  }
+
+  async #inLine(thread: Thread, work: () => Promise<void>): Promise<void> {
+    if (this.#closed) throw new Error('the bot is stopping');
+    await this.#threads.join(scopeOf(thread), work);
+  }
+
+  #hasLiveTasks(thread: Thread): boolean {
+    return this.#parts.ledger.live().some((turn) => scopeOf(turn.thread) === scopeOf(thread) && isOpen(turn));
+  }
+
+  async #take({ thread, id, person, via, input }: Arrival): Promise<void> {
+    const { config, seen, outbox, log } = this.#parts;
+    const key = `${thread.platform}:${thread.channel}:${id}`;
+    if (await seen.has(key)) return;
+    const actor = actorOf(thread.platform, person, config);
+    // Said again later, a command could hit another task. So it is marked first, and acts at most once.
+    if (!actor || typeof input !== 'string') await seen.mark(key);
+    if (!actor) return this.#turnAway(thread, person, key);
+    if (input === undefined) {
+      return this.#send(thread, key, { reply: remark(say`This version of Threadlane does not know that button.`) });
+    }
+
+    const context = { ...this.#parts, key, thread, actor, via, local: isLocal(thread.platform) };
+    const response = await respond(context, input, log);
+    this.#send(thread, key, response);
+    if (response.accepted?.how === 'joined' && via === 'text') void outbox.react(thread, id);
+    if (typeof input === 'string' && !response.accepted) await seen.mark(key);
+  }
+
+  #send(thread: Thread, key: string, { reply, file, later }: Response): void {
+    const { outbox } = this.#parts;
+    if (reply) void outbox.reply(thread, `reply:${key}`, reply);
+    if (file) void outbox.attach(thread, `file:${key}`, file);
+    if (!later) return;
+    const sent = later
+      .then((response) => this.#send(thread, `${key}:later`, response))
+      .finally(() => this.#later.delete(sent));
+    this.#later.add(sent);
+  }
+
+  /** Once a day in each channel, or a stranger could make the bot flood it. */
+  async #turnAway(thread: Thread, person: string, key: string): Promise<void> {
+    const { seen, log } = this.#parts;
+    log.warn({ thread: scopeOf(thread), person }, 'refused someone who is not in access.users');
+    const told = `stranger:${thread.platform}:${thread.channel}:${person}:${dayOf(Date.now())}`;
+    if (await seen.has(told)) return;
+    await seen.mark(told);
+    this.#send(thread, key, { reply: remark(strangerText(person)) });
+  }
+}

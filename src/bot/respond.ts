@@ -1,0 +1,66 @@
+import { Refusal } from '../model/request.ts';
+import { messageOf, say } from '../model/text.ts';
+import { scopeOf } from '../model/thread.ts';
+import { remark } from '../model/view.ts';
+import type { Log } from '../ports/host.ts';
+import type { Config } from '../settings/config.ts';
+import { modeNames } from '../settings/modes.ts';
+import { discard, integrate, restore, undo } from './commands/artifact.ts';
+import { cancel, cancelTurn } from './commands/cancel.ts';
+import type { Context, Handler, Response } from './commands/context.ts';
+import { help } from './commands/help.ts';
+import { history } from './commands/history.ts';
+import { diff, log, where } from './commands/inspect.ts';
+import { renew, use } from './commands/preferences.ts';
+import { retry } from './commands/retry.ts';
+import { status } from './commands/status.ts';
+import { type Command, type CommandName, parseCommand } from './grammar/command.ts';
+import { parseRequest, type Vocabulary } from './grammar/request.ts';
+
+const HANDLERS: Record<CommandName, Handler> = {
+  cancel,
+  'cancel-turn': cancelTurn,
+  integrate,
+  discard,
+  undo,
+  restore,
+  retry,
+  diff,
+  log,
+  where,
+  status,
+  history,
+  use,
+  new: renew,
+  help,
+};
+
+/** A command, or the text of a request. */
+export type Input = Command | string;
+
+export function inputOf(text: string, config: Config): Input {
+  return parseCommand(text, vocabularyOf(config).harnesses) ?? text;
+}
+
+/** The one door for chat, buttons and the terminal. Neither it nor its `later` ever rejects. */
+export async function respond(context: Context, input: Input, logger: Log): Promise<Response> {
+  const explain = (error: unknown): Response => {
+    if (error instanceof Refusal) return { reply: remark(error.text), failed: error.code };
+    logger.error({ thread: scopeOf(context.thread), error: messageOf(error) }, 'could not answer a message');
+    return { reply: remark(say`That went wrong on the host: ${messageOf(error)}`), failed: 'error' };
+  };
+  try {
+    if (typeof input === 'string') {
+      const request = parseRequest(input, vocabularyOf(context.config));
+      return { accepted: await context.manager.admission.submit(context, request) };
+    }
+    const response = await HANDLERS[input.name](context, input.target);
+    return { ...response, later: response.later?.catch(explain) };
+  } catch (error) {
+    return explain(error);
+  }
+}
+
+function vocabularyOf({ harnesses, modes }: Config): Vocabulary {
+  return { harnesses: harnesses.map(({ name }) => name), modes: modeNames(modes) };
+}

@@ -1,0 +1,48 @@
+import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
+import type { Chat } from '../ports/chat.ts';
+import type { Harness, HarnessSetup } from '../ports/harness.ts';
+import type { Collections, Log } from '../ports/host.ts';
+import type { Config } from '../settings/config.ts';
+import type { HarnessType } from '../settings/schema.ts';
+
+/** Adapters are loaded only when the config names them: a chat SDK alone costs half a second. */
+
+export type Welcome = WebChatOptions['welcome'];
+
+const HARNESSES: Record<HarnessType, () => Promise<(setup: HarnessSetup) => Harness>> = {
+  claude: async () => (await import('../../adapters/harness/claude/index.ts')).createClaudeHarness,
+  command: async () => (await import('../../adapters/harness/command/index.ts')).createCommandHarness,
+};
+
+export async function loadHarnesses({ harnesses }: Config): Promise<Map<string, Harness>> {
+  const loaded = harnesses.map(async (entry) => [entry.name, (await HARNESSES[entry.type]())(entry)] as const);
+  return new Map(await Promise.all(loaded));
+}
+
+export interface Connection {
+  chat: Chat;
+  /** What to tell the operator once it has started. */
+  greeting(): string;
+  link?(): string;
+}
+
+export function platformsOf({ slack, web }: Config): string[] {
+  return [...(slack ? ['slack'] : []), ...(web ? ['web'] : [])];
+}
+
+export async function loadChats(
+  { slack, web }: Config,
+  { collections, log, welcome }: { collections: Collections; log: Log; welcome: Welcome },
+): Promise<Connection[]> {
+  const connections: Connection[] = [];
+  if (web) {
+    const { createWebChat } = await import('../../adapters/chat/web/index.ts');
+    const chat = createWebChat({ ...web, collections, log, welcome });
+    connections.push({ chat, link: chat.url, greeting: () => `The local page is at ${chat.url()}` });
+  }
+  if (slack) {
+    const { createSlackChat } = await import('../../adapters/chat/slack/index.ts');
+    connections.push({ chat: createSlackChat({ ...slack, log }), greeting: () => 'Connected to Slack.' });
+  }
+  return connections;
+}

@@ -1,0 +1,115 @@
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Outbox } from '../board/outbox/outbox.ts';
+import { Presenter } from '../board/presenter.ts';
+import { BotDesk, TERMINAL } from '../bot/desk.ts';
+import { ChatInbox } from '../bot/inbox.ts';
+import { Seen } from '../bot/seen.ts';
+import { type Manager, openManager } from '../delegation/manager.ts';
+import { maskOf } from '../model/secrets.ts';
+import { messageOf } from '../model/text.ts';
+import { pause } from '../model/waiting.ts';
+import type { Chat } from '../ports/chat.ts';
+import type { Desk } from '../ports/desk.ts';
+import type { Harness } from '../ports/harness.ts';
+import type { Collections, Log } from '../ports/host.ts';
+import type { Config } from '../settings/config.ts';
+import { Ledger } from '../store/ledger.ts';
+import { lockDataDir } from '../store/lock.ts';
+import { openStore } from '../store/store.ts';
+import { loadHarnesses } from './adapters.ts';
+import { type DeskServer, serveDesk } from './socket/server.ts';
+
+/** How long a stop waits for the last edits. What is left over is shown at the next start. */
+const FAREWELL_MS = 3000;
+
+export interface HostOptions {
+  config: Config;
+  log: Log;
+  /** The chat platforms that will be connected. */
+  platforms: readonly string[];
+  /** These stand in for the config's harnesses of the same names. */
+  harnesses?: ReadonlyMap<string, Harness>;
+}
+
+/** The one process that owns a data folder, with its parts wired together. */
+export interface Host {
+  collections: Collections;
+  manager: Manager;
+  desk: Desk;
+  connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
+  /** Lets tasks start, and other terminals in. */
+  serve(): Promise<DeskServer>;
+  /** Running tasks end as interrupted, with their work kept. */
+  close(): Promise<void>;
+}
+
+/** `undefined` if another process has the data folder. */
+export async function openHost(options: HostOptions): Promise<Host | undefined> {
+  const { config, log } = options;
+  const unlock = claim(config.dataDir);
+  if (!unlock) return undefined;
+  const store = await openStore(config.dataDir, log);
+  const { collections, installation } = store;
+  const ledger = await Ledger.open(collections, log);
+  const manager = await openManager({
+    config,
+    ledger,
+    installation,
+    log,
+    harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
+    platforms: new Set([TERMINAL, ...options.platforms]),
+    hostEnv: process.env,
+  });
+  const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
+  const parts = { config, ledger, manager, presenter, log, seen: new Seen(collections, log) };
+  const desk = new BotDesk(parts);
+  const connected: { chat: Chat; inbox: ChatInbox; outbox: Outbox }[] = [];
+  let server: DeskServer | undefined;
+
+  return {
+    collections,
+    manager,
+    desk,
+
+    async connect(chat, onLost) {
+      const outbox = new Outbox(chat, { collections, mask: maskOf(config.secrets), log });
+      const inbox = new ChatInbox({ ...parts, outbox });
+      const unsent = await outbox.unsent();
+      await chat.start(inbox, onLost);
+      connected.push({ chat, inbox, outbox });
+      outbox.resend(unsent);
+      presenter.connect(chat.platform, outbox);
+    },
+
+    async serve() {
+      server = await serveDesk(desk, config.dataDir, log);
+      manager.start();
+      return server;
+    },
+
+    async close() {
+      server?.refuse();
+      await Promise.all([...connected.map(({ inbox }) => inbox.close()), manager.stop()]);
+      const shown = presenter.flush().then(() => Promise.all(connected.map(({ outbox }) => outbox.idle())));
+      await Promise.race([shown, pause(FAREWELL_MS)]);
+      presenter.stop();
+      for (const { outbox } of connected) outbox.stop();
+      await Promise.race([Promise.all([server?.close(), ...connected.map(({ chat }) => chat.stop())]), pause(1000)]);
+      await ledger.close();
+      store.close();
+      unlock();
+    },
+  };
+}
+
+function claim(dataDir: string): (() => void) | undefined {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    // The folder may lie inside a workspace, and must not end up in its checkpoints.
+    if (readdirSync(dataDir).length === 0) writeFileSync(join(dataDir, '.gitignore'), '*\n');
+    return lockDataDir(dataDir);
+  } catch (error) {
+    throw new Error(`Cannot use ${dataDir} as dataDir: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,54 @@
+import { messageOf } from '../model/text.ts';
+import type { Config } from '../settings/config.ts';
+import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
+import { type Host, type HostOptions, openHost } from './host.ts';
+import { aborted, stopSignal } from './signals.ts';
+
+export interface ServeOptions extends Omit<HostOptions, 'platforms'> {
+  welcome: Welcome;
+  onReady?(connections: readonly Connection[]): Promise<void>;
+}
+
+/** Runs the bot until it is told to stop, or loses a platform for good. */
+export async function serve({ welcome, onReady, ...options }: ServeOptions): Promise<number> {
+  const { config, log } = options;
+  const stop = stopSignal();
+  const host = await openHost({ ...options, platforms: platformsOf(config) });
+  if (!host) throw new Error(`Another Threadlane is using ${config.dataDir}. Stop it, or set another dataDir.`);
+  // One task's or one thread's fault must not end everyone else's work.
+  process.on('unhandledRejection', (error) => log.error({ error: messageOf(error) }, 'unexpected error'));
+
+  const lost = new AbortController();
+  try {
+    const warnings = warningsOf(host, config);
+    const connections = await loadChats(config, { collections: host.collections, log, welcome });
+    for (const { chat } of connections) await host.connect(chat, (error) => lost.abort(error));
+    await host.serve();
+    for (const { greeting } of connections) console.log(greeting());
+    for (const warning of await warnings) console.log(warning);
+    console.log('Threadlane is ready. Ctrl-C stops it.');
+    await onReady?.(connections);
+    await aborted(AbortSignal.any([stop, lost.signal]));
+  } finally {
+    await host.close();
+  }
+  lost.signal.throwIfAborted();
+  return 0;
+}
+
+async function warningsOf({ manager: { roster } }: Host, config: Config): Promise<string[]> {
+  const { access, workspaces, limits } = config;
+  const installed = [...(await roster.installed())];
+  const costless = installed.filter((name) => !roster.get(name)?.abilities.cost);
+  const inChat = platformsOf(config).some((platform) => platform !== 'web');
+  return [
+    installed.length === 0 && 'No harness is installed. Install Claude Code, or add one under `harnesses`.',
+    workspaces.length === 0 && 'There is no workspace yet. Add one under `workspaces`.',
+    inChat &&
+      access.users.length + access.admins.length === 0 &&
+      'Nobody may use the bot yet. Mention it to learn your id, and add that to `access.admins`.',
+    limits.dailyBudgetUsd !== undefined &&
+      costless.length > 0 &&
+      `limits.dailyBudgetUsd cannot count these harnesses, which report no cost: ${costless.join(', ')}.`,
+  ].filter((warning) => warning !== false);
+}

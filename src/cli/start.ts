@@ -1,0 +1,17 @@
+import { type ConfigOption, findConfig, requireConfig } from './config.ts';
+import { createLog } from './log.ts';
+import { serve } from './serve.ts';
+
+export async function start(options: ConfigOption & { orDemo?: boolean }): Promise<number> {
+  if (options.orDemo && findConfig(options) === undefined) {
+    console.log('There is no threadlane.yaml, so this is the demo.');
+    return (await import('./demo.ts')).demo({ open: true });
+  }
+  const config = requireConfig(options);
+  const examples = [
+    { text: 'review', about: 'Have your uncommitted changes reviewed' },
+    { text: 'all: what would you improve first in this project?', about: 'Ask every installed harness, and compare' },
+    { text: 'help', about: 'See what else you can say' },
+  ];
+  return serve({ config, log: createLog(config, 'info'), welcome: { examples } });
+}

@@ -1,0 +1,13 @@
+import { statusView } from '../board/view/status.ts';
+import { type ConfigOption, requireConfig } from './config.ts';
+import { reach } from './reach.ts';
+import { draw } from './terminal.ts';
+
+export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
+  const { desk, host } = await reach(requireConfig(options));
+  const state = await desk.status().finally(() => host?.close());
+  const botRunning = host === undefined;
+  if (options.json) console.log(JSON.stringify({ botRunning, ...state }, undefined, 2));
+  else console.log(`${botRunning ? 'The bot is running.' : 'The bot is not running.'}\n${draw(statusView(state))}`);
+  return 0;
+}
