@@ -2,7 +2,7 @@ import { commitOf, commitTree, mergeBase, setRef, treeOf } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes } from './diff.ts';
 import type { Git } from './git.ts';
-import { headOf, type Lane, markSaved, openLane, snapshotLane } from './lane.ts';
+import { headOf, type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
 import { exists } from './paths.ts';
 import type { Collected, CollectRequest } from './types.ts';
 import { warningsFor } from './warnings.ts';
@@ -28,6 +28,17 @@ export async function collect(context: Context, top: string, { id, start, base }
   await setRef(git, ref, commit);
   await markSaved(context, top, commit);
   return { artifact: await describe(git, commit, base), warnings };
+}
+
+/** Saves what a command such as `verify` has left in a lane, so that the next task does not report it as lost work. */
+export async function sweep(context: Context, top: string, id: string): Promise<void> {
+  const { git, layout } = context;
+  const saved = await lastSaved(context, top);
+  const { tree } = await snapshotLane(context, await openLane(context, top), saved);
+  if (saved && tree === (await treeOf(git, saved))) return;
+  const commit = await commitTree(git, tree, saved, `Left over from ${id}`);
+  await setRef(git, layout.ref('leftover', id), commit);
+  await markSaved(context, top, commit);
 }
 
 async function describe(git: Git, commit: string, base: string): Promise<Collected['artifact']> {

@@ -1,6 +1,6 @@
 import type { FileChange } from '../model/artifact.ts';
 import { checkpoint, pin } from './checkpoint.ts';
-import { collect } from './collect.ts';
+import { collect, sweep } from './collect.ts';
 import { defaultBranch, mergeBase } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes, patch } from './diff.ts';
@@ -77,6 +77,11 @@ export class Lanes {
   /** Commits what changed in a lane, and leaves its files as they are. */
   collect(repo: Repository, top: string, request: CollectRequest, signal?: AbortSignal): Promise<Collected> {
     return this.#locks.hold(top, () => collect(this.#context(repo, signal), top, request));
+  }
+
+  /** Saves what was written in a lane after its collection. */
+  sweep(repo: Repository, top: string, id: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.hold(top, () => sweep(this.#context(repo, signal), top, id));
   }
 
   /** A unified diff for people to read. With no `from`, every file is new. */

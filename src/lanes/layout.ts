@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { exists } from './paths.ts';
 import type { Repository } from './types.ts';
 
-type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'rescued';
+type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'leftover' | 'rescued';
 type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch';
 
 /** The names of all that one installation keeps: folders under its root, and private refs in each repository. */

@@ -1,5 +1,5 @@
-import leven from 'leven';
 import { focusOf, Refusal, type Request } from '../../model/request.ts';
+import { likelyMeant } from '../../model/spelling.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 
 type Options = Omit<Request, 'objective'>;
@@ -48,7 +48,7 @@ export function takeFlag(text: string, wordsMayFollow: boolean): { options: Opti
   const name = typed.toLowerCase();
   const flag = FLAGS.get(name);
   if (!flag) {
-    const meant = [...FLAGS.keys()].find((known) => leven(known, name) <= (name.length > 4 ? 2 : 1));
+    const meant = likelyMeant(name, [...FLAGS.keys()]);
     if (!meant && (wordsMayFollow || dashes !== '--')) return undefined;
     const advice = meant ? say`Did you mean ${code(usage(meant))}?` : say`The flags are ${listed(FLAG_NAMES)}.`;
     throw wrong(say`There is no flag ${code(`--${name}`)}. ${advice} Text after a lone ${code('--')} is never a flag.`);
@@ -76,7 +76,7 @@ function takeValue(text: string, name: string): { value: string; rest: string } 
     const word = FLAG.test(text) || /^[:,]/.test(text) ? '' : (/^[^\s：，]*/.exec(text)?.[0] ?? '');
     return { value: word.replace(/[:,]+$/, ''), rest: text.slice(word.length) };
   }
-  const [whole, inside] = new RegExp(`^.([^]*?)[${quotes}](?=$|[\\s:,：，\\p{sc=Han}])`, 'u').exec(text) ?? [];
+  const [whole, inside] = new RegExp(`^.([\\s\\S]*?)[${quotes}](?=$|[\\s:,：，\\p{sc=Han}])`, 'u').exec(text) ?? [];
   if (whole === undefined || inside === undefined) {
     if (name === 'pr') return { value: '', rest: text };
     throw wrong(say`The quote after ${code(`--${name}`)} is never closed. Write it like ${code(usage(name))}.`);

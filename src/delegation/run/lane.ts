@@ -62,6 +62,16 @@ export async function collect(context: RunContext): Promise<void> {
   await context.record({ artifact }, notes);
 }
 
+/** If this fails, the lane's next task saves the same files and says so. */
+export async function sweep({ task, parts, signal: outer }: RunContext): Promise<void> {
+  const { id, origin, workspace } = task;
+  if (!origin) return;
+  await withDeadline({ ms: parts.config.limits.setupTimeout, late: new Error('too slow'), outer }, async (signal) => {
+    const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
+    await parts.lanes.sweep(repo, origin.worktree, id, signal);
+  }).catch((error) => parts.log.debug({ task: id, error: messageOf(error) }, 'could not save what verify left'));
+}
+
 /** A retry that succeeds without changing more has found the partial work complete, and offers it as its own. */
 async function completedWork(
   task: Task,

@@ -1,6 +1,7 @@
 import type { Verification } from '../../model/task.ts';
 import { withDeadline } from '../../model/waiting.ts';
 import type { RunContext } from './context.ts';
+import { sweep } from './lane.ts';
 import { runShell } from './shell.ts';
 
 /** Runs after the artifact is collected, so that nothing which it writes becomes a part of it. */
@@ -17,5 +18,6 @@ export async function verify(context: RunContext, directory: string): Promise<Ve
   const { end, output } = await withDeadline(deadline, (limited) =>
     runShell(context, { label: 'verify', command: wanted.command, directory }, limited),
   );
+  await sweep(context);
   return { result: end !== 'aborted' ? end : signal.aborted ? 'stopped' : 'timed_out', output };
 }

@@ -1,0 +1,81 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startBot } from '../support/bot.ts';
+
+test('nobody is allowed by default, and a stranger is told once, with their id', async () => {
+  const { slack, ask, runs, program } = await startBot({ config: { access: {} } });
+  expect(program.output()).toContain('Nobody may use the bot yet');
+  const { thread } = await ask('write x.txt x', /not allowed.*UALICE.*access\.users/);
+  await slack.mention('please', { thread });
+  await ask('me too', 'UBOB', { thread, user: 'UBOB' });
+  expect(slack.replies(thread)).toHaveLength(2);
+  expect(runs()).toEqual([]);
+});
+
+test("a stranger's or a colleague's click changes nothing, and an admin's counts", async () => {
+  const { slack, repo, ask, sees } = await startBot();
+  const board = await ask('write new.txt new', '✓ ant');
+  const before = await repo.state();
+  await slack.click(board, 'Integrate', { user: 'UEVE' });
+  await sees(board, /not allowed.*UEVE/);
+  await slack.click(board, 'Integrate', { user: 'UBOB' });
+  await sees(board, /@UBOB \w+ was started by UALICE/);
+  await ask('discard', 'was started by', { thread: board.thread, user: 'UBOB' });
+  await ask(board.actions[0] ?? '', 'no task');
+  expect(await repo.state()).toEqual(before);
+  await slack.click(board, 'Integrate', { user: 'UROOT' });
+  await sees(board, 'Integrated into shop by @UROOT');
+});
+
+test("a bare cancel stops the sender's tasks, and from an admin who has none, everyone's", async () => {
+  const { slack, sees } = await startBot();
+  const { thread } = await slack.mention('ant wait never');
+  await slack.mention('bee wait never', { thread, user: 'UBOB' });
+  await slack.mention('cat wait never', { thread, user: 'UROOT' });
+  await sees({ thread }, '3▶');
+  await slack.say('cancel', { thread, user: 'UEVE' });
+  await sees({ thread }, 'UEVE');
+  await slack.say('cancel', { thread, user: 'UBOB' });
+  await sees({ thread }, /1✗ 2▶[\s\S]*✗ bee/);
+  await slack.say('取消', { thread, user: 'UROOT' });
+  await sees({ thread }, /2✗ 1▶[\s\S]*▶ ant/);
+  await slack.say('stop', { thread, user: 'UROOT' });
+  await sees({ thread }, '3✗');
+});
+
+test('privileged flags need an admin, and danger shows a banner', async () => {
+  const { ask, runs } = await startBot({
+    config: { allowDangerous: true, defaults: { harness: 'ant', maxBudgetUsd: 1 } },
+  });
+  await ask('--verify "touch x" say hi', 'Only an admin may use --verify');
+  await ask('--danger say hi', 'Only an admin');
+  await ask('--budget 5 say hi', 'above $1.00');
+  expect(runs()).toEqual([]);
+  const board = await ask('--danger --budget 5 say hi', '✓ ant', { user: 'UROOT' });
+  expect(board.text).toContain('⚠ danger: no sandbox and no approvals for ant');
+  expect(board.text).toContain('ant cannot enforce a budget');
+});
+
+test('chat credentials reach no child, no log, no record and no message', async () => {
+  const bot = await startBot({ workspace: { verify: 'env' } });
+  const { slack, repo, ask, runs, program, config } = bot;
+  await repo.write('leak.txt', `token ${slack.botToken}`);
+  const board = await ask('read leak.txt ; remove leak.txt', 'verify passed');
+  await slack.click(board, 'Diff');
+  await slack.mention('log', { thread: board.thread });
+  await expect.poll(() => slack.files.length).toBe(2);
+  expect(board.text).toContain('token [secret]');
+  await program.stop();
+
+  const records = readdirSync(config.dataDir).filter((name) => name.startsWith('store'));
+  const everything = JSON.stringify([
+    runs().map(({ env }) => env),
+    program.output(),
+    slack.files,
+    slack.replies(board.thread),
+    records.map((name) => readFileSync(join(config.dataDir, name), 'latin1')),
+  ]);
+  expect(everything).toContain('THREADLANE_RUN');
+  expect([slack.botToken, slack.appToken].filter((token) => everything.includes(token))).toEqual([]);
+});

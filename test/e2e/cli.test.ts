@@ -1,0 +1,101 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { isAlive } from '../process/rig.ts';
+import { prepareBot, startBot } from '../support/bot.ts';
+import { launch, sealedEnvironment } from '../support/program.ts';
+import { tempDir } from '../support/repo.ts';
+import { webClient } from '../support/web.ts';
+
+const oneLine = (pattern: string) => expect.stringMatching(new RegExp(`^[^\\n]*${pattern}[^\\n]*\\n$`));
+
+test('a wrong call or config exits with 2, a wrong token with 1, each with one line', async () => {
+  const { file, config, env, cli } = await prepareBot();
+  expect(await launch(['start']).exit).toMatchObject({ code: 2, stderr: oneLine('There is no config') });
+  expect(await launch(['nonsense']).exit).toMatchObject({ code: 2, stderr: oneLine('unknown command') });
+  expect(await launch(['--version']).exit).toMatchObject({ code: 0, stdout: oneLine('\\d\\.\\d') });
+  expect(await cli('run', '--budget x fix it').exit).toMatchObject({ code: 2, stderr: oneLine('--budget 2.50') });
+  for (const [name, key] of [
+    ['SLACK_BOT_TOKEN', 'botToken'],
+    ['SLACK_APP_TOKEN', 'appToken'],
+  ] as const) {
+    const { exit } = launch(['start', '--config', file], { ...env, [name]: `${env[name]}-wrong` });
+    expect(await exit).toMatchObject({ code: 1, stderr: oneLine(`slack.${key}`) });
+  }
+  writeFileSync(file, JSON.stringify({ ...config, limits: { concurrent: 'many' } }));
+  expect(await cli('start').exit).toMatchObject({ code: 2, stderr: oneLine('limits.concurrent: expected') });
+});
+
+test('run works with no bot, and later runs can follow up, read the diff and integrate', async () => {
+  const { cli, repo } = await prepareBot();
+  const first = await cli('run', '--thread', 'login', 'write a.txt a ; say Wrote it.').exit;
+  expect(first).toMatchObject({
+    code: 0,
+    stderr: '',
+    stdout: expect.stringMatching(/✓ ant[\s\S]*Wrote it\.[\s\S]* integrate \w{5}/),
+  });
+
+  const second = await cli('run', '--thread', 'login', '--json', '--model', 'max', 'write b.txt b').exit;
+  const { ok, tasks } = JSON.parse(second.stdout);
+  expect({ ok, tasks }).toMatchObject({
+    ok: true,
+    tasks: [{ harness: 'ant', state: 'succeeded', artifact: { files: [{ path: 'a.txt' }, { path: 'b.txt' }] } }],
+  });
+  expect(JSON.parse((await cli('status', '--json').exit).stdout)).toMatchObject({
+    botRunning: false,
+    pending: [{ id: tasks[0].id }],
+  });
+  expect((await cli('run', `diff ${tasks[0].id}`).exit).stdout).toMatch(/^diff --git a\/a.txt/);
+  expect((await cli('run', 'integrate', tasks[0].id).exit).code).toBe(0);
+  expect(await repo.read('b.txt')).toBe('b\n');
+
+  const failed = await cli('run', '--json', 'ant,bee for bee fail broken').exit;
+  expect(failed.code).toBe(1);
+  expect(JSON.parse(failed.stdout).tasks[1].problem.message).toContain('broken');
+});
+
+test('run goes through a running bot, whose caps hold, and a second bot refuses to start', async () => {
+  const dataDir = join(tempDir(), 'a-path-too-long-for-a-socket'.repeat(4));
+  const { cli, ask, open, runs } = await startBot({ config: { dataDir, limits: { concurrent: 1 } } });
+  expect(await cli('start').exit).toMatchObject({ code: 1, stderr: oneLine('Another Threadlane is using') });
+  await ask('wait go', '▶ ant');
+  const { exit } = cli('run', 'say from the terminal');
+  await expect
+    .poll(async () => JSON.parse((await cli('status', '--json').exit).stdout))
+    .toMatchObject({ botRunning: true, slots: { busy: 1 }, queued: [{ harness: 'ant' }] });
+  open('go');
+  expect((await exit).code).toBe(0);
+  expect(runs()).toHaveLength(2);
+});
+
+test('two runs with no bot share one set of caps, and Ctrl-C cancels only its own', async () => {
+  const { cli, runs, open } = await prepareBot({ config: { limits: { concurrent: 1 } } });
+  const first = cli('run', 'wait never');
+  await expect.poll(runs).toHaveLength(1);
+  const second = cli('run', 'wait go');
+  await expect.poll(async () => (await cli('status').exit).stdout).toContain('1 queued');
+  const stopped = first.stop('SIGINT');
+  await expect.poll(runs).toHaveLength(2);
+  expect(runs().map(({ pid }) => isAlive(pid))).toEqual([false, true]);
+  open('go');
+  expect(await stopped).toMatchObject({ code: 1, stdout: expect.stringContaining('cancelled') });
+  expect((await second.exit).code).toBe(0);
+});
+
+test('the demo works with no account, and its agents say that they are scripted', async () => {
+  const env = sealedEnvironment();
+  const page = webClient(await launch(['demo', '--port', '0'], env).printed(/http:\S+/));
+  const { welcome } = await page.snapshot();
+  expect(welcome.note).toContain('scripted');
+  const thread = await page.send(welcome.examples[1]?.text ?? '');
+  const board = async () => (await page.messages(thread))[1]?.text;
+  await expect.poll(board).toContain('2✓ 1✗');
+  expect((await board())?.match(/verify passed/g)).toHaveLength(2);
+  await page.click(thread, 'Integrate', 1);
+  await expect.poll(board).toContain('Integrated into shop');
+  expect(readFileSync(join(env.HOME, '.local/share/threadlane/demo/shop/src/login.js'), 'utf8')).toContain(
+    'createLimiter',
+  );
+  const real = await page.send('claude review --scope src');
+  await expect.poll(async () => (await page.messages(real))[1]?.text).toContain('not installed');
+});

@@ -1,0 +1,79 @@
+import { expect, test } from 'vitest';
+import { isAlive } from '../process/rig.ts';
+import { startBot } from '../support/bot.ts';
+
+test('after a restart old buttons work, and redelivered messages do nothing', async () => {
+  const { slack, repo, sees, ask, runs, program, start } = await startBot();
+  const sent = await slack.mention('write new.txt new');
+  await sent.redeliver();
+  const board = await sees(sent, '✓ ant');
+  const discard = await slack.mention('discard', { thread: sent.thread });
+  await sees(sent, 'Discarded by');
+  await slack.click(board, 'Restore');
+  await sees(sent, 'Restored by');
+  expect((await program.stop()).code).toBe(0);
+
+  await start();
+  await Promise.all([sent.redeliver(), discard.redeliver()]);
+  await slack.click(board, 'Integrate');
+  await sees(sent, 'Integrated into');
+  expect(await repo.read('new.txt')).toBe('new\n');
+  await ask('history', '1 file +1 −0, integrated', { thread: sent.thread });
+  expect(runs()).toHaveLength(1);
+  expect(slack.replies(sent.thread)).toHaveLength(3);
+});
+
+test.each(['SIGKILL', 'SIGTERM'] as const)(
+  'after %s a running task is interrupted, and the queue goes on',
+  async (signal) => {
+    const { slack, sees, runs, children, program, start, open } = await startBot({
+      config: { limits: { concurrent: 1 } },
+    });
+    const first = await slack.mention('read half.txt ; write half.txt half ; stubborn ; say waiting ; wait go');
+    await sees(first, /\nwaiting/);
+    const second = await slack.mention('say second');
+    await sees(second, 'queued');
+    await program.stop(signal);
+
+    await start();
+    const board = await sees(first, 'interrupted: the bot stopped while it ran\npartial: 1 file');
+    expect([runs()[0]?.pid ?? 0, ...children()].map(isAlive)).toEqual([false, false]);
+    await sees(second, '✓ ant');
+    expect(runs()).toHaveLength(2);
+    expect([first, second].map(({ thread }) => slack.replies(thread).length)).toEqual([1, 1]);
+
+    open('go');
+    await slack.click(board, 'Retry');
+    expect((await sees(first, '✓ ant')).text).toMatch(/continues \w{5}\nhalf/);
+  },
+);
+
+test('a result that could not be shown before a kill is shown after it', async () => {
+  const { slack, sees, program, start, open } = await startBot({ config: { notifyAfter: 0 } });
+  const sent = await slack.mention('wait go ; say the result');
+  await sees(sent, '▶ ant');
+  slack.fail('chat.update', 503, 1000);
+  open('go');
+  await program.printed(/task settled/);
+  await program.stop('SIGKILL');
+  slack.fail('chat.update', 503, 0);
+
+  await start();
+  await sees(sent, /^@UALICE ✓ ant \w+ has finished/);
+  expect(slack.replies(sent.thread).map(({ text }) => /\nthe result$/.test(text))).toEqual([true, false]);
+});
+
+test('a lost response, a rate limit and a deleted board lose nothing and double nothing', async () => {
+  const { slack, sees, open } = await startBot();
+  slack.fail('chat.postMessage', 'lost', 1);
+  const sent = await slack.mention('wait one ; say halfway ; wait two ; say done');
+  await sees(sent, '▶ ant');
+  slack.fail('chat.update', 429, 1);
+  open('one');
+  const board = await sees(sent, /\nhalfway/);
+  expect(slack.replies(sent.thread)).toHaveLength(1);
+  slack.deleteMessage(board);
+  open('two');
+  await sees(sent, '✓ ant');
+  expect(slack.replies(sent.thread)).toHaveLength(1);
+});

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { prepareBot } from '../support/bot.ts';
+import { launch, sealedEnvironment } from '../support/program.ts';
+import { openPage, screenshot } from './support/browser.ts';
+
+test('the demo in a browser: fan out, read a diff, integrate', async () => {
+  const env = sealedEnvironment();
+  const page = await openPage(await launch(['demo', '--port', '0'], env).printed(/http:\S+/), {
+    viewport: { width: 1200, height: 1060 },
+  });
+  await page.getByRole('group', { name: 'Examples' }).getByText('Three scripted agents').waitFor();
+  await screenshot(page, 'welcome');
+  await page.getByText('Three scripted agents').click();
+  await page.keyboard.press('Enter');
+  const careful = page.getByRole('group', { name: /^Task / }).filter({ hasText: 'scripted-careful' });
+  await careful.getByText('Write: src/limiter.js').waitFor();
+  await screenshot(page, 'running');
+  await page.getByText('Total spend').waitFor();
+  await screenshot(page, 'page');
+
+  await careful.getByRole('button', { name: 'Diff' }).click();
+  await page
+    .getByRole('group', { name: /^File / })
+    .locator('.added', { hasText: 'createLimiter' })
+    .first()
+    .waitFor();
+  const limiter = join(env.HOME, '.local/share/threadlane/demo/shop/src/limiter.js');
+  expect(existsSync(limiter)).toBe(false);
+  await careful.getByRole('button', { name: 'Integrate' }).click();
+  await careful.getByRole('button', { name: 'Undo' }).waitFor();
+  expect(existsSync(limiter)).toBe(true);
+
+  await page.reload();
+  await page.getByText('Superseded by').waitFor();
+});
+
+test("at phone width, a harness's markup stays text, and Cancel all asks first", async () => {
+  const { cli } = await prepareBot({ config: { slack: undefined, web: { port: 0 } } });
+  const page = await openPage(await cli('start').printed(/http:\S+/), { viewport: { width: 390, height: 800 } });
+  const markup = '<img src=x onerror=alert(1)> [a](javascript:alert(1))';
+  await page
+    .getByRole('textbox', { name: 'Message' })
+    .fill(`ant,bee,cat say ${markup} ; for bee wait never ; for cat wait never`);
+  await page.getByRole('button', { name: 'Send' }).click();
+  await page.locator('[data-state=succeeded]').getByText('<img src=x').waitFor();
+  const thread = page.getByRole('log', { name: 'Thread' });
+  expect(await thread.locator('img, a[href^=javascript]').count()).toBe(0);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
+  await screenshot(page, 'phone');
+
+  await page.getByRole('button', { name: 'Cancel all' }).click();
+  await page.getByRole('alertdialog').getByRole('button', { name: 'Confirm' }).click();
+  await expect.poll(() => page.locator('[data-state=cancelled]').count()).toBe(2);
+});

@@ -1,0 +1,53 @@
+// A harness for tests. The task's text is its script: steps with " ; " between them, each of which may start with
+// "for <name>" to apply to one harness only. Words that are no step are ignored.
+import { spawn } from 'node:child_process';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const [name, control] = process.argv.slice(2);
+const prompt = readFileSync(0, 'utf8');
+const task = prompt.slice(prompt.lastIndexOf('Task:\n') + 'Task:\n'.length);
+const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
+record('runs.jsonl', { name, task, prompt, pid: process.pid, cwd: process.cwd(), env: process.env });
+
+const STEPS = {
+  say: (...words) => console.log(words.join(' ').replaceAll('\\n', '\n')),
+  read: (path) => console.log(existsSync(path) ? readFileSync(path, 'utf8') : `no ${path}`),
+  write(path, ...words) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `${words.join(' ').replaceAll('\\n', '\n')}\n`);
+  },
+  remove: (path) => rmSync(path, { recursive: true }),
+  flood(count) {
+    for (let line = 1; line <= Number(count); line++) console.log(`line ${line} of a very long answer`);
+  },
+  async wait(gate) {
+    while (!existsSync(join(control, `gate-${gate}`))) {
+      // The folder goes when the test ends, and nothing may outlive that.
+      if (!existsSync(control)) process.exit(1);
+      await sleep(15);
+    }
+  },
+  async stubborn() {
+    const source = `process.on('SIGTERM', () => {}); console.log('up'); setInterval(() => require('fs').existsSync(process.argv[1]) || process.exit(), 200)`;
+    const child = spawn(process.execPath, ['-e', source, control], {
+      detached: true,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    await new Promise((resolve) => child.stdout.once('data', resolve));
+    child.stdout.destroy();
+    child.unref();
+    record('children.jsonl', child.pid);
+  },
+  fail(...words) {
+    console.error(words.join(' '));
+    process.exit(3);
+  },
+};
+
+for (const step of task.split(' ; ')) {
+  const words = step.trim().split(' ');
+  if (words[0] === 'for' && words.splice(0, 2)[1] !== name) continue;
+  if (Object.hasOwn(STEPS, words[0])) await STEPS[words[0]](...words.slice(1));
+}

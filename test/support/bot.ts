@@ -1,0 +1,123 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished } from 'vitest';
+import { launch, type Program, sealedEnvironment } from './program.ts';
+import { makeRepo, type TestRepo, tempDir } from './repo.ts';
+import { type Reply, type Sent, startSlack } from './slack/index.ts';
+
+const AGENT = fileURLToPath(new URL('agent.mjs', import.meta.url));
+
+export interface AgentRun {
+  name: string;
+  task: string;
+  prompt: string;
+  pid: number;
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface Setup {
+  /** Laid over the config, section by section. */
+  config?: Record<string, unknown>;
+  /** More keys for the workspace `shop`. */
+  workspace?: object;
+  /** More keys for the harnesses `ant`, `bee` and `cat`, which run `agent.mjs`, and whole entries for others. */
+  harnesses?: Record<string, object>;
+  repo?: TestRepo;
+  env?: Record<string, string>;
+}
+
+/** A config, a repository and a Slack stand-in. UALICE and UBOB are users, and UROOT is an admin. */
+export async function prepareBot(setup: Setup = {}) {
+  const env = { ...sealedEnvironment(), ...setup.env };
+  const control = tempDir();
+  const repo = setup.repo ?? (await makeRepo({ 'app.txt': 'one\ntwo\nthree\nfour\nfive\n', '.gitignore': '.env\n' }));
+  const slack = await startSlack();
+  onTestFinished(() => slack.close());
+  const agent = (name: string) => ({
+    type: 'command',
+    command: [process.execPath, AGENT, name, control],
+    fanOut: true,
+    ...setup.harnesses?.[name],
+  });
+  const config = {
+    dataDir: join(control, 'data'),
+    slack: { botToken: `\${SLACK_BOT_TOKEN}`, appToken: `\${SLACK_APP_TOKEN}`, apiUrl: slack.apiUrl },
+    access: { users: ['UALICE', 'UBOB'], admins: ['UROOT'] },
+    workspaces: { shop: { path: repo.path, ...setup.workspace } },
+    harnesses: { ...setup.harnesses, ant: agent('ant'), bee: agent('bee'), cat: agent('cat') },
+    defaults: { harness: 'ant' },
+    notifyAfter: '1h',
+    ...setup.config,
+  };
+  const file = join(control, 'threadlane.yaml');
+  writeFileSync(file, JSON.stringify(config));
+  Object.assign(env, { SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken });
+
+  const recorded = <T>(name: string): T[] =>
+    existsSync(join(control, name))
+      ? readFileSync(join(control, name), 'utf8')
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
+      : [];
+  const cli = (...args: string[]): Program => launch([...args, '--config', file], env);
+
+  /** Waits for the newest of the bot's messages in the thread that matches. */
+  async function sees({ thread }: Pick<Sent, 'thread'>, pattern: string | RegExp): Promise<Reply> {
+    const matches = ({ text }: Reply) => (typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text));
+    let found: Reply | undefined;
+    await expect
+      .poll(() => {
+        found = slack.replies(thread).findLast(matches);
+        return (
+          found?.text ??
+          slack
+            .replies(thread)
+            .map(({ text }) => text)
+            .join('\n-----\n')
+        );
+      })
+      .toSatisfy(() => found !== undefined, `a message with ${pattern}`);
+    return found as Reply;
+  }
+
+  return {
+    slack,
+    repo,
+    env,
+    control,
+    file,
+    config,
+    cli,
+    sees,
+    async start(): Promise<Program> {
+      const program = cli('start');
+      await program.printed(/Threadlane is ready/);
+      return program;
+    },
+    /** Mentions the bot, and waits for a message that comes after the mention and matches. */
+    async ask(text: string, pattern: string | RegExp, where: Parameters<typeof slack.mention>[1] = {}) {
+      const sent = await slack.mention(text, where);
+      const fresh = () => slack.replies(sent.thread).filter(({ ts }) => Number(ts) > Number(sent.ts));
+      await expect.poll(() => fresh()[0]?.text).toMatch(pattern);
+      return fresh()[0] as Reply;
+    },
+    runs: () => recorded<AgentRun>('runs.jsonl'),
+    children: () => recorded<number>('children.jsonl'),
+    /** Lets agents past `wait <gate>`. */
+    open: (gate: string) => writeFileSync(join(control, `gate-${gate}`), ''),
+  };
+}
+
+export async function startBot(setup: Setup = {}) {
+  const bot = await prepareBot(setup);
+  onTestFinished(() => expect(bot.slack.violations).toEqual([]));
+  return { ...bot, program: await bot.start() };
+}
+
+/** The task ids on a board, in the order of its rows. */
+export function idsOn({ text }: Pick<Reply, 'text'>): string[] {
+  return [...text.matchAll(/^[✓✗▶…] \S+ · (\w{5})/gm)].map(([, id]) => id as string);
+}
