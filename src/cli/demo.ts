@@ -39,7 +39,10 @@ export async function demo({ config: file, port, open }: DemoOptions): Promise<n
   const scripted = [...harnesses.keys()].map(
     (name): HarnessSettings => ({ name, type: 'command', command: [], args: [], env: {}, fanOut: true }),
   );
-  const settings = { dataDir: 'data', workspaces: { shop: { path: 'shop', verify: 'node --test' } } };
+  const settings = {
+    dataDir: 'data',
+    workspaces: { shop: { path: 'shop', verify: 'node --test --test-reporter=dot' } },
+  };
   const base = parseConfig(join(folder, 'demo.json'), JSON.stringify(settings), process.env);
   const config: Config = {
     ...base,

@@ -1,5 +1,5 @@
 import { devNull } from 'node:os';
-import { execa } from 'execa';
+import { execa, type Subprocess } from 'execa';
 import { readable } from './paths.ts';
 
 export type Environment = Readonly<Record<string, string>>;
@@ -73,7 +73,7 @@ export class Git {
   /** For commands whose exit code is an answer. `records` go to standard input, each ended by a NUL. */
   async attempt(args: readonly string[], records: readonly string[] = []): Promise<Exit> {
     this.throwIfAborted();
-    const result = await execa('git', [...settings, ...args], {
+    const child = execa('git', [...settings, ...args], {
       cwd: this.top,
       env: this.#env,
       extendEnv: false,
@@ -83,7 +83,13 @@ export class Git {
       maxBuffer: maxOutputBytes,
       cancelSignal: this.#signal,
       reject: false,
+      // In a group of its own, Ctrl-C does not cut it short, and its filters and helpers can be stopped with it.
+      detached: true,
     });
+    const abandon = (): void => endGroup(child);
+    this.#signal?.addEventListener('abort', abandon);
+    const result = await child;
+    this.#signal?.removeEventListener('abort', abandon);
     this.throwIfAborted();
     if (result.exitCode === undefined || result.isMaxBuffer) {
       const reason = result.originalMessage?.split('\n')[0] || result.signal || 'too much output';
@@ -134,6 +140,17 @@ export function recordsOf(output: string): string[] {
 /** The line of git's error output that says what went wrong. */
 export function complaintOf({ stderr, code }: Exit): string {
   return /^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? (stderr.trim().split('\n')[0] || `exit code ${code}`);
+}
+
+/** A filter that hangs would hold git's pipes, and so the wait for git, for ever. */
+function endGroup({ pid, exitCode, signalCode, stdout, stderr }: Subprocess): void {
+  try {
+    // Until git has been reaped, its number cannot be anyone else's.
+    if (pid && exitCode === null && signalCode === null) process.kill(-pid, 'SIGTERM');
+  } catch {
+    // It has just gone.
+  }
+  for (const pipe of [stdout, stderr]) pipe?.destroy();
 }
 
 function lineOf(output: string): string {

@@ -2,7 +2,8 @@ import type { Thread } from '../model/thread.ts';
 import type { Attachment, View } from '../model/view.ts';
 
 /**
- * A chat platform. An adapter translates and nothing more: each call is one attempt, and fails with a `ChatError`.
+ * A chat platform. An adapter translates and nothing more: each call is one attempt
+ * (content that is refused may be offered once more, simplified), and fails with a `ChatError`.
  * Order, retries and rate limits belong to the outbox; access and duplicates belong to the bot.
  */
 export interface Chat {

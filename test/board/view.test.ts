@@ -47,6 +47,7 @@ test('a board with a row in each state', () => {
 
       Done.
 
+      │ $ npm test
       │ 12 passed
 
       [integrate c2ude]

@@ -44,7 +44,7 @@ const SCRIPTS: Record<string, Script> = {
 
 export function createScriptedHarnesses(material: string): Map<string, Harness> {
   const harnessOf = (script: Script): Harness => ({
-    abilities: { resume: false, readonly: true, cost: false, budget: false },
+    abilities: { resume: false, readonly: true, cost: true, budget: false },
     detect: async () => 'scripted',
     run: (job) => play(script, join(material, script.folder), job),
   });
@@ -55,6 +55,7 @@ async function play(script: Script, source: string, { directory, permission, sig
   const writes = permission === 'readonly' ? [] : script.writes;
   const steps = [...READS.map((path) => ({ name: 'Read', path })), ...writes.map((path) => ({ name: 'Write', path }))];
   emit({ type: 'session', model: 'no model' });
+  emit({ type: 'usage', usage: { costUsd: 0 } });
   for (const { name, path } of steps) {
     emit({ type: 'tool', id: path, name, detail: path });
     await pause(script.stepMs, signal);

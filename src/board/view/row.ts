@@ -140,15 +140,18 @@ function baseText({ id, origin, base, retryOf }: Task, { progress }: Moment): Te
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf({ id, harness, answer = '', verification }: Task): Body[] {
-  const output = verification?.output ?? '';
+function bodiesOf({ id, harness, answer = '', brief, verification }: Task): Body[] {
+  // The summary of a run that passed is in its last lines.
+  const output = verification?.output
+    .split('\n')
+    .slice(verification.result === 'passed' ? -3 : 0)
+    .join('\n');
   const bodies: Body[] = [
     { kind: 'body', format: 'markdown', text: answer, fileName: `${harness}-${id}.md` },
     {
       kind: 'body',
       format: 'code',
-      // The summary of a run that passed is in its last lines.
-      text: verification?.result === 'passed' ? output.split('\n').slice(-3).join('\n') : output,
+      text: output ? `$ ${brief.verify?.command}\n${output}` : '',
       fileName: `${harness}-${id}-verify.txt`,
     },
   ];
