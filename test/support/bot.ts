@@ -64,22 +64,17 @@ export async function prepareBot(setup: Setup = {}) {
       : [];
   const cli = (...args: string[]): Program => launch([...args, '--config', file], env);
 
-  /** Waits for the newest of the bot's messages in the thread that matches. */
-  async function sees({ thread }: Pick<Sent, 'thread'>, pattern: string | RegExp): Promise<Reply> {
+  /** Waits for a message of the bot's in the thread that matches, and was posted after `since`. The newest wins. */
+  async function sees({ thread }: Pick<Sent, 'thread'>, pattern: string | RegExp, since = '0'): Promise<Reply> {
     const matches = ({ text }: Reply) => (typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text));
     let found: Reply | undefined;
     await expect
       .poll(() => {
-        found = slack.replies(thread).findLast(matches);
-        return (
-          found?.text ??
-          slack
-            .replies(thread)
-            .map(({ text }) => text)
-            .join('\n-----\n')
-        );
+        const replies = slack.replies(thread).filter(({ ts }) => Number(ts) > Number(since));
+        found = replies.findLast(matches);
+        return found ? 'a match' : `no ${pattern} in:\n${replies.map(({ text }) => text).join('\n-----\n')}`;
       })
-      .toSatisfy(() => found !== undefined, `a message with ${pattern}`);
+      .toBe('a match');
     return found as Reply;
   }
 
@@ -100,9 +95,7 @@ export async function prepareBot(setup: Setup = {}) {
     /** Mentions the bot, and waits for a message that comes after the mention and matches. */
     async ask(text: string, pattern: string | RegExp, where: Parameters<typeof slack.mention>[1] = {}) {
       const sent = await slack.mention(text, where);
-      const fresh = () => slack.replies(sent.thread).filter(({ ts }) => Number(ts) > Number(sent.ts));
-      await expect.poll(() => fresh()[0]?.text).toMatch(pattern);
-      return fresh()[0] as Reply;
+      return sees(sent, pattern, sent.ts);
     },
     runs: () => recorded<AgentRun>('runs.jsonl'),
     children: () => recorded<number>('children.jsonl'),

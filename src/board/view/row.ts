@@ -46,7 +46,7 @@ function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolea
   const activity = progress.activity(task.id) ?? PREPARING;
   const phase = phaseText(activity, task);
   const steps = activity.steps.map(({ text }) => text);
-  const now = lines([phase ?? steps.pop() ?? say`starting`]);
+  const now = lines([phase ?? steps.pop() ?? say`working`]);
   if (!alone || task.answer !== undefined) return now;
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
 }
