@@ -13,17 +13,27 @@ export interface Harness {
    * protocol and return; the host ends the processes shortly after in any case.
    */
   run(job: Job): Promise<Outcome>;
+  /** The command with which a person continues a conversation in a terminal, from the directory that it ran in. */
+  takeover?(conversation: string): string[];
 }
 
 export interface Abilities {
   /** It can continue an earlier conversation. */
   resume: boolean;
+  /** It can do so only in the directory where the conversation began, and the host never asks for more. */
+  tiedToDirectory?: boolean;
   /** The `readonly` permission really stops it from writing. */
   readonly: boolean;
   /** It reports what a run cost. */
   cost: boolean;
   /** It stops by itself at `budgetUsd`. */
   budget: boolean;
+  /** It can ask before it goes beyond its permission. */
+  approvals?: boolean;
+  /** It can be given `tools`. */
+  tools?: boolean;
+  /** The adapter follows the CLI's documents, and has never completed a run with it. */
+  unverified?: boolean;
 }
 
 /** A harness's entry in the config, as far as its adapter is concerned. */
@@ -36,7 +46,12 @@ export interface HarnessSetup {
 export interface Job {
   /** Where `launch` starts processes. */
   directory: string;
+  /** The top of the checkout that `directory` is a worktree of, if it is one. */
+  checkout?: string;
   prompt: string;
+  /** Files outside `directory` that the prompt names. The harness should be able to read them, and see the images. */
+  files?: readonly JobFile[];
+  tools?: ToolServer;
   permission: Permission;
   model?: string;
   effort?: string;
@@ -46,6 +61,44 @@ export interface Job {
   signal: AbortSignal;
   launch: Launch;
   emit(event: HarnessEvent): void;
+  /**
+   * Both wait for a person, perhaps for half an hour, so go on reading the CLI's output meanwhile. Several may be open
+   * at once. Neither rejects: one that expires, is withdrawn or outlives its run resolves as a "no".
+   */
+  approve(approval: Approval, withdrawn?: AbortSignal): Promise<boolean>;
+  ask(question: Question, withdrawn?: AbortSignal): Promise<string | undefined>;
+}
+
+export interface JobFile {
+  path: string;
+  /** Set for an image in a form that models take, such as `image/png`. */
+  imageType?: string;
+}
+
+/** An MCP server over streamable HTTP. Its tools need no approval, whatever the permission. */
+export interface ToolServer {
+  name: string;
+  url: string;
+  /** Sent as a bearer token. It must not appear on a command line. */
+  token: string;
+}
+
+export interface Approval {
+  /** Such as `Bash`. */
+  tool: string;
+  /**
+   * All that the person is agreeing to, never shortened: the command, or the paths. The same tool and subject must
+   * mean the same act, since "Always" answers for them from then on.
+   */
+  subject: string;
+  /** Why the harness wants it, if it says. */
+  reason?: string;
+}
+
+export interface Question {
+  text: string;
+  /** The answer is one of these, or the person's own words. */
+  choices: string[];
 }
 
 /** Texts go to the host whole, up to a line's limit. It masks secrets and shortens them. */

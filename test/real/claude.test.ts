@@ -36,7 +36,7 @@ async function arrange(script: Script, { args = [] as string[], env = {} } = {})
   const base = claudeSetup(model);
   const setup = { ...base, args, env: { ...base.env, ...env } };
   const harness = createClaudeHarness(setup);
-  return { model, setup, harness, recording: (name) => recorded(name, harness, setup.env.HOME) };
+  return { model, setup, harness, recording: (name) => recorded(`claude/${name}`, harness, setup.env.HOME) };
 }
 
 function put(path: string, content: string | object): void {

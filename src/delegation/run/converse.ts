@@ -80,7 +80,16 @@ async function runOnce(
   const watchdog = new Watchdog(context.parts.config.limits);
   const listener = new Listener(context, watchdog);
   const halted = AbortSignal.any([context.signal, watchdog.signal]);
-  const job = { ...input, permission, model, effort, budgetUsd, emit: listener.hear };
+  const job = {
+    ...input,
+    permission,
+    model,
+    effort,
+    budgetUsd,
+    emit: listener.hear,
+    approve: async () => false,
+    ask: async () => undefined,
+  };
   let outcome: Outcome | undefined;
   try {
     outcome = await context.withProcesses(

@@ -36,6 +36,8 @@ export function startJob(harness: Harness, job: Partial<Job> = {}): StartedJob {
       signal: controller.signal,
       launch: tree.launch,
       emit: (event) => events.push(event),
+      approve: async () => false,
+      ask: async () => undefined,
       ...job,
     }),
     cancel: () => controller.abort(),

@@ -1,15 +1,23 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { networkInterfaces, tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { createClaudeHarness } from '../../../adapters/harness/claude/index.ts';
+import { isolatedHome, type RealCli, type RealSetup } from './cli.ts';
+import { anthropic } from './dialects/anthropic.ts';
 import type { Model } from './model.ts';
 
-export interface ClaudeSetup {
-  command: string[];
-  args: string[];
-  env: Record<string, string> & { HOME: string };
-}
+export type ClaudeSetup = RealSetup;
+
+export const claude: RealCli = {
+  name: 'claude',
+  version: '2.1.358',
+  dialect: anthropic,
+  create: createClaudeHarness,
+  setup: claudeSetup,
+  write: (path, content) => ({ tool: 'Write', input: { file_path: path, content } }),
+  shell: (command) => ({ tool: 'Bash', input: { command } }),
+  call: (server, tool, input) => ({ tool: `mcp__${server}__${tool}`, input }),
+};
 
 /**
  * The pinned Claude Code, pointed at a scripted model, with a dummy key and a home that lasts for the current test.
@@ -17,10 +25,7 @@ export interface ClaudeSetup {
  * the real environment than `PATH`, or the CLI inherits the developer's own settings and login.
  */
 export function claudeSetup(model: Pick<Model, 'url'>): ClaudeSetup {
-  requireIsolation();
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'claude-')));
-  mkdirSync(join(home, 'tmp'));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+  const home = isolatedHome();
   return {
     command: [pinnedClaude()],
     args: [],
@@ -43,11 +48,4 @@ function pinnedClaude(): string {
     .find(existsSync);
   if (!found) throw new Error(`${name} is missing. Remove test/real/node_modules and run \`npm run test:real\`.`);
   return found;
-}
-
-function requireIsolation(): void {
-  const isOnline = Object.values(networkInterfaces()).some((addresses) => addresses?.some(({ internal }) => !internal));
-  if (process.platform === 'linux' && isOnline) {
-    throw new Error('An agent CLI may only run with loopback alone. Start the tests with `npm run test:real`.');
-  }
 }

@@ -5,10 +5,10 @@ import type { Child, Harness, Job } from '../../../src/ports/harness.ts';
 const LEFT_OUT =
   /^(slash_commands|terminal_slash_commands|skills|plugins|agents|memory_paths|messaging_socket_path|output_file|subagent_stats)$/;
 
-/** With `UPDATE_RECORDINGS=1`, saves a run's traffic for `npm test` to replay. See `replay.mjs`. */
+/** With `UPDATE_RECORDINGS=1`, saves a run's traffic for `npm test` to replay. `name` is like `claude/answer`. */
 export function recorded(name: string, harness: Harness, home: string): Harness {
   if (!process.env.UPDATE_RECORDINGS) return harness;
-  const file = new URL(`../../adapters/harness/claude/recordings/${name}.jsonl`, import.meta.url);
+  const file = new URL(`../../adapters/harness/${name.replace('/', '/recordings/')}.jsonl`, import.meta.url);
   return {
     ...harness,
     async run(job: Job) {

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import type { Job } from '../../../src/ports/harness.ts';
+import { runJob, startJob } from '../../adapters/harness/rig.ts';
+import { isAlive, newTree } from '../../process/rig.ts';
+import { makeRepo, tempDir } from '../../support/repo.ts';
+import { startToolServer } from '../../support/tool-server.ts';
+import type { RealCli } from './cli.ts';
+import { type Script, startModel } from './model.ts';
+
+const DONE = { text: 'All done.' };
+/** No CLI takes this for a harmless command. */
+const RISKY = `node -e "require('fs').writeFileSync('ran.txt', 'ran')"`;
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+/** What every real agent CLI must do, through its adapter, in a worktree such as a lane. */
+export function describeRealContract(cli: RealCli): void {
+  async function arrange(script: Script) {
+    const model = await startModel(script, cli.dialect);
+    const repo = await makeRepo({ 'README.md': 'Hello\n' });
+    const directory = join(tempDir(), 'lane');
+    await repo.git('worktree', 'add', '--detach', directory);
+    const harness = cli.create(cli.setup(model));
+    const place = { directory, checkout: repo.path };
+    const has = (name: string) => existsSync(join(directory, name));
+    return { model, harness, place, has, run: (job: Partial<Job> = {}) => runJob(harness, { ...place, ...job }) };
+  }
+  const risky = cli.shell(RISKY, { beyondSandbox: true });
+
+  describe(`the contract of the real ${cli.name}`, () => {
+    test('is the pinned version', async () => {
+      expect(await (await arrange([])).harness.detect(newTree().launch)).toBe(cli.version);
+    });
+
+    test('edits without asking, sees an image, and answers', async () => {
+      const { run, place, model } = await arrange([cli.write('new.txt', 'hello\n'), DONE]);
+      const image = join(tempDir(), 'shot.png');
+      writeFileSync(image, Buffer.from(PIXEL, 'base64'));
+      const approve = vi.fn(async () => false);
+      const { answer, problem, usage, seen } = await run({ approve, files: [{ path: image, imageType: 'image/png' }] });
+      expect({ answer, problem }).toEqual({ answer: 'All done.' });
+      expect(readFileSync(join(place.directory, 'new.txt'), 'utf8')).toBe('hello\n');
+      expect(approve).not.toHaveBeenCalled();
+      expect(seen('tool').map(({ detail }) => detail)).toContainEqual(expect.stringContaining('new.txt'));
+      expect(usage?.outputTokens).toBeGreaterThan(0);
+      expect(model.requests[0]?.conversation).toContain('image/png');
+    });
+
+    test.each([true, false])('asks about a shell command in full, and obeys the answer %s', async (allowed) => {
+      const { run, has } = await arrange([risky, DONE]);
+      const approve = vi.fn<Job['approve']>(async () => allowed);
+      const { answer, problem } = await run({ approve });
+      expect(approve.mock.calls.map(([{ subject }]) => subject)).toEqual([expect.stringContaining(RISKY)]);
+      expect({ answer, problem, ran: has('ran.txt') }).toEqual({ answer: 'All done.', ran: allowed });
+    });
+
+    test('cannot write when read-only, and nobody is asked to let it', async () => {
+      const { run, has } = await arrange([cli.write('new.txt', 'no\n'), cli.shell(RISKY), risky, DONE]);
+      const approve = vi.fn(async () => true);
+      const { answer } = await run({ permission: 'readonly', approve });
+      expect([answer, has('new.txt'), has('ran.txt')]).toEqual(['All done.', false, false]);
+      expect(approve).not.toHaveBeenCalled();
+    });
+
+    test('calls the tools that it is given, unasked, even when read-only', async () => {
+      const { tools, heard } = await startToolServer();
+      const { run, model, place } = await arrange([cli.call(tools.name, 'echo', { word: 'hello' }), DONE]);
+      const launch = vi.fn<Job['launch']>(newTree(place).launch);
+      expect((await run({ tools, launch, permission: 'readonly' })).answer).toBe('All done.');
+      expect(heard).toEqual(['hello']);
+      expect(model.requests[1]?.conversation).toContain('echo of hello');
+      expect(launch.mock.calls.flatMap(([{ command }]) => command).join()).not.toContain(tools.token);
+    });
+
+    test('resumes a conversation, and reports only what the new run used', async () => {
+      const { run, model } = await arrange([{ text: 'Noted.' }, DONE]);
+      const first = await run({ prompt: 'The word is marmalade.' });
+      const conversation = first.seen('session').findLast((event) => event.conversation)?.conversation;
+      const second = await run({ conversation, prompt: 'Which word?' });
+      expect(model.requests[1]?.conversation).toContain('marmalade');
+      expect(second.answer).toBe('All done.');
+      expect(second.seen('words').map(({ text }) => text)).not.toContain('Noted.');
+      expect(second.usage?.outputTokens).toBe(first.usage?.outputTokens);
+      expect(second.usage?.costUsd ?? 0).toBeCloseTo(first.usage?.costUsd ?? 0, 6);
+    });
+
+    test('says that a conversation is lost', async () => {
+      const { run, model } = await arrange([DONE]);
+      expect((await run({ conversation: randomUUID() })).problem?.code).toBe('conversation_lost');
+      expect(model.requests).toEqual([]);
+    });
+
+    test('gives up at a 401', async () => {
+      const { run, model } = await arrange([{ error: 401, message: 'Invalid API key' }]);
+      expect((await run()).problem).toMatchObject({ code: 'not_logged_in' });
+      expect(model.requests.length).toBeLessThanOrEqual(2);
+    });
+
+    test('is cancelled during a long command, and nothing survives', async () => {
+      const command = `sh -c 'trap "" TERM; sleep 600 & echo $$ $! > pids; wait'`;
+      const { harness, place, has } = await arrange([cli.shell(command, { beyondSandbox: true }), { hang: true }]);
+      const job = startJob(harness, { ...place, approve: async () => true });
+      const pids = () => (has('pids') ? readFileSync(join(place.directory, 'pids'), 'utf8').split(' ') : []);
+      const living = () => pids().map(Number).filter(isAlive);
+      await expect.poll(living).toHaveLength(2);
+      await job.tree.remember();
+      job.cancel();
+      expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+      expect(await job.tree.stop()).toBe(true);
+      expect(living()).toEqual([]);
+    });
+  });
+}
