@@ -19,7 +19,7 @@ function playing(tape: Tape): HarnessSetup {
   const isRecorded = typeof tape === 'string';
   const file = isRecorded ? join(import.meta.dirname, `recordings/${tape}.jsonl`) : join(scratchDirectory(), 'tape');
   if (!isRecorded) writeFileSync(file, tape.map((entry) => JSON.stringify(entry)).join('\n'));
-  return { command: [process.execPath, join(import.meta.dirname, 'replay.mjs'), file], args: [], env: {} };
+  return { command: [process.execPath, join(import.meta.dirname, '../replay.mjs'), file], args: [], env: {} };
 }
 
 function play(tape: Tape, job: Partial<Job> = {}, patience: Partial<Patience> = {}): Promise<FinishedJob> {
