@@ -1,25 +1,18 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
+import { eventsOfBlocks } from '../shared/blocks.ts';
 import { describeRetry, isHopeless } from './problems.ts';
-import type { Assistant, Message, ToolInput } from './wire.ts';
-
-/** The inputs that say most about a tool call, best first. */
-const TELLING_INPUTS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description', 'skill'];
+import type { Message } from './wire.ts';
 
 /** What a message shows of the run. Paths inside `directory` are made relative to it. */
 export function eventsOf(message: Message, directory: string): HarnessEvent[] {
   switch (message.type) {
     case 'assistant':
-      return message.error ? [] : activityOf(message, directory);
+      return message.error ? [] : eventsOfBlocks(message.message.content, directory);
     case 'user':
-      return message.message.content.map(({ tool_use_id: id, content: output }) => ({ type: 'tool_done', id, output }));
-    case 'control_request': {
-      const { subtype, tool_name: name, input } = message.request;
-      const call = [name, detailOf(input, directory)].filter(Boolean).join(': ');
-      return subtype === 'can_use_tool' ? [{ type: 'notice', text: `Denied, as it needs approval: ${call}` }] : [];
-    }
+      return eventsOfBlocks(message.message.content, directory);
     case 'system':
       return systemEventsOf(message);
-    case 'result':
+    default:
       return [];
   }
 }
@@ -39,16 +32,10 @@ function systemEventsOf(message: Extract<Message, { type: 'system' }>): HarnessE
   }
 }
 
-function activityOf({ message }: Assistant, directory: string): HarnessEvent[] {
-  return message.content.flatMap((block): HarnessEvent[] => {
-    if (block.type === 'thinking') return [{ type: 'thinking' }];
-    if (block.type === 'text') return block.text.trim() ? [{ type: 'words', text: block.text }] : [];
-    return [{ type: 'tool', id: block.id, name: block.name, detail: detailOf(block.input, directory) }];
-  });
-}
-
-function detailOf(input: ToolInput, directory: string): string {
-  const values = [...TELLING_INPUTS.map((key) => input[key]), ...Object.values(input)];
-  const detail = values.find((value) => typeof value === 'string') ?? '';
-  return detail.startsWith(`${directory}/`) ? detail.slice(directory.length + 1) : detail;
+/** The CLI goes on without a server that it cannot use, and says so only here. */
+export function toolsNoticeOf(message: Message, server: string | undefined): HarnessEvent | undefined {
+  if (message.type !== 'system' || message.subtype !== 'init' || server === undefined) return undefined;
+  const status = message.mcp_servers.find(({ name }) => name === server)?.status ?? 'not loaded';
+  if (status === 'connected' || status === 'pending') return undefined;
+  return { type: 'notice', text: `Running without the ${server} tools, as their server did not connect (${status})` };
 }

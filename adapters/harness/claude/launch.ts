@@ -1,5 +1,5 @@
 import type { Permission } from '../../../src/model/task.ts';
-import type { HarnessSetup, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+import type { HarnessSetup, Job, LaunchSpec, ToolServer } from '../../../src/ports/harness.ts';
 
 const PROTOCOL = [
   '--print',
@@ -16,8 +16,9 @@ const PERMISSIONS: Record<Permission, readonly string[]> = {
   // No mode is enough by itself: an allow rule in any settings file beats it, and hooks and MCP servers run outside
   // it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
   readonly: [
-    '--permission-mode=dontAsk',
-    '--tools=Read,Grep,Glob',
+    // Not `dontAsk`, which would refuse questions and the attached files too. The adapter denies everything else.
+    '--permission-mode=default',
+    '--tools=Read,Grep,Glob,AskUserQuestion',
     // Lists of tools add up, so the operator's arguments could bring these back. A denial beats them.
     '--disallowed-tools=Bash,Monitor,Write,Edit,NotebookEdit,Agent,Workflow,Skill',
     '--strict-mcp-config',
@@ -47,6 +48,10 @@ const INHERITED = [
 /** Enough to ride out a hiccup of the API. The CLI's own ten retries take three minutes. */
 const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
 
+const TOKEN_VARIABLE = 'THREADLANE_TOOLS_TOKEN';
+/** The CLI would give up on a call after a minute. How long is too long is for the host to say. */
+const TOOL_CALL_MS = 24 * 3_600_000;
+
 export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
   return {
     // The operator's arguments come first, because for a flag with one value the later one wins.
@@ -56,14 +61,22 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...PROTOCOL,
       ...PERMISSIONS[job.permission],
       `--disallowed-tools=${UNFIT_TOOLS.join(',')}`,
+      ...(job.tools ? toolArguments(job.tools) : []),
       ...option('model', job.model),
       ...option('effort', job.effort),
       ...option('max-budget-usd', job.budgetUsd),
       ...option('resume', job.conversation),
     ],
-    env: { ...RETRIES, ...setup.env },
+    env: { ...RETRIES, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
     inherit: INHERITED,
   };
+}
+
+function toolArguments({ name, url }: ToolServer): string[] {
+  // The CLI expands the variable. Without `alwaysLoad` its first request to the model would lack the tools.
+  const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` };
+  const server = { type: 'http', url, headers, alwaysLoad: true, timeout: TOOL_CALL_MS };
+  return [`--mcp-config=${JSON.stringify({ mcpServers: { [name]: server } })}`, `--allowed-tools=mcp__${name}`];
 }
 
 /** One argument, so that a value from chat can never be read as a flag of its own. */

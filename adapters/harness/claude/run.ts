@@ -2,11 +2,14 @@ import type { Problem } from '../../../src/model/task.ts';
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
-import { eventsOf } from './events.ts';
+import { parseLine } from '../shared/lenient.ts';
+import { eventsOf, toolsNoticeOf } from './events.ts';
+import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { problemOfEarlyExit } from './problems.ts';
 import { advance, type Progress, startProgress } from './progress.ts';
-import { type BackgroundTask, interruptMessage, parseMessage, promptMessage, refusalMessage } from './wire.ts';
+import { OpenRequests } from './requests.ts';
+import { type BackgroundTask, interruptMessage, Message, promptMessage } from './wire.ts';
 
 /** How long a run waits for the CLI before it returns and leaves the processes to the host. */
 export interface Patience {
@@ -25,6 +28,7 @@ export class ClaudeRun {
   readonly #program: string;
   readonly #child: Child;
   readonly #deadline = new Deadline();
+  readonly #requests: OpenRequests;
   #progress: Progress;
   #stopReason: Problem | undefined;
 
@@ -33,57 +37,74 @@ export class ClaudeRun {
     this.#patience = patience;
     this.#program = setup.command[0] ?? '';
     this.#progress = startProgress(job.conversation !== undefined);
+    this.#requests = new OpenRequests(job, (reply) => {
+      this.#send(reply);
+      this.#wait();
+    });
     this.#child = job.launch(launchSpecOf(setup, job));
   }
 
-  async finish(): Promise<Outcome> {
+  async finish(images: readonly Image[]): Promise<Outcome> {
     const cancel = (): void => this.#stop({ code: 'cancelled' });
     this.#job.signal.addEventListener('abort', cancel);
     try {
-      this.#send(promptMessage(this.#job.prompt));
+      this.#send(promptMessage(this.#job.prompt, images));
       return this.#outcome(await readUntil(this.#child, this.#deadline.passed, (line) => this.#hear(line)));
     } finally {
       this.#job.signal.removeEventListener('abort', cancel);
+      this.#requests.close();
       this.#deadline.clear();
       this.#child.endInput();
     }
   }
 
   #hear(line: string): void {
-    const message = parseMessage(line);
+    const message = parseLine(Message, line);
     if (!message) return;
     const before = this.#progress;
+    const openBefore = this.#requests.size;
     const now = advance(before, message);
     this.#progress = now;
 
-    if (message.type === 'control_request') this.#send(refusalMessage(message));
+    if (message.type === 'control_request') void this.#requests.answer(message);
+    if (message.type === 'control_cancel_request') this.#requests.withdraw(message.request_id);
     for (const event of eventsOf(message, this.#job.directory)) this.#job.emit(event);
+    // Every turn begins with the same report.
+    const toolsNotice = before.model === undefined && toolsNoticeOf(message, this.#job.tools?.name);
+    if (toolsNotice) this.#job.emit(toolsNotice);
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
     if (now.problem) this.#stop(now.problem);
     if (message.type === 'result' && (this.#stopReason || now.background.length === 0)) this.#leave();
-    else if (now.working !== before.working || now.background !== before.background) this.#wait();
+    else if (
+      now.working !== before.working ||
+      now.background !== before.background ||
+      this.#requests.size !== openBefore
+    )
+      this.#wait();
   }
 
   /** An interrupt ends the CLI's commands, and brings a result with the cost so far. Closing its input does neither. */
   #stop(reason: Problem): void {
     if (this.#stopReason) return;
     this.#stopReason = reason;
+    this.#requests.close();
     this.#deadline.set(this.#patience.exitMs);
     if (this.#progress.working) this.#send(interruptMessage());
     else this.#leave();
   }
 
   #leave(): void {
+    this.#requests.close();
     this.#child.endInput();
     this.#deadline.set(this.#patience.exitMs);
   }
 
-  /** Turns and subagents end by themselves, and the host watches them for silence. */
+  /** Turns, subagents and waits for a person end by themselves, and the host watches over them. */
   #wait(): void {
     if (this.#stopReason) return;
     const { working, background } = this.#progress;
-    if (working || background.some(isAgent)) this.#deadline.clear();
+    if (working || background.some(isAgent) || this.#requests.size > 0) this.#deadline.clear();
     else this.#deadline.set(this.#patience.backgroundMs);
   }
 

@@ -1,32 +1,9 @@
 import { z } from 'zod';
+import { AssistantBlocks, ToolInput, UserBlocks } from '../shared/blocks.ts';
+import { count, known, lenient, text } from '../shared/lenient.ts';
+import type { Image } from './images.ts';
 
 // What Claude Code prints and reads, as far as the adapter cares. Tested with version 2.1.358.
-
-/** A field whose form may change without costing us the message around it. */
-function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
-  return schema.optional().catch(undefined);
-}
-
-/** A list without the items that we do not know. Anything else is an empty list. */
-function known<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z
-    .array(lenient(item))
-    .catch([])
-    .transform((items) => items.filter((each) => each !== undefined));
-}
-
-const text = lenient(z.string());
-const count = z.number().catch(0);
-const ToolInput = z.record(z.string(), z.unknown()).catch({});
-export type ToolInput = z.infer<typeof ToolInput>;
-
-const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
-const ToolUse = z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: ToolInput });
-const ToolResult = z.object({
-  type: z.literal('tool_result'),
-  tool_use_id: z.string(),
-  content: z.union([z.string(), known(TextBlock).transform((blocks) => blocks.map((each) => each.text).join('\n'))]),
-});
 
 const Assistant = z.object({
   type: z.literal('assistant'),
@@ -36,7 +13,7 @@ const Assistant = z.object({
   error: text,
   message: z.object({
     model: text,
-    content: known(z.discriminatedUnion('type', [TextBlock, ToolUse, z.object({ type: z.literal('thinking') })])),
+    content: AssistantBlocks,
     usage: lenient(
       z.object({ input_tokens: count, cache_read_input_tokens: count, cache_creation_input_tokens: count }),
     ),
@@ -44,7 +21,7 @@ const Assistant = z.object({
 });
 export type Assistant = z.infer<typeof Assistant>;
 
-const User = z.object({ type: z.literal('user'), message: z.object({ content: known(ToolResult) }) });
+const User = z.object({ type: z.literal('user'), message: z.object({ content: UserBlocks }) });
 
 const system = z.object({ type: z.literal('system') });
 const Retry = system.extend({ subtype: z.literal('api_retry'), error: text, error_status: lenient(z.number()) });
@@ -52,7 +29,13 @@ export type Retry = z.infer<typeof Retry>;
 const BackgroundTask = z.object({ task_type: z.string().catch(''), description: z.string().catch('') });
 export type BackgroundTask = z.infer<typeof BackgroundTask>;
 const System = z.discriminatedUnion('subtype', [
-  system.extend({ subtype: z.literal('init'), session_id: text, model: text, apiKeySource: text }),
+  system.extend({
+    subtype: z.literal('init'),
+    session_id: text,
+    model: text,
+    apiKeySource: text,
+    mcp_servers: known(z.object({ name: z.string(), status: z.string() })),
+  }),
   system.extend({ subtype: z.literal('thinking_tokens') }),
   system.extend({ subtype: z.literal('permission_denied'), tool_name: z.string() }),
   system.extend({ subtype: z.literal('background_tasks_changed'), tasks: known(BackgroundTask) }),
@@ -83,40 +66,52 @@ const Result = z.object({
 });
 export type Result = z.infer<typeof Result>;
 
-const Request = z.object({
-  type: z.literal('control_request'),
-  request_id: z.string(),
-  request: z.object({ subtype: text, tool_name: z.string().catch('a tool'), input: ToolInput }),
+const ToolRequest = z.object({
+  subtype: z.literal('can_use_tool'),
+  tool_name: z.string(),
+  // Nobody can agree to an input that we could not read.
+  input: ToolInput.unwrap(),
+  decision_reason: text,
 });
-export type Request = z.infer<typeof Request>;
+export type ToolRequest = z.infer<typeof ToolRequest>;
 
-const Message = z.discriminatedUnion('type', [Assistant, User, System, Result, Request]);
+const Request = z.object({ type: z.literal('control_request'), request_id: z.string(), request: lenient(ToolRequest) });
+export type Request = z.infer<typeof Request>;
+const Withdrawal = z.object({ type: z.literal('control_cancel_request'), request_id: z.string() });
+
+const Asked = z.object({
+  question: z.string(),
+  options: known(z.object({ label: z.string(), description: text })),
+  multiSelect: lenient(z.boolean()),
+});
+export type Asked = z.infer<typeof Asked>;
+export const Questions = known(Asked);
+
+export const Message = z.discriminatedUnion('type', [Assistant, User, System, Result, Request, Withdrawal]);
 export type Message = z.infer<typeof Message>;
 
-/** `undefined` for a line that is not JSON, or not a message that we know. */
-export function parseMessage(line: string): Message | undefined {
-  try {
-    return Message.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
-}
+export type Decision = { behavior: 'allow'; updatedInput: ToolInput } | { behavior: 'deny'; message: string };
 
-export function promptMessage(prompt: string): object {
+export function promptMessage(prompt: string, images: readonly Image[]): object {
   // After a leading slash the CLI would run the prompt as one of its own commands. A space prevents that.
-  return { type: 'user', message: { role: 'user', content: prompt.startsWith('/') ? ` ${prompt}` : prompt } };
+  const words = prompt.startsWith('/') ? ` ${prompt}` : prompt;
+  const blocks = images.map(({ type, base64 }) => ({
+    type: 'image',
+    source: { type: 'base64', media_type: type, data: base64 },
+  }));
+  const content = blocks.length > 0 ? [...blocks, { type: 'text', text: words }] : words;
+  return { type: 'user', message: { role: 'user', content } };
 }
 
 export function interruptMessage(): object {
   return { type: 'control_request', request_id: 'interrupt', request: { subtype: 'interrupt' } };
 }
 
+export function decisionMessage(id: string, decision: Decision): object {
+  return { type: 'control_response', response: { subtype: 'success', request_id: id, response: decision } };
+}
+
 /** Every request needs a reply, or the CLI waits for ever. */
-export function refusalMessage({ request_id, request }: Request): object {
-  const message = 'Nobody can approve or answer in this run. Go on without it, and say what you could not do.';
-  const response =
-    request.subtype === 'can_use_tool'
-      ? { subtype: 'success', request_id, response: { behavior: 'deny', message } }
-      : { subtype: 'error', request_id, error: 'Unsupported request.' };
-  return { type: 'control_response', response };
+export function unsupportedMessage(id: string): object {
+  return { type: 'control_response', response: { subtype: 'error', request_id: id, error: 'Unsupported request.' } };
 }

@@ -1,0 +1,70 @@
+import { resolve } from 'node:path';
+import type { Approval, Job, Question } from '../../../src/ports/harness.ts';
+import { type Asked, type Decision, Questions, type ToolRequest } from './wire.ts';
+
+/** For these tools one input is the whole act. For any other, all of its input is. */
+const SUBJECTS = new Map([
+  ['Bash', 'command'],
+  ['Read', 'file_path'],
+  ['Write', 'file_path'],
+  ['Edit', 'file_path'],
+  ['NotebookEdit', 'notebook_path'],
+]);
+
+const READERS = new Map([
+  ['Read', 'file_path'],
+  ['Grep', 'path'],
+]);
+
+const GO_ON = 'Go on without it, and say what you could not do.';
+
+/** Whether the CLI may use a tool, this once. The host keeps "Always", where `new` can clear it. */
+export async function decide(request: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
+  if (request.tool_name === 'AskUserQuestion') return interview(request, job, withdrawn);
+  const allow: Decision = { behavior: 'allow', updatedInput: request.input };
+  if (readsGivenFile(request, job)) return allow;
+
+  const approval = approvalOf(request);
+  if (job.permission === 'readonly') {
+    job.emit({ type: 'notice', text: `Denied, as the task is read-only: ${approval.tool}: ${approval.subject}` });
+    return { behavior: 'deny', message: `Nothing can be approved in a read-only task. ${GO_ON}` };
+  }
+  return (await job.approve(approval, withdrawn)) ? allow : { behavior: 'deny', message: `Not approved. ${GO_ON}` };
+}
+
+/** `--add-dir` would open the files next to it as well, and for writing too. */
+function readsGivenFile({ tool_name: tool, input }: ToolRequest, { files = [], directory }: Job): boolean {
+  const key = READERS.get(tool);
+  const path = key && input[key];
+  return typeof path === 'string' && files.some((file) => resolve(directory, file.path) === path);
+}
+
+function approvalOf({ tool_name: tool, input, decision_reason: reason }: ToolRequest): Approval {
+  const key = SUBJECTS.get(tool);
+  const subject = key && input[key];
+  return {
+    // Outside the CLI's sandbox the same command is another act.
+    tool: input.dangerouslyDisableSandbox ? `${tool} (unsandboxed)` : tool,
+    subject: subject && typeof subject === 'string' ? subject : JSON.stringify(input),
+    reason,
+  };
+}
+
+async function interview({ input }: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
+  const answers: [question: string, answer: string][] = [];
+  for (const asked of Questions.parse(input.questions)) {
+    const answer = withdrawn.aborted ? undefined : await job.ask(questionOf(asked), withdrawn);
+    // Whoever let one question expire is not there for the next.
+    if (answer === undefined) break;
+    answers.push([asked.question, answer]);
+  }
+  return answers.length > 0
+    ? { behavior: 'allow', updatedInput: { ...input, answers: Object.fromEntries(answers) } }
+    : { behavior: 'deny', message: 'Nobody answered. Use your own judgement, and say what you assumed.' };
+}
+
+function questionOf({ question, options, multiSelect }: Asked): Question {
+  const meanings = options.flatMap(({ label, description }) => (description ? [`${label}: ${description}`] : []));
+  const hint = multiSelect ? ['To choose several, type them with commas between.'] : [];
+  return { text: [question, ...meanings, ...hint].join('\n'), choices: options.map(({ label }) => label) };
+}
