@@ -1,0 +1,75 @@
+import type { Child } from '../../../src/ports/harness.ts';
+import { type Envelope, Notification, parseEnvelope, Request, type RequestId } from './wire.ts';
+
+/** Far more than any run asks. Replies pile up in memory if the CLI sends requests and does not read. */
+const MOST_REQUESTS = 10_000;
+
+export interface Listener {
+  notified(notification: Notification): void;
+  requested(id: RequestId, request: Request): void;
+  flooded(): void;
+}
+
+/** JSON-RPC with the CLI, one message to a line. */
+export class Connection {
+  readonly #child: Child;
+  readonly #listener: Listener;
+  readonly #waiting = new Map<RequestId, (response: Envelope) => void>();
+  #lastId = 0;
+  #requests = 0;
+  #isOpen = true;
+
+  constructor(child: Child, listener: Listener) {
+    this.#child = child;
+    this.#listener = listener;
+  }
+
+  /** Rejects with the CLI's words if it refuses. It never settles if the CLI ends first. */
+  call(method: string, params: object): Promise<unknown> {
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      this.#waiting.set(id, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
+      this.#send({ id, method, params });
+    });
+  }
+
+  notify(method: string): void {
+    this.#send({ method });
+  }
+
+  respond(id: RequestId, result: object): void {
+    this.#send({ id, result });
+  }
+
+  /** The CLI then ends its commands, and exits. */
+  close(): void {
+    this.#isOpen = false;
+    this.#child.endInput();
+  }
+
+  hear(line: string): void {
+    const message = parseEnvelope(line);
+    if (!message) return;
+    // Each side numbers its own requests, so only `method` tells a request from a response.
+    if (message.id === undefined) {
+      const notification = Notification.safeParse(message).data;
+      if (notification) this.#listener.notified(notification);
+    } else if (message.method === undefined) {
+      this.#waiting.get(message.id)?.(message);
+      this.#waiting.delete(message.id);
+    } else if (this.#isOpen) {
+      this.#serve(message.id, message);
+    }
+  }
+
+  #serve(id: RequestId, message: Envelope): void {
+    const request = Request.safeParse(message).data;
+    if (++this.#requests > MOST_REQUESTS) this.#listener.flooded();
+    else if (request) this.#listener.requested(id, request);
+    else this.#send({ id, error: { code: -32601, message: 'Unsupported request.' } });
+  }
+
+  #send(message: object): void {
+    if (this.#isOpen) this.#child.write(`${JSON.stringify(message)}\n`);
+  }
+}

@@ -1,0 +1,87 @@
+import type { Job, Question } from '../../../src/ports/harness.ts';
+import { type ApprovalRequest, approvalOf, describeChanges, verdictOf } from './approvals.ts';
+import { Recent } from './recent.ts';
+import type { BlockingQuestion, Notification, Request, RequestId } from './wire.ts';
+
+/** More than a person would answer. Further ones get a "no". */
+const MOST_OPEN = 32;
+const LONGEST_PATHS = 200_000;
+
+/** Everything in a run that waits for a person. */
+export class Desk {
+  readonly #job: Job;
+  readonly #open = new Map<RequestId | symbol, AbortController>();
+  readonly #paths = new Recent<string>(MOST_OPEN * 2);
+  #isClosed = false;
+
+  constructor(job: Job) {
+    this.#job = job;
+  }
+
+  observe({ method, params }: Notification): void {
+    if (method === 'serverRequest/resolved') this.#open.get(params.requestId)?.abort();
+    if (method === 'item/started' && params.item.type === 'fileChange') {
+      const paths = describeChanges(params.item.changes);
+      this.#paths.set(params.item.id, paths.length > LONGEST_PATHS ? '' : paths);
+    }
+  }
+
+  /** The reply to a request, or `undefined` if it was withdrawn and needs none. */
+  serve(id: RequestId, request: Request): Promise<object | undefined> {
+    if (request.method === 'item/tool/requestUserInput') {
+      return this.#attend(id, { answers: {} }, (withdrawn) => this.#askAll(request.params.questions, withdrawn));
+    }
+    return this.#attend(id, verdictOf(request, false), (withdrawn) => this.#approve(request, withdrawn));
+  }
+
+  /** For a question that is not a request of the CLI's. */
+  ask(question: Question): Promise<string | undefined> {
+    return this.#attend(Symbol(), undefined, (withdrawn) => this.#job.ask(question, withdrawn));
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const controller of this.#open.values()) controller.abort();
+  }
+
+  async #attend<T>(
+    key: RequestId | symbol,
+    no: T,
+    wait: (withdrawn: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    if (this.#isClosed || this.#open.has(key)) return undefined;
+    if (this.#open.size >= MOST_OPEN) return no;
+    const controller = new AbortController();
+    this.#open.set(key, controller);
+    try {
+      const reply = await wait(controller.signal);
+      return controller.signal.aborted ? undefined : reply;
+    } finally {
+      this.#open.delete(key);
+    }
+  }
+
+  async #approve(request: ApprovalRequest, withdrawn: AbortSignal): Promise<object> {
+    const { directory, permission } = this.#job;
+    if (permission === 'readonly') return verdictOf(request, false);
+    const approval = approvalOf(request, { directory, pathsOf: (item) => this.#paths.get(item) });
+    if (approval) return verdictOf(request, await this.#job.approve(approval, withdrawn));
+    this.#job.emit({ type: 'notice', text: `Denied, as it cannot be shown in chat: ${request.method}` });
+    return verdictOf(request, false);
+  }
+
+  async #askAll(questions: readonly BlockingQuestion[], withdrawn: AbortSignal): Promise<object> {
+    const answers = new Map<string, { answers: string[] }>();
+    for (const { id, question: text, options, isSecret } of questions) {
+      if (isSecret) {
+        this.#job.emit({ type: 'notice', text: `Not asked, as the answer would be a secret: ${text}` });
+        continue;
+      }
+      const answer = await this.#job.ask({ text, choices: options.map(({ label }) => label) }, withdrawn);
+      // Whoever let one question expire is not there for the next.
+      if (answer === undefined || withdrawn.aborted) break;
+      answers.set(id, { answers: [answer] });
+    }
+    return { answers: Object.fromEntries(answers) };
+  }
+}

@@ -1,0 +1,60 @@
+import type { HarnessEvent } from '../../../src/ports/harness.ts';
+import { describeError, isHopeless } from './problems.ts';
+import { unwrap } from './shell.ts';
+import type { Item, Notification } from './wire.ts';
+
+type ToolItem = Exclude<Item, { type: 'agentMessage' | 'reasoning' }>;
+
+const PLAIN_NAMES = { sleep: 'Sleep', imageGeneration: 'Draw', contextCompaction: 'Compact' };
+
+/** What a notification shows of the run. Paths inside `directory` are made relative to it. */
+export function eventsOf({ method, params }: Notification, directory: string): HarnessEvent[] {
+  switch (method) {
+    case 'item/started': {
+      const { item } = params;
+      if (item.type === 'reasoning') return [{ type: 'thinking' }];
+      return item.type === 'agentMessage' ? [] : [{ type: 'tool', id: item.id, ...callOf(item, directory) }];
+    }
+    case 'item/completed': {
+      const { item } = params;
+      if (item.type === 'agentMessage') return item.text.trim() ? [{ type: 'words', text: item.text }] : [];
+      return item.type === 'reasoning' ? [] : [{ type: 'tool_done', id: item.id, output: outputOf(item) }];
+    }
+    case 'error':
+      if (!params.willRetry || isHopeless(params.error)) return [];
+      return [{ type: 'notice', text: `Retrying after an error: ${describeError(params.error)}` }];
+    case 'warning':
+      return [{ type: 'notice', text: params.message }];
+    default:
+      return [];
+  }
+}
+
+function callOf(item: ToolItem, directory: string): { name: string; detail: string } {
+  const relative = (path: string): string =>
+    path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : path;
+  switch (item.type) {
+    case 'commandExecution':
+      return { name: 'Shell', detail: unwrap(item.command) };
+    case 'fileChange':
+      return { name: 'Edit', detail: item.changes.map(({ path }) => relative(path)).join(', ') };
+    case 'mcpToolCall': {
+      const detail = Object.values(item.arguments).find((value) => typeof value === 'string') ?? '';
+      return { name: `${item.server}.${item.tool}`, detail };
+    }
+    case 'collabAgentToolCall':
+      return { name: 'Agent', detail: item.prompt ?? item.tool };
+    case 'webSearch':
+      return { name: 'Search', detail: item.query ?? '' };
+    case 'imageView':
+      return { name: 'View', detail: relative(item.path) };
+    default:
+      return { name: PLAIN_NAMES[item.type], detail: '' };
+  }
+}
+
+function outputOf(item: ToolItem): string | undefined {
+  if (item.type === 'commandExecution') return item.aggregatedOutput;
+  if (item.type !== 'mcpToolCall') return undefined;
+  return item.error?.message ?? item.result?.content.flatMap(({ text }) => text ?? []).join('\n');
+}

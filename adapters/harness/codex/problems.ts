@@ -1,0 +1,53 @@
+import type { Problem } from '../../../src/model/task.ts';
+import type { Exit } from '../../../src/ports/harness.ts';
+import { problemOfExit } from '../../../src/process/exit.ts';
+import type { Turn, TurnError } from './wire.ts';
+
+const INSTALL = 'npm install -g @openai/codex';
+const LOG_IN = 'codex login';
+/** The CLI has one wording for an unknown UUID, and others for any other text and for an archived conversation. */
+const UNKNOWN_CONVERSATION = /no rollout found|invalid (session|thread) id|is archived/i;
+const LIMITS = /^(usage|rate|\w+Spend)LimitExceeded$/;
+
+export const LOGGED_OUT: Problem = { code: 'not_logged_in', remedy: LOG_IN };
+
+/** The CLI may retry these too, but they need a person or a long wait. */
+export function isHopeless(error: TurnError): boolean {
+  return codeOf(error) !== 'harness_failed';
+}
+
+/** While it retries, the message only counts the attempts. */
+export function describeError({ message, additionalDetails }: TurnError): string {
+  return message.startsWith('Reconnecting') && additionalDetails ? additionalDetails : message;
+}
+
+/** `usesLogin` is false for a provider with a key of its own, where logging in would mend nothing. */
+export function problemOfError(error: TurnError, usesLogin: boolean): Problem {
+  const problem = { code: codeOf(error), detail: describeError(error) };
+  return problem.code === 'not_logged_in' && usesLogin ? { ...problem, remedy: LOG_IN } : problem;
+}
+
+export function problemOfTurn({ status, error }: Turn, usesLogin: boolean): Problem | undefined {
+  if (status === 'completed') return undefined;
+  return error ? problemOfError(error, usesLogin) : { code: 'harness_failed', detail: `the turn ended as ${status}` };
+}
+
+/** The CLI refused a request. */
+export function problemOfRefusal(detail: string): Problem {
+  return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
+}
+
+/** The process ended before its turn did, or never started. */
+export function problemOfEarlyExit(program: string, exit: Exit): Problem {
+  if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
+  const problem = problemOfExit(program, exit);
+  return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
+}
+
+function codeOf({ codexErrorInfo: info = '', message }: TurnError): Problem['code'] {
+  const name = typeof info === 'string' ? info : '';
+  const status = typeof info === 'string' ? undefined : Object.values(info)[0]?.httpStatusCode;
+  const lacksKey = message.startsWith('Missing environment variable');
+  if (status === 401 || name === 'unauthorized' || lacksKey) return 'not_logged_in';
+  return status === 429 || LIMITS.test(name) ? 'rate_limited' : 'harness_failed';
+}

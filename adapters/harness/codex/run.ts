@@ -1,0 +1,199 @@
+import { ZodError } from 'zod';
+import type { Problem } from '../../../src/model/task.ts';
+import { clip, messageOf } from '../../../src/model/text.ts';
+import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
+import { Deadline } from '../../../src/process/deadline.ts';
+import { readUntil } from '../../../src/process/read.ts';
+import { Asides } from './asides.ts';
+import { Connection } from './connection.ts';
+import { Desk } from './desk.ts';
+import { eventsOf } from './events.ts';
+import { Meter } from './meter.ts';
+import {
+  isHopeless,
+  LOGGED_OUT,
+  problemOfEarlyExit,
+  problemOfError,
+  problemOfRefusal,
+  problemOfTurn,
+} from './problems.ts';
+import { inputOf, launchSpecOf, threadParamsOf, turnParamsOf } from './settings.ts';
+import { AccountResult, ConfigResult, type Item, type Notification, ThreadResult, type Turn } from './wire.ts';
+
+/** How long the CLI has to save the conversation and exit, before the run leaves its processes to the host. */
+export const EXIT_MS = 3000;
+
+export interface RunOptions {
+  scratch?: string;
+  exitMs: number;
+}
+
+/** One process of the CLI, from the handshake to the outcome. */
+export class CodexRun {
+  readonly #job: Job;
+  readonly #options: RunOptions;
+  readonly #program: string;
+  readonly #child: Child;
+  readonly #connection: Connection;
+  readonly #desk: Desk;
+  readonly #asides: Asides;
+  readonly #meter = new Meter();
+  readonly #deadline = new Deadline();
+  #usesLogin = true;
+  #threadId: string | undefined;
+  /** Set while a turn is under way. */
+  #turnId: string | undefined;
+  #onTurnEnd: ((turn: Turn) => void) | undefined;
+  #earlierAnswers = '';
+  #answer = '';
+  /** The first reason to stop. What follows is its consequence. */
+  #ending: { problem?: Problem } | undefined;
+
+  constructor(setup: HarnessSetup, job: Job, options: RunOptions) {
+    this.#job = job;
+    this.#options = options;
+    this.#program = setup.command[0] ?? '';
+    this.#desk = new Desk(job);
+    this.#asides = new Asides(
+      (question) => this.#desk.ask(question),
+      (text) => this.#steer(text),
+    );
+    this.#child = job.launch(launchSpecOf(setup));
+    this.#connection = new Connection(this.#child, {
+      notified: (notification) => this.#hear(notification),
+      requested: (id, request) => {
+        void this.#desk.serve(id, request).then((reply) => reply && this.#connection.respond(id, reply));
+      },
+      flooded: () => this.#stop({ code: 'harness_failed', detail: `${this.#program} sent too many requests` }),
+    });
+  }
+
+  async finish(): Promise<Outcome> {
+    const cancel = (): void => this.#stop({ code: 'cancelled' });
+    this.#job.signal.addEventListener('abort', cancel);
+    try {
+      void this.#converse()
+        .catch((error: unknown) =>
+          problemOfRefusal(
+            error instanceof ZodError ? `${this.#program} replied in an unknown form` : messageOf(error),
+          ),
+        )
+        .then((problem) => this.#stop(problem));
+      const exit = await readUntil(this.#child, this.#deadline.passed, (line) => this.#connection.hear(line));
+      this.#ending ??= { problem: exit && problemOfEarlyExit(this.#program, exit) };
+      const { problem } = this.#ending;
+      return { answer: this.#answers(), ...(problem && { problem }) };
+    } finally {
+      this.#ending ??= {};
+      this.#job.signal.removeEventListener('abort', cancel);
+      this.#deadline.clear();
+      this.#desk.close();
+      this.#connection.close();
+    }
+  }
+
+  async #converse(): Promise<Problem | undefined> {
+    await this.#connection.call('initialize', { clientInfo: { name: 'threadlane', version: '1' } });
+    this.#connection.notify('initialized');
+    if (await this.#isLoggedOut()) return LOGGED_OUT;
+    await this.#openThread();
+    let input = inputOf(this.#job);
+    for (;;) {
+      const problem = problemOfTurn(await this.#takeTurn(input), this.#usesLogin);
+      const prompt = problem ? '' : await this.#asides.lateAnswers();
+      if (!prompt) return problem;
+      input = inputOf({ prompt });
+    }
+  }
+
+  /** If the CLI cannot say, the first request to the model will. */
+  async #isLoggedOut(): Promise<boolean> {
+    const status = AccountResult.safeParse(await this.#connection.call('account/read', {}).catch(() => {})).data;
+    if (!status) return false;
+    this.#usesLogin = status.requiresOpenaiAuth;
+    return status.requiresOpenaiAuth && !status.account;
+  }
+
+  async #openThread(): Promise<void> {
+    const isReadonly = this.#job.permission === 'readonly';
+    const servers = isReadonly ? await this.#configuredServers() : [];
+    const method = this.#job.conversation === undefined ? 'thread/start' : 'thread/resume';
+    const params = threadParamsOf(this.#job, { scratch: this.#options.scratch, servers });
+    const { thread, model, reasoningEffort, sandbox } = ThreadResult.parse(await this.#connection.call(method, params));
+    // Another version may ignore the profile, and fall back on the user's own sandbox.
+    if (isReadonly && sandbox?.type !== 'readOnly') throw new Error('Codex did not take the read-only settings');
+    this.#threadId = thread.id;
+    this.#job.emit({ type: 'session', conversation: thread.id, model, effort: reasoningEffort });
+  }
+
+  async #configuredServers(): Promise<string[]> {
+    const { config } = ConfigResult.parse(await this.#connection.call('config/read', { cwd: this.#job.directory }));
+    return Object.keys(config.mcp_servers ?? {});
+  }
+
+  #takeTurn(input: object[]): Promise<Turn> {
+    this.#earlierAnswers = this.#answers();
+    this.#answer = '';
+    const params = { threadId: this.#threadId, input, ...turnParamsOf(this.#job, this.#options.scratch) };
+    return new Promise((resolve, reject) => {
+      this.#onTurnEnd = resolve;
+      this.#connection.call('turn/start', params).catch(reject);
+    });
+  }
+
+  async #steer(prompt: string): Promise<boolean> {
+    if (this.#turnId === undefined) return false;
+    const params = { threadId: this.#threadId, expectedTurnId: this.#turnId, input: inputOf({ prompt }) };
+    return this.#connection.call('turn/steer', params).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  #hear(notification: Notification): void {
+    this.#desk.observe(notification);
+    for (const event of eventsOf(notification, this.#job.directory)) this.#job.emit(event);
+    const usage = this.#meter.observe(notification, this.#threadId);
+    if (usage) this.#job.emit({ type: 'usage', usage });
+    // Subagents have threads of their own, and neither answer for the run nor end it.
+    if ('threadId' in notification.params && notification.params.threadId === this.#threadId)
+      this.#follow(notification);
+  }
+
+  #follow({ method, params }: Notification): void {
+    if (method === 'turn/started') this.#turnId = params.turn.id;
+    if (method === 'item/completed') this.#takeWords(params.item);
+    if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
+    if (method === 'error' && params.willRetry && isHopeless(params.error)) {
+      this.#stop(problemOfError(params.error, this.#usesLogin));
+    }
+    if (method === 'turn/completed') {
+      this.#turnId = undefined;
+      if (this.#ending) this.#connection.close();
+      else this.#onTurnEnd?.(params.turn);
+    }
+  }
+
+  #takeWords(item: Item): void {
+    if (item.type !== 'agentMessage') return;
+    for (const { title, options } of item.questions ?? []) this.#asides.add({ text: title, choices: options });
+    if (item.delivery !== 'async' && item.phase !== 'commentary' && item.text.trim()) this.#answer = item.text;
+  }
+
+  #answers(): string {
+    return clip([this.#earlierAnswers, this.#answer].filter(Boolean).join('\n\n'), ANSWER_CHARS);
+  }
+
+  /** An interrupt leaves the conversation in a state that can be resumed. The input closes when the turn has ended. */
+  #stop(problem: Problem | undefined): void {
+    if (this.#ending) return;
+    this.#ending = { problem };
+    this.#deadline.set(this.#options.exitMs);
+    this.#desk.close();
+    if (this.#turnId === undefined) this.#connection.close();
+    else {
+      const params = { threadId: this.#threadId, turnId: this.#turnId };
+      this.#connection.call('turn/interrupt', params).catch(() => this.#connection.close());
+    }
+  }
+}

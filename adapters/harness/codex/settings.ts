@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import type { HarnessSetup, Job, LaunchSpec, ToolServer } from '../../../src/ports/harness.ts';
+
+/** Not all of `CODEX_*`: a bot started from inside Codex would pass that session's variables on. */
+const INHERITED = [
+  'OPENAI_*',
+  'AZURE_OPENAI_API_KEY',
+  'CODEX_HOME',
+  'CODEX_SQLITE_HOME',
+  'CODEX_API_KEY',
+  'CODEX_ACCESS_TOKEN',
+  'CODEX_CA_CERTIFICATE',
+];
+
+const FEATURES = {
+  default_mode_request_user_input: true,
+  // Otherwise a run without a network never ends.
+  unbounded_connection_retries: false,
+};
+
+/** Each of these acts outside the sandbox, or brings settings of its own that might. */
+const UNCONFINED = [
+  'hooks',
+  'plugins',
+  'apps',
+  'browser_use',
+  'computer_use',
+  'skill_mcp_dependency_install',
+  'multi_agent',
+  'multi_agent_v2',
+];
+
+/** What a run knows besides its job. */
+export interface Surroundings {
+  /** A temporary folder that commands may write to. */
+  scratch?: string;
+  /** The MCP servers in the config of the user and the repository. */
+  servers: readonly string[];
+}
+
+export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
+  return { command: [...command, 'app-server', ...args], env, inherit: INHERITED };
+}
+
+/**
+ * Every thread opens read-only, and its turns widen that. Opening it writable would make Codex trust the repository,
+ * and save that in the user's config.toml. Stating a trust level avoids the write too, but "trusted" runs the
+ * repository's MCP servers and "untrusted" hides its AGENTS.md. This way the user's own decision stands.
+ */
+export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): object {
+  const isReadonly = job.permission === 'readonly';
+  const config = {
+    suppress_unstable_features_warning: true,
+    model_reasoning_effort: job.effort,
+    features: { ...FEATURES, ...(isReadonly && Object.fromEntries(UNCONFINED.map((name) => [name, false]))) },
+    mcp_servers: {
+      ...(isReadonly && Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
+      ...(job.tools && { [job.tools.name]: serverOf(job.tools) }),
+    },
+    ...(scratch && { shell_environment_policy: { set: { TMPDIR: scratch } } }),
+    ...(isReadonly && { notify: [], agents: { enabled: false }, ...readonlyProfile() }),
+  };
+  return {
+    ...(job.conversation !== undefined && { threadId: job.conversation, excludeTurns: true }),
+    cwd: job.directory,
+    model: job.model,
+    sandbox: isReadonly ? undefined : 'read-only',
+    approvalPolicy: job.permission === 'edit' ? 'on-request' : 'never',
+    // The default for some accounts is that a model answers in the person's place.
+    approvalsReviewer: 'user',
+    config,
+  };
+}
+
+export function turnParamsOf({ permission, effort }: Job, scratch: string | undefined): object {
+  if (permission === 'readonly') return { effort };
+  if (permission === 'danger') return { effort, sandboxPolicy: { type: 'dangerFullAccess' } };
+  const sandboxPolicy = {
+    type: 'workspaceWrite',
+    writableRoots: scratch ? [scratch] : [],
+    networkAccess: false,
+    excludeSlashTmp: true,
+    excludeTmpdirEnvVar: true,
+  };
+  return { effort, sandboxPolicy };
+}
+
+/** Other files need nothing: the prompt names them, and every sandbox can read them. */
+export function inputOf({ prompt, files = [] }: Pick<Job, 'prompt' | 'files'>): object[] {
+  const images = files.filter(({ imageType }) => imageType).map(({ path }) => ({ type: 'localImage', path }));
+  return [{ type: 'text', text: prompt }, ...images];
+}
+
+/**
+ * The plain `read-only` sandbox does not hold: a command that matches an allow rule, as "don't ask again" saves them,
+ * runs outside it. Codex never leaves a sandbox that hides a path, so this one hides a path that does not exist.
+ * Profiles of one name are merged, so the name is one that no config file can know.
+ */
+function readonlyProfile(): object {
+  const name = `threadlane-${randomUUID()}`;
+  return {
+    default_permissions: name,
+    permissions: { [name]: { filesystem: { ':root': 'read', '/threadlane-no-such-path': 'deny' } } },
+  };
+}
+
+function serverOf({ url, token }: ToolServer): object {
+  return {
+    url,
+    http_headers: { Authorization: `Bearer ${token}` },
+    enabled: true,
+    required: true,
+    default_tools_approval_mode: 'approve',
+  };
+}

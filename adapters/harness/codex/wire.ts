@@ -1,0 +1,144 @@
+import { z } from 'zod';
+
+// What `codex app-server` prints, as far as the adapter cares. Tested with version 0.177.3.
+
+/** A field whose form may change without costing us the message around it. */
+function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+  return schema.optional().catch(undefined);
+}
+
+function method<Name extends string, Shape extends z.ZodRawShape>(
+  name: Name,
+  params: Shape,
+): z.ZodObject<{ method: z.ZodLiteral<Name>; params: z.ZodObject<Shape> }> {
+  return z.object({ method: z.literal(name), params: z.object(params) });
+}
+
+const text = lenient(z.string());
+const count = z.number().catch(0);
+const anything = z.unknown().optional();
+/** Ids are kept in memory, so they have a limit. */
+const id = z.string().max(500);
+
+const RequestId = z.union([z.number(), id]);
+export type RequestId = z.infer<typeof RequestId>;
+
+const Envelope = z.object({
+  id: RequestId.optional(),
+  method: z.string().optional(),
+  params: anything,
+  result: anything,
+  error: z.object({ message: z.string().catch('The request was refused.') }).nullish(),
+});
+export type Envelope = z.infer<typeof Envelope>;
+
+/** `undefined` for a line that is not JSON-RPC. */
+export function parseEnvelope(line: string): Envelope | undefined {
+  if (!line.startsWith('{')) return undefined;
+  try {
+    return Envelope.safeParse(JSON.parse(line)).data;
+  } catch {
+    return undefined;
+  }
+}
+
+export const AccountResult = z.object({ account: anything, requiresOpenaiAuth: z.boolean() });
+export const ConfigResult = z.object({ config: z.object({ mcp_servers: z.record(z.string(), anything).nullish() }) });
+export const ThreadResult = z.object({
+  thread: z.object({ id }),
+  model: text,
+  reasoningEffort: text,
+  sandbox: lenient(z.object({ type: z.string() })),
+});
+
+const Change = z.object({ path: z.string(), kind: z.object({ type: z.string(), move_path: text }) });
+export type Change = z.infer<typeof Change>;
+
+const Item = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('agentMessage'),
+    text: z.string(),
+    phase: text,
+    /** `async` when the model speaks or asks, and goes on without waiting. */
+    delivery: text,
+    questions: lenient(z.array(z.object({ title: z.string(), options: z.array(z.string()).catch([]) }))),
+  }),
+  z.object({ type: z.literal('reasoning') }),
+  z.object({ type: z.literal('commandExecution'), id, command: z.string(), aggregatedOutput: text }),
+  z.object({ type: z.literal('fileChange'), id, changes: z.array(Change) }),
+  z.object({
+    type: z.literal('mcpToolCall'),
+    id,
+    server: z.string(),
+    tool: z.string(),
+    arguments: z.record(z.string(), anything).catch({}),
+    result: lenient(z.object({ content: z.array(z.object({ text })) })),
+    error: lenient(z.object({ message: z.string() })),
+  }),
+  z.object({ type: z.literal('collabAgentToolCall'), id, tool: z.string(), prompt: text }),
+  z.object({ type: z.literal('webSearch'), id, query: text }),
+  z.object({ type: z.literal('imageView'), id, path: z.string() }),
+  z.object({ type: z.enum(['sleep', 'imageGeneration', 'contextCompaction']), id }),
+]);
+export type Item = z.infer<typeof Item>;
+
+const TurnError = z.object({
+  message: z.string().catch(''),
+  additionalDetails: text,
+  /** A name, or an object with the name as its only key. */
+  codexErrorInfo: lenient(z.union([z.string(), z.record(z.string(), z.object({ httpStatusCode: count }))])),
+});
+export type TurnError = z.infer<typeof TurnError>;
+
+const Turn = z.object({ id, status: text, error: lenient(TurnError) });
+export type Turn = z.infer<typeof Turn>;
+
+const Tokens = z.object({ totalTokens: count, inputTokens: count, outputTokens: count });
+/** `total` is the whole conversation's, and `last` is one call of the model. */
+const TokenUsage = z.object({ total: Tokens, last: Tokens, modelContextWindow: count });
+export type TokenUsage = z.infer<typeof TokenUsage>;
+
+export const Notification = z.discriminatedUnion('method', [
+  method('turn/started', { threadId: id, turn: Turn }),
+  method('turn/completed', { threadId: id, turn: Turn }),
+  method('item/started', { threadId: id, item: Item }),
+  method('item/completed', { threadId: id, item: Item }),
+  method('thread/tokenUsage/updated', { threadId: id, turnId: id, tokenUsage: TokenUsage }),
+  method('model/rerouted', { threadId: id, toModel: z.string() }),
+  method('error', { threadId: id, error: TurnError, willRetry: z.boolean().catch(false) }),
+  method('warning', { message: z.string() }),
+  method('serverRequest/resolved', { requestId: RequestId }),
+]);
+export type Notification = z.infer<typeof Notification>;
+
+/** Kept whole, because the person is shown all that a yes would grant. */
+const Permissions = z.record(z.string(), anything);
+export type Permissions = z.infer<typeof Permissions>;
+
+const BlockingQuestion = z.object({
+  id,
+  question: z.string(),
+  isSecret: z.boolean().catch(false),
+  options: z.array(z.object({ label: z.string() })).catch([]),
+});
+export type BlockingQuestion = z.infer<typeof BlockingQuestion>;
+
+export const Request = z.discriminatedUnion('method', [
+  method('item/commandExecution/requestApproval', {
+    kind: text,
+    command: text,
+    cwd: text,
+    reason: text,
+    networkApprovalContext: z.object({ host: z.string(), protocol: z.string() }).nullish(),
+    additionalPermissions: Permissions.nullish(),
+  }),
+  method('item/fileChange/requestApproval', { itemId: id, reason: text, grantRoot: text }),
+  method('item/permissions/requestApproval', { reason: text, permissions: Permissions }),
+  method('mcpServer/elicitation/request', {
+    serverName: z.string(),
+    message: text,
+    _meta: lenient(z.object({ codex_approval_kind: text, tool_name: text, tool_params: anything })),
+  }),
+  method('item/tool/requestUserInput', { questions: z.array(BlockingQuestion) }),
+]);
+export type Request = z.infer<typeof Request>;
