@@ -1,5 +1,5 @@
 import type { Progress } from '../model/progress.ts';
-import { isLive } from '../model/task.ts';
+import { isLive, openAsk } from '../model/task.ts';
 import { messageOf } from '../model/text.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
@@ -9,7 +9,7 @@ import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Outbox } from './outbox/outbox.ts';
 import { boardOf } from './view/board.ts';
-import { closingNotice, failureNotices } from './view/notices.ts';
+import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
 
 /** A silent task's clock moves on less often as it ages. */
 const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
@@ -89,10 +89,14 @@ export class Presenter {
     clearTimeout(last?.tick);
     this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#soon(id)) : undefined });
 
-    const shown = screen.show(thread, `board:${id}`, this.view(turn), { urgent: milestones !== last?.milestones });
+    const urgent = milestones !== last?.milestones;
+    const shown = screen.show(thread, `board:${id}`, this.view(turn), { urgent });
+    const asked = (urgent || !isOpen(turn) ? askNotices(turn, this.#parts.config.limits.approvalTimeout) : []).map(
+      ({ key, view, closed }) => screen.show(thread, key, view, { urgent, last: closed }),
+    );
     const told = failureNotices(turn).map(({ key, view }) => screen.once(thread, key, view));
     if (isOpen(turn)) return;
-    const concluding = this.#conclude(turn, screen, [shown, ...told])
+    const concluding = this.#conclude(turn, screen, [shown, ...asked, ...told])
       .catch((error) => this.#parts.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
       .finally(() => this.#concluding.delete(concluding));
     this.#concluding.add(concluding);
@@ -107,13 +111,21 @@ export class Presenter {
     if (!(await ledger.retire(turn.id, turn.revision))) return;
     this.#boards.delete(turn.id);
     screen.release(`board:${turn.id}`);
-    for (const { key } of [...failureNotices(turn), ...(closing ? [closing] : [])]) screen.release(key);
+    for (const { key } of [...askNotices(turn, 0), ...failureNotices(turn), ...(closing ? [closing] : [])])
+      screen.release(key);
   }
 }
 
 /** Changes whenever something has happened that a person is waiting to see. The rest is progress. */
 function milestonesOf({ tasks }: Turn): string {
   return JSON.stringify(
-    tasks.map((task) => [isLive(task), task.quarantined, task.artifact?.state, task.artifact?.decisions.length]),
+    tasks.map((task) => [
+      isLive(task),
+      openAsk(task)?.at,
+      task.asks?.length,
+      task.quarantined,
+      task.artifact?.state,
+      task.artifact?.decisions.length,
+    ]),
   );
 }

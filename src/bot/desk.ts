@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Presenter, Screen } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
+import { askView } from '../board/view/asks.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
+import { askId } from '../model/ask.ts';
 import { masked, maskOf } from '../model/secrets.ts';
-import { isLive } from '../model/task.ts';
+import { isLive, openAsk } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
-import type { View } from '../model/view.ts';
-import type { Answer, Desk, Question, Status } from '../ports/desk.ts';
+import type { Answer, Desk, Question, Scene, Status, Waiting } from '../ports/desk.ts';
 import type { Log } from '../ports/host.ts';
 import type { BotParts } from './commands/context.ts';
 import { statusOf } from './commands/status.ts';
@@ -38,21 +39,34 @@ export class BotDesk implements Desk {
     return statusOf(this.#parts);
   }
 
-  async ask({ thread: id, text }: Question, onBoard: (board: View) => void, cancel: AbortSignal): Promise<Answer> {
+  async ask({ thread: id, text }: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {
     const { config, log } = this.#parts;
     const mask = maskOf(config.secrets);
     const thread = { platform: TERMINAL, channel: 'local', id };
     const asking = { key: `${TERMINAL}:${randomUUID()}`, thread, actor: OPERATOR };
-    const first = await respond({ ...this.#parts, ...asking, via: 'text', local: true }, inputOf(text, config), log);
+    const first = await respond(
+      { ...this.#parts, ...asking, via: 'text', local: true },
+      inputOf(text, thread, this.#parts),
+      log,
+    );
     const { accepted, reply, file, failed } = (await first.later) ?? first;
     const answer = accepted
-      ? await this.#follow(accepted, (board) => onBoard(masked(board, mask)), cancel)
+      ? await this.#follow(accepted, (scene) => onScene(masked(scene, mask)), cancel)
       : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, file, tasks: [] };
     return masked(answer, mask);
   }
 
+  #waiting({ tasks }: Turn): Waiting[] {
+    return tasks.flatMap((task) => {
+      const [ask, index] = [openAsk(task), (task.asks?.length ?? 0) - 1];
+      if (!ask) return [];
+      const view = askView(task, index, this.#parts.config.limits.approvalTimeout);
+      return { id: askId(task, index), isQuestion: !ask.tool, view };
+    });
+  }
+
   /** Shows the rows of one request until they have settled. */
-  async #follow(accepted: Accepted, onBoard: (board: View) => void, cancel: AbortSignal): Promise<Answer> {
+  async #follow(accepted: Accepted, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {
     const { ledger, manager, presenter } = this.#parts;
     const ids = accepted.tasks.map(({ id }) => id);
     const ours = (turn: Turn): Turn => ({
@@ -62,7 +76,7 @@ export class BotDesk implements Desk {
       tasks: turn.tasks.filter(({ id }) => ids.includes(id)),
     });
     let turn = ours(accepted.turn);
-    const redraw = setInterval(() => onBoard(presenter.view(turn)), REDRAW_MS);
+    const redraw = setInterval(() => onScene({ board: presenter.view(turn), waiting: this.#waiting(turn) }), REDRAW_MS);
     const stop = (): void => void manager.cancel(ids, OPERATOR.person);
     if (cancel.aborted) stop();
     cancel.addEventListener('abort', stop);

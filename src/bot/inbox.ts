@@ -24,6 +24,7 @@ interface Arrival {
   id: string;
   person: string;
   via: Context['via'];
+  direct?: boolean;
   input: Input | undefined;
 }
 
@@ -38,12 +39,14 @@ export class ChatInbox implements Inbox {
     this.#parts = parts;
   }
 
-  async message({ thread, id, person, text, addressed }: Message): Promise<void> {
-    const input = inputOf(text, this.#parts.config);
+  async message({ thread, id, person, text, addressed, direct }: Message): Promise<void> {
+    const input = inputOf(text, thread, this.#parts);
     // People talk in the thread, and a "stop" with nothing to stop is not meant for the bot either.
     if (!addressed && (typeof input === 'string' || input.name !== 'cancel')) return;
     await this.#inLine(thread, async () => {
-      if (addressed || this.#hasLiveTasks(thread)) await this.#take({ thread, id, person, via: 'text', input });
+      if (addressed || this.#hasLiveTasks(thread)) await this.#take({ thread, id, person, via: 'text', direct, input });
+      // Delivered again, it must not stop a task that has started since.
+      else await this.#parts.seen.mark(keyOf(thread, id));
     });
   }
 
@@ -67,9 +70,9 @@ export class ChatInbox implements Inbox {
     return this.#parts.ledger.live().some((turn) => scopeOf(turn.thread) === scopeOf(thread) && isOpen(turn));
   }
 
-  async #take({ thread, id, person, via, input }: Arrival): Promise<void> {
+  async #take({ thread, id, person, via, direct, input }: Arrival): Promise<void> {
     const { config, seen, outbox, log } = this.#parts;
-    const key = `${thread.platform}:${thread.channel}:${id}`;
+    const key = keyOf(thread, id);
     if (await seen.has(key)) return;
     const actor = actorOf(thread.platform, person, config);
     // Said again later, a command could hit another task. So it is marked first, and acts at most once.
@@ -79,7 +82,7 @@ export class ChatInbox implements Inbox {
       return this.#send(thread, key, { reply: remark(say`This version of Threadlane does not know that button.`) });
     }
 
-    const context = { ...this.#parts, key, thread, actor, via, local: isLocal(thread.platform) };
+    const context = { ...this.#parts, key, thread, actor, via, direct, local: isLocal(thread.platform) };
     const response = await respond(context, input, log);
     this.#send(thread, key, response);
     if (response.accepted?.how === 'joined' && via === 'text') void outbox.react(thread, id);
@@ -106,4 +109,8 @@ export class ChatInbox implements Inbox {
     await seen.mark(told);
     this.#send(thread, key, { reply: remark(strangerText(person)) });
   }
+}
+
+function keyOf({ platform, channel }: Thread, id: string): string {
+  return `${platform}:${channel}:${id}`;
 }

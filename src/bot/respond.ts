@@ -1,23 +1,26 @@
 import { Refusal } from '../model/request.ts';
+import { openAsk } from '../model/task.ts';
 import { messageOf, say } from '../model/text.ts';
-import { scopeOf } from '../model/thread.ts';
+import { scopeOf, type Thread } from '../model/thread.ts';
+import { tasksOf } from '../model/turn.ts';
 import { remark } from '../model/view.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
 import { modeNames } from '../settings/modes.ts';
+import { answer } from './commands/answer.ts';
 import { discard, integrate, restore, undo } from './commands/artifact.ts';
 import { cancel, cancelTurn } from './commands/cancel.ts';
-import type { Context, Handler, Response } from './commands/context.ts';
+import type { BotParts, Context, Handler, Response } from './commands/context.ts';
 import { help } from './commands/help.ts';
 import { history } from './commands/history.ts';
 import { diff, log, where } from './commands/inspect.ts';
 import { renew, use } from './commands/preferences.ts';
 import { retry } from './commands/retry.ts';
 import { status } from './commands/status.ts';
-import { type Command, type CommandName, parseCommand } from './grammar/command.ts';
+import { type Command, parseAnswer, parseCommand } from './grammar/command.ts';
 import { parseRequest, type Vocabulary } from './grammar/request.ts';
 
-const HANDLERS: Record<CommandName, Handler> = {
+const HANDLERS: Record<Command['name'], Handler> = {
   cancel,
   'cancel-turn': cancelTurn,
   integrate,
@@ -28,6 +31,11 @@ const HANDLERS: Record<CommandName, Handler> = {
   diff,
   log,
   where,
+  allow: answer,
+  always: answer,
+  deny: answer,
+  answer,
+  choose: answer,
   status,
   history,
   use,
@@ -38,8 +46,10 @@ const HANDLERS: Record<CommandName, Handler> = {
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
-export function inputOf(text: string, config: Config): Input {
-  return parseCommand(text, vocabularyOf(config).harnesses) ?? text;
+export function inputOf(text: string, thread: Thread, { config, ledger }: BotParts): Input {
+  const tasks = tasksOf(ledger.live().filter((turn) => scopeOf(turn.thread) === scopeOf(thread)));
+  const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
+  return parseAnswer(text, asking) ?? parseCommand(text, vocabularyOf(config).harnesses) ?? text;
 }
 
 /** The one door for chat, buttons and the terminal. Neither it nor its `later` ever rejects. */
@@ -54,7 +64,7 @@ export async function respond(context: Context, input: Input, logger: Log): Prom
       const request = parseRequest(input, vocabularyOf(context.config));
       return { accepted: await context.manager.admission.submit(context, request) };
     }
-    const response = await HANDLERS[input.name](context, input.target);
+    const response = await HANDLERS[input.name](context, input);
     return { ...response, later: response.later?.catch(explain) };
   } catch (error) {
     return explain(error);

@@ -11,6 +11,11 @@ export type Welcome = WebChatOptions['welcome'];
 
 const HARNESSES: Record<HarnessType, () => Promise<(setup: HarnessSetup) => Harness>> = {
   claude: async () => (await import('../../adapters/harness/claude/index.ts')).createClaudeHarness,
+  codex: async () => (await import('../../adapters/harness/codex/index.ts')).createCodexHarness,
+  opencode: async () => (await import('../../adapters/harness/acp/index.ts')).createOpenCodeHarness,
+  gemini: async () => (await import('../../adapters/harness/acp/index.ts')).createGeminiHarness,
+  amp: async () => (await import('../../adapters/harness/amp/index.ts')).createAmpHarness,
+  acp: async () => (await import('../../adapters/harness/acp/index.ts')).createAcpHarness,
   command: async () => (await import('../../adapters/harness/command/index.ts')).createCommandHarness,
 };
 

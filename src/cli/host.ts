@@ -28,6 +28,8 @@ export interface HostOptions {
   log: Log;
   /** The chat platforms that will be connected. */
   platforms: readonly string[];
+  /** It is here for one request, and leaves what is queued already to the bot. */
+  passing?: boolean;
   /** These stand in for the config's harnesses of the same names. */
   harnesses?: ReadonlyMap<string, Harness>;
 }
@@ -39,7 +41,9 @@ export interface Host {
   desk: Desk;
   connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
   /** Lets tasks start, and other terminals in. */
-  serve(): Promise<DeskServer>;
+  serve(): Promise<void>;
+  /** Whether a task is live or a terminal is connected. */
+  isBusy(): boolean;
   /** Running tasks end as interrupted, with their work kept. */
   close(): Promise<void>;
 }
@@ -59,6 +63,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     log,
     harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
     platforms: new Set([TERMINAL, ...options.platforms]),
+    since: options.passing ? Date.now() : undefined,
     hostEnv: process.env,
   });
   const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
@@ -85,8 +90,9 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     async serve() {
       server = await serveDesk(desk, config.dataDir, log);
       manager.start();
-      return server;
     },
+
+    isBusy: () => manager.isBusy() || Boolean(server?.callers()),
 
     async close() {
       server?.refuse();

@@ -15,7 +15,7 @@ export async function reach(config: Config): Promise<{ desk: Desk; host?: Host }
     const desk = await connectDesk(config.dataDir);
     if (desk) return { desk };
     const { openHost } = await import('./host.ts');
-    const host = await openHost({ config, log: createLog(config, 'error'), platforms: [] });
+    const host = await openHost({ config, log: createLog(config, 'error'), platforms: [], passing: true });
     if (host) return { desk: host.desk, host };
   }
   throw new Error(`Another Threadlane has ${config.dataDir}, but does not answer.`);

@@ -1,11 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import logUpdate from 'log-update';
-import type { View } from '../model/view.ts';
+import { FLAGS_WITH_VALUE } from '../bot/grammar/flags.ts';
+import { shellWord } from '../model/format.ts';
+import { pause } from '../model/waiting.ts';
 import type { Answer } from '../ports/desk.ts';
 import { SettingsError } from '../settings/check.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 import { reach } from './reach.ts';
-import { stopSignal } from './signals.ts';
+import { Interrupts } from './signals.ts';
+import { connectDesk } from './socket/client.ts';
+import { Stage } from './stage.ts';
 import { draw, harmless } from './terminal.ts';
 
 interface RunOptions extends ConfigOption {
@@ -14,31 +17,49 @@ interface RunOptions extends ConfigOption {
 }
 
 export async function run(options: RunOptions, words: string[]): Promise<number> {
-  const text = words.join(' ');
+  const text = textOf(words);
   const { thread = randomBytes(3).toString('hex'), json } = options;
   if (!text.trim()) throw new SettingsError('The request is empty. Try: threadlane run "fix the flaky login test"');
   if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(thread)) throw new SettingsError('--thread: expected one word, such as login');
-  const { desk, host } = await reach(requireConfig(options));
-  const cancel = stopSignal();
+  const config = requireConfig(options);
+  const { desk, host } = await reach(config);
+  const interrupts = new Interrupts();
+  const cancel = interrupts.signal;
   try {
-    const server = await host?.serve();
-    const isLive = process.stdout.isTTY && !json;
-    const onBoard = (board: View): void => void (isLive && logUpdate(draw(board)));
-    const answer = await desk.ask({ thread, text }, onBoard, cancel);
-    if (isLive) logUpdate.clear();
-    if (isLive) logUpdate.done();
+    await host?.serve();
+    const reply = async (command: string): Promise<void> => {
+      const again = host?.desk ?? (await connectDesk(config.dataDir));
+      await again?.ask({ thread, text: command }, () => {}, cancel);
+    };
+    const stage = new Stage(process.stdout.isTTY && !json, reply);
+    const answer = await desk.ask({ thread, text }, (scene) => stage.show(scene), cancel).finally(() => stage.clear());
     if (json) printJson(answer, thread);
     else print(answer, thread, options);
-    if (server && server.callers() > 0) console.error('Waiting for the other runs that go through this process.');
-    await server?.idle();
+    interrupts.rearm();
+    if (host?.isBusy()) console.error('Waiting for the other runs that go through this process. Ctrl-C stops them.');
+    while (host?.isBusy() && !interrupts.signal.aborted) await pause(100, interrupts.signal);
     return answer.ok ? 0 : answer.wrongCall ? 2 : 1;
   } finally {
     await host?.close();
   }
 }
 
+/** The shell has taken the quotes off a flag's value, and the request's own grammar needs them. */
+function textOf(words: readonly string[]): string {
+  const quoted = (value: string): string => {
+    const quote = ['"', "'", '`'].find((mark) => !value.includes(mark)) ?? '"';
+    return /\s/.test(value) ? quote + value + quote : value;
+  };
+  const requoted = words.map((word, at) => {
+    if (FLAGS_WITH_VALUE.includes(words[at - 1] ?? '')) return quoted(word);
+    const flag = at < words.length - 1 && FLAGS_WITH_VALUE.find((name) => word.startsWith(`${name}=`));
+    return flag ? `${flag}=${quoted(word.slice(flag.length + 1))}` : word;
+  });
+  return requoted.join(' ');
+}
+
 function print({ ok, view, file, tasks }: Answer, thread: string, { config }: ConfigOption): void {
-  const command = config === undefined ? 'threadlane run' : `threadlane run --config ${quoted(config)}`;
+  const command = config === undefined ? 'threadlane run' : `threadlane run --config ${shellWord(config)}`;
   // A patch that goes down a pipe must stay as it is, for `git apply`.
   if (file) process.stdout.write(process.stdout.isTTY ? harmless(file.content) : file.content);
   if (view) (ok || tasks.length > 0 ? console.log : console.error)(draw(view, (action) => `${command} ${action}`));
@@ -48,8 +69,4 @@ function print({ ok, view, file, tasks }: Answer, thread: string, { config }: Co
 function printJson({ ok, view, file, tasks }: Answer, thread: string): void {
   const message = view && tasks.length === 0 ? harmless(draw(view)) : undefined;
   console.log(JSON.stringify({ ok, thread, message, file, tasks }, undefined, 2));
-}
-
-function quoted(word: string): string {
-  return /^[\w./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -2,7 +2,7 @@ import { messageOf } from '../model/text.ts';
 import type { Config } from '../settings/config.ts';
 import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
-import { aborted, stopSignal } from './signals.ts';
+import { aborted, Interrupts } from './signals.ts';
 
 export interface ServeOptions extends Omit<HostOptions, 'platforms'> {
   welcome: Welcome;
@@ -12,7 +12,7 @@ export interface ServeOptions extends Omit<HostOptions, 'platforms'> {
 /** Runs the bot until it is told to stop, or loses a platform for good. */
 export async function serve({ welcome, onReady, ...options }: ServeOptions): Promise<number> {
   const { config, log } = options;
-  const stop = stopSignal();
+  const stop = new Interrupts().signal;
   const host = await openHost({ ...options, platforms: platformsOf(config) });
   if (!host) throw new Error(`Another Threadlane is using ${config.dataDir}. Stop it, or set another dataDir.`);
   // One task's or one thread's fault must not end everyone else's work.
@@ -42,7 +42,8 @@ async function warningsOf({ manager: { roster } }: Host, config: Config): Promis
   const costless = installed.filter((name) => !roster.get(name)?.abilities.cost);
   const inChat = platformsOf(config).some((platform) => platform !== 'web');
   return [
-    installed.length === 0 && 'No harness is installed. Install Claude Code, or add one under `harnesses`.',
+    installed.length === 0 &&
+      'No harness is installed. Install Claude Code, Codex, OpenCode or Gemini CLI, or add one under `harnesses`.',
     workspaces.length === 0 && 'There is no workspace yet. Add one under `workspaces`.',
     inChat &&
       access.users.length + access.admins.length === 0 &&

@@ -1,16 +1,33 @@
-/** Aborts at the first Ctrl-C, SIGTERM or hang-up. Another Ctrl-C ends the process, and the next start tidies up. */
-export function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  let firstAt: number | undefined;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(name, () => {
-      firstAt ??= Date.now();
-      // Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
-      if (name === 'SIGINT' && Date.now() - firstAt > 500) process.exit(1);
-      controller.abort();
-    });
+/** Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm. */
+const ECHO_MS = 500;
+
+/**
+ * Ctrl-C, SIGTERM and hang-up. `signal` aborts with the name of the first. A further Ctrl-C ends the process at once,
+ * and the next start tidies up.
+ */
+export class Interrupts {
+  #controller = new AbortController();
+  #lastAt = Number.NEGATIVE_INFINITY;
+
+  constructor() {
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => this.#hear(name));
   }
-  return controller.signal;
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** A Ctrl-C has had its effect, so the next one is a first again. */
+  rearm(): void {
+    if (this.signal.reason === 'SIGINT') this.#controller = new AbortController();
+  }
+
+  #hear(name: NodeJS.Signals): void {
+    if (name === 'SIGINT' && performance.now() - this.#lastAt < ECHO_MS) return;
+    if (name === 'SIGINT' && this.signal.aborted) process.exit(1);
+    this.#lastAt = performance.now();
+    this.#controller.abort(name);
+  }
 }
 
 export function aborted(signal: AbortSignal): Promise<void> {

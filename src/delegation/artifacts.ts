@@ -10,7 +10,7 @@ import { Lines } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { builderOn, neighboursOf, outvoted, supersede } from './succession.ts';
+import { builderOn, isDelivered, neighboursOf, outvoted, rivalUnderWay, supersede } from './succession.ts';
 import type { Workspaces } from './workspaces.ts';
 
 export interface ArtifactParts {
@@ -34,7 +34,11 @@ export class Artifacts {
   async begin(action: Intent['action'], id: string, by: string): Promise<{ done: Promise<Task> }> {
     const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by };
     const from = action === 'integrate' ? 'pending' : 'integrated';
-    const task = await this.#change(id, [from], async (artifact) => ({ ...artifact, intent }));
+    const task = await this.#change(id, [from], async (artifact, current) => {
+      const rival = action === 'integrate' && rivalUnderWay(current, await neighboursOf(this.#parts.ledger, id));
+      if (rival) throw new Refusal('busy', say`${code(rival.id)}, from the same request, is being integrated already.`);
+      return { ...artifact, intent };
+    });
     const done = this.#checkouts.join(task.workspace.path, async () => {
       const obstacle = await this.#carryOut(task, intent).catch((error) => this.#readJournal(task, intent, error));
       return this.#conclude(task, intent, obstacle);
@@ -116,12 +120,13 @@ export class Artifacts {
   }
 
   /** Work that the checkout has already is left out of the merge, or a follow-up would conflict with its own start. */
-  async #mergeBase({ origin }: Task): Promise<string> {
-    for (const ancestor of origin?.ancestors ?? []) {
-      const found = await this.#parts.ledger.findTask(ancestor.task);
-      if (found?.task.artifact?.state === 'integrated') return ancestor.commit;
-    }
-    return origin?.checkpoint.commit ?? '';
+  async #mergeBase({ id, origin }: Task): Promise<string> {
+    const { ledger } = this.#parts;
+    const ancestors = origin?.ancestors ?? [];
+    // In a long thread an ancestor may be older than the turns that are kept at hand.
+    const found = await Promise.all(ancestors.map(({ task }) => ledger.findTask(task)));
+    const tasks = [...(await neighboursOf(ledger, id)), ...found.flatMap((one) => one?.task ?? [])];
+    return (ancestors.find(({ task }) => isDelivered(task, tasks)) ?? origin?.checkpoint)?.commit ?? '';
   }
 
   /** After an error or a crash, only the journal knows whether the checkout changed. */

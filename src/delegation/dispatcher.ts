@@ -1,7 +1,8 @@
+import { moved } from '../model/artifact.ts';
 import { dollars, span } from '../model/format.ts';
 import { isLive, offers, type Problem, settled, type Task } from '../model/task.ts';
 import { messageOf } from '../model/text.ts';
-import { type Turn, tasksOf } from '../model/turn.ts';
+import { isOpen, type Turn, tasksOf } from '../model/turn.ts';
 import { after, pause } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
@@ -9,7 +10,7 @@ import type { Ledger } from '../store/ledger.ts';
 import { Halt, problemOf } from './halt.ts';
 import type { Monitor } from './monitor.ts';
 import { capsOf, type Plan, schedule } from './scheduler.ts';
-import { neighboursOf, outgrown, outvoted, supersede } from './succession.ts';
+import { isVoid, neighboursOf, outgrown, outvoted, supersede } from './succession.ts';
 
 const RECHECK_MS = { first: 1000, longest: 30_000 };
 
@@ -28,6 +29,8 @@ export interface DispatcherParts {
   log: Log;
   /** The platforms that this process speaks to. Nothing starts where nobody could see it or cancel it. */
   platforms: ReadonlySet<string>;
+  /** A process that is here for one request leaves what was queued before this time to the bot. */
+  since?: number;
 }
 
 /** Moves tasks from queued to running to settled. It acts when a record changes or a deadline falls due. */
@@ -70,6 +73,11 @@ export class Dispatcher {
     await Promise.all([...this.#runs.values()].map(({ done }) => done));
   }
 
+  /** Whether any task that is this process's to run is live. */
+  isBusy(): boolean {
+    return this.#parts.ledger.live().some((turn) => this.#serves(turn) && isOpen(turn));
+  }
+
   /** What would start if the live turns were these. */
   plan(turns: readonly Turn[]): Plan {
     const visible = turns.map((turn) =>
@@ -97,7 +105,8 @@ export class Dispatcher {
   }
 
   #serves(turn: Turn): boolean {
-    return this.#parts.platforms.has(turn.thread.platform);
+    const { platforms, since = 0 } = this.#parts;
+    return platforms.has(turn.thread.platform) && turn.tasks.some(({ queuedAt }) => queuedAt >= since);
   }
 
   #wake(): void {
@@ -193,6 +202,9 @@ export class Dispatcher {
       const winners = tasks.filter((t) => offers(t, 'integrated') && (t.artifact?.since ?? 0) > task.queuedAt);
       const late = outvoted(tasks, winners).filter((succession) => succession.task.id === id);
       await supersede(ledger, [...outgrown(task, tasks), ...late]);
+      if (!isVoid(task, tasks)) return;
+      const artifact = moved(task.artifact, 'superseded', ledger.stamp());
+      await ledger.amend(id, 'report', (current) => ({ ...current, artifact }));
     } catch (error) {
       log.error({ task: id, error: messageOf(error) }, 'could not supersede earlier artifacts, which stay pending');
     }

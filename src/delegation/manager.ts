@@ -10,6 +10,7 @@ import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { Admission } from './admission/admission.ts';
 import { Artifacts } from './artifacts.ts';
+import { Asks } from './asks.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Monitor } from './monitor.ts';
 import { Preferences } from './preferences.ts';
@@ -25,6 +26,7 @@ export interface ManagerOptions {
   installation: string;
   harnesses: ReadonlyMap<string, Harness>;
   platforms: ReadonlySet<string>;
+  since?: number;
   hostEnv: HostEnvironment;
   log: Log;
   /** Replaces the way that processes are launched and stopped. */
@@ -35,8 +37,11 @@ export interface ManagerOptions {
 export interface Manager {
   admission: Admission;
   artifacts: Artifacts;
+  asks: Pick<Asks, 'answer'>;
   preferences: Preferences;
   cancel: Dispatcher['cancel'];
+  platforms: ReadonlySet<string>;
+  isBusy(): boolean;
   progress: Progress;
   roster: Roster;
   transcripts: Transcripts;
@@ -60,18 +65,22 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     workspaces: await Workspaces.open(config, lanes),
     roster: new Roster(options.harnesses, { hostEnv, secrets }),
     monitor: new Monitor(),
+    asks: new Asks({ config, ledger, log }),
     transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, maskOf(secrets), log),
     newTree: options.newTree ?? ((tree) => new ProcessTree({ ...tree, hostEnv, secrets })),
   };
-  const dispatcher = new Dispatcher({ ...parts, platforms, runner: new TaskRunner(parts) });
+  const dispatcher = new Dispatcher({ ...parts, platforms, since: options.since, runner: new TaskRunner(parts) });
   const artifacts = new Artifacts(parts);
   await dispatcher.recover();
   await artifacts.recover();
   return {
     admission: new Admission({ ...parts, dispatcher }),
     artifacts,
+    asks: parts.asks,
     preferences: new Preferences(parts),
     cancel: (ids, by) => dispatcher.cancel(ids, by),
+    platforms,
+    isBusy: () => dispatcher.isBusy(),
     progress: parts.monitor,
     roster: parts.roster,
     transcripts: parts.transcripts,

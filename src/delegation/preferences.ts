@@ -37,12 +37,12 @@ export class Preferences {
     });
   }
 
-  /** Ends the thread's conversations. Its artifacts stay. */
+  /** Ends the thread's conversations, and what was allowed for always. Its artifacts stay. */
   renew({ thread }: Asking): Promise<void> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
       checkIdle(await ledger.thread(thread));
-      await ledger.changeScope(thread, { renewedAt: ledger.stamp() });
+      await ledger.changeScope(thread, { renewedAt: ledger.stamp(), grants: [] });
     });
   }
 }

@@ -37,6 +37,12 @@ export class Roster {
     return new Set(names.filter((_name, index) => versions[index] !== undefined));
   }
 
+  /** Those before the first that is installed are all that it waits for. */
+  async firstInstalled(names: readonly string[]): Promise<Set<string>> {
+    for (const name of names) if ((await this.version(name)) !== undefined) return new Set([name]);
+    return new Set();
+  }
+
   forget(name: string): void {
     this.#versions.delete(name);
   }

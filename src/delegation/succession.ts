@@ -36,6 +36,21 @@ export function builderOn(target: Task, tasks: readonly Task[]): Task | undefine
   return tasks.find((task) => isLive(task) && leadsThere(task));
 }
 
+/** Whether the checkout has this task's work, by its own integration or by that of a task which contains it. */
+export function isDelivered(id: string, tasks: readonly Task[]): boolean {
+  return tasks.some((task) => offers(task, 'integrated') && (task.id === id || contains(task, { id })));
+}
+
+/** Another candidate of the same fan-out that is being integrated just now. */
+export function rivalUnderWay(task: Task, tasks: readonly Task[]): Task | undefined {
+  return tasks.find((other) => other.artifact?.intent?.action === 'integrate' && areRivals(task, other));
+}
+
+/** A follow-up that took back all that it built on. It matters only to a checkout that has that work already. */
+export function isVoid({ artifact, origin }: Task, tasks: readonly Task[]): boolean {
+  return artifact?.files.length === 0 && !origin?.ancestors.some(({ task }) => isDelivered(task, tasks));
+}
+
 /** Call it inside `exclusive`. */
 export async function supersede(ledger: Ledger, successions: readonly Succession[]): Promise<void> {
   for (const { task, by } of successions) {
@@ -56,7 +71,7 @@ function mayYield(task: Task): boolean {
   return offers(task, 'pending') && !task.artifact?.intent;
 }
 
-function contains(task: Task, other: Task): boolean {
+function contains(task: Task, other: Pick<Task, 'id'>): boolean {
   return task.origin?.ancestors.some((ancestor) => ancestor.task === other.id) ?? false;
 }
 

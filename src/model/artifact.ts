@@ -60,3 +60,8 @@ export function moved(artifact: Artifact, state: Artifact['state'], at: number):
 export function decided(artifact: Artifact, decision: Decision): Artifact {
   return { ...artifact, intent: undefined, decisions: [...artifact.decisions, decision] };
 }
+
+/** One that is on record only so that follow-ups can build on it. */
+export function isEmpty({ files, state }: Artifact): boolean {
+  return files.length === 0 && state === 'superseded';
+}

@@ -35,3 +35,8 @@ export function compact(count: number): string {
   if (count < 1000) return String(count);
   return count < 999_500 ? `${Number((count / 1000).toPrecision(3))}k` : `${Number((count / 1e6).toPrecision(3))}M`;
 }
+
+/** Quoted, if need be, for a person to paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w./=:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -7,6 +7,9 @@ import type { Turn } from './turn.ts';
 const Choice = z.object({ value: z.string(), at: z.number() });
 type Choice = z.infer<typeof Choice>;
 
+const Conversation = Choice.extend({ directory: z.string().optional() });
+type Conversation = z.infer<typeof Conversation>;
+
 /** What is kept for one thread beside its turns. */
 export const Scope = z.object({
   /** The recent turns, and older ones that still have a pending artifact. Oldest first. */
@@ -14,7 +17,9 @@ export const Scope = z.object({
   workspace: Choice.optional(),
   harness: Choice.optional(),
   /** By lane. */
-  conversations: z.record(z.string(), Choice),
+  conversations: z.record(z.string(), Conversation),
+  /** A digest of each approval that was given for always. */
+  grants: z.array(z.string()).optional(),
   /** When `new` was last said. Conversations from before then are over. */
   renewedAt: z.number(),
 });
@@ -42,15 +47,15 @@ export function withTurn(scope: Scope, turn: Turn): Scope {
   return turn.tasks.reduce((folded, task) => withChoices(folded, task, turn), { ...scope, turns });
 }
 
-export function conversationOf(scope: Scope, lane: string): string | undefined {
+export function conversationOf(scope: Scope, lane: string): Conversation | undefined {
   const conversation = scope.conversations[lane];
-  return conversation && conversation.at > scope.renewedAt ? conversation.value : undefined;
+  return conversation && conversation.at > scope.renewedAt ? conversation : undefined;
 }
 
 function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
   const alone = turn.tasks.every((other) => other === task || other.request !== task.request);
   const usedAt = task.artifact?.state === 'integrated' ? task.artifact.since : alone ? task.queuedAt : undefined;
-  const conversation = task.runs.at(-1)?.conversation;
+  const { conversation, directory } = task.runs.at(-1) ?? {};
   return {
     ...scope,
     workspace: newer(scope.workspace, { value: task.workspace.name, at: task.queuedAt }),
@@ -58,12 +63,12 @@ function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
     conversations: {
       ...scope.conversations,
       ...(conversation && {
-        [task.lane]: newer(scope.conversations[task.lane], { value: conversation, at: task.queuedAt }),
+        [task.lane]: newer(scope.conversations[task.lane], { value: conversation, directory, at: task.queuedAt }),
       }),
     },
   };
 }
 
-function newer(known: Choice | undefined, choice: Choice): Choice {
+function newer<T extends Choice>(known: T | undefined, choice: T): T {
   return known && known.at > choice.at ? known : choice;
 }

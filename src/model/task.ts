@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Artifact } from './artifact.ts';
+import { Ask } from './ask.ts';
 
 export const Permission = z.enum(['readonly', 'edit', 'danger']);
 export type Permission = z.infer<typeof Permission>;
@@ -54,6 +55,7 @@ export type Usage = z.infer<typeof Usage>;
 /** One use of a harness. A task has several when its conversation had to be started again. */
 export const Run = z.object({
   conversation: z.string().optional(),
+  directory: z.string().optional(),
   /** As the harness reported them. */
   model: z.string().optional(),
   effort: z.string().optional(),
@@ -161,6 +163,7 @@ export const Task = z.object({
   answer: z.string().optional(),
   problem: Problem.optional(),
   notes: z.array(Note),
+  asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
   cancelledBy: z.string().optional(),
@@ -199,6 +202,11 @@ export function holdsSlot(task: Task): boolean {
 /** An artifact is collected before verify runs, but offered only once its task has settled. */
 export function offers(task: Task, state: Artifact['state']): boolean {
   return !isLive(task) && task.artifact?.state === state;
+}
+
+export function openAsk(task: Task): Ask | undefined {
+  const ask = task.asks?.at(-1);
+  return isLive(task) && !task.cancelledBy && !ask?.verdict ? ask : undefined;
 }
 
 export function canRetry(task: Task): boolean {

@@ -59,6 +59,8 @@ export interface Message {
   text: string;
   /** Whether it mentions the bot or is a direct message. */
   addressed: boolean;
+  /** In a direct message, where people seldom think in threads. */
+  direct?: boolean;
 }
 
 export interface Click {

@@ -9,7 +9,7 @@ export interface Desk {
    * Takes a message as chat would, and resolves when all that it started has ended. When `cancel` aborts, its tasks
    * are cancelled, and it resolves once they have stopped.
    */
-  ask(question: Question, onBoard: (board: View) => void, cancel: AbortSignal): Promise<Answer>;
+  ask(question: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer>;
   status(): Promise<Status>;
 }
 
@@ -17,6 +17,19 @@ export interface Question {
   /** Any name. Questions under the same name share lanes, conversations and artifacts, as a chat thread does. */
   thread: string;
   text: string;
+}
+
+/** How a request's tasks stand while they are live. */
+export interface Scene {
+  board: View;
+  waiting: Waiting[];
+}
+
+/** An approval or a question. `allow <id>`, `deny <id>` or `answer <id> <text>` in the same thread answers it. */
+export interface Waiting {
+  id: string;
+  isQuestion: boolean;
+  view: View;
 }
 
 export interface Answer {
@@ -51,7 +64,14 @@ export interface TaskResult {
 }
 
 export interface Status {
-  harnesses: { name: string; installed: boolean; version?: string; running: number; maxConcurrent?: number }[];
+  harnesses: {
+    name: string;
+    installed: boolean;
+    version?: string;
+    unverified?: boolean;
+    running: number;
+    maxConcurrent?: number;
+  }[];
   slots: { busy: number; total: number };
   running: TaskEntry[];
   queued: TaskEntry[];

@@ -5,7 +5,7 @@ import type { HarnessSetup } from '../ports/harness.ts';
 import { checked, parseYaml, plainData, wrongKey } from './check.ts';
 import { defaultDataDir, type Environment, PACKAGE_ROOT, readText, resolvePath } from './files.ts';
 import { type ModeFile, modeFor, modeNames, readModes } from './modes.ts';
-import { BUILT_IN, ConfigFile, type HarnessEntry, type HarnessType, type Workspace } from './schema.ts';
+import { BUILT_IN, ConfigFile, type HarnessEntry, type HarnessType, NPM_PACKAGES, type Workspace } from './schema.ts';
 
 export interface WorkspaceSettings extends Workspace {
   name: string;
@@ -15,6 +15,8 @@ export interface HarnessSettings extends HarnessSetup, Pick<HarnessEntry, 'model
   name: string;
   type: HarnessType;
   fanOut: boolean;
+  /** The command that installs it, where that is known. */
+  install?: string;
 }
 
 /** The config with its defaults applied, its paths absolute and its durations in milliseconds. */
@@ -104,11 +106,13 @@ function harnessesOf(file: string, entries: [string, HarnessEntry][], env: Envir
       if (!type) {
         throw wrongKey(file, ['harnesses', name, 'type'], `missing; only ${BUILT_IN.join(', ')} can do without it`);
       }
-      const [program, ...rest] = entry.command ?? BUILT_IN.filter((known) => known === type);
+      const builtIn = entry.command ? undefined : BUILT_IN.find((known) => known === type);
+      const [program, ...rest] = entry.command ?? (builtIn ? [builtIn] : []);
       if (!program) throw wrongKey(file, ['harnesses', name, 'command'], 'missing; expected the program to run');
       // A harness starts in its lane, where a relative path would mean a file that an agent can write.
       const command = [program.includes('/') ? resolvePath(program, dirname(file), env) : program, ...rest];
-      return { ...entry, name, type, command, fanOut: entry.fanOut ?? type !== 'command' };
+      const install = builtIn && `npm install -g ${NPM_PACKAGES[builtIn]}`;
+      return { ...entry, name, type, command, install, fanOut: entry.fanOut ?? type !== 'command' };
     });
 }
 

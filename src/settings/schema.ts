@@ -2,9 +2,17 @@ import { z } from 'zod';
 import { bytes, duration, flag, id, listOf, text, usd, whole, word } from './values.ts';
 
 /** Harnesses that are looked for on PATH without an entry, each under the name of its command. */
-export const BUILT_IN = ['claude'] as const;
+export const BUILT_IN = ['claude', 'codex', 'opencode', 'gemini', 'amp'] as const;
 
-const HARNESS_TYPES = [...BUILT_IN, 'command'] as const;
+export const NPM_PACKAGES: Record<(typeof BUILT_IN)[number], string> = {
+  claude: '@anthropic-ai/claude-code',
+  codex: '@openai/codex',
+  opencode: 'opencode-ai',
+  gemini: '@google/gemini-cli',
+  amp: '@ampcode/cli',
+};
+
+const HARNESS_TYPES = [...BUILT_IN, 'acp', 'command'] as const;
 export type HarnessType = (typeof HARNESS_TYPES)[number];
 
 /** A name is typed in chat, so it is one word. */

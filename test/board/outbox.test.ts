@@ -141,15 +141,21 @@ test('nothing is posted twice after a lost response, even by the next process', 
   expect((await next.unsent()).size).toBe(0);
 });
 
-test('a board that cannot be edited is posted anew, a few times at most', async () => {
-  const { outbox, made, fail } = await arrange();
-  fail('edit', 'message_gone', 100);
-  for (let step = 0; step < 10; step++) {
-    void outbox.show(THREAD, 'board', remark(`step ${step}`), URGENT);
+test.each(['message_gone', 'thread_gone'] as const)(
+  'after %s a board is posted anew: a few times, and then for its end',
+  async (code) => {
+    const { outbox, made, fail } = await arrange();
+    fail('edit', code, 100);
+    for (let step = 0; step < 10; step++) {
+      void outbox.show(THREAD, 'board', remark(`step ${step}`), PROGRESS);
+      await seconds(5);
+    }
+    void outbox.show(THREAD, 'board', remark('done'), URGENT);
     await seconds(5);
-  }
-  expect(made('post').map(({ id }) => id)).toEqual(['board', 'board#1', 'board#2', 'board#3']);
-});
+    expect(made('post').map(({ text }) => text)).toEqual(['step 0', 'step 1', 'step 2', 'step 3', 'done']);
+    expect(made('edit')).toHaveLength(4);
+  },
+);
 
 test('a refused view arrives in short form with its text attached, masked, or with word that it could not be', async () => {
   const { outbox, made, fail, messages } = await arrange();

@@ -82,7 +82,7 @@ export class Rig {
     this.admission = new Admission({
       ...parts,
       dispatcher: this.dispatcher,
-      roster: { installed },
+      roster: { installed, firstInstalled: installed },
       workspaces: { places: () => places },
     });
   }

@@ -94,3 +94,21 @@ test('a lane that is slow to set up holds up no admission, and can be cancelled 
   await expect.poll(cancelled).toMatchObject({ state: 'cancelled', runs: [] });
   await expect.poll(slow).toMatchObject({ state: 'failed', problem: { code: 'setup_failed' }, runs: [] });
 });
+
+test('a harness that is tied to a directory resumes nothing that began elsewhere', async () => {
+  const resumed: (string | undefined)[] = [];
+  const tied: Harness = {
+    ...shell(''),
+    abilities: { ...shell('').abilities, resume: true, tiedToDirectory: true },
+    async run({ emit, conversation }) {
+      resumed.push(conversation);
+      emit({ type: 'session', conversation: 'ours' });
+      return { answer: 'Done.' };
+    },
+  };
+  const { submit } = await arrange(tied);
+  await expect.poll(await submit('one')).toMatchObject({ state: 'succeeded' });
+  await expect.poll(await submit('one', { resume: 'ours' })).toMatchObject({ state: 'succeeded' });
+  await expect.poll(await submit('two', { resume: 'ours' })).toMatchObject({ problem: { code: 'conversation_lost' } });
+  expect(resumed).toEqual([undefined, 'ours']);
+});

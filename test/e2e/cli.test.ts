@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
-import { prepareBot, startBot } from '../support/bot.ts';
+import { idsOn, prepareBot, startBot } from '../support/bot.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
 import { tempDir } from '../support/repo.ts';
 import { webClient } from '../support/web.ts';
@@ -35,11 +35,18 @@ test('run works with no bot, and later runs can follow up, read the diff and int
     stdout: expect.stringMatching(/✓ ant[\s\S]*Wrote it\.[\s\S]* integrate \w{5}/),
   });
 
-  const second = await cli('run', '--thread', 'login', '--json', '--model', 'max', 'write b.txt b').exit;
+  const second = await cli('run', '--thread', 'login', '--json', '--verify', 'test -f "a.txt"', 'write b.txt b').exit;
   const { ok, tasks } = JSON.parse(second.stdout);
   expect({ ok, tasks }).toMatchObject({
     ok: true,
-    tasks: [{ harness: 'ant', state: 'succeeded', artifact: { files: [{ path: 'a.txt' }, { path: 'b.txt' }] } }],
+    tasks: [
+      {
+        harness: 'ant',
+        state: 'succeeded',
+        verify: { result: 'passed' },
+        artifact: { files: [{ path: 'a.txt' }, { path: 'b.txt' }] },
+      },
+    ],
   });
   expect(JSON.parse((await cli('status', '--json').exit).stdout)).toMatchObject({
     botRunning: false,
@@ -80,6 +87,24 @@ test('two runs with no bot share one set of caps, and Ctrl-C cancels only its ow
   open('go');
   expect(await stopped).toMatchObject({ code: 1, stdout: expect.stringContaining('cancelled') });
   expect((await second.exit).code).toBe(0);
+});
+
+test("with the bot stopped, run leaves the bot's queue and threads alone", async () => {
+  const { cli, ask, runs, program, start, open } = await startBot({ config: { limits: { concurrent: 1 } } });
+  const board = await ask('say started ; wait go', /\nstarted/);
+  const queued = cli('run', 'say queued');
+  await expect.poll(async () => (await cli('status').exit).stdout).toContain('1 queued');
+  await program.stop();
+  expect(await queued.exit).toMatchObject({ code: 1, stderr: oneLine('The bot stopped') });
+
+  expect((await cli('run', 'history').exit).stdout).toContain('… ant');
+  expect(await cli('run', `retry ${idsOn(board)[0]}`).exit).toMatchObject({
+    code: 1,
+    stderr: oneLine('Start the bot'),
+  });
+  open('go');
+  await start();
+  await expect.poll(() => runs().at(-1)?.task).toBe('say queued');
 });
 
 test('the demo works with no account, and its agents say that they are scripted', async () => {

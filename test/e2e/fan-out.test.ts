@@ -7,7 +7,7 @@ test('all runs every installed harness at once, from one checkpoint, and compare
     'all: for ant wait ant ; for bee wait bee ; read late.txt ; write app.txt same ; for cat write app.txt other',
   );
   await expect.poll(runs).toHaveLength(2);
-  expect((await sees(sent, '2▶ 1…')).text).toContain('Skipped, not installed: claude');
+  expect((await sees(sent, '2▶ 1…')).text).toContain('Skipped, not installed: claude, codex, opencode, gemini, amp');
   await repo.write('late.txt', 'after the checkpoint');
   open('bee');
   await sees(sent, '2✓ 1▶');
@@ -60,4 +60,13 @@ test('one harness can be cancelled while the others go on', async () => {
   await sees(sent, '1✗ 1▶');
   open('go');
   await sees(sent, /✓ ant[\s\S]*✗ bee/);
+});
+
+test('of two candidates that are pressed together, one is integrated', async () => {
+  const { slack, repo, ask, sees } = await startBot();
+  const board = await ask('ant,bee for ant write a.txt a ; for bee write b.txt b', '2✓');
+  await Promise.all(idsOn(board).map((id) => slack.press(board, `integrate ${id}`)));
+  await sees(board, /is being integrated already|was superseded by/);
+  await sees(board, /Integrated into[\s\S]*Superseded/);
+  expect(await repo.git('status', '--short')).toBe('?? a.txt');
 });

@@ -114,3 +114,19 @@ test('a long answer arrives whole, once, and no text pings or disguises a link',
   await ask('status', 'slots busy', { thread: board.thread });
   expect(slack.files).toHaveLength(1);
 });
+
+test('in a direct message, a "cancel" on its own means the thread that is live', async () => {
+  const { slack, sees } = await startBot();
+  const sent = await slack.dm('wait never');
+  await slack.dm('cancel');
+  await sees(sent, 'cancelled by');
+});
+
+test('a "stop" that had nothing to stop does nothing when it is delivered again', async () => {
+  const { slack, ask, sees, open } = await startBot();
+  const stop = await slack.say('stop');
+  await ask('wait go', '▶ ant', { thread: stop.thread });
+  await stop.redeliver();
+  open('go');
+  await sees(stop, '✓ ant');
+});

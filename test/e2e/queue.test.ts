@@ -90,28 +90,3 @@ test('without git, tasks run in the folder one at a time, and overlapping folder
   expect((await sees(second, '✓ bee')).buttons).toEqual([]);
   expect(readFileSync(join(folder, 'inner/x.txt'), 'utf8')).toBe('x\n');
 });
-
-test('a follow-up queues behind its task, builds on it, and supersedes it', async () => {
-  const { slack, repo, sees, open } = await startBot();
-  const { thread } = await slack.mention('wait go ; write a.txt first');
-  await slack.mention('read a.txt ; write b.txt second', { thread });
-  const [first, second] = idsOn(await sees({ thread }, 'it builds on'));
-  open('go');
-  const board = await sees({ thread }, /2✓[\s\S]*Superseded/);
-  expect(board.text).toContain(`Superseded by ${second}`);
-  expect(board.text).toMatch(new RegExp(`2 files \\+2 −0[\\s\\S]*builds on ${first}\\nfirst`));
-  await slack.click(board, 'Integrate');
-  await sees({ thread }, 'Integrated into');
-  expect([await repo.read('a.txt'), await repo.read('b.txt')]).toEqual(['first\n', 'second\n']);
-});
-
-test('follow-ups of a task that fails do not start, and offer Retry', async () => {
-  const { slack, ask, sees, open, runs } = await startBot();
-  const { thread } = await slack.mention('wait go ; fail no');
-  await slack.mention('say after', { thread });
-  await ask('new', 'Not while tasks are live', { thread });
-  open('go');
-  expect((await sees({ thread }, /2✗[\s\S]*which it builds on, did not succeed/)).buttons).toEqual(['Retry', 'Retry']);
-  expect(runs()).toHaveLength(1);
-  await ask('retry', /✓ ant[\s\S]*after/, { thread });
-});

@@ -4,23 +4,29 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { claudeVoice, plainVoice } from './voices.mjs';
 
 const [name, control] = process.argv.slice(2);
-const prompt = readFileSync(0, 'utf8');
+if (process.argv.includes('--version')) {
+  console.log('1.2.3');
+  process.exit();
+}
+const voice = await (process.argv.includes('--print') ? claudeVoice(control) : plainVoice());
+const { prompt, say } = voice;
 const task = prompt.slice(prompt.lastIndexOf('Task:\n') + 'Task:\n'.length);
 const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
-record('runs.jsonl', { name, task, prompt, pid: process.pid, cwd: process.cwd(), env: process.env });
+record('runs.jsonl', { name, task, prompt, pid: process.pid, cwd: process.cwd(), env: process.env, ...voice.facts });
 
 const STEPS = {
-  say: (...words) => console.log(words.join(' ').replaceAll('\\n', '\n')),
-  read: (path) => console.log(existsSync(path) ? readFileSync(path, 'utf8') : `no ${path}`),
+  say: (...words) => say(words.join(' ').replaceAll('\\n', '\n')),
+  read: (path) => say(existsSync(path) ? readFileSync(path, 'utf8') : `no ${path}`),
   write(path, ...words) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, `${words.join(' ').replaceAll('\\n', '\n')}\n`);
   },
   remove: (path) => rmSync(path, { recursive: true }),
   flood(count) {
-    for (let line = 1; line <= Number(count); line++) console.log(`line ${line} of a very long answer`);
+    for (let line = 1; line <= Number(count); line++) say(`line ${line} of a very long answer`);
   },
   async wait(gate) {
     while (!existsSync(join(control, `gate-${gate}`))) {
@@ -40,6 +46,20 @@ const STEPS = {
     child.unref();
     record('children.jsonl', child.pid);
   },
+  async approve(...words) {
+    const { behavior } = await voice.request('Bash', { command: words.join(' ') }).response;
+    say(`got ${behavior}`);
+  },
+  async withdraw(gate) {
+    const { withdraw } = voice.request('Bash', { command: 'never mind' });
+    await STEPS.wait(gate);
+    withdraw();
+  },
+  async question(question, ...labels) {
+    const questions = [{ question, header: '', options: labels.map((label) => ({ label, description: '' })) }];
+    const { updatedInput } = await voice.request('AskUserQuestion', { questions }).response;
+    say(`heard ${updatedInput?.answers?.[question]}`);
+  },
   fail(...words) {
     console.error(words.join(' '));
     process.exit(3);
@@ -51,3 +71,4 @@ for (const step of task.split(' ; ')) {
   if (words[0] === 'for' && words.splice(0, 2)[1] !== name) continue;
   if (Object.hasOwn(STEPS, words[0])) await STEPS[words[0]](...words.slice(1));
 }
+voice.end();

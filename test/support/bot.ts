@@ -15,6 +15,9 @@ export interface AgentRun {
   pid: number;
   cwd: string;
   env: Record<string, string>;
+  resumed?: string;
+  conversation?: string;
+  images?: number;
 }
 
 export interface Setup {
@@ -22,7 +25,7 @@ export interface Setup {
   config?: Record<string, unknown>;
   /** More keys for the workspace `shop`. */
   workspace?: object;
-  /** More keys for the harnesses `ant`, `bee` and `cat`, which run `agent.mjs`, and whole entries for others. */
+  /** More keys for the harnesses `ant`, `bee`, `cat` and `owl`, which run `agent.mjs`, and whole entries for others. */
   harnesses?: Record<string, object>;
   repo?: TestRepo;
   env?: Record<string, string>;
@@ -41,12 +44,14 @@ export async function prepareBot(setup: Setup = {}) {
     fanOut: true,
     ...setup.harnesses?.[name],
   });
+  // It speaks as Claude Code does, so it can resume, ask and report a cost.
+  const owl = setup.harnesses?.owl && { owl: { ...agent('owl'), type: 'claude' } };
   const config = {
     dataDir: join(control, 'data'),
     slack: { botToken: `\${SLACK_BOT_TOKEN}`, appToken: `\${SLACK_APP_TOKEN}`, apiUrl: slack.apiUrl },
     access: { users: ['UALICE', 'UBOB'], admins: ['UROOT'] },
     workspaces: { shop: { path: repo.path, ...setup.workspace } },
-    harnesses: { ...setup.harnesses, ant: agent('ant'), bee: agent('bee'), cat: agent('cat') },
+    harnesses: { ...setup.harnesses, ant: agent('ant'), bee: agent('bee'), cat: agent('cat'), ...owl },
     defaults: { harness: 'ant' },
     notifyAfter: '1h',
     ...setup.config,

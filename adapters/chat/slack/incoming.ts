@@ -49,6 +49,7 @@ function messageFrom(event: Event, botUser: string): Message | undefined {
     person: user,
     text: asTyped(rest).trim(),
     addressed: rest !== text || event.channel_type === 'im',
+    direct: event.channel_type === 'im' || undefined,
   };
 }
 

@@ -8,8 +8,12 @@ export const Posted = z.object({
   messageId: z.string().optional(),
   attached: z.array(z.string()),
   reposts: z.number(),
+  /** It shows its last view, and is never edited again. */
+  ended: z.boolean().optional(),
 });
 export type Posted = z.infer<typeof Posted>;
+
+const MOST_REPOSTS = 3;
 
 /** One message on its way: the view that it should show, and the one that it does. */
 export class Draft {
@@ -17,10 +21,13 @@ export class Draft {
   readonly key: string;
   record: Posted | undefined;
   delivery: Promise<boolean> | undefined;
+  /** The view that it should show is its last. */
+  last = false;
   sentAt = Number.NEGATIVE_INFINITY;
   #wanted: View;
   #taken: View;
   #shown: View | undefined;
+  #givenUp = false;
   /** Counts of urgent views: so far, at the last attempt, and at the last attempt that arrived. */
   readonly #urgencies = { wanted: 0, taken: 0, shown: 0 };
 
@@ -31,8 +38,10 @@ export class Draft {
     this.#taken = view;
   }
 
-  get behind(): boolean {
-    return !isDeepStrictEqual(this.#wanted, this.#shown);
+  /** A message that keeps failing is tried again only for an urgent view. */
+  get due(): boolean {
+    const isHopeless = this.#givenUp || (this.record?.reposts ?? 0) > MOST_REPOSTS;
+    return (this.urgent || !isHopeless) && !isDeepStrictEqual(this.#wanted, this.#shown);
   }
 
   get urgent(): boolean {
@@ -57,8 +66,14 @@ export class Draft {
     return this.#taken;
   }
 
+  giveUp(): void {
+    this.#givenUp = true;
+    this.#urgencies.shown = this.#urgencies.wanted;
+  }
+
   /** Notes that the view last taken has arrived, and returns it. */
   delivered(): View {
+    this.#givenUp = false;
     this.#shown = this.#taken;
     this.#urgencies.shown = this.#urgencies.taken;
     return this.#shown;

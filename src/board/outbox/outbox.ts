@@ -4,16 +4,13 @@ import { type Mask, masked } from '../../model/secrets.ts';
 import { code, messageOf, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
 import { type Attachment, remark, type View } from '../../model/view.ts';
-import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
+import type { Chat, Shown } from '../../ports/chat.ts';
 import type { Collection, Collections, Log } from '../../ports/host.ts';
 import { Draft, Posted } from './draft.ts';
 import { filesOf, Sender } from './sender.ts';
 
 const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
 type Unsent = z.infer<typeof Unsent>;
-
-/** Someone who keeps deleting a board does not want it. */
-const MOST_REPOSTS = 3;
 
 /**
  * Everything that goes to one platform. Secrets are masked here, and nothing is posted twice, even across a restart.
@@ -50,9 +47,15 @@ export class Outbox {
   }
 
   /** Makes the message under `key` show this view, or a newer one if that comes first. */
-  show(thread: Thread, key: string, view: View, { urgent }: { urgent: boolean }): Promise<boolean> {
+  show(
+    thread: Thread,
+    key: string,
+    view: View,
+    { urgent, last = false }: { urgent: boolean; last?: boolean },
+  ): Promise<boolean> {
     const draft = this.#draft(thread, key, view);
     draft.replace(masked(view, this.#mask), urgent);
+    draft.last = last;
     if (urgent) this.#sender.hurry();
     draft.delivery ??= this.#track(thread, () => this.#catchUp(draft));
     return draft.delivery;
@@ -105,12 +108,16 @@ export class Outbox {
 
   async #catchUp(draft: Draft): Promise<void> {
     try {
-      await this.#recordOf(draft);
-      while (draft.behind) {
+      if ((await this.#recordOf(draft))?.ended) return;
+      while (draft.due) {
         const { messageId } = draft.record ?? {};
         const shown = await (messageId ? this.#edit(draft, messageId) : this.#post(draft));
         if (shown) await this.#attachWhole(draft, filesOf(draft.delivered()), shown);
       }
+      if (draft.last) await this.#record(draft, { ended: true });
+    } catch (error) {
+      draft.giveUp();
+      throw error;
     } finally {
       draft.delivery = undefined;
     }
@@ -129,9 +136,9 @@ export class Outbox {
     try {
       return await this.#sender.edit(draft, messageId);
     } catch (error) {
-      const reposts = (draft.record?.reposts ?? 0) + 1;
-      if (!(error instanceof ChatError) || error.code !== 'message_gone' || reposts > MOST_REPOSTS) throw error;
-      await this.#record(draft, { messageId: undefined, reposts });
+      this.#stopping.signal.throwIfAborted();
+      this.#log.warn({ thread: scopeOf(draft.thread), error: messageOf(error) }, 'could not edit; posting anew');
+      await this.#record(draft, { messageId: undefined, reposts: (draft.record?.reposts ?? 0) + 1 });
       return undefined;
     }
   }

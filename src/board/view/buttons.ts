@@ -1,3 +1,4 @@
+import { isEmpty } from '../../model/artifact.ts';
 import { canRetry, isLive, type Task } from '../../model/task.ts';
 import { say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
@@ -5,9 +6,8 @@ import type { Button } from '../../model/view.ts';
 
 /**
  * A button's action is a verb, a space and an id. Boards stay in chat for years, so a verb never changes its meaning.
- * All but `cancel-turn` are also what a person would type.
  */
-export type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'retry' | 'diff';
+type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'retry' | 'diff';
 
 export function buttonsOf(task: Task): Button[] {
   const button = (verb: Verb, label: Text, style?: Button['style']): Button => ({
@@ -17,7 +17,7 @@ export function buttonsOf(task: Task): Button[] {
   });
   if (isLive(task)) return task.cancelledBy ? [] : [button('cancel', say`Cancel`)];
   const retry = canRetry(task) ? [button('retry', say`Retry`)] : [];
-  if (!task.artifact) return retry;
+  if (!task.artifact || isEmpty(task.artifact)) return retry;
   const diff = button('diff', say`Diff`);
   if (task.artifact.intent) return [diff];
   switch (task.artifact.state) {

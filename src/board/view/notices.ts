@@ -1,8 +1,10 @@
+import { askId } from '../../model/ask.ts';
 import { stopwatch } from '../../model/format.ts';
-import { isLive, type Task } from '../../model/task.ts';
+import { isLive, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
 import { remark, type View } from '../../model/view.ts';
+import { askView } from './asks.ts';
 import { chipOf, diffstat } from './figures.ts';
 import { problemText, verifyText } from './wording.ts';
 
@@ -10,6 +12,17 @@ import { problemText, verifyText } from './wording.ts';
 export interface Notice {
   key: string;
   view: View;
+}
+
+/** These are the only ones that are edited: once, when they close. */
+export function askNotices({ tasks }: Turn, approvalTimeout: number): (Notice & { closed: boolean })[] {
+  return tasks.flatMap((task) =>
+    (task.asks ?? []).map((ask, index) => ({
+      key: `ask:${askId(task, index)}`,
+      view: askView(task, index, approvalTimeout),
+      closed: ask !== openAsk(task),
+    })),
+  );
 }
 
 /** Failures that would otherwise go unnoticed until the other rows end. */

@@ -1,9 +1,10 @@
-import type { Artifact } from '../../model/artifact.ts';
+import { type Artifact, isEmpty } from '../../model/artifact.ts';
 import { stopwatch } from '../../model/format.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
-import { isLive, type Task } from '../../model/task.ts';
+import { isLive, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
+import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
 import { noteText, obstacleText, problemText, verifyText } from './wording.ts';
@@ -26,6 +27,7 @@ export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
     title: joined([say`${markOf(state)} ${bold(harness)}`, code(id), time]),
     details: [
       ...(isLive(task) ? liveLines(task, moment, alone) : settledLines(task, alone)),
+      ...verdictLines(task),
       ...lines([baseText(task, moment)], 'muted'),
       ...lines(
         task.notes.map((note) => noteText(note, task)),
@@ -46,7 +48,7 @@ function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolea
   const activity = progress.activity(task.id) ?? PREPARING;
   const phase = phaseText(activity, task);
   const steps = activity.steps.map(({ text }) => text);
-  const now = lines([phase ?? steps.pop() ?? say`working`]);
+  const now = openAsk(task) ? waitingLines(task) : lines([phase ?? steps.pop() ?? say`working`]);
   if (!alone || task.answer !== undefined) return now;
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
 }
@@ -76,6 +78,9 @@ function settledLines(task: Task, alone: boolean): Line[] {
     ...lines([...fileTexts(artifact, alone ? 5 : 3), usageText(task)], 'muted'),
     ...(artifact ? standingLines(artifact, task) : []),
     ...lines([
+      verification?.result === 'stopped' &&
+        task.cancelledBy &&
+        say`Verify was cancelled by ${mention(task.cancelledBy)}`,
       retriedAs && say`retried as ${code(retriedAs)}`,
       state === 'succeeded' && !task.answer?.trim() && say`It finished without a word.`,
     ]),
@@ -83,7 +88,8 @@ function settledLines(task: Task, alone: boolean): Line[] {
 }
 
 function changesText({ artifact, state, workspace, brief }: Task): Text | false {
-  if (artifact) return state === 'succeeded' ? diffstat(artifact.files) : say`partial: ${diffstat(artifact.files)}`;
+  if (artifact && !isEmpty(artifact))
+    return state === 'succeeded' ? diffstat(artifact.files) : say`partial: ${diffstat(artifact.files)}`;
   return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
 }
 

@@ -32,10 +32,17 @@ function section(title: Text, texts: readonly Text[], most: number = MOST_LISTED
   return [...lines([title], 'heading'), ...lines([...texts.slice(0, most), more])];
 }
 
-function harnessText({ name, installed, version, running, maxConcurrent }: Status['harnesses'][number]): Text {
+function harnessText({
+  name,
+  installed,
+  version,
+  unverified,
+  running,
+  maxConcurrent,
+}: Status['harnesses'][number]): Text {
   if (!installed) return say`✗ ${name} · not installed`;
   const load = maxConcurrent ? say`${running} of ${maxConcurrent} slots busy` : running > 0 && say`${running} running`;
-  return joined([say`✓ ${name}`, version, load]);
+  return joined([say`✓ ${name}`, version, unverified && say`unverified`, load]);
 }
 
 function entryText({ id, harness, workspace, since, files, quarantined }: TaskEntry): Text {

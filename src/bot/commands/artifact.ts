@@ -4,29 +4,30 @@ import type { Artifact, Intent } from '../../model/artifact.ts';
 import { offers, type Task } from '../../model/task.ts';
 import { code, say, type Text } from '../../model/text.ts';
 import { remark } from '../../model/view.ts';
+import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { oneTarget, type Want } from './target.ts';
 
 /** What people decide about an artifact. */
 
-export async function integrate(context: Context, target: string | undefined): Promise<Response> {
+export async function integrate(context: Context, { target }: Command): Promise<Response> {
   const want = wanting('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
   return changeCheckout(context, 'integrate', await oneTarget(context, target, want));
 }
 
-export async function undo(context: Context, target: string | undefined): Promise<Response> {
+export async function undo(context: Context, { target }: Command): Promise<Response> {
   const want = wanting('undo', ['integrated'], say`Nothing has been integrated from this thread.`);
   return changeCheckout(context, 'undo', await oneTarget(context, target, want));
 }
 
-export async function discard(context: Context, target: string | undefined): Promise<Response> {
+export async function discard(context: Context, { target }: Command): Promise<Response> {
   const want = wanting('discard', ['pending'], say`No changes are waiting to be discarded in this thread.`);
   const { id } = await oneTarget(context, target, want);
   await context.manager.artifacts.discard(id, context.actor.person);
   return confirmed(context, say`Discarded ${code(id)}. ${code(`restore ${id}`)} brings it back.`);
 }
 
-export async function restore(context: Context, target: string | undefined): Promise<Response> {
+export async function restore(context: Context, { target }: Command): Promise<Response> {
   const want = wanting('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
   const { id } = await oneTarget(context, target, want);
   await context.manager.artifacts.restore(id, context.actor.person);

@@ -4,6 +4,7 @@ import type { Refusal } from '../../model/request.ts';
 import type { Attachment, View } from '../../model/view.ts';
 import type { Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
+import type { Command } from '../grammar/command.ts';
 
 export interface BotParts {
   config: Config;
@@ -14,6 +15,7 @@ export interface BotParts {
 export interface Context extends BotParts, Asking {
   /** A click is answered by the board that it was made on. Someone who types may not have the board in sight. */
   via: 'text' | 'button';
+  direct?: boolean;
   /** The person sits at the host, and may see and name the tasks of every thread. */
   local: boolean;
 }
@@ -30,4 +32,4 @@ export interface Response {
   later?: Promise<Response>;
 }
 
-export type Handler = (context: Context, target: string | undefined) => Promise<Response>;
+export type Handler = (context: Context, command: Command) => Promise<Response>;

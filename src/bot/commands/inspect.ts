@@ -1,7 +1,9 @@
+import { shellWord } from '../../model/format.ts';
 import { Refusal } from '../../model/request.ts';
-import { offers, type Task } from '../../model/task.ts';
-import { code, say } from '../../model/text.ts';
-import { lines } from '../../model/view.ts';
+import { isLive, offers, type Task } from '../../model/task.ts';
+import { code, listed, say } from '../../model/text.ts';
+import { lines, type Part } from '../../model/view.ts';
+import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { newest, oneTarget, targets } from './target.ts';
 
@@ -9,7 +11,7 @@ import { newest, oneTarget, targets } from './target.ts';
 
 const started = (tasks: Task[]): Task[] => newest(tasks.filter(({ startedAt }) => startedAt !== undefined));
 
-export async function diff(context: Context, target: string | undefined): Promise<Response> {
+export async function diff(context: Context, { target }: Command): Promise<Response> {
   const among = (tasks: Task[]): Task[] => {
     const pending = tasks.filter((task) => offers(task, 'pending'));
     return pending.length > 0 ? pending : newest(tasks.filter(({ artifact }) => artifact));
@@ -20,7 +22,7 @@ export async function diff(context: Context, target: string | undefined): Promis
   return { later: context.manager.artifacts.patch(task).then((content) => ({ file: { name, content } })) };
 }
 
-export async function log(context: Context, target: string | undefined): Promise<Response> {
+export async function log(context: Context, { target }: Command): Promise<Response> {
   const none = say`No task has started in this thread.`;
   const task = await oneTarget(context, target, { verb: 'log', among: started, none, harmless: true });
   const content = await context.manager.transcripts.read(task);
@@ -33,12 +35,23 @@ export async function log(context: Context, target: string | undefined): Promise
   );
 }
 
-export async function where(context: Context, target: string | undefined): Promise<Response> {
+export async function where(context: Context, { target }: Command): Promise<Response> {
   const none = say`No task has started in this thread.`;
   const tasks = await targets(context, target, { verb: 'where', among: started, none, harmless: true });
-  const texts = tasks.map(({ id, harness, origin, workspace }) => {
-    const path = workspace.git ? origin?.worktree : workspace.path;
-    return path ? say`${harness} ${code(id)}: ${code(path)}` : say`${harness} ${code(id)} has no lane.`;
-  });
-  return { reply: { summary: texts[0] ?? '', parts: lines(texts) } };
+  const parts = tasks.flatMap((task) => placeOf(task, context));
+  return { reply: { summary: say`Where ${listed(tasks.map(({ id }) => id))} ran`, parts } };
+}
+
+function placeOf(task: Task, { manager }: Context): Part[] {
+  const { id, harness, origin, workspace, runs } = task;
+  const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
+  if (!directory) return lines([say`${harness} ${code(id)} has no lane.`]);
+  const place = lines([say`${harness} ${code(id)}: ${code(directory)}`]);
+  const takeover = conversation && manager.roster.get(harness)?.takeover?.(conversation);
+  if (!takeover) return place;
+  const text = `cd ${shellWord(directory)} && ${takeover.map(shellWord).join(' ')}`;
+  const advice = isLive(task)
+    ? say`To take over in a terminal, cancel it first, then:`
+    : say`To take over in a terminal:`;
+  return [...place, ...lines([advice], 'muted'), { kind: 'body', format: 'code', text, fileName: `${id}.sh` }];
 }

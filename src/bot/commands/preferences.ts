@@ -2,9 +2,10 @@ import { Refusal } from '../../model/request.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { remark } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
+import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 
-export async function use(context: Context, target: string | undefined): Promise<Response> {
+export async function use(context: Context, { target }: Command): Promise<Response> {
   const { workspaces, harnesses } = context.config;
   const [workspace, harness] = [byName(workspaces, target), byName(harnesses, target)];
   if (workspace) {
@@ -27,5 +28,7 @@ export async function use(context: Context, target: string | undefined): Promise
 export async function renew(context: Context): Promise<Response> {
   await context.manager.preferences.renew(context);
   const kept = say`Pending changes stay, and ${code('--fresh')} starts without them.`;
-  return { reply: remark(say`The next request here begins a new conversation. ${kept}`) };
+  return {
+    reply: remark(say`The next request here begins a new conversation, and nothing is allowed for always. ${kept}`),
+  };
 }

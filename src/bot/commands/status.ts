@@ -20,6 +20,7 @@ export async function statusOf({ config, ledger, manager }: BotParts): Promise<S
       name,
       installed: versions[index] !== undefined,
       version: versions[index] || undefined,
+      unverified: manager.roster.get(name)?.abilities.unverified,
       running: running.filter(({ harness }) => harness === name).length,
       maxConcurrent,
     })),

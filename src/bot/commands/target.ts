@@ -31,10 +31,11 @@ export async function oneTarget(context: Context, target: string | undefined, wa
 
 /** The tasks that a command could mean, and that the person may use it on. */
 export async function targets(context: Context, target: string | undefined, want: Want): Promise<[Task, ...Task[]]> {
-  const named = await candidates(context, target, want);
-  const [first, ...rest] = named.filter((task) => want.harmless || mayActOn(context.actor, task));
+  const { tasks, among } = await candidates(context, target, want);
+  const [first, ...rest] = among(tasks.filter((task) => want.harmless || mayActOn(context.actor, task)));
   if (first) return [first, ...rest];
-  if (named[0]) throw notYours(named[0], context);
+  const [foreign] = among(tasks);
+  if (foreign) throw notYours(foreign, context);
   throw new Refusal('no_target', target ? say`${code(target)}: ${want.none}` : want.none);
 }
 
@@ -48,15 +49,20 @@ export function newest(tasks: readonly Task[]): Task[] {
   return tasks.filter(({ request }) => request === tasks.at(-1)?.request);
 }
 
-async function candidates(context: Context, target: string | undefined, want: Want): Promise<Task[]> {
+async function candidates(
+  context: Context,
+  target: string | undefined,
+  { among }: Want,
+): Promise<{ tasks: Task[]; among: Want['among'] }> {
   const { ledger, config, thread, local } = context;
   const harness = byName(config.harnesses, target)?.name;
   if (target === undefined || harness) {
     const tasks = tasksOf((await ledger.thread(thread)).turns);
-    return want.among(tasks.filter((task) => !harness || task.harness === harness));
+    return { tasks: tasks.filter((task) => !harness || task.harness === harness), among };
   }
   // An id is taken at its word. If the task is in the wrong state, the manager says what state it is in.
   const found = await ledger.findTask(target);
-  if (found && (local || scopeOf(found.turn.thread) === scopeOf(thread))) return [found.task];
+  if (found && (local || scopeOf(found.turn.thread) === scopeOf(thread)))
+    return { tasks: [found.task], among: (tasks) => tasks };
   throw new Refusal('no_target', say`There is no task ${code(target)} in this thread. ${code('history')} lists them.`);
 }

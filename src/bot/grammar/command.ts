@@ -1,17 +1,29 @@
 import { TASK_ID } from '../../model/task.ts';
 
-const WITH_TARGET = ['cancel', 'integrate', 'discard', 'undo', 'restore', 'retry', 'diff', 'log', 'where'] as const;
+const VERDICTS = ['allow', 'always', 'deny'] as const;
+const WITH_TARGET = [
+  'cancel',
+  'integrate',
+  'discard',
+  'undo',
+  'restore',
+  'retry',
+  'diff',
+  'log',
+  'where',
+  ...VERDICTS,
+] as const;
 const ALONE = ['status', 'history', 'new', 'help'] as const;
-
-export type CommandName = (typeof WITH_TARGET)[number] | (typeof ALONE)[number] | 'use' | 'cancel-turn';
+const BUTTONS_ONLY = ['cancel-turn', 'choose'] as const;
 
 export interface Command {
-  name: CommandName;
-  /** A harness or a task id. For `use` it may be a workspace, and for `cancel` it may be `all`. */
+  name: (typeof WITH_TARGET | typeof ALONE | typeof BUTTONS_ONLY)[number] | 'use' | 'answer';
+  /** A harness or a task id. For `use` it may be a workspace, for `cancel` `all`, and for a verdict the id of an ask. */
   target?: string;
+  argument?: string;
 }
 
-const SYNONYMS: ReadonlyMap<string, CommandName> = new Map([
+const SYNONYMS: ReadonlyMap<string, Command['name']> = new Map([
   ['stop', 'cancel'],
   ['取消', 'cancel'],
   ['停止', 'cancel'],
@@ -36,15 +48,31 @@ export function parseCommand(text: string, harnesses: readonly string[]): Comman
   const name = [...WITH_TARGET, ...(target === undefined ? ALONE : [])].find((known) => known === word);
   const fits =
     target === undefined ||
-    TASK_ID.test(target) ||
+    TASK_ID.test(VERDICTS.some((verdict) => verdict === name) ? withoutAskNumber(target) : target) ||
     harnesses.some((harness) => harness.toLowerCase() === target) ||
     (name === 'cancel' && target === 'all');
   return name && fits ? { name, target } : undefined;
 }
 
+/** `answer`, perhaps a name, and the rest as typed. It is a command only while a task with one of these names has a question. */
+export function parseAnswer(text: string, asking: readonly { id: string; harness: string }[]): Command | undefined {
+  const [, words] = /^\s*answer(?:[\s:,：，]+|$)([\s\S]*)$/i.exec(text) ?? [];
+  if (words === undefined || asking.length === 0) return undefined;
+  const [head = '', first = ''] = /^`?([^\s`:,：，]+)`?[\s:,：，]+(?=\S)/.exec(words) ?? [];
+  const target = first.toLowerCase();
+  const isName = asking.some(({ id, harness }) => id === withoutAskNumber(target) || harness.toLowerCase() === target);
+  return isName
+    ? { name: 'answer', target, argument: words.slice(head.length).trim() }
+    : { name: 'answer', argument: words.trim() };
+}
+
 /** The command behind a button. */
 export function parseAction(action: string): Command | undefined {
-  const [verb, target] = action.split(' ');
-  const name = [...WITH_TARGET, 'cancel-turn' as const].find((known) => known === verb);
-  return name && target ? { name, target } : undefined;
+  const [verb, target, argument] = action.split(' ');
+  const name = [...WITH_TARGET, ...BUTTONS_ONLY].find((known) => known === verb);
+  return name && target ? { name, target, argument } : undefined;
+}
+
+function withoutAskNumber(target: string): string {
+  return target.replace(/\/\d+$/, '');
 }

@@ -33,6 +33,9 @@ const FLAGS: ReadonlyMap<string, Flag> = new Map<string, Flag>([
 ]);
 
 export const FLAG_NAMES: readonly string[] = [...FLAGS.keys()].map((name) => `--${name}`);
+export const FLAGS_WITH_VALUE: readonly string[] = FLAG_NAMES.filter(
+  (name) => name !== '--pr' && FLAGS.get(name.slice(2))?.example,
+);
 
 /** Phones turn two hyphens into one long dash. */
 const FLAG = /^(--|[—–]-?|－－)([a-z][a-z\d-]*)(?=$|[\s=＝:,：，])/i;

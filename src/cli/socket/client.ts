@@ -1,7 +1,6 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
-import type { View } from '../../model/view.ts';
-import type { Answer, Desk, Status } from '../../ports/desk.ts';
+import type { Answer, Desk, Scene, Status } from '../../ports/desk.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
 /** The desk of the bot that has this data folder, good for one call. `undefined` if none is listening. */
@@ -13,12 +12,12 @@ export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
   const replies = messagesFrom(socket) as AsyncGenerator<Reply>;
   if ((await replies.next()).done) return undefined;
 
-  async function resultOf(call: Call, onBoard?: (board: View) => void, cancel?: AbortSignal): Promise<unknown> {
+  async function resultOf(call: Call, onScene?: (scene: Scene) => void, cancel?: AbortSignal): Promise<unknown> {
     send(socket, call);
     if (cancel?.aborted) send(socket, { call: 'cancel' });
     cancel?.addEventListener('abort', () => send(socket, { call: 'cancel' }));
     for await (const reply of replies) {
-      if ('board' in reply) onBoard?.(reply.board);
+      if ('scene' in reply) onScene?.(reply.scene);
       if ('error' in reply) throw new Error(reply.error);
       if ('result' in reply) return reply.result;
     }
@@ -26,7 +25,7 @@ export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
   }
 
   return {
-    ask: (question, onBoard, cancel) => resultOf({ call: 'ask', question }, onBoard, cancel) as Promise<Answer>,
+    ask: (question, onScene, cancel) => resultOf({ call: 'ask', question }, onScene, cancel) as Promise<Answer>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };
 }

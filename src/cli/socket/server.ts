@@ -12,8 +12,6 @@ const PATH_BYTES = 100;
 
 export interface DeskServer {
   callers(): number;
-  /** Resolves when nobody is connected. */
-  idle(): Promise<void>;
   /** Takes no more callers. */
   refuse(): void;
   close(): Promise<void>;
@@ -39,9 +37,6 @@ export async function serveDesk(desk: Desk, dataDir: string, log: Log): Promise<
   const closed = (socket: Socket): Promise<unknown> => new Promise((resolve) => socket.once('close', resolve));
   return {
     callers: () => sockets.size,
-    async idle() {
-      while (sockets.size > 0) await Promise.all([...sockets].map(closed));
-    },
     refuse: () => void server.close(),
     async close() {
       await Promise.all([...sockets].map((socket) => closed(socket.end())));
@@ -68,7 +63,7 @@ async function attend(desk: Desk, socket: Socket): Promise<void> {
     else if (data.call === 'status') conclude(desk.status());
     else {
       // A terminal that is suspended reads nothing, and only the newest board matters.
-      conclude(desk.ask(data.question, (board) => socket.writableNeedDrain || send(socket, { board }), cancel.signal));
+      conclude(desk.ask(data.question, (scene) => socket.writableNeedDrain || send(socket, { scene }), cancel.signal));
     }
   }
 }

@@ -37,7 +37,7 @@ export interface AdmissionParts {
   config: Config;
   ledger: Ledger;
   log: Log;
-  roster: Pick<Roster, 'installed'>;
+  roster: Pick<Roster, 'installed' | 'firstInstalled'>;
   workspaces: Pick<Workspaces, 'places'>;
   dispatcher: Pick<Dispatcher, 'plan'>;
 }
@@ -71,7 +71,7 @@ export class Admission {
   async #submit(asking: Asking, request: Request): Promise<Accepted> {
     const { config, roster, workspaces } = this.#parts;
     const { key, actor } = asking;
-    const installed = await roster.installed(worthDetecting(request, config));
+    const installed = await roster[request.harnesses ? 'installed' : 'firstInstalled'](worthDetecting(request, config));
     return this.#once(asking, async (state) => {
       const workspace = chooseWorkspace(request.workspace, state, actor, { config, places: workspaces.places() });
       const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);

@@ -1,6 +1,7 @@
 import { Refusal, type Request } from '../../model/request.ts';
 import { type Base, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
+import { isDelivered } from '../succession.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(request: Request, harness: string, place: Place, all: readonly Task[]): Base | undefined {
@@ -9,7 +10,7 @@ export function chooseBase(request: Request, harness: string, place: Place, all:
   if (request.fresh) return undefined;
 
   const own = tasks.filter((task) => task.harness === harness);
-  const pending = (task: Task): boolean => offers(task, 'pending');
+  const pending = (task: Task): boolean => offers(task, 'pending') && !isDelivered(task.id, tasks);
   const whole = tasks.filter((task) => pending(task) && task.state === 'succeeded');
   const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
   return ahead && on(ahead);

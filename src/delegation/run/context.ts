@@ -5,6 +5,7 @@ import type { Log } from '../../ports/host.ts';
 import type { ProcessTree } from '../../process/tree.ts';
 import type { Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
+import type { Asks } from '../asks.ts';
 import { Halt } from '../halt.ts';
 import type { Monitor } from '../monitor.ts';
 import type { Roster } from '../roster.ts';
@@ -20,6 +21,7 @@ export interface RunnerParts {
   workspaces: Workspaces;
   roster: Roster;
   monitor: Monitor;
+  asks: Asks;
   transcripts: Transcripts;
   log: Log;
   newTree(options: { marker: string; directory: string; onOutput?(): void }): Tree;

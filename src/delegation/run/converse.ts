@@ -1,12 +1,13 @@
-import { conversationOf } from '../../model/scope.ts';
-import type { Note, Task } from '../../model/task.ts';
-import { tasksOf } from '../../model/turn.ts';
+import type { Note, Problem, Run, Task } from '../../model/task.ts';
 import { pause } from '../../model/waiting.ts';
 import type { Harness, Job, Outcome } from '../../ports/harness.ts';
+import { byName } from '../../settings/config.ts';
 import { Halt, problemOf } from '../halt.ts';
+import { Consultation } from './consult.ts';
 import type { RunContext, Tree } from './context.ts';
 import type { Ready } from './lane.ts';
 import { Listener } from './listener.ts';
+import { memoryOf } from './memory.ts';
 import { promptFor } from './prompt.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -16,45 +17,35 @@ const GRACE_MS = 3000;
 const CENSUS_MS = 5000;
 
 /** Runs the harness and records its outcome. A conversation that it has lost is started again, once. */
-export async function converse(context: RunContext, { directory, ...material }: Ready): Promise<void> {
+export async function converse(context: RunContext, { directory, checkout, ...material }: Ready): Promise<void> {
   const { task, parts } = context;
   const harness = parts.roster.get(task.harness);
   if (!harness) throw new Halt('not_installed', 'it is no longer in the config');
-  const { conversation, earlier } = await memoryOf(context, harness);
-  if (task.brief.resume && !conversation) throw new Halt('conversation_lost', `${task.harness} cannot resume one`);
+  const { conversation, earlier, outOfReach } = await memoryOf(context, harness, directory);
   await context.record({}, limitsOf(harness, task));
 
-  const prompt = promptFor(task, { ...material, resumed: conversation !== undefined });
-  let outcome = await runOnce(context, harness, { directory, prompt, conversation });
-  // Someone who named a conversation wants that one, and is better told that it is gone.
-  if (outcome.problem?.code === 'conversation_lost' && conversation && !task.brief.resume) {
-    await context.record({ runs: context.task.runs.slice(0, -1) }, [{ code: 'conversation_restarted' }]);
-    const retold = promptFor(task, { ...material, resumed: false, forgotten: earlier });
-    outcome = await runOnce(context, harness, { directory, prompt: retold });
-  }
-  if (outcome.problem?.code === 'not_installed') parts.roster.forget(task.harness);
-  const answer = context.mask(outcome.answer);
-  const problem = outcome.problem && {
-    ...outcome.problem,
-    detail: context.mask(outcome.problem.detail ?? '') || undefined,
+  const afresh = async (): Promise<Outcome> => {
+    await context.record({ runs: [] }, [{ code: 'conversation_restarted' }]);
+    const prompt = promptFor(task, { ...material, resumed: false, forgotten: earlier });
+    return runOnce(context, harness, { directory, checkout, prompt });
   };
+  const prompt = promptFor(task, { ...material, resumed: conversation !== undefined });
+  let outcome = await (outOfReach
+    ? afresh()
+    : runOnce(context, harness, { directory, checkout, prompt, conversation }));
+  // Someone who named a conversation wants that one, and is better told that it is gone.
+  if (outcome.problem?.code === 'conversation_lost' && conversation && !task.brief.resume) outcome = await afresh();
+
+  const answer = context.mask(outcome.answer);
   context.transcript.milestone('answer', answer);
-  await context.record({ answer, problem });
+  await context.record({ answer, problem: outcome.problem && explained(outcome.problem, context) });
 }
 
-async function memoryOf(
-  { task, parts }: RunContext,
-  harness: Harness,
-): Promise<{ conversation?: string; earlier: Task[] }> {
-  const found = await parts.ledger.findTask(task.id);
-  if (!found || !harness.abilities.resume) return { earlier: [] };
-  const { scope, turns } = await parts.ledger.thread(found.turn.thread);
-  return {
-    conversation: task.brief.resume ?? conversationOf(scope, task.lane),
-    earlier: tasksOf(turns).filter(
-      (other) => other.lane === task.lane && other.answer && other.queuedAt > scope.renewedAt,
-    ),
-  };
+function explained(problem: Problem, { task, parts, mask }: RunContext): Problem {
+  // It may have been removed or upgraded since it was last looked for.
+  if (problem.code !== 'cancelled') parts.roster.forget(task.harness);
+  const install = problem.code === 'not_installed' ? byName(parts.config.harnesses, task.harness)?.install : undefined;
+  return { ...problem, detail: mask(problem.detail ?? '') || undefined, remedy: problem.remedy ?? install };
 }
 
 function limitsOf({ abilities }: Harness, { brief }: Task): Note[] {
@@ -67,7 +58,7 @@ function limitsOf({ abilities }: Harness, { brief }: Task): Note[] {
 async function runOnce(
   context: RunContext,
   harness: Harness,
-  input: Pick<Job, 'directory' | 'prompt' | 'conversation'>,
+  input: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'conversation'>,
 ): Promise<Outcome> {
   const { permission, model, effort, budgetUsd } = context.task.brief;
   const earlier = context.task.runs;
@@ -78,18 +69,13 @@ async function runOnce(
   context.parts.monitor.enter(context.task.id, 'working');
 
   const watchdog = new Watchdog(context.parts.config.limits);
-  const listener = new Listener(context, watchdog);
+  const runs = (run: Run): Run[] => [...earlier, { ...run, directory: input.directory }];
+  // Once it has done anything its conversation is worth resuming, also after a crash.
+  const listener: Listener = new Listener(context, watchdog, () => void context.record({ runs: runs(listener.run) }));
+  const consultation = new Consultation(context, watchdog, listener.hear);
   const halted = AbortSignal.any([context.signal, watchdog.signal]);
-  const job = {
-    ...input,
-    permission,
-    model,
-    effort,
-    budgetUsd,
-    emit: listener.hear,
-    approve: async () => false,
-    ask: async () => undefined,
-  };
+  const { approve, ask } = consultation;
+  const job = { ...input, permission, model, effort, budgetUsd, emit: listener.hear, approve, ask };
   let outcome: Outcome | undefined;
   try {
     outcome = await context.withProcesses(
@@ -101,10 +87,11 @@ async function runOnce(
   } finally {
     watchdog.stop();
     listener.close();
+    await consultation.close();
     // The id of a conversation that never began would only make the next task fail too.
     const begun = listener.worked || (outcome !== undefined && !outcome.problem);
     const run = { ...listener.run, conversation: begun ? listener.run.conversation : undefined };
-    await context.record({ runs: [...earlier, run] }, listener.notices);
+    await context.record({ runs: runs(run) }, listener.notices);
   }
 }
 

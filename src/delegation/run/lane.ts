@@ -11,6 +11,7 @@ import { diffInFocus } from './focus.ts';
 
 export interface Ready {
   directory: string;
+  checkout?: string;
   predecessor?: Task;
   diff?: string;
 }
@@ -35,7 +36,7 @@ export async function enterLane(context: RunContext, checkpoints: Checkpoints, s
   const diff = await diffInFocus(context, repo, origin, signal);
   if (diff === '') notes.push({ code: 'empty_diff' });
   await context.record({ origin }, notes);
-  return { directory: lane.directory, predecessor: source ?? line[0], diff };
+  return { directory: lane.directory, checkout: repo.top, predecessor: source ?? line[0], diff };
 }
 
 /** Saves what a task changed, however it ended. It takes no signal, because a cancel must not cost the work. */

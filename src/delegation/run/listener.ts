@@ -16,11 +16,13 @@ export class Listener {
   notices: Note[] = [];
   /** Whether the harness got as far as doing anything. */
   worked = false;
+  readonly #onWork: () => void;
   readonly #context: RunContext;
   readonly #watchdog: Watchdog;
   #closed = false;
 
-  constructor(context: RunContext, watchdog: Watchdog) {
+  constructor(context: RunContext, watchdog: Watchdog, onWork: () => void) {
+    this.#onWork = onWork;
     this.#context = context;
     this.#watchdog = watchdog;
   }
@@ -69,7 +71,10 @@ export class Listener {
 
   #step(kind: Step['kind'], whole: string): void {
     const { transcript, task, parts } = this.#context;
-    this.worked ||= kind !== 'notice';
+    if (!this.worked && kind !== 'notice') {
+      this.worked = true;
+      this.#onWork();
+    }
     transcript.step(kind, whole);
     // Masked before it is cut, since half a secret would no longer be recognised.
     const start = this.#context.mask(whole.slice(0, STEP_CHARS * 20));

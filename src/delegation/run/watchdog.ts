@@ -3,6 +3,8 @@ import { after } from '../../model/waiting.ts';
 import type { Limits } from '../../settings/schema.ts';
 import { Halt } from '../halt.ts';
 
+const MOST_TOOLS = 1000;
+
 /** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
 export class Watchdog {
   readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
@@ -10,6 +12,7 @@ export class Watchdog {
   readonly #tools = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
+  #excused = false;
 
   constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>) {
     this.#limits = limits;
@@ -25,9 +28,19 @@ export class Watchdog {
   }
 
   tool(id: string, running: boolean): void {
-    if (running) this.#tools.add(id);
-    else this.#tools.delete(id);
+    if (!running) this.#tools.delete(id);
+    else if (this.#tools.size < MOST_TOOLS) this.#tools.add(id);
     this.#arm();
+  }
+
+  /** Waiting for a person is not silence. */
+  async excusing<T>(wait: () => Promise<T>): Promise<T> {
+    this.#excused = true;
+    this.#arm();
+    return wait().finally(() => {
+      this.#excused = false;
+      this.#arm();
+    });
   }
 
   stop(): void {
@@ -40,6 +53,6 @@ export class Watchdog {
     const inTool = this.#tools.size > 0;
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
     const bite = (): void => this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
-    this.#timer = this.#stopped ? undefined : after(ms, bite);
+    this.#timer = this.#stopped || this.#excused ? undefined : after(ms, bite);
   }
 }

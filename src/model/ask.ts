@@ -1,0 +1,26 @@
+import { z } from 'zod';
+
+export const Verdict = z.object({
+  how: z.enum(['allowed', 'always', 'denied', 'answered', 'expired', 'withdrawn']),
+  by: z.string().optional(),
+  answer: z.string().optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+/** Something that a harness put to a person. A task has one open at a time, and it is the last in its list. */
+export const Ask = z.object({
+  /** The tool that needs approval. A question has none. */
+  tool: z.string().optional(),
+  /** The command, the paths or the question: whole while it is open. */
+  text: z.string(),
+  reason: z.string().optional(),
+  choices: z.array(z.string()),
+  at: z.number(),
+  verdict: Verdict.optional(),
+});
+export type Ask = z.infer<typeof Ask>;
+
+/** Names one ask for good, so that a late click cannot answer the next one. */
+export function askId(task: { id: string }, index: number): string {
+  return `${task.id}/${index + 1}`;
+}

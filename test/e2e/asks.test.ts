@@ -1,0 +1,108 @@
+import { expect, test } from 'vitest';
+import { idsOn, prepareBot, type Setup, startBot } from '../support/bot.ts';
+
+const withOwl = (setup: Setup = {}) => startBot({ ...setup, harnesses: { owl: {}, ...setup.harnesses } });
+
+test('an approval calls its person with the whole command, and the first answer wins', async () => {
+  const { slack, sees, ask } = await withOwl();
+  const command = `rm -rf \u202ebuild ${'x'.repeat(13_000)} the-end`;
+  const call = await ask(`owl,ant for owl approve ${command}`, /^@UALICE owl \w+ asks to use Bash/);
+  expect(call).toMatchObject({ buttons: ['Allow', 'Always', 'Deny'], pings: ['UALICE'] });
+  expect(call.text).toContain('rm -rf \\u{202e}build');
+  await expect.poll(() => slack.files[0]?.content).toMatch(/^rm -rf .*x the-end$/);
+  await sees(call, /⚠ waiting for approval: Bash rm -rf[\s\S]*✓ ant/);
+
+  await slack.click(call, 'Allow', { user: 'UBOB' });
+  await sees(call, 'was started by UALICE');
+  await slack.click(call, 'Deny', { user: 'UROOT' });
+  await slack.press(call, call.actions[0] ?? '');
+  await sees(call, /is closed\. Denied by @UROOT/);
+  await sees(call, /2✓[\s\S]*Denied by @UROOT\ngot deny/);
+  expect((await sees(call, /asks to use Bash[\s\S]*Denied by @UROOT$/)).buttons).toEqual([]);
+});
+
+test('Always covers that command, for that person and thread, across a restart, until new', async () => {
+  const { slack, sees, ask, program, start } = await withOwl();
+  const first = await ask('owl approve make ; approve make ; approve make all', 'asks to use Bash\nmake\n');
+  const { thread } = first;
+  await slack.click(first, 'Always');
+  await sees(first, 'asks to use Bash\nmake all');
+  await slack.press(first, first.actions[0] ?? '');
+  await sees(first, 'is closed. Always allowed');
+  await ask('allow', 'make all · Allowed by @UALICE', { thread });
+  await sees(first, /✓ owl[\s\S]*got allow\ngot allow\ngot allow/);
+  await program.stop();
+  await start();
+
+  await ask('approve make', /✓ owl[\s\S]*got allow/, { thread });
+  await ask('owl approve make', 'asks to use');
+  await ask('approve make', 'asks to use', { thread, user: 'UBOB' });
+  await ask('deny', 'Denied by @UBOB', { thread, user: 'UBOB' });
+  await sees(first, /✓ owl[\s\S]*got deny/);
+  await ask('new', 'new conversation', { thread });
+  await ask('approve make', 'asks to use', { thread });
+});
+
+test('one that is withdrawn, cancelled or cut off by a crash loses its buttons', async () => {
+  const { slack, sees, ask, open, program, start } = await withOwl();
+  const calls = [];
+  for (const text of ['withdraw go ; wait never', 'approve a', 'approve b'])
+    calls.push(await ask(`owl ${text}`, 'asks to'));
+  const [withdrawn, cancelled, crashed] = calls.map(({ thread }) => ({ thread }));
+  const closed = async (where = { thread: '' }) =>
+    expect((await sees(where, /asks to[\s\S]*No longer needed/)).buttons).toEqual([]);
+  open('go');
+  await closed(withdrawn);
+  await slack.say('cancel', cancelled);
+  await closed(cancelled);
+  await program.stop('SIGKILL');
+  await start();
+  await closed(crashed);
+});
+
+test('waiting for a person is not idleness, and ends in a denial', async () => {
+  const { ask, sees } = await withOwl({ config: { limits: { idleTimeout: '4s', approvalTimeout: '5s' } } });
+  const board = await ask('owl approve make', /✓ owl[\s\S]*got deny/);
+  expect((await sees(board, /asks to[\s\S]*Nobody answered in time/)).buttons).toEqual([]);
+});
+
+test('with several waiting, a typed allow must name the task', async () => {
+  const bot = await prepareBot({ harnesses: { owl: {}, ant: { type: 'claude' } } });
+  const { ask, sees } = bot;
+  await bot.start();
+  const board = await ask('owl,ant approve make', /waiting for approval[\s\S]*waiting for approval/);
+  const { thread } = board;
+  await ask('allow', 'Which one?', { thread });
+  await ask(`allow ${idsOn(board)[1]}`, 'Allowed by', { thread });
+  await sees(board, /waiting for approval[\s\S]*✓ ant/);
+  await ask('deny owl', 'Denied by', { thread });
+  await ask('allow', 'Nothing is waiting', { thread });
+});
+
+test('a question is answered by a button, a number or words, and "answer" is a command only then', async () => {
+  const { slack, ask, sees, runs } = await withOwl();
+  const call = await ask(
+    'owl question Colour? red blue ; question Size? S M ; question Name?',
+    /has a question\nColour\?\n1\. red/,
+  );
+  const { thread } = call;
+  expect(call.buttons).toEqual(['red', 'blue', 'Skip']);
+  await slack.click(call, 'blue');
+  await sees(call, /has a question\nSize/);
+  await ask('answer', 'The answer itself is missing', { thread });
+  await ask('Answer: 2', 'Answered by @UALICE: M', { thread });
+  await sees(call, /has a question\nName/);
+  await ask('answer Call it “Tea”', 'Answered by', { thread });
+  await sees(call, /✓ owl[\s\S]*heard blue\nheard M\nheard Call it “Tea”/);
+  await ask('answer the open questions in the README', '✓ owl', { thread });
+  expect(runs()).toHaveLength(2);
+});
+
+test('a read-only task and a script are never left waiting for an approval', async () => {
+  const { ask, cli } = await withOwl();
+  await ask('owl plan it ; approve make', /✓ owl[\s\S]*got deny/);
+  expect(await cli('run', 'owl approve make').exit).toMatchObject({
+    stdout: expect.stringContaining('got deny'),
+    stderr: expect.stringContaining('no terminal to ask at'),
+  });
+});
