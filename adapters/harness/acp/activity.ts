@@ -1,0 +1,84 @@
+import { clip } from '../../../src/model/text.ts';
+import { ANSWER_CHARS, type Job } from '../../../src/ports/harness.ts';
+import { type Call, detailOf, merged, nameOf, OpenCalls } from './calls.ts';
+import type { ToolCall, Words } from './wire.ts';
+
+/** Words arrive a few letters at a time, and nothing marks their end. */
+const PAUSE_MS = 1000;
+
+/** Turns the agent's stream of fragments into whole events, and keeps its last message as the answer. */
+export class Activity {
+  readonly calls = new OpenCalls();
+  readonly #job: Job;
+  #message = '';
+  #messageId: string | undefined;
+  #isMessageOver = false;
+  #shownChars = 0;
+  #isThinking = false;
+  #pause: NodeJS.Timeout | undefined;
+
+  constructor(job: Job) {
+    this.#job = job;
+  }
+
+  words({ content: { text }, messageId = this.#messageId, _meta }: Words): void {
+    if (this.#isMessageOver || messageId !== this.#messageId || _meta?.reset) {
+      if (!text.trim()) return;
+      this.#showWords();
+      this.#message = '';
+      this.#shownChars = 0;
+      this.#isMessageOver = false;
+    }
+    this.#messageId = messageId;
+    this.#isThinking = false;
+    if (this.#message.length <= ANSWER_CHARS) this.#message += text;
+    clearTimeout(this.#pause);
+    // Never in the middle of a word: the host would not recognise half a secret.
+    if (/[\s.:!?…]/.test(text.slice(-1))) this.#pause = setTimeout(() => this.#showWords(), PAUSE_MS);
+  }
+
+  thought(): void {
+    if (this.#isThinking) return;
+    this.#isThinking = true;
+    this.#showWords();
+    this.#job.emit({ type: 'thinking' });
+  }
+
+  tool(update: ToolCall): Call {
+    const before = this.calls.get(update.toolCallId);
+    const call = merged(before, update);
+    const isOver = update.status === 'completed' || update.status === 'failed';
+    this.#isThinking = false;
+    if (!before) {
+      this.#showWords();
+      this.#isMessageOver = true;
+    }
+    // A pending call may have no input yet.
+    if (isOver || update.status === 'in_progress') this.show(call);
+    if (isOver) {
+      this.calls.delete(call.id);
+      const hasOutput = update.content.some(({ type }) => type === 'content');
+      this.#job.emit({ type: 'tool_done', id: call.id, output: hasOutput ? call.text : undefined });
+    } else this.calls.set(call);
+    return call;
+  }
+
+  show(call: Call): void {
+    if (call.isShown) return;
+    call.isShown = true;
+    this.#job.emit({ type: 'tool', id: call.id, name: nameOf(call), detail: detailOf(call, this.#job.directory) });
+  }
+
+  /** Returns the answer. */
+  finish(): string {
+    this.#showWords();
+    return clip(this.#message.trim(), ANSWER_CHARS);
+  }
+
+  #showWords(): void {
+    clearTimeout(this.#pause);
+    const text = this.#message.slice(this.#shownChars).trim();
+    this.#shownChars = this.#message.length;
+    if (text) this.#job.emit({ type: 'words', text });
+  }
+}

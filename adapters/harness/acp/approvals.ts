@@ -1,0 +1,57 @@
+import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import { unlessAborted } from '../../../src/model/waiting.ts';
+import type { Job } from '../../../src/ports/harness.ts';
+import type { Activity } from './activity.ts';
+import { type Call, detailOf, nameOf } from './calls.ts';
+import type { Plan } from './preset.ts';
+import { approvalOf, verdictOn } from './rules.ts';
+import type { PermissionRequest } from './wire.ts';
+
+const MOST_WAITING = 20;
+export const UNANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+
+/** Answers the agent's requests for permission, each for this once: the agent might save an "always" for good. */
+export class Approvals {
+  readonly #job: Job;
+  readonly #plan: Plan;
+  readonly #activity: Activity;
+  #waiting = 0;
+
+  constructor(job: Job, plan: Plan, activity: Activity) {
+    this.#job = job;
+    this.#plan = plan;
+    this.#activity = activity;
+  }
+
+  async answer({ toolCall, options }: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
+    const call = this.#activity.tool({ ...toolCall, status: 'pending' });
+    this.#activity.show(call);
+    const [allow, reject] = ['allow_once', 'reject_once'].map((kind) => options.find((each) => each.kind === kind));
+    if (!allow) this.#refuse(call, 'the agent offers no way to allow it just once');
+    const chosen = allow && (await this.#allows(call, withdrawn)) ? allow : reject;
+    return chosen && !withdrawn.aborted ? { outcome: { outcome: 'selected', optionId: chosen.optionId } } : UNANSWERED;
+  }
+
+  async #allows(call: Call, withdrawn: AbortSignal): Promise<boolean> {
+    const verdict = verdictOn(call, this.#job);
+    if (verdict === 'allow') return true;
+    if (verdict === 'reject') return this.#refuse(call, 'the task is read-only');
+
+    const approval = approvalOf(call, this.#job.directory, this.#plan.directoryOf?.(call));
+    const act = `${approval.tool} ${approval.subject}`;
+    if (call.allowed === act) return true;
+    if (this.#waiting >= MOST_WAITING) return this.#refuse(call, 'too many requests are waiting');
+    this.#waiting++;
+    const isAllowed = await unlessAborted(this.#job.approve(approval, withdrawn), withdrawn).catch(() => false);
+    this.#waiting--;
+    const open = this.#activity.calls.get(call.id);
+    if (isAllowed && open) this.#activity.calls.set({ ...open, allowed: act });
+    return isAllowed;
+  }
+
+  #refuse(call: Call, reason: string): false {
+    const what = [nameOf(call), detailOf(call, this.#job.directory)].filter(Boolean).join(': ');
+    this.#job.emit({ type: 'notice', text: `Denied, as ${reason}: ${what}` });
+    return false;
+  }
+}

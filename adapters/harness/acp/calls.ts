@@ -1,0 +1,97 @@
+import type { ToolCall } from './wire.ts';
+
+/** What the updates about one tool call add up to. */
+export interface Call {
+  id: string;
+  kind: string;
+  title: string;
+  input: Readonly<Record<string, unknown>>;
+  paths: readonly string[];
+  /** The agent's explanation before the call runs, and its output afterwards. */
+  text: string;
+  /** The host has been told of it. */
+  isShown?: boolean;
+  /** What a person has allowed it. OpenCode asks twice about a call that reaches outside the directory. */
+  allowed?: string;
+}
+
+const NAMES = new Map([
+  ['execute', 'Shell'],
+  ['read', 'Read'],
+  ['edit', 'Edit'],
+  ['delete', 'Delete'],
+  ['move', 'Move'],
+  ['search', 'Search'],
+  ['fetch', 'Fetch'],
+]);
+const PATH_INPUTS = ['path', 'file_path', 'filePath', 'source', 'destination'];
+const MOST = { calls: 500, chars: 16_000_000 };
+
+export function merged(before: Call | undefined, update: ToolCall): Call {
+  const { toolCallId: id, kind, title, rawInput, locations, content } = update;
+  const input = { ...before?.input, ...rawInput };
+  const named = [...locations, ...content.filter((each) => each.type === 'diff')]
+    .map(({ path }) => path)
+    // OpenCode lists the folder along with a file that is outside the directory.
+    .filter((path) => path !== input.parentDir);
+  const text = content.flatMap((each) => (each.type === 'content' ? [each.content.text] : [])).join('\n');
+  return {
+    ...before,
+    id,
+    // A request for permission may say `other` of a call whose kind is known.
+    kind: kind && kind !== 'other' ? kind : (before?.kind ?? 'other'),
+    title: title ?? before?.title ?? '',
+    input,
+    paths: named.length > 0 ? [...new Set(named)] : (before?.paths ?? []),
+    text: text || (before?.text ?? ''),
+  };
+}
+
+export function nameOf({ kind, title }: Call): string {
+  return NAMES.get(kind) ?? (/^[\w./:-]{1,100}(?=$|\()/.exec(title)?.[0] || 'Tool');
+}
+
+export function commandOf({ input: { command } }: Call): string | undefined {
+  if (!Array.isArray(command)) return typeof command === 'string' ? command : undefined;
+  return command.map((word) => (/^[\w./=:@-]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+}
+
+/** Every path that the call names, in either way. */
+export function pathsOf({ paths, input }: Call): string[] {
+  return [...paths, ...PATH_INPUTS.map((key) => input[key]).filter((value) => typeof value === 'string')];
+}
+
+/** A line for the board. Paths inside `directory` are made relative to it. */
+export function detailOf(call: Call, directory: string): string {
+  if (call.kind === 'execute') return commandOf(call) ?? call.title;
+  const paths = call.kind === 'search' ? [] : call.paths.length > 0 ? call.paths : pathsOf(call);
+  const local = paths.map((path) => (path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : path));
+  const input = Object.values(call.input).find((value) => typeof value === 'string');
+  return local.join(', ') || input || (call.title === nameOf(call) ? '' : call.title);
+}
+
+/** The calls that have not finished. The oldest are forgotten if an agent never finishes any. */
+export class OpenCalls {
+  readonly #calls = new Map<string, { call: Call; chars: number }>();
+  #chars = 0;
+
+  get(id: string): Call | undefined {
+    return this.#calls.get(id)?.call;
+  }
+
+  set(call: Call): void {
+    this.delete(call.id);
+    const chars = JSON.stringify(call).length;
+    this.#calls.set(call.id, { call, chars });
+    this.#chars += chars;
+    for (const id of this.#calls.keys()) {
+      if (this.#calls.size <= MOST.calls && this.#chars <= MOST.chars) break;
+      this.delete(id);
+    }
+  }
+
+  delete(id: string): void {
+    this.#chars -= this.#calls.get(id)?.chars ?? 0;
+    this.#calls.delete(id);
+  }
+}

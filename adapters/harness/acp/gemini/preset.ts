@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
+import { detectByFlag } from '../detect.ts';
+import type { Plan, Preset } from '../preset.ts';
+import { policyOf } from './policy.ts';
+
+// Tested with version 0.72.0.
+
+const INHERITED = [
+  'GEMINI_API_KEY',
+  'GEMINI_MODEL',
+  'GEMINI_CLI_HOME',
+  'GEMINI_CLI_CUSTOM_HEADERS',
+  'GOOGLE_API_KEY',
+  'GOOGLE_APPLICATION_CREDENTIALS',
+  'GOOGLE_CLOUD_*',
+  'GOOGLE_GENAI_*',
+  'GOOGLE_GEMINI_BASE_URL',
+  'GOOGLE_VERTEX_BASE_URL',
+];
+
+/** Otherwise it starts a second copy of itself, only to have more memory. */
+const ONE_PROCESS = { GEMINI_CLI_NO_RELAUNCH: 'true' };
+
+/** Through these a repository that is trusted can run commands, whatever the policy says. */
+const REPOSITORY_SETTINGS = ['.gemini/settings.json', '.gemini/.env', '.env'];
+
+const Quota = z.object({ quota: z.object({ model_usage: z.array(z.object({ model: z.string() })) }) });
+
+export function geminiPreset(setup: HarnessSetup): Preset {
+  return {
+    abilities: {
+      resume: true,
+      tiedToDirectory: true,
+      readonly: true,
+      cost: false,
+      budget: false,
+      approvals: true,
+      tools: true,
+    },
+    install: 'npm install -g @google/gemini-cli',
+    // It has no command for this, and asks when it starts.
+    logIn: 'gemini',
+    detect: (launch: Launch): Promise<string | undefined> =>
+      detectByFlag({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
+    takeover: (conversation: string): string[] => [...setup.command, '--resume', conversation],
+    prepare: (job: Job): Promise<Plan> => planOf(setup, job),
+  };
+}
+
+async function planOf(setup: HarnessSetup, job: Job): Promise<Plan> {
+  const env = { ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
+  const scratch = await mkdtemp(join(tmpdir(), 'threadlane-gemini-'));
+  const policy = join(scratch, 'policy.toml');
+  await writeFile(policy, policyOf(job));
+  return {
+    spec: { command: [...setup.command, ...setup.args, ...flagsOf(job, policy)], env, inherit: INHERITED },
+    hasModel: true,
+    countsPerPrompt: true,
+    troubleInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
+    directoryOf: ({ text }) => /^\[in (.*?)\](?: \(|$| \[background\]$)/s.exec(text)?.[1],
+    modelOf: ({ _meta }) => Quota.safeParse(_meta).data?.quota.model_usage.at(-1)?.model,
+    dispose: () => rm(scratch, { recursive: true, force: true }),
+  };
+}
+
+/** Each with its value in one argument, so that a value from chat can never be read as a flag of its own. */
+function flagsOf({ permission, model, files = [], tools }: Job, policy: string): string[] {
+  const folders = new Set(files.map(({ path }) => dirname(path)));
+  return [
+    '--acp',
+    // Not `auto_edit`, which lets a harmless command redirect its output. The adapter allows the edits instead.
+    `--approval-mode=${permission === 'danger' ? 'yolo' : 'default'}`,
+    `--admin-policy=${policy}`,
+    // An empty list would allow every server.
+    ...(permission === 'readonly' ? [`--allowed-mcp-server-names=${tools?.name ?? randomUUID()}`] : []),
+    ...[...folders].map((folder) => `--include-directories=${folder}`),
+    ...(model === undefined ? [] : [`--model=${model}`]),
+  ];
+}
+
+/** Trust is all or nothing: without it there are no MCP servers, not even ours, and no `GEMINI.md`. */
+function trustOf({ permission, directory, emit }: Job): Record<string, string> {
+  const found = permission === 'readonly' && REPOSITORY_SETTINGS.find((name) => existsSync(join(directory, name)));
+  if (found) {
+    const text = `To stay read-only it ignores ${found}, and so has neither GEMINI.md nor the bot's tools.`;
+    emit({ type: 'notice', text });
+  }
+  return { GEMINI_CLI_TRUST_WORKSPACE: String(!found) };
+}
+
+/** With no way of logging in chosen in its settings, it starts a session on `GEMINI_API_KEY` but refuses to load one. */
+async function loginOf({ env }: HarnessSetup, { conversation }: Job): Promise<Record<string, string>> {
+  const { GEMINI_CLI_HOME, HOME = homedir(), GOOGLE_GEMINI_BASE_URL } = { ...process.env, ...env };
+  if (conversation === undefined || GOOGLE_GEMINI_BASE_URL) return {};
+  const settings = await readFile(join(GEMINI_CLI_HOME || HOME, '.gemini/settings.json'), 'utf8').catch(() => '');
+  return settings.includes('"selectedType"') ? {} : { GEMINI_CLI_AUTH_OVERRIDE: 'gemini-api-key' };
+}

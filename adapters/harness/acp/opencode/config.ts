@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import type { Job } from '../../../../src/ports/harness.ts';
+import { Failure } from '../preset.ts';
+
+/**
+ * The last rule that matches wins, and an agent's rules come after all others. So the permission goes into an agent
+ * of our own, which nobody's settings for `build` can reach.
+ */
+export const AGENT = 'threadlane';
+
+const fields = z.record(z.string(), z.unknown());
+const OperatorConfig = z.looseObject({
+  agent: fields.optional(),
+  experimental: fields.optional(),
+  instructions: z.array(z.string()).optional(),
+  permission: z.union([fields, z.string().transform((action) => ({ '*': action }))]).optional(),
+});
+type Rules = Record<string, unknown>;
+
+/** What asks here comes to the adapter, which lets through the job's files and edits inside the directory. */
+const READING: Rules = {
+  read: { '*': 'allow', '*.env': 'ask', '*.env.*': 'ask', '*.env.example': 'allow' },
+  glob: 'allow',
+  grep: 'allow',
+  list: 'allow',
+  skill: 'allow',
+  todowrite: 'allow',
+  // Where the call of a tool that is not on offer ends up, to be explained to the model.
+  invalid: 'allow',
+  external_directory: 'ask',
+};
+
+/** Neither a subagent's request for approval nor a question is sent over ACP, and the turn waits for ever. */
+const UNFIT: Rules = { task: 'deny', question: 'deny', plan_enter: 'deny', plan_exit: 'deny' };
+
+/** The value of `OPENCODE_CONFIG_CONTENT`, with the operator's own inside it. */
+export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: string, instructions: string[]): string {
+  const base = parse(operators);
+  const tools = job.tools ? { [`${job.tools.name}_*`]: 'allow' } : {};
+  const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNFIT);
+  return JSON.stringify({
+    ...base,
+    // A language server may build the project.
+    ...(job.permission === 'readonly' && { lsp: false }),
+    instructions: [...(base.instructions ?? []), ...instructions],
+    default_agent: AGENT,
+    agent: { ...base.agent, [AGENT]: { mode: 'primary', description: 'Works on a task from chat.', permission } },
+    // Otherwise a "no" ends the turn without a word.
+    experimental: { ...base.experimental, continue_loop_on_deny: true },
+  });
+}
+
+function rulesOf({ permission }: Pick<Job, 'permission'>, operators: Rules): Rules[] {
+  if (permission === 'danger') return [{ '*': 'allow' }];
+  if (permission === 'readonly') return [{ '*': 'deny' }, READING];
+  // The bot's own config is the one place that may widen `edit`, such as by `npm test`.
+  return [{ '*': 'ask', lsp: 'allow' }, READING, operators];
+}
+
+/** Spreading would leave a repeated key in its first place, and here the order decides. */
+function inOrder(...layers: Rules[]): Rules {
+  const rules = new Map<string, unknown>();
+  for (const [name, rule] of layers.flatMap((layer) => Object.entries(layer))) {
+    rules.delete(name);
+    rules.set(name, rule);
+  }
+  return Object.fromEntries(rules);
+}
+
+function parse(json: string): z.infer<typeof OperatorConfig> {
+  try {
+    return OperatorConfig.parse(JSON.parse(json));
+  } catch {
+    // The parser's own message would quote the text, which may hold a key.
+    throw new Failure('harness_failed', "OPENCODE_CONFIG_CONTENT in the harness's env must be a config in plain JSON");
+  }
+}

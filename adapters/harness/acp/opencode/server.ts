@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { get, type IncomingMessage } from 'node:http';
+import { type AddressInfo, createServer } from 'node:net';
+import { z } from 'zod';
+import type { Inspection } from '../preset.ts';
+
+const HOST = '127.0.0.1';
+const USER = 'threadlane';
+const REPLY = { ms: 10_000, chars: 2_000_000 };
+
+/** The HTTP server that OpenCode opens in every run. Without a password it would obey any process on the host. */
+export interface Server {
+  args: readonly string[];
+  env: Readonly<Record<string, string>>;
+  /** `undefined` if it gives no answer. */
+  read(path: string): Promise<unknown>;
+}
+
+const SessionRecord = z.object({
+  directory: z.string(),
+  cost: z.number().optional(),
+  tokens: z
+    .object({
+      input: z.number(),
+      output: z.number(),
+      reasoning: z.number(),
+      cache: z.object({ read: z.number(), write: z.number() }),
+    })
+    .optional()
+    .catch(undefined),
+});
+const FailedMessage = z.tuple([
+  z.object({ info: z.object({ error: z.object({ data: z.object({ statusCode: z.number() }) }) }) }),
+]);
+
+/** OpenCode does not say which port it took, so it is given one that is free. */
+export async function reserveServer(): Promise<Server> {
+  const probe = createServer();
+  await once(probe.listen(0, HOST), 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  const password = randomBytes(24).toString('hex');
+  return {
+    // The user's config may name every interface, and announce the server on the network.
+    args: [`--hostname=${HOST}`, `--port=${port}`, '--mdns=false'],
+    env: { OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password },
+    read: (path: string): Promise<unknown> => readJson(port, password, path).catch(() => undefined),
+  };
+}
+
+/** Over ACP it counts the tokens of the last request alone, and never says what a conversation cost before. */
+export async function inspect(server: Server, conversation: string): Promise<Inspection | undefined> {
+  const record = SessionRecord.safeParse(await server.read(`/session/${encodeURIComponent(conversation)}`)).data;
+  if (!record) return undefined;
+  const { directory, cost: costUsd, tokens } = record;
+  const inputTokens = tokens && tokens.input + tokens.cache.read + tokens.cache.write;
+  return { directory, totals: { costUsd, inputTokens, outputTokens: tokens && tokens.output + tokens.reasoning } };
+}
+
+export async function statusOfFailure(server: Server, conversation: string): Promise<number | undefined> {
+  const messages = await server.read(`/session/${encodeURIComponent(conversation)}/message?limit=1`);
+  return FailedMessage.safeParse(messages).data?.[0].info.error.data.statusCode;
+}
+
+async function readJson(port: number, password: string, path: string): Promise<unknown> {
+  // An agent of its own, since the shared one may lead to a proxy.
+  const options = { host: HOST, port, path, auth: `${USER}:${password}`, agent: false };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    get({ ...options, signal: AbortSignal.timeout(REPLY.ms) }, resolve).on('error', reject);
+  });
+  let body = '';
+  for await (const chunk of response.setEncoding('utf8')) {
+    body += chunk;
+    if (body.length > REPLY.chars) return undefined;
+  }
+  return JSON.parse(body);
+}

@@ -1,0 +1,55 @@
+import type { Problem, Usage } from '../../../src/model/task.ts';
+import type { Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+import type { Call } from './calls.ts';
+import type { PromptResult } from './wire.ts';
+
+/** What the protocol leaves open about an agent. */
+export interface Preset extends Pick<Harness, 'abilities' | 'detect' | 'takeover'> {
+  /** The commands that mend a missing program and a missing login. */
+  install?: string;
+  logIn?: string;
+  prepare(job: Job): Promise<Plan>;
+}
+
+/** How to run one job. */
+export interface Plan {
+  spec: LaunchSpec;
+  /** The session mode that carries the permission. No prompt is sent in any other. */
+  mode?: string;
+  /** The command line has chosen the model. */
+  hasModel?: boolean;
+  /** Nothing else tells the agent that it may read the job's files. */
+  linksFiles?: boolean;
+  /** The tokens in a prompt's result are those of that prompt. The protocol lets them be the conversation's. */
+  countsPerPrompt?: boolean;
+  /** Finds a failed request to the model in a thought, or in a line that is not part of the protocol. */
+  troubleInThought?(thought: string): string | undefined;
+  troubleInLine?(line: string): string | undefined;
+  /** Where a command runs, if the agent says so only in words. */
+  directoryOf?(call: Call): string | undefined;
+  /** The model that answered, if the session names only a way to choose one. */
+  modelOf?(result: PromptResult): string | undefined;
+  /** What the agent has on record about a conversation. It outranks what the protocol reports. */
+  inspect?(conversation: string): Promise<Inspection | undefined>;
+  /** The HTTP status behind a failed prompt, if the error leaves it out. */
+  statusOfFailure?(conversation: string): Promise<number | undefined>;
+  dispose?(): Promise<void>;
+}
+
+export interface Inspection {
+  directory: string;
+  /** Of the whole conversation. */
+  totals: Totals;
+}
+
+export type Totals = Pick<Usage, 'costUsd' | 'inputTokens' | 'outputTokens'>;
+
+/** Ends a run with a problem that needs no further reading. */
+export class Failure extends Error {
+  readonly problem: Problem;
+
+  constructor(code: Problem['code'], detail: string) {
+    super(detail);
+    this.problem = { code, detail };
+  }
+}

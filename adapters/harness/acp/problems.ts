@@ -1,0 +1,57 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import type { Problem } from '../../../src/model/task.ts';
+import { clip, messageOf } from '../../../src/model/text.ts';
+import type { Exit } from '../../../src/ports/harness.ts';
+import { problemOfExit } from '../../../src/process/exit.ts';
+import { Failure } from './preset.ts';
+import type { Greeting } from './wire.ts';
+
+const DETAIL_CHARS = 4000;
+const AUTH_REQUIRED = -32000;
+
+// Most agents pass on only the provider's words, without the status.
+const LOGGED_OUT =
+  /\b(status|code|http)\W{0,3}401\b|unauthori[sz]ed|unauthenticated|authentication[ _](error|failed|required)|not logged in|(invalid|incorrect|missing|expired) (x-)?api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|missing|expired)/i;
+const RATE_LIMITED =
+  /\b(status|code|http)\W{0,3}429\b|rate[ _-]?limit|too many requests|resource[ _](has been )?exhausted|usage limit|quota[ _]exceeded|insufficient[ _]quota|exceeded your (current )?quota/i;
+
+const STOPS = new Map([
+  ['max_tokens', 'the agent stopped at its limit of tokens'],
+  ['max_turn_requests', 'the agent stopped at its limit of turns'],
+  ['refusal', 'the model refused to go on'],
+  ['cancelled', 'the agent cancelled its own turn'],
+]);
+
+export function problemOfText(text: string, status?: number): Problem {
+  const detail = clip(text, DETAIL_CHARS);
+  if (status === 429) return { code: 'rate_limited', detail };
+  if (status === 401 || LOGGED_OUT.test(detail)) return { code: 'not_logged_in', detail };
+  return { code: RATE_LIMITED.test(detail) ? 'rate_limited' : 'harness_failed', detail };
+}
+
+export function problemOfError(error: unknown, status?: number): Problem {
+  if (error instanceof Failure) return error.problem;
+  if (!(error instanceof RequestError)) return { code: 'harness_failed', detail: messageOf(error) };
+  const { details } = Object(error.data) as { details?: unknown };
+  const text = [error.message, typeof details === 'string' && details].filter(Boolean).join(': ');
+  // Gemini CLI uses the HTTP status as the error's code.
+  const code = error.code === AUTH_REQUIRED ? 401 : error.code;
+  return problemOfText(text.replace(/^Internal error: /, ''), status ?? code);
+}
+
+export function problemOfStop(stopReason: string | undefined): Problem | undefined {
+  const detail = STOPS.get(stopReason ?? '');
+  return detail === undefined ? undefined : { code: 'harness_failed', detail };
+}
+
+/** The process ended in the middle of a turn, or never started. */
+export function problemOfEarlyExit(program: string, exit: Exit | undefined): Problem {
+  if (!exit || exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
+  const problem = problemOfExit(program, exit);
+  return LOGGED_OUT.test(exit.stderr) ? { ...problem, code: 'not_logged_in' } : problem;
+}
+
+/** The command in an agent's own advice, such as "Run `kimi login` in the terminal". */
+export function logInOf({ authMethods }: Greeting): string | undefined {
+  return authMethods.map(({ description }) => /\brun `([\w ./-]{1,80})`/i.exec(description)?.[1]).find(Boolean);
+}

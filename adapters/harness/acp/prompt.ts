@@ -1,0 +1,28 @@
+import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { Job, JobFile } from '../../../src/ports/harness.ts';
+import type { Plan } from './preset.ts';
+import type { Greeting } from './wire.ts';
+
+export async function blocksOf(job: Job, plan: Plan, { agentCapabilities }: Greeting): Promise<ContentBlock[]> {
+  // Agents take a prompt that begins with one of these for a command of their own, even after a space.
+  const blocks: ContentBlock[] = [
+    { type: 'text', text: /^\s*[/$]/.test(job.prompt) ? `Task: ${job.prompt}` : job.prompt },
+  ];
+  for (const file of job.files ?? []) {
+    const image = agentCapabilities?.promptCapabilities?.image ? await imageOf(file) : undefined;
+    const name = basename(file.path);
+    if (image) blocks.push(image);
+    else if (plan.linksFiles) blocks.push({ type: 'resource_link', name, uri: pathToFileURL(file.path).href });
+    if (file.imageType && !image) job.emit({ type: 'notice', text: `Could not show the agent this image: ${name}` });
+  }
+  return blocks;
+}
+
+async function imageOf({ path, imageType: mimeType }: JobFile): Promise<ContentBlock | undefined> {
+  if (!mimeType) return undefined;
+  const data = await readFile(path, 'base64').catch(() => undefined);
+  return data === undefined ? undefined : { type: 'image', mimeType, data };
+}

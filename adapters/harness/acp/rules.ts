@@ -1,0 +1,64 @@
+import { isAbsolute } from 'node:path';
+import type { Approval, Job } from '../../../src/ports/harness.ts';
+import { type Call, commandOf, nameOf, pathsOf } from './calls.ts';
+import { isSamePlace, stepsInside } from './paths.ts';
+
+export type Verdict = 'allow' | 'reject' | 'ask';
+type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools'>;
+
+const READS = ['read', 'search'];
+const EDITS = ['edit', 'delete', 'move'];
+/** These hold secrets, or settings that make a later run start commands. */
+const GUARDED = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
+
+/** What the job's permission says about a call that the agent asks to make. */
+export function verdictOn(call: Call, { permission, directory, files = [], tools }: Scope): Verdict {
+  if (permission === 'danger' || (tools && isToolOf(tools.name, call))) return 'allow';
+  const paths = pathsOf(call);
+  const isLocal = (path: string): boolean =>
+    stepsInside(path, directory)?.every((step) => !GUARDED.test(step)) ?? false;
+  const isGiven = (path: string): boolean => files.some((file) => file.path === path);
+  if (paths.length > 0 && commandOf(call) === undefined) {
+    if (READS.includes(call.kind) && paths.every((path) => isLocal(path) || isGiven(path))) return 'allow';
+    if (EDITS.includes(call.kind) && permission === 'edit' && paths.every(isLocal)) return 'allow';
+  }
+  return permission === 'readonly' ? 'reject' : 'ask';
+}
+
+/** `place` is where a command would run, if the call's input does not say. */
+export function approvalOf(call: Call, directory: string, place?: string): Approval {
+  const { description, workdir, cwd } = call.input;
+  const reason = (typeof description === 'string' ? description : call.text) || undefined;
+  const command = commandOf(call) ?? (call.kind === 'execute' && !hasInput(call) ? call.title : undefined);
+  if (command === undefined) return { tool: nameOf(call), subject: subjectOf(call), reason };
+  // The same command is another act in another directory.
+  const where = [workdir, cwd, place].find((each) => typeof each === 'string');
+  const subject = !where || isSamePlace(where, directory) ? command : `cd ${quoted(where)} && ${command}`;
+  return { tool: nameOf(call), subject, reason };
+}
+
+function subjectOf(call: Call): string {
+  const paths = pathsOf(call);
+  if (paths.length > 0 && [...READS, ...EDITS].includes(call.kind)) {
+    // The input often repeats a location in its relative form.
+    const isRepeat = (path: string): boolean => !isAbsolute(path) && paths.some((each) => each.endsWith(`/${path}`));
+    return [...new Set(paths.filter((path) => !isRepeat(path)))].join('\n');
+  }
+  return (
+    [call.title, hasInput(call) && JSON.stringify(call.input), ...call.paths].filter(Boolean).join('\n') || call.id
+  );
+}
+
+function hasInput({ input }: Call): boolean {
+  return Object.keys(input).length > 0;
+}
+
+/** The protocol does not say which server a tool belongs to, but most agents put the server's name before it. */
+function isToolOf(server: string, { kind, title }: Call): boolean {
+  const name = title.replace(/^mcp[_.]+/, '');
+  return kind === 'other' && name.startsWith(server) && /^[_./:]+[\w-]+$/.test(name.slice(server.length));
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
+}

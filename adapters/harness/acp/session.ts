@@ -1,0 +1,37 @@
+import { type ClientContext, type McpServer, RequestError } from '@agentclientprotocol/sdk';
+import type { Job } from '../../../src/ports/harness.ts';
+import { Failure } from './preset.ts';
+import { problemOfError } from './problems.ts';
+import { type Greeting, Session } from './wire.ts';
+
+export type OpenSession = Session & { sessionId: string };
+
+/** Starts the job's conversation, or takes it up again. */
+export async function openSession(agent: ClientContext, job: Job, greeting: Greeting): Promise<OpenSession> {
+  const place = { cwd: job.directory, mcpServers: serversOf(job, greeting) };
+  const { conversation: sessionId } = job;
+  if (sessionId === undefined) {
+    const session = Session.parse(await agent.request('session/new', place));
+    if (!session.sessionId) throw new Failure('harness_failed', 'the agent started no session');
+    return { ...session, sessionId: session.sessionId };
+  }
+
+  const { loadSession, sessionCapabilities } = greeting.agentCapabilities ?? {};
+  const method = sessionCapabilities?.resume ? 'session/resume' : loadSession && 'session/load';
+  if (!method) throw new Failure('conversation_lost', 'the agent cannot resume a conversation');
+  try {
+    return { ...Session.parse(await agent.request(method, { ...place, sessionId })), sessionId };
+  } catch (error) {
+    // No two agents have the same error for an unknown id.
+    const { code, detail = '' } = problemOfError(error);
+    throw error instanceof RequestError && code === 'harness_failed' ? new Failure('conversation_lost', detail) : error;
+  }
+}
+
+function serversOf({ tools, emit }: Job, { agentCapabilities }: Greeting): McpServer[] {
+  if (!tools) return [];
+  const headers = [{ name: 'Authorization', value: `Bearer ${tools.token}` }];
+  if (agentCapabilities?.mcpCapabilities?.http) return [{ type: 'http', name: tools.name, url: tools.url, headers }];
+  emit({ type: 'notice', text: "It runs without the bot's tools, as the agent takes no MCP server over HTTP." });
+  return [];
+}

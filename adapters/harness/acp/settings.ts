@@ -1,0 +1,70 @@
+import { type ClientContext, RequestError } from '@agentclientprotocol/sdk';
+import type { Job } from '../../../src/ports/harness.ts';
+import { Failure, type Plan } from './preset.ts';
+import type { OpenSession } from './session.ts';
+import { type Choice, Session, type Setting } from './wire.ts';
+
+const CATEGORIES = { mode: 'mode', model: 'model', effort: 'thought_level' };
+type Subject = keyof typeof CATEGORIES;
+
+/** The model and the effort, as the agent reports them. */
+export function reportOf(session: Session): { model?: string; effort?: string } {
+  return {
+    model: settingOf(session, 'model')?.currentValue ?? session.models?.currentModelId,
+    effort: settingOf(session, 'effort')?.currentValue,
+  };
+}
+
+/** The model comes before the effort, since it decides which efforts there are. */
+export async function configure(agent: ClientContext, opened: OpenSession, job: Job, plan: Plan): Promise<OpenSession> {
+  let session = opened;
+  const wishes = { mode: plan.mode, model: plan.hasModel ? undefined : job.model, effort: job.effort };
+  for (const subject of ['mode', 'model', 'effort'] as const) {
+    const wish = wishes[subject];
+    if (wish === undefined) continue;
+    const changed = await change(agent, session, subject, wish).catch(unlessRefused);
+    if (changed) session = changed;
+    else if (subject === 'mode') throw new Failure('harness_failed', 'the agent did not take the permission settings');
+    else job.emit({ type: 'notice', text: `Could not set the ${subject} to ${wish}, so the agent chose its own.` });
+  }
+  return session;
+}
+
+async function change(
+  agent: ClientContext,
+  session: OpenSession,
+  subject: Subject,
+  wish: string,
+): Promise<OpenSession | undefined> {
+  const { sessionId } = session;
+  const setting = settingOf(session, subject);
+  if (!setting) {
+    if (subject !== 'model' || !session.models) return undefined;
+    await agent.request('session/set_model', { sessionId, modelId: wish });
+    return { ...session, models: { currentModelId: wish } };
+  }
+  const value = valueFor(wish, setting.options);
+  if (value === setting.currentValue) return session;
+  const reply = await agent.request('session/set_config_option', { sessionId, configId: setting.id, value });
+  const changed = { ...session, configOptions: Session.parse(reply).configOptions };
+  const now = settingOf(changed, subject)?.currentValue;
+  return now === undefined || now === setting.currentValue ? undefined : changed;
+}
+
+/** People write a model's name, or its id without the provider. What is not on the list is for the agent to judge. */
+function valueFor(wish: string, choices: readonly Choice[]): string {
+  if (choices.some(({ value }) => value === wish)) return wish;
+  const [only, another] = choices.filter(
+    ({ value, name }) => value.endsWith(`/${wish}`) || name?.toLowerCase() === wish.toLowerCase(),
+  );
+  return only && !another ? only.value : wish;
+}
+
+function settingOf({ configOptions }: Session, subject: Subject): Setting | undefined {
+  return configOptions.find(({ id, category }) => (category ? category === CATEGORIES[subject] : id === subject));
+}
+
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof RequestError)) throw error;
+  return undefined;
+}

@@ -1,0 +1,143 @@
+import { z } from 'zod';
+
+// What agents send, as far as the adapter cares. The SDK's own schemas refuse a whole message for one unknown part.
+
+/** A field whose form may change without costing us the message around it. */
+function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+  return schema.optional().catch(undefined);
+}
+
+/** A list without the items that we do not know. Anything else is an empty list. */
+function known<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z
+    .array(lenient(item))
+    .catch([])
+    .transform((items) => items.filter((each) => each !== undefined));
+}
+
+const text = lenient(z.string());
+const flag = lenient(z.boolean());
+const count = z.number().catch(0);
+const fields = lenient(z.record(z.string(), z.unknown()));
+const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
+
+export const Greeting = z.object({
+  protocolVersion: z.number(),
+  agentInfo: lenient(z.object({ version: text })),
+  authMethods: known(z.object({ description: z.string() })),
+  agentCapabilities: lenient(
+    z.object({
+      loadSession: flag,
+      promptCapabilities: lenient(z.object({ image: flag })),
+      mcpCapabilities: lenient(z.object({ http: flag })),
+      sessionCapabilities: lenient(z.object({ resume: fields })),
+    }),
+  ),
+});
+export type Greeting = z.infer<typeof Greeting>;
+
+const Choice = z.object({ value: z.string(), name: text });
+export type Choice = z.infer<typeof Choice>;
+const Setting = z.object({
+  id: z.string(),
+  category: text,
+  currentValue: z.string(),
+  options: known(z.union([Choice, z.object({ options: known(Choice) })])).transform((items) =>
+    items.flatMap((item) => ('options' in item ? item.options : [item])),
+  ),
+});
+export type Setting = z.infer<typeof Setting>;
+
+export const Session = z
+  .object({
+    sessionId: text,
+    configOptions: known(Setting),
+    /** How agents offered models before there were `configOptions`. */
+    models: lenient(z.object({ currentModelId: z.string() })),
+  })
+  .catch({ configOptions: [] });
+export type Session = z.infer<typeof Session>;
+
+const Tokens = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  totalTokens: count,
+  thoughtTokens: count,
+  cachedReadTokens: count,
+  cachedWriteTokens: count,
+});
+export type Tokens = z.infer<typeof Tokens>;
+
+export const PromptResult = z.object({ stopReason: text, usage: lenient(Tokens), _meta: fields }).catch({});
+export type PromptResult = z.infer<typeof PromptResult>;
+
+/** Every field but the id is sent only when it changes. */
+const ToolCall = z.object({
+  toolCallId: z.string(),
+  title: text,
+  kind: text,
+  status: text,
+  rawInput: fields,
+  locations: known(z.object({ path: z.string() })),
+  content: known(
+    z.discriminatedUnion('type', [
+      z.object({ type: z.literal('content'), content: TextBlock }),
+      z.object({ type: z.literal('diff'), path: z.string() }),
+    ]),
+  ),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+const Words = z.object({
+  sessionUpdate: z.literal('agent_message_chunk'),
+  content: TextBlock,
+  messageId: text,
+  /** Gemini CLI sets it when it starts an interrupted message again. */
+  _meta: lenient(z.object({ reset: flag })),
+});
+export type Words = z.infer<typeof Words>;
+
+const UsageUpdate = z.object({
+  sessionUpdate: z.literal('usage_update'),
+  used: count,
+  size: count,
+  /** Of the whole conversation. */
+  cost: lenient(z.object({ amount: z.number(), currency: z.literal('USD') })),
+});
+export type UsageUpdate = z.infer<typeof UsageUpdate>;
+
+const Update = z.discriminatedUnion('sessionUpdate', [
+  Words,
+  UsageUpdate,
+  ToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
+  z.object({ sessionUpdate: z.literal('agent_thought_chunk'), content: TextBlock }),
+  z.object({ sessionUpdate: z.literal('config_option_update'), configOptions: known(Setting) }),
+]);
+export type Update = z.infer<typeof Update>;
+
+export const Notification = z.object({ sessionId: z.string(), update: Update });
+export type Notification = z.infer<typeof Notification>;
+
+export const PermissionRequest = z.object({
+  toolCall: ToolCall,
+  options: known(z.object({ optionId: z.string(), kind: z.string() })),
+});
+export type PermissionRequest = z.infer<typeof PermissionRequest>;
+
+/** The limits keep our replies small, since a reply repeats both the id and an unknown method. */
+const Envelope = z.looseObject({
+  jsonrpc: z.literal('2.0'),
+  id: z.union([z.number(), z.string().max(200)]).optional(),
+  method: z.string().max(200).optional(),
+});
+export type Envelope = z.infer<typeof Envelope>;
+
+/** `undefined` for a line that is not a JSON-RPC message. */
+export function parseEnvelope(line: string): Envelope | undefined {
+  if (!/^\s*\{/.test(line)) return undefined;
+  try {
+    return Envelope.safeParse(JSON.parse(line)).data;
+  } catch {
+    return undefined;
+  }
+}
