@@ -8,6 +8,7 @@ import { type Actor, Refusal, type Request } from '../../src/model/request.ts';
 import type { Problem, Task } from '../../src/model/task.ts';
 import { tasksOf } from '../../src/model/turn.ts';
 import { type Config, parseConfig } from '../../src/settings/config.ts';
+import { BUILT_IN } from '../../src/settings/schema.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 import { Disk } from '../store/disk.ts';
 import { anArtifact, threadOf } from '../store/records.ts';
@@ -32,7 +33,12 @@ const SETTINGS = {
 };
 
 export function configOf(settings: object = {}): Config {
-  return parseConfig(join(import.meta.dirname, 'threadlane.yaml'), JSON.stringify({ ...SETTINGS, ...settings }), {});
+  const { harnesses, ...rest } = { ...SETTINGS, ...settings };
+  const unlisted = Object.fromEntries(
+    BUILT_IN.filter((name) => name !== 'claude' && !(name in harnesses)).map((name) => [name, { enabled: false }]),
+  );
+  const source = JSON.stringify({ ...rest, harnesses: { ...harnesses, ...unlisted } });
+  return parseConfig(join(import.meta.dirname, 'threadlane.yaml'), source, {});
 }
 
 /** Stops the clock at noon. It then moves only when a test moves it. */

@@ -18,9 +18,10 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
     web: { port: 4770 },
     access: { users: [], admins: [] },
     workspaces: [],
-    harnesses: [
-      { name: 'claude', type: 'claude', command: ['claude'], args: [], env: {}, enabled: true, fanOut: true },
-    ],
+    harnesses: ['claude', 'codex', 'opencode', 'gemini', 'amp'].map((name) => ({
+      ...{ name, type: name, command: [name], args: [], env: {}, enabled: true, fanOut: true },
+      install: expect.stringContaining('npm install -g'),
+    })),
     defaults: { mode: 'general' },
     modelAliases: {},
     allowDangerous: false,
@@ -74,6 +75,7 @@ test('every key is read', () => {
     harnesses: [
       { name: 'claude', command: ['claude'], ...claude },
       { name: 'mod', type: 'command', command: ['node', 'mod.js'], fanOut: false },
+      ...['codex', 'opencode', 'gemini', 'amp'].map((name) => ({ name })),
     ],
     notifyAfter: 0,
     limits: { ...counts, ...each((n) => n * MINUTE), attachmentBytes: 2048, keepDiscarded: 24 * 60 * MINUTE },
@@ -85,7 +87,7 @@ test('the example config loads', () => {
   const env = { HOME: '/home/ada', SLACK_BOT_TOKEN: 'xoxb-bot', SLACK_APP_TOKEN: 'xapp-app' };
   const config = loadConfig(join(PACKAGE_ROOT, 'config/threadlane.example.yaml'), env);
   expect(config.workspaces[0]).toMatchObject({ name: 'shop-api', path: '/home/ada/code/shop-api', verify: 'npm test' });
-  expect(config.harnesses.map(({ name }) => name)).toEqual(['claude', 'codemod']);
+  expect(config.harnesses.map(({ name }) => name).slice(0, 2)).toEqual(['claude', 'codemod']);
 });
 
 test('the manual names every section', () => {
@@ -106,7 +108,7 @@ test('entries keep the order of the file, even with a number for a name', () => 
 
 test('a built-in harness can be switched off, or run under a second name', () => {
   const { harnesses } = load('harnesses: { Claude: { enabled: false }, opus: { type: claude, model: opus } }');
-  expect(harnesses).toMatchObject([{ name: 'opus', command: ['claude'], fanOut: true }]);
+  expect(harnesses.filter(({ type }) => type === 'claude')).toMatchObject([{ name: 'opus', command: ['claude'] }]);
 });
 
 describe('paths', () => {

@@ -35,5 +35,13 @@ export function aTurn(thread: string, tasks: Task[], startedAt = 1): Turn {
 }
 
 export function anArtifact(fields: Partial<Artifact> = {}): Artifact {
-  return { commit: 'c', tree: 't', files: [], state: 'pending', since: 1, decisions: [], ...fields };
+  return {
+    commit: 'c',
+    tree: 't',
+    files: [{ path: 'a.txt', added: 1, removed: 0 }],
+    state: 'pending',
+    since: 1,
+    decisions: [],
+    ...fields,
+  };
 }

@@ -24,7 +24,7 @@ test('a plain reply belongs to its thread and is not addressed, but a direct mes
 
   expect(messages.slice(1)).toEqual([
     { thread: threadOf(first), id: reply.ts, person: 'UBOB', text: 'cancel', addressed: false },
-    { thread: threadOf(direct), id: direct.ts, person: 'UALICE', text: 'status', addressed: true },
+    { thread: threadOf(direct), id: direct.ts, person: 'UALICE', text: 'status', addressed: true, direct: true },
   ]);
 });
 
