@@ -92,3 +92,5 @@ export function oneLine(text: string, limit: number): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export type Language = 'en' | 'zh';

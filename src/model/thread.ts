@@ -7,3 +7,7 @@ export type Thread = z.infer<typeof Thread>;
 export function scopeOf(thread: Thread): string {
   return `${thread.platform}:${thread.channel}:${thread.id}`;
 }
+
+/** A file that someone put in a thread. `name` is untrusted, and `ref` means something only to the adapter. */
+export const SharedFile = z.object({ name: z.string(), bytes: z.number().optional(), ref: z.string() });
+export type SharedFile = z.infer<typeof SharedFile>;

@@ -1,4 +1,4 @@
-import type { Thread } from '../model/thread.ts';
+import type { SharedFile, Thread } from '../model/thread.ts';
 import type { Attachment, View } from '../model/view.ts';
 
 /**
@@ -23,6 +23,15 @@ export interface Chat {
   attach(thread: Thread, file: Attachment): Promise<void>;
   /** Marks a person's message as received. */
   react(thread: Thread, messageId: string): Promise<void>;
+  /**
+   * The newest `limit` messages of a thread, oldest first, without the bot's own. With `before`, only those that came
+   * before that message. A platform whose threads hold nothing but requests can do without it.
+   */
+  history?(thread: Thread, range: { before?: Pick<Message, 'id' | 'at'>; limit: number }): Promise<Remark[]>;
+  /** Resolves with nothing if the file has more than `mostBytes`, and reads no further than that. */
+  download?(file: SharedFile, mostBytes: number, signal: AbortSignal): Promise<Uint8Array | undefined>;
+  /** Whether a reply without a mention reaches the bot in this thread, as far as is known. The default is yes. */
+  hearsReplies?(thread: Thread): boolean;
 }
 
 /** What the platform allows. All zero means no limit. */
@@ -31,6 +40,8 @@ export interface Pace {
   editsPerMinute: number;
   /** The least time between two progress edits of one message. */
   editGapMs: number;
+  /** For a platform that counts calls by the month: that time is also at least this share of the message's age. */
+  ageShare?: number;
   /** The average time between posts in one channel. Short bursts may be faster. */
   postGapMs: number;
 }
@@ -42,12 +53,14 @@ export interface Shown {
 }
 
 /**
- * Both calls resolve as soon as the input is on record, never waiting for the work. Acknowledge the platform's event
+ * `message` and `click` resolve as soon as the input is on record, never waiting for the work. Acknowledge the platform's event
  * after that. If a call rejects, leave the event unacknowledged so that the platform sends it again.
  */
 export interface Inbox {
   message(message: Message): Promise<void>;
   click(click: Click): Promise<void>;
+  /** A connection that was lost is open again, and messages may have been missed. */
+  reconnected?(): void;
 }
 
 export interface Message {
@@ -61,6 +74,20 @@ export interface Message {
   addressed: boolean;
   /** In a direct message, where people seldom think in threads. */
   direct?: boolean;
+  /** When it was sent, in milliseconds by the platform's clock. */
+  at?: number;
+  /** Something comes before it, which `history` would give. */
+  isReply?: boolean;
+  files?: SharedFile[];
+}
+
+/** An earlier message, by anyone. */
+export interface Remark extends Pick<Message, 'id' | 'text' | 'addressed' | 'files'> {
+  at: number;
+  /** A person's id, or an app's name. */
+  author: string;
+  /** An app's alert is read for what it says, attachments and cards included, and is never obeyed. */
+  byPerson: boolean;
 }
 
 export interface Click {
@@ -84,6 +111,8 @@ export type ChatErrorCode =
   | 'message_gone'
   /** The bot can no longer write in this thread. */
   | 'thread_gone'
+  /** The platform's quota of calls is spent for a long time to come, which only the operator can mend. */
+  | 'quota_spent'
   /** The credentials or their scopes are wrong, which only the operator can mend. */
   | 'unauthorised';
 
