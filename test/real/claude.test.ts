@@ -4,12 +4,10 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createClaudeHarness } from '../../adapters/harness/claude/index.ts';
 import { PATIENCE } from '../../adapters/harness/claude/run.ts';
-import type { Harness } from '../../src/ports/harness.ts';
-import { describeHarnessContract, type Situation } from '../adapters/harness/contract.ts';
 import { runJob, startJob } from '../adapters/harness/rig.ts';
-import { isAlive, newTree, scratchDirectory } from '../process/rig.ts';
-import { type ClaudeSetup, claudeSetup } from './support/claude.ts';
-import { type Model, type Script, type Step, startModel, TOKENS } from './support/model.ts';
+import { isAlive, scratchDirectory } from '../process/rig.ts';
+import { arrangeClaude as arrange } from './support/claude.ts';
+import { type Step, TOKENS } from './support/model.ts';
 import { recorded } from './support/recorder.ts';
 
 const DONE = { text: 'All done.' };
@@ -17,43 +15,12 @@ const ALLOW_BASH = ['--allowed-tools=Bash'];
 const bash = (command: string, more = {}): Step => ({ tool: 'Bash', input: { command, ...more } });
 const write = (path: string): Step => ({ tool: 'Write', input: { file_path: path, content: 'hello\n' } });
 
-const SITUATIONS: Record<Situation, Step[]> = {
-  answer: [DONE],
-  failure: [{ error: 400, message: 'the disk is on fire' }],
-  endless: [{ text: 'Working on it.', tool: 'Bash', input: { command: 'sleep 600' } }, { hang: true }],
-};
-
-interface Arrangement {
-  model: Model;
-  setup: ClaudeSetup;
-  harness: Harness;
-  /** The same harness, saving a recording under this name when asked to. */
-  recording(name: string): Harness;
-}
-
-async function arrange(script: Script, { args = [] as string[], env = {} } = {}): Promise<Arrangement> {
-  const model = await startModel(script);
-  const base = claudeSetup(model);
-  const setup = { ...base, args, env: { ...base.env, ...env } };
-  const harness = createClaudeHarness(setup);
-  return { model, setup, harness, recording: (name) => recorded(`claude/${name}`, harness, setup.env.HOME) };
-}
-
 function put(path: string, content: string | object): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
 }
 
-describeHarnessContract({
-  create: createClaudeHarness,
-  arrange: async (situation) => (await arrange(SITUATIONS[situation], { args: ALLOW_BASH })).setup,
-});
-
 describe('a run', () => {
-  test('uses the pinned version', async () => {
-    expect(await (await arrange([])).harness.detect(newTree().launch)).toBe('2.1.358');
-  });
-
   test('edits, runs a command, and reports the model and what it used', async () => {
     const directory = scratchDirectory();
     const first = { thinking: 'A file is needed.', text: 'Writing it.', ...write(join(directory, 'hello.txt')) };
@@ -68,6 +35,11 @@ describe('a run', () => {
       inputTokens: 3 * (TOKENS.input + TOKENS.cached),
       outputTokens: 3 * TOKENS.output,
     });
+  });
+
+  test('takes a prompt that no command line could hold', async () => {
+    const { harness } = await arrange([DONE]);
+    expect((await runJob(harness, { prompt: `--help ${'a long thread '.repeat(22_000)}` })).answer).toBe('All done.');
   });
 
   test('sends a prompt that begins with a slash to the model', async () => {
@@ -122,7 +94,7 @@ describe('a run', () => {
     const server = bash('sleep 600', { run_in_background: true, description: 'Dev server' });
     const { setup } = await arrange([server, DONE], { args: ALLOW_BASH });
     const harness = createClaudeHarness(setup, { ...PATIENCE, backgroundMs: 100 });
-    const job = await runJob(recorded('background', harness, setup.env.HOME));
+    const job = await runJob(recorded('claude/background', harness, setup.env.HOME));
     expect(job).toMatchObject({ answer: 'All done.', notices: [expect.stringContaining('Dev server')] });
     expect(await job.tree.stop()).toBe(true);
   });
@@ -155,20 +127,6 @@ describe('permissions', () => {
     const { harness } = await arrange([write('a'), bash('touch b'), DONE], { args });
     const job = await runJob(harness, { permission: 'readonly' });
     expect([job.answer, readdirSync(job.directory)]).toEqual(['All done.', []]);
-  });
-
-  test('edit denies a command or a path that needs approval, and goes on', async () => {
-    const { setup, recording } = await arrange([
-      bash(`node -e "fs.writeFileSync('a', '')"`),
-      write('../outside'),
-      DONE,
-    ]);
-    const directory = join(setup.env.HOME, 'lane');
-    mkdirSync(directory);
-    const job = await runJob(recording('denied'), { directory });
-    expect(job.answer).toBe('All done.');
-    expect(job.notices).toEqual([expect.stringContaining('Bash: node -e'), expect.stringContaining('outside')]);
-    expect([readdirSync(directory), existsSync(join(directory, '../outside'))]).toEqual([[], false]);
   });
 
   test('edit offers no tool that leaves the lane or the mode', async () => {

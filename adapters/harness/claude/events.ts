@@ -27,7 +27,7 @@ function systemEventsOf(message: Extract<Message, { type: 'system' }>): HarnessE
       return [{ type: 'notice', text: `Denied by the permission settings: ${message.tool_name}` }];
     case 'api_retry':
       return isHopeless(message) ? [] : [{ type: 'notice', text: `Retrying, as ${describeRetry(message)}` }];
-    case 'background_tasks_changed':
+    default:
       return [];
   }
 }

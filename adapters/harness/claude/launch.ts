@@ -48,6 +48,9 @@ const INHERITED = [
 /** Enough to ride out a hiccup of the API. The CLI's own ten retries take three minutes. */
 const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
 
+/** Nothing else tells whether another turn is queued behind a result. */
+const STATE_EVENTS = { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' };
+
 const TOKEN_VARIABLE = 'THREADLANE_TOOLS_TOKEN';
 /** The CLI would give up on a call after a minute. How long is too long is for the host to say. */
 const TOOL_CALL_MS = 24 * 3_600_000;
@@ -67,7 +70,7 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...option('max-budget-usd', job.budgetUsd),
       ...option('resume', job.conversation),
     ],
-    env: { ...RETRIES, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
+    env: { ...RETRIES, ...STATE_EVENTS, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
     inherit: INHERITED,
   };
 }

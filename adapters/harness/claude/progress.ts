@@ -9,6 +9,8 @@ export interface Progress extends Hints {
   resumed: boolean;
   /** A turn is under way. When background work ends, the CLI starts another by itself. */
   working: boolean;
+  /** The CLI has said that it is running, and not yet that it is idle. Between two turns it stays so. */
+  busy?: boolean;
   background: readonly BackgroundTask[];
   /** The results of all turns: the one that matters may be the first or the last. */
   answer: string;
@@ -33,11 +35,18 @@ export function advance(progress: Progress, message: Message): Progress {
       return { ...progress, working: true, model: message.model, keySource: message.apiKeySource };
     case 'background_tasks_changed':
       return { ...progress, background: message.tasks };
+    case 'session_state_changed':
+      return { ...progress, busy: message.state !== 'idle' };
     case 'api_retry':
       return { ...progress, problem: progress.problem ?? problemOfRetry(message, progress) };
     default:
       return progress;
   }
+}
+
+/** Until then its input has to stay open, or a later turn could not ask for anything. */
+export function isFinished({ working, busy, background }: Progress): boolean {
+  return !working && !busy && background.length === 0;
 }
 
 function afterReply(progress: Progress, { error, message: { usage } }: Assistant): Progress {

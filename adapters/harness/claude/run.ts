@@ -7,7 +7,7 @@ import { eventsOf, toolsNoticeOf } from './events.ts';
 import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { problemOfEarlyExit } from './problems.ts';
-import { advance, type Progress, startProgress } from './progress.ts';
+import { advance, isFinished, type Progress, startProgress } from './progress.ts';
 import { OpenRequests } from './requests.ts';
 import { type BackgroundTask, interruptMessage, Message, promptMessage } from './wire.ts';
 
@@ -75,7 +75,8 @@ export class ClaudeRun {
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
     if (now.problem) this.#stop(now.problem);
-    if (message.type === 'result' && (this.#stopReason || now.background.length === 0)) this.#leave();
+    const isPause = message.type === 'result' || (before.busy && !now.busy);
+    if (isPause && (this.#stopReason || isFinished(now))) this.#leave();
     else if (
       now.working !== before.working ||
       now.background !== before.background ||

@@ -39,6 +39,7 @@ const System = z.discriminatedUnion('subtype', [
   system.extend({ subtype: z.literal('thinking_tokens') }),
   system.extend({ subtype: z.literal('permission_denied'), tool_name: z.string() }),
   system.extend({ subtype: z.literal('background_tasks_changed'), tasks: known(BackgroundTask) }),
+  system.extend({ subtype: z.literal('session_state_changed'), state: z.string() }),
   Retry,
 ]);
 

@@ -51,3 +51,8 @@ export async function runJob(harness: Harness, job: Partial<Job> = {}): Promise<
   const notices = started.seen('notice').map(({ text }) => text);
   return { ...started, ...outcome, notices, usage: started.seen('usage').at(-1)?.usage };
 }
+
+/** A person who says nothing until the request is withdrawn. */
+export function unanswered<T>(withdrawn: AbortSignal | undefined, late: T): Promise<T> {
+  return new Promise((resolve) => withdrawn?.addEventListener('abort', () => resolve(late)));
+}

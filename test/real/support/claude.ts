@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createClaudeHarness } from '../../../adapters/harness/claude/index.ts';
+import type { Harness } from '../../../src/ports/harness.ts';
 import { isolatedHome, type RealCli, type RealSetup } from './cli.ts';
 import { anthropic } from './dialects/anthropic.ts';
-import type { Model } from './model.ts';
+import { type Model, type Script, startModel } from './model.ts';
+import { recorded } from './recorder.ts';
 
 export type ClaudeSetup = RealSetup;
 
@@ -39,6 +41,22 @@ export function claudeSetup(model: Pick<Model, 'url'>): ClaudeSetup {
       DISABLE_AUTOUPDATER: '1',
     },
   };
+}
+
+export interface Arrangement {
+  model: Model;
+  setup: ClaudeSetup;
+  harness: Harness;
+  /** The same harness, saving a recording under this name when asked to. */
+  recording(name: string): Harness;
+}
+
+export async function arrangeClaude(script: Script, { args = [] as string[], env = {} } = {}): Promise<Arrangement> {
+  const model = await startModel(script);
+  const base = claudeSetup(model);
+  const setup = { ...base, args, env: { ...base.env, ...env } };
+  const harness = createClaudeHarness(setup);
+  return { model, setup, harness, recording: (name) => recorded(`claude/${name}`, harness, setup.env.HOME) };
 }
 
 function pinnedClaude(): string {

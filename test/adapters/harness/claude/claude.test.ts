@@ -1,30 +1,11 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { createClaudeHarness } from '../../../../adapters/harness/claude/index.ts';
-import { PATIENCE, type Patience } from '../../../../adapters/harness/claude/run.ts';
-import { ANSWER_CHARS, type HarnessSetup, type Job, type Launch } from '../../../../src/ports/harness.ts';
-import { newTree, scratchDirectory } from '../../../process/rig.ts';
+import { PATIENCE } from '../../../../adapters/harness/claude/run.ts';
+import { ANSWER_CHARS, type Launch } from '../../../../src/ports/harness.ts';
+import { newTree } from '../../../process/rig.ts';
 import { describeHarnessContract } from '../contract.ts';
-import { type FinishedJob, runJob, startJob } from '../rig.ts';
-
-/** The name of a recording of the real CLI, or entries in the same form for what it cannot be made to do. */
-type Tape = string | object[];
-
-const PROMPT = { in: { type: 'user', message: { role: 'user' } } };
-const INIT = { out: { type: 'system', subtype: 'init', session_id: 'id' } };
-const result = (fields = {}): object => ({ out: { type: 'result', is_error: false, result: 'All done.', ...fields } });
-
-function playing(tape: Tape): HarnessSetup {
-  const isRecorded = typeof tape === 'string';
-  const file = isRecorded ? join(import.meta.dirname, `recordings/${tape}.jsonl`) : join(scratchDirectory(), 'tape');
-  if (!isRecorded) writeFileSync(file, tape.map((entry) => JSON.stringify(entry)).join('\n'));
-  return { command: [process.execPath, join(import.meta.dirname, '../replay.mjs'), file], args: [], env: {} };
-}
-
-function play(tape: Tape, job: Partial<Job> = {}, patience: Partial<Patience> = {}): Promise<FinishedJob> {
-  return runJob(createClaudeHarness(playing(tape), { ...PATIENCE, ...patience }), job);
-}
+import { startJob } from '../rig.ts';
+import { INIT, PROMPT, play, playing, result } from './tapes.ts';
 
 describeHarnessContract({ create: createClaudeHarness, arrange: playing });
 
@@ -64,13 +45,6 @@ describe('recordings', () => {
     job.cancel();
     await job.outcome;
     expect(job.seen('usage').at(-1)?.usage.costUsd).toBeCloseTo(0.0051, 6);
-  });
-
-  test('a request for approval is denied, with a notice', async () => {
-    expect(await play('denied')).toMatchObject({
-      answer: 'All done.',
-      notices: [expect.stringMatching(/^Denied.*Bash: node -e/), expect.stringMatching(/^Denied.*Write: .*outside/)],
-    });
   });
 
   test('a retry is a notice', async () => {
