@@ -9,7 +9,8 @@ const EDITING_TOOLS = ['apply_patch', 'create_file', 'edit_file', 'delete_file']
 
 /** In some modes Amp has no tool for reading but the shell. No option makes one of these write or run anything. */
 const READING_PROGRAMS = ['cat', 'head', 'tail', 'grep', 'ls', 'wc', 'pwd'];
-const READING_COMMAND = `/^(${READING_PROGRAMS.join('|')})( [^;&|<>$\`()\\n\\r]*)?$/`;
+/** Amp lets `^` and `$` match at every line, so one harmless line would carry the others. Hence the lookarounds. */
+const READING_COMMAND = `/(?<![\\s\\S])(${READING_PROGRAMS.join('|')})( [^;&|<>$\`()\\n\\r]*)?(?![\\s\\S])/`;
 
 /** With a message the turn goes on after a rejection. */
 const REFUSAL =
