@@ -15,7 +15,7 @@ import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
 const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
 
 /** Where a platform's boards go. */
-export type Screen = Pick<Outbox, 'show' | 'once' | 'release'>;
+export type Screen = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
 
 export interface PresenterParts {
   config: Config;
@@ -49,7 +49,8 @@ export class Presenter {
 
   view(turn: Turn): View {
     const { progress, config } = this.#parts;
-    return boardOf(turn, { now: Date.now(), progress, queueTimeout: config.limits.queueTimeout });
+    const needsMention = this.#screens.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
+    return boardOf(turn, { now: Date.now(), needsMention, progress, queueTimeout: config.limits.queueTimeout });
   }
 
   /** Resolves when every turn that has ended has been shown. */

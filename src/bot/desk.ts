@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { translated } from '../board/language/translate.ts';
 import type { Presenter, Screen } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
 import { askView } from '../board/view/asks.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
 import { askId } from '../model/ask.ts';
-import { masked, maskOf } from '../model/secrets.ts';
+import { masked } from '../model/secrets.ts';
 import { isLive, openAsk } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { Answer, Desk, Question, Scene, Status, Waiting } from '../ports/desk.ts';
@@ -20,7 +21,7 @@ const OPERATOR = { person: 'you', admin: true };
 const REDRAW_MS = 250;
 
 /** A terminal follows its tasks while it is there, and nothing is kept for one that has gone. */
-const NOBODY: Screen = { show: async () => true, once: async () => true, release: () => {} };
+const NOBODY: Screen = { show: async () => true, once: async () => true, release: () => {}, hearsReplies: () => true };
 
 export interface DeskParts extends BotParts {
   presenter: Presenter;
@@ -41,7 +42,7 @@ export class BotDesk implements Desk {
 
   async ask({ thread: id, text }: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {
     const { config, log } = this.#parts;
-    const mask = maskOf(config.secrets);
+    const finished = <T>(value: T): T => translated(masked(value, config.mask), config.language);
     const thread = { platform: TERMINAL, channel: 'local', id };
     const asking = { key: `${TERMINAL}:${randomUUID()}`, thread, actor: OPERATOR };
     const first = await respond(
@@ -51,9 +52,9 @@ export class BotDesk implements Desk {
     );
     const { accepted, reply, file, failed } = (await first.later) ?? first;
     const answer = accepted
-      ? await this.#follow(accepted, (scene) => onScene(masked(scene, mask)), cancel)
+      ? await this.#follow(accepted, (scene) => onScene(finished(scene)), cancel)
       : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, file, tasks: [] };
-    return masked(answer, mask);
+    return finished(answer);
   }
 
   #waiting({ tasks }: Turn): Waiting[] {

@@ -1,19 +1,25 @@
+import pLimit from 'p-limit';
 import type { Outbox } from '../board/outbox/outbox.ts';
 import { dayOf } from '../model/spend.ts';
-import { say } from '../model/text.ts';
+import { isLive } from '../model/task.ts';
+import { messageOf, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
-import { isOpen } from '../model/turn.ts';
+import { isOpen, type Turn } from '../model/turn.ts';
 import { remark } from '../model/view.ts';
 import { Lines } from '../model/waiting.ts';
-import type { Click, Inbox, Message } from '../ports/chat.ts';
+import type { Chat, Click, Inbox, Message } from '../ports/chat.ts';
 import type { Log } from '../ports/host.ts';
 import { actorOf, isLocal, strangerText } from './access.ts';
+import { patiently } from './background/reader.ts';
 import type { BotParts, Context, Response } from './commands/context.ts';
 import { parseAction } from './grammar/command.ts';
 import { type Input, inputOf, respond } from './respond.ts';
 import type { Seen } from './seen.ts';
 
+const MISSED_MESSAGES = 50;
+
 export interface InboxParts extends BotParts {
+  chat: Chat;
   outbox: Outbox;
   seen: Seen;
   log: Log;
@@ -24,7 +30,7 @@ interface Arrival {
   id: string;
   person: string;
   via: Context['via'];
-  direct?: boolean;
+  message?: Message;
   input: Input | undefined;
 }
 
@@ -39,12 +45,15 @@ export class ChatInbox implements Inbox {
     this.#parts = parts;
   }
 
-  async message({ thread, id, person, text, addressed, direct }: Message): Promise<void> {
-    const input = inputOf(text, thread, this.#parts);
+  async message(message: Message): Promise<void> {
+    const { thread, id, person, text, addressed, files } = message;
+    // A file with no words is a request that lacks its task, not a call for help.
+    const input = files?.length && !text ? text : inputOf(text, thread, this.#parts);
     // People talk in the thread, and a "stop" with nothing to stop is not meant for the bot either.
     if (!addressed && (typeof input === 'string' || input.name !== 'cancel')) return;
     await this.#inLine(thread, async () => {
-      if (addressed || this.#hasLiveTasks(thread)) await this.#take({ thread, id, person, via: 'text', direct, input });
+      if (addressed || this.#hasLiveTasks(thread))
+        await this.#take({ thread, id, person, via: 'text', message, input });
       // Delivered again, it must not stop a task that has started since.
       else await this.#parts.seen.mark(keyOf(thread, id));
     });
@@ -52,6 +61,30 @@ export class ChatInbox implements Inbox {
 
   click({ thread, id, person, action }: Click): Promise<void> {
     return this.#inLine(thread, () => this.#take({ thread, id, person, via: 'button', input: parseAction(action) }));
+  }
+
+  reconnected(): void {
+    void this.catchUp();
+  }
+
+  /** Looks for a `cancel` that was said while nobody was listening. Never rejects. */
+  async catchUp(): Promise<void> {
+    const { ledger, chat, log } = this.#parts;
+    const open = ledger.live().filter((turn) => turn.thread.platform === chat.platform && isOpen(turn));
+    const check = async ({ thread, tasks }: Turn): Promise<void> => {
+      const askedAt = Math.min(...tasks.filter(isLive).map(({ brief, queuedAt }) => brief.source?.at ?? queuedAt));
+      const remarks = await patiently(async () => chat.history?.(thread, { limit: MISSED_MESSAGES }));
+      for (const { id, at, author, byPerson, text } of remarks ?? []) {
+        // As unaddressed, so that nothing but a `cancel` is acted on.
+        const isNew = byPerson && at >= askedAt;
+        if (isNew) await this.message({ thread, id, at, person: author, text, addressed: false });
+      }
+    };
+    const warn =
+      ({ thread }: Turn) =>
+      (error: unknown): void =>
+        log.warn({ thread: scopeOf(thread), error: messageOf(error) }, 'could not look for a missed cancel');
+    await pLimit(4).map(open, (turn) => check(turn).catch(warn(turn)));
   }
 
   /** From now on inputs are left unacknowledged, so that the platform sends them to the next process. */
@@ -70,7 +103,7 @@ export class ChatInbox implements Inbox {
     return this.#parts.ledger.live().some((turn) => scopeOf(turn.thread) === scopeOf(thread) && isOpen(turn));
   }
 
-  async #take({ thread, id, person, via, direct, input }: Arrival): Promise<void> {
+  async #take({ thread, id, person, via, message, input }: Arrival): Promise<void> {
     const { config, seen, outbox, log } = this.#parts;
     const key = keyOf(thread, id);
     if (await seen.has(key)) return;
@@ -82,7 +115,7 @@ export class ChatInbox implements Inbox {
       return this.#send(thread, key, { reply: remark(say`This version of Threadlane does not know that button.`) });
     }
 
-    const context = { ...this.#parts, key, thread, actor, via, direct, local: isLocal(thread.platform) };
+    const context = { ...this.#parts, key, thread, actor, via, message, local: isLocal(thread.platform) };
     const response = await respond(context, input, log);
     this.#send(thread, key, response);
     if (response.accepted?.how === 'joined' && via === 'text') void outbox.react(thread, id);

@@ -49,7 +49,15 @@ export type Input = Command | string;
 export function inputOf(text: string, thread: Thread, { config, ledger }: BotParts): Input {
   const tasks = tasksOf(ledger.live().filter((turn) => scopeOf(turn.thread) === scopeOf(thread)));
   const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
-  return parseAnswer(text, asking) ?? parseCommand(text, vocabularyOf(config).harnesses) ?? text;
+  return (
+    parseAnswer(text, asking) ??
+    parseCommand(
+      text,
+      vocabularyOf(config).harnesses,
+      config.workspaces.map(({ name }) => name),
+    ) ??
+    text
+  );
 }
 
 /** The one door for chat, buttons and the terminal. Neither it nor its `later` ever rejects. */
@@ -61,8 +69,10 @@ export async function respond(context: Context, input: Input, logger: Log): Prom
   };
   try {
     if (typeof input === 'string') {
+      const { id, at, isReply, files } = context.message ?? {};
+      const source = id === undefined ? undefined : { id, at, isReply, files };
       const request = parseRequest(input, vocabularyOf(context.config));
-      return { accepted: await context.manager.admission.submit(context, request) };
+      return { accepted: await context.manager.admission.submit(context, { ...request, source }) };
     }
     const response = await HANDLERS[input.name](context, input);
     return { ...response, later: response.later?.catch(explain) };

@@ -31,12 +31,12 @@ export interface Connection {
   link?(): string;
 }
 
-export function platformsOf({ slack, web }: Config): string[] {
-  return [...(slack ? ['slack'] : []), ...(web ? ['web'] : [])];
+export function platformsOf({ slack, feishu, web }: Config): string[] {
+  return [...(slack ? ['slack'] : []), ...(feishu ? ['feishu'] : []), ...(web ? ['web'] : [])];
 }
 
 export async function loadChats(
-  { slack, web }: Config,
+  { slack, feishu, web, language }: Config,
   { collections, log, welcome }: { collections: Collections; log: Log; welcome: Welcome },
 ): Promise<Connection[]> {
   const connections: Connection[] = [];
@@ -47,7 +47,12 @@ export async function loadChats(
   }
   if (slack) {
     const { createSlackChat } = await import('../../adapters/chat/slack/index.ts');
-    connections.push({ chat: createSlackChat({ ...slack, log }), greeting: () => 'Connected to Slack.' });
+    connections.push({ chat: createSlackChat({ ...slack, language, log }), greeting: () => 'Connected to Slack.' });
+  }
+  if (feishu) {
+    const { createFeishuChat } = await import('../../adapters/chat/feishu/index.ts');
+    const chat = createFeishuChat({ ...feishu, language, collections, log });
+    connections.push({ chat, greeting: () => `Connected to ${feishu.domain === 'lark' ? 'Lark' : 'Feishu'}.` });
   }
   return connections;
 }

@@ -50,6 +50,8 @@ export async function demo({ config: file, port, open }: DemoOptions): Promise<n
     harnesses: [...scripted, ...(own ?? base).harnesses],
     defaults: { ...base.defaults, harness: scripted[0]?.name },
     secrets: own?.secrets ?? [],
+    mask: (own ?? base).mask,
+    language: (own ?? base).language,
   };
   const note = `This is the demo. Agents named "scripted" play a fixed script and use no model. The rest is real, and Integrate changes the sample repository in ${sample}.`;
   console.log(`The sample repository is ${sample}. Delete ${folder} to start afresh.`);

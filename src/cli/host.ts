@@ -2,11 +2,11 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Outbox } from '../board/outbox/outbox.ts';
 import { Presenter } from '../board/presenter.ts';
+import { ChatReader } from '../bot/background/reader.ts';
 import { BotDesk, TERMINAL } from '../bot/desk.ts';
 import { ChatInbox } from '../bot/inbox.ts';
 import { Seen } from '../bot/seen.ts';
 import { type Manager, openManager } from '../delegation/manager.ts';
-import { maskOf } from '../model/secrets.ts';
 import { messageOf } from '../model/text.ts';
 import { pause } from '../model/waiting.ts';
 import type { Chat } from '../ports/chat.ts';
@@ -22,6 +22,8 @@ import { type DeskServer, serveDesk } from './socket/server.ts';
 
 /** How long a stop waits for the last edits. What is left over is shown at the next start. */
 const FAREWELL_MS = 3000;
+
+const CATCH_UP_MS = 10_000;
 
 export interface HostOptions {
   config: Config;
@@ -56,7 +58,9 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const store = await openStore(config.dataDir, log);
   const { collections, installation } = store;
   const ledger = await Ledger.open(collections, log);
+  const threads = new ChatReader(config);
   const manager = await openManager({
+    threads,
     config,
     ledger,
     installation,
@@ -78,13 +82,16 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     desk,
 
     async connect(chat, onLost) {
-      const outbox = new Outbox(chat, { collections, mask: maskOf(config.secrets), log });
-      const inbox = new ChatInbox({ ...parts, outbox });
+      const outbox = new Outbox(chat, { ...config, collections, log });
+      const inbox = new ChatInbox({ ...parts, chat, outbox });
       const unsent = await outbox.unsent();
       await chat.start(inbox, onLost);
       connected.push({ chat, inbox, outbox });
       outbox.resend(unsent);
+      threads.connect(chat);
       presenter.connect(chat.platform, outbox);
+      // Before the queue moves, so that a task which was cancelled meanwhile never starts.
+      await Promise.race([inbox.catchUp(), pause(CATCH_UP_MS)]);
     },
 
     async serve() {

@@ -1,13 +1,18 @@
+import { translated } from '../board/language/translate.ts';
 import { statusView } from '../board/view/status.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 import { reach } from './reach.ts';
 import { draw } from './terminal.ts';
 
 export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
-  const { desk, host } = await reach(requireConfig(options));
+  const config = requireConfig(options);
+  const { desk, host } = await reach(config);
   const state = await desk.status().finally(() => host?.close());
   const botRunning = host === undefined;
   if (options.json) console.log(JSON.stringify({ botRunning, ...state }, undefined, 2));
-  else console.log(`${botRunning ? 'The bot is running.' : 'The bot is not running.'}\n${draw(statusView(state))}`);
+  else
+    console.log(
+      `${botRunning ? 'The bot is running.' : 'The bot is not running.'}\n${draw(translated(statusView(state), config.language))}`,
+    );
   return 0;
 }

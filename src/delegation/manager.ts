@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { Lanes } from '../lanes/lanes.ts';
 import type { Progress } from '../model/progress.ts';
-import { maskOf } from '../model/secrets.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/host.ts';
 import { cleanEnvironment, type HostEnvironment } from '../process/environment.ts';
@@ -27,6 +26,7 @@ export interface ManagerOptions {
   harnesses: ReadonlyMap<string, Harness>;
   platforms: ReadonlySet<string>;
   since?: number;
+  threads?: RunnerParts['threads'];
   hostEnv: HostEnvironment;
   log: Log;
   /** Replaces the way that processes are launched and stopped. */
@@ -64,9 +64,10 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     log,
     workspaces: await Workspaces.open(config, lanes),
     roster: new Roster(options.harnesses, { hostEnv, secrets }),
+    threads: options.threads,
     monitor: new Monitor(),
     asks: new Asks({ config, ledger, log }),
-    transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, maskOf(secrets), log),
+    transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, config.mask, log),
     newTree: options.newTree ?? ((tree) => new ProcessTree({ ...tree, hostEnv, secrets })),
   };
   const dispatcher = new Dispatcher({ ...parts, platforms, since: options.since, runner: new TaskRunner(parts) });

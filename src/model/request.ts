@@ -1,4 +1,4 @@
-import type { Focus } from './task.ts';
+import type { Focus, Source } from './task.ts';
 import { plain, type Text } from './text.ts';
 
 /** A person who is allowed to use the bot. */
@@ -27,6 +27,7 @@ export interface Request {
   fresh?: boolean;
   noQueue?: boolean;
   danger?: boolean;
+  source?: Source;
 }
 
 type RefusalCode =

@@ -1,8 +1,10 @@
 export type Mask = (text: string) => string;
 
-/** Children never get the chat credentials, but one may still read them from a file and print them. */
+/** A child may print its own key, or a chat credential that it has read from a file, and may do so inside JSON. */
 export function maskOf(secrets: readonly string[]): Mask {
-  const longestFirst = secrets.filter(Boolean).toSorted((a, b) => b.length - a.length);
+  const longestFirst = [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))]
+    .filter(Boolean)
+    .sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text);
 }
 

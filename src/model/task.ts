@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Artifact } from './artifact.ts';
 import { Ask } from './ask.ts';
+import { SharedFile } from './thread.ts';
 
 export const Permission = z.enum(['readonly', 'edit', 'danger']);
 export type Permission = z.infer<typeof Permission>;
@@ -72,6 +73,10 @@ export const Note = z.object({
     'budget_unenforced',
     'conversation_restarted',
     'empty_diff',
+    'thread_unread',
+    'file_unread',
+    'file_too_large',
+    'files_left_out',
     'rescued',
     'set_aside',
     'mid_operation',
@@ -104,6 +109,15 @@ export const Focus = z.discriminatedUnion('kind', [
 ]);
 export type Focus = z.infer<typeof Focus>;
 
+/** The chat message that asked for a task. `at` is by the platform's clock. */
+export const Source = z.object({
+  id: z.string(),
+  at: z.number().optional(),
+  isReply: z.boolean().optional(),
+  files: z.array(SharedFile).optional(),
+});
+export type Source = z.infer<typeof Source>;
+
 /** What a task is to do. It is fixed at admission, so that a change of config does not alter a queued task. */
 export const Brief = z.object({
   objective: z.string(),
@@ -117,6 +131,7 @@ export const Brief = z.object({
   /** One that was `asked` for with the request runs even if nothing changed. */
   verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
   resume: z.string().optional(),
+  source: Source.optional(),
 });
 export type Brief = z.infer<typeof Brief>;
 

@@ -1,11 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
+import { type Mask, maskOf } from '../model/secrets.ts';
 import type { HarnessSetup } from '../ports/harness.ts';
 import { checked, parseYaml, plainData, wrongKey } from './check.ts';
 import { defaultDataDir, type Environment, PACKAGE_ROOT, readText, resolvePath } from './files.ts';
 import { type ModeFile, modeFor, modeNames, readModes } from './modes.ts';
 import { BUILT_IN, ConfigFile, type HarnessEntry, type HarnessType, NPM_PACKAGES, type Workspace } from './schema.ts';
+import { keysIn } from './secrets.ts';
 
 export interface WorkspaceSettings extends Workspace {
   name: string;
@@ -30,6 +32,8 @@ export interface Config extends Omit<ConfigFile, 'dataDir' | 'workspaces' | 'har
   modes: ModeFile[];
   /** The chat credentials. */
   secrets: string[];
+  /** Hides those, and the keys that harnesses are given. */
+  mask: Mask;
 }
 
 export function loadConfig(path: string, env: Environment): Config {
@@ -40,7 +44,9 @@ export function loadConfig(path: string, env: Environment): Config {
 export function parseConfig(file: string, source: string, env: Environment): Config {
   const folder = dirname(resolve(file));
   const yaml = parseYaml(file, source) ?? new Map();
-  const raw = checked(file, ConfigFile, plainData(yaml, filler(file, { ...dotenvIn(folder), ...nonEmpty(env) })));
+  const dotenv = dotenvIn(folder);
+  const raw = checked(file, ConfigFile, plainData(yaml, filler(file, { ...dotenv, ...nonEmpty(env) })));
+  const secrets = [raw.slack?.botToken, raw.slack?.appToken, raw.feishu?.appSecret].filter((one) => one !== undefined);
   const workspaces = inFileOrder(yaml, 'workspaces', raw.workspaces).map(([name, workspace]) => ({
     ...workspace,
     name,
@@ -50,7 +56,7 @@ export function parseConfig(file: string, source: string, env: Environment): Con
     ...raw,
     file,
     dataDir: raw.dataDir ? resolvePath(raw.dataDir, folder, env) : defaultDataDir(env),
-    web: raw.web ?? (raw.slack ? undefined : { port: 4770 }),
+    web: raw.web ?? (raw.slack || raw.feishu ? undefined : { port: 4770 }),
     workspaces,
     harnesses: harnessesOf(file, inFileOrder(yaml, 'harnesses', raw.harnesses), env),
     modes: [
@@ -59,7 +65,8 @@ export function parseConfig(file: string, source: string, env: Environment): Con
       // A mode can run a command on the host, so a repository supplies its own only if it is trusted.
       ...workspaces.flatMap((w) => (w.trusted ? readModes(join(w.path, '.threadlane', 'modes'), w.name) : [])),
     ],
-    secrets: raw.slack ? [raw.slack.botToken, raw.slack.appToken] : [],
+    secrets,
+    mask: maskOf([...secrets, ...keysIn([env, dotenv, ...Object.values(raw.harnesses).map((entry) => entry.env)])]),
   };
   checkReferences(config);
   return config;

@@ -77,6 +77,8 @@ const Limits = z.strictObject({
 });
 export type Limits = z.infer<typeof Limits>;
 
+const APP_ID = 'expected cli_ and 16 hexadecimal digits';
+
 export const ConfigFile = z.strictObject({
   dataDir: word.optional(),
   slack: z
@@ -86,7 +88,18 @@ export const ConfigFile = z.strictObject({
       apiUrl: z.url({ protocol: /^https?$/, error: 'expected an http(s) URL' }).default('https://slack.com/api/'),
     })
     .optional(),
-  feishu: z.never('this version cannot connect to Feishu').optional(),
+  feishu: z
+    .strictObject({
+      appId: z
+        .string(APP_ID)
+        .trim()
+        .regex(/^cli_[0-9a-f]{16}$/i, APP_ID),
+      appSecret: word,
+      domain: z
+        .union([z.enum(['feishu', 'lark']), z.url({ protocol: /^https?$/ })], 'expected feishu, lark or an http(s) URL')
+        .default('feishu'),
+    })
+    .optional(),
   web: z.strictObject({ port: whole(0, 65_535).default(4770) }).optional(),
   access: z.strictObject({ users: listOf(id).default([]), admins: listOf(id).default([]) }).prefault({}),
   workspaces: named(Workspace),
@@ -103,7 +116,7 @@ export const ConfigFile = z.strictObject({
     .record(z.string(), z.union([word, z.record(z.string(), word)], 'expected a model, or a model for each harness'))
     .default({}),
   allowDangerous: flag.default(false),
-  language: z.literal('en', 'expected en, the only language that this version speaks').default('en'),
+  language: z.enum(['en', 'zh']).default('en'),
   notifyAfter: duration(0).prefault('30s'),
   limits: Limits.prefault({}),
 });

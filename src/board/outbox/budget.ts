@@ -11,6 +11,7 @@ const POST_BURST = 5;
 export interface Claim {
   readonly urgent: boolean;
   readonly sentAt: number;
+  readonly bornAt: number;
 }
 
 /** Shares out a platform's edits: urgent ones at once, and progress evenly spaced, to whoever has waited longest. */
@@ -58,12 +59,13 @@ export class EditBudget {
     if (Number.isFinite(next)) this.#timer = after(Math.ceil(next - now), () => this.review());
   }
 
-  #readyAt({ urgent, sentAt }: Claim): number {
-    const { editsPerMinute, editGapMs } = this.#pace;
+  #readyAt({ urgent, sentAt, bornAt }: Claim): number {
+    const { editsPerMinute, editGapMs, ageShare = 0 } = this.#pace;
     const allowed = Math.ceil(editsPerMinute * (urgent ? 1 : PROGRESS_SHARE));
     const oldest = this.#spent.at(-allowed);
     const open = Math.max(this.#heldUntil, oldest === undefined ? 0 : oldest + WINDOW_MS);
-    return urgent ? open : Math.max(open, this.#nextProgressAt, sentAt + editGapMs);
+    const gap = Math.max(editGapMs, Math.max(0, sentAt - bornAt) * ageShare);
+    return urgent ? open : Math.max(open, this.#nextProgressAt, sentAt + gap);
   }
 }
 

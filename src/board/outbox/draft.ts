@@ -19,6 +19,7 @@ const MOST_REPOSTS = 3;
 export class Draft {
   readonly thread: Thread;
   readonly key: string;
+  readonly bornAt = performance.now();
   record: Posted | undefined;
   delivery: Promise<boolean> | undefined;
   /** The view that it should show is its last. */

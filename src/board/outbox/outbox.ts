@@ -1,36 +1,48 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { type Mask, masked } from '../../model/secrets.ts';
-import { code, messageOf, say } from '../../model/text.ts';
+import { code, type Language, messageOf, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
 import { type Attachment, remark, type View } from '../../model/view.ts';
 import type { Chat, Shown } from '../../ports/chat.ts';
 import type { Collection, Collections, Log } from '../../ports/host.ts';
+import { translated } from '../language/translate.ts';
 import { Draft, Posted } from './draft.ts';
 import { filesOf, Sender } from './sender.ts';
 
 const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
 type Unsent = z.infer<typeof Unsent>;
 
+export interface OutboxParts {
+  collections: Collections;
+  mask: Mask;
+  log: Log;
+  language?: Language;
+}
+
 /**
- * Everything that goes to one platform. Secrets are masked here, and nothing is posted twice, even across a restart.
+ * Everything that goes to one platform. It is masked and translated here, and nothing is posted twice, even across a restart.
  * Each call resolves with `true` once there is nothing more to do, or with `false` if the outbox stopped first.
  */
 export class Outbox {
   readonly #sender: Sender;
   readonly #posted: Collection<Posted>;
   readonly #unsent: Collection<Unsent>;
+  readonly hearsReplies: (thread: Thread) => boolean;
+  readonly #finished: (view: View) => View;
   readonly #mask: Mask;
   readonly #log: Log;
   readonly #drafts = new Map<string, Draft>();
   readonly #underWay = new Set<Promise<boolean>>();
   readonly #stopping = new AbortController();
 
-  constructor(chat: Chat, { collections, mask, log }: { collections: Collections; mask: Mask; log: Log }) {
+  constructor(chat: Chat, { collections, mask, log, language = 'en' }: OutboxParts) {
     setMaxListeners(0, this.#stopping.signal);
-    this.#sender = new Sender(chat, log, this.#stopping.signal);
+    this.#sender = new Sender(chat, { log, language, signal: this.#stopping.signal });
     this.#posted = collections(`posted-${chat.platform}`, Posted);
     this.#unsent = collections(`unsent-${chat.platform}`, Unsent);
+    this.hearsReplies = (thread) => chat.hearsReplies?.(thread) ?? true;
+    this.#finished = (view) => translated(masked(view, mask), language);
     this.#mask = mask;
     this.#log = log;
   }
@@ -54,7 +66,7 @@ export class Outbox {
     { urgent, last = false }: { urgent: boolean; last?: boolean },
   ): Promise<boolean> {
     const draft = this.#draft(thread, key, view);
-    draft.replace(masked(view, this.#mask), urgent);
+    draft.replace(this.#finished(view), urgent);
     draft.last = last;
     if (urgent) this.#sender.hurry();
     draft.delivery ??= this.#track(thread, () => this.#catchUp(draft));
@@ -77,7 +89,7 @@ export class Outbox {
 
   /** Posts a message that nothing else could bring back after a restart, so it is stored until it has arrived. */
   reply(thread: Thread, key: string, view: View): Promise<boolean> {
-    const safe = masked(view, this.#mask);
+    const safe = this.#finished(view);
     return this.#track(thread, async () => {
       await this.#leniently(this.#unsent.set(key, { thread, view: safe }));
       await this.#reply(thread, key, safe, false);
@@ -101,7 +113,7 @@ export class Outbox {
   }
 
   #draft(thread: Thread, key: string, view: View): Draft {
-    const draft = this.#drafts.get(key) ?? new Draft(thread, key, masked(view, this.#mask));
+    const draft = this.#drafts.get(key) ?? new Draft(thread, key, this.#finished(view));
     this.#drafts.set(key, draft);
     return draft;
   }

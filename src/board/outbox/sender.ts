@@ -1,13 +1,16 @@
-import { messageOf, say } from '../../model/text.ts';
+import { type Language, messageOf, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Attachment, lines, type View } from '../../model/view.ts';
 import { Lines, pause } from '../../model/waiting.ts';
 import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
 import type { Log } from '../../ports/host.ts';
+import { translated } from '../language/translate.ts';
 import { EditBudget, PostBudget } from './budget.ts';
 import type { Draft } from './draft.ts';
 
 const BACKOFF_MS = { first: 500, longest: 60_000 };
+/** A spent quota comes back next month, or when someone pays. Nothing is sent meanwhile, and nothing is dropped. */
+const QUOTA_MS = 3_600_000;
 const FILE_ATTEMPTS = 5;
 
 /**
@@ -22,8 +25,11 @@ export class Sender {
   readonly #posts: PostBudget;
   readonly #threads = new Lines();
   readonly #uploads = new Lines();
+  readonly #language: Language;
+  #quietUntil = 0;
 
-  constructor(chat: Chat, log: Log, signal: AbortSignal) {
+  constructor(chat: Chat, { log, language, signal }: { log: Log; language: Language; signal: AbortSignal }) {
+    this.#language = language;
     this.#chat = chat;
     this.#log = log;
     this.#signal = signal;
@@ -85,7 +91,10 @@ export class Sender {
     const view = draft.take();
     return send(view).catch(async (error) => {
       if (!(error instanceof ChatError) || error.code !== 'rejected') throw error;
-      return { ...(await send(bare(view))), shortened: filesOf(view).map(({ name }) => name) };
+      return {
+        ...(await send(translated(bare(view), this.#language))),
+        shortened: filesOf(view).map(({ name }) => name),
+      };
     });
   }
 
@@ -96,11 +105,16 @@ export class Sender {
   ): Promise<T> {
     let last: ChatError | undefined;
     for (let attempts = 1; ; attempts++) {
+      if (this.#quietUntil > Date.now()) await pause(this.#quietUntil - Date.now(), this.#signal);
       this.#signal.throwIfAborted();
       try {
         return await attempt(last);
       } catch (error) {
         last = error instanceof ChatError ? error : new ChatError('unknown_outcome', messageOf(error));
+      }
+      if (last.code === 'quota_spent' && this.#quietUntil <= Date.now()) {
+        this.#quietUntil = Date.now() + QUOTA_MS;
+        this.#log.error({ error: last.message }, 'the quota of API calls is spent: nothing is sent for an hour');
       }
       if (this.#signal.aborted || attempts >= most || isFinal(last)) throw last;
       const backoff = Math.min(BACKOFF_MS.first * 2 ** (attempts - 1), BACKOFF_MS.longest);

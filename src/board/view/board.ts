@@ -28,6 +28,14 @@ export function boardOf(turn: Turn, moment: Moment): View {
       ...lines([joined([title, time, totalText(tasks, moment)])], 'heading'),
       ...lines(banners(tasks), 'warning'),
       ...turn.requests.flatMap((request) => partsOf(request, turn, moment)),
+      ...lines(
+        [
+          moment.needsMention &&
+            tasks.some(isLive) &&
+            say`To stop it, press Cancel, or mention me and say ${code('cancel')}.`,
+        ],
+        'muted',
+      ),
       ...(buttons.length > 0 ? [{ kind: 'buttons' as const, buttons }] : []),
     ],
   };

@@ -14,6 +14,8 @@ export interface Moment {
   now: number;
   progress: Pick<Progress, 'activity' | 'wait'>;
   queueTimeout: number;
+  /** A plain `cancel` would not reach the bot. */
+  needsMention?: boolean;
 }
 
 /** A row that is `alone` in its request has the room for more steps and more files. */

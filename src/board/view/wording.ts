@@ -73,6 +73,14 @@ export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): 
       return say`Its earlier conversation was lost, so it began a new one from a summary`;
     case 'empty_diff':
       return say`There were no changes to look at`;
+    case 'thread_unread':
+      return say`It was not given the earlier messages, which could not be read: ${detail}`;
+    case 'file_unread':
+      return say`A file could not be fetched, and is left out: ${detail}`;
+    case 'file_too_large':
+      return say`${code(detail)} is left out: it is larger than ${code('limits.attachmentBytes')}`;
+    case 'files_left_out':
+      return say`There were too many files, so the last ${detail} are left out`;
     case 'rescued':
       return say`Unsaved files in its lane were kept at ${code(detail)}`;
     case 'set_aside':

@@ -8,18 +8,19 @@ import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { notYours, targets, type Want } from './target.ts';
 
-const LIVE: Want = {
-  verb: 'cancel',
-  among: (tasks) => tasks.filter(isLive),
-  none: say`Nothing is running or queued in this thread.`,
-};
-
 /** An admin who has tasks of their own here means those, unless they say `all`. */
 export async function cancel(context: Context, { target }: Command): Promise<Response> {
+  // One that arrives late was not meant for what has been asked since.
+  const sentAt = context.message?.at ?? Number.POSITIVE_INFINITY;
+  const want: Want = {
+    verb: 'cancel',
+    among: (all) => all.filter((task) => isLive(task) && (task.brief.source?.at ?? 0) <= sentAt),
+    none: say`Nothing is running or queued in this thread.`,
+  };
   const tasks = await targets(
     { ...context, thread: threadMeant(context) },
     target === 'all' ? undefined : target,
-    LIVE,
+    want,
   );
   const own = tasks.filter(({ person }) => person === context.actor.person);
   return stop(context, target !== 'all' && own.length > 0 ? own : tasks);
@@ -38,13 +39,13 @@ export async function cancelTurn(context: Context, { target: id = '' }: Command)
 }
 
 /** In a direct message each new message begins a thread, so a `cancel` on its own means the one that is live. */
-function threadMeant({ ledger, thread, direct }: Context): Thread {
+function threadMeant({ ledger, thread, message }: Context): Thread {
   const open = ledger
     .live()
     .filter(isOpen)
     .map((turn) => turn.thread);
   const near = open.filter(({ platform, channel }) => platform === thread.platform && channel === thread.channel);
-  if (!direct || near.some(({ id }) => id === thread.id)) return thread;
+  if (!message?.direct || near.some(({ id }) => id === thread.id)) return thread;
   if (near.length > 1)
     throw new Refusal(
       'ambiguous',

@@ -2,6 +2,7 @@ import type { Accepted, Asking } from '../../delegation/admission/admission.ts';
 import type { Manager } from '../../delegation/manager.ts';
 import type { Refusal } from '../../model/request.ts';
 import type { Attachment, View } from '../../model/view.ts';
+import type { Message } from '../../ports/chat.ts';
 import type { Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Command } from '../grammar/command.ts';
@@ -15,7 +16,8 @@ export interface BotParts {
 export interface Context extends BotParts, Asking {
   /** A click is answered by the board that it was made on. Someone who types may not have the board in sight. */
   via: 'text' | 'button';
-  direct?: boolean;
+  /** Absent for a click, and in a terminal. */
+  message?: Message;
   /** The person sits at the host, and may see and name the tasks of every thread. */
   local: boolean;
 }

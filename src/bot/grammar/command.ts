@@ -23,16 +23,33 @@ export interface Command {
   argument?: string;
 }
 
-const SYNONYMS: ReadonlyMap<string, Command['name']> = new Map([
-  ['stop', 'cancel'],
-  ['取消', 'cancel'],
-  ['停止', 'cancel'],
-  ['--help', 'help'],
-  ['', 'help'],
-]);
+/** Understood whatever the config's language. */
+const SYNONYMS: Partial<Record<Command['name'], string[]>> = {
+  cancel: ['stop', '取消', '停止'],
+  integrate: ['合入', '合并', '集成'],
+  discard: ['丢弃', '放弃'],
+  undo: ['撤销', '撤回'],
+  restore: ['恢复'],
+  retry: ['重试'],
+  diff: ['差异', '查看差异'],
+  log: ['日志'],
+  where: ['位置', '在哪'],
+  allow: ['允许', '同意'],
+  always: ['始终允许', '总是允许'],
+  deny: ['拒绝'],
+  status: ['状态'],
+  history: ['历史'],
+  use: ['使用', '切换', '切换到'],
+  new: ['新对话', '新会话'],
+  help: ['', '--help', '帮助'],
+};
 
 /** A message is a command only when all of it fits, so "cancel the subscription" is a task. */
-export function parseCommand(text: string, harnesses: readonly string[]): Command | undefined {
+export function parseCommand(
+  text: string,
+  harnesses: readonly string[],
+  workspaces: readonly string[] = [],
+): Command | undefined {
   if (text.length > 200) return undefined;
   const [verb = '', target, ...more] = text
     .normalize('NFKC')
@@ -40,23 +57,29 @@ export function parseCommand(text: string, harnesses: readonly string[]): Comman
     // An id that was copied from the board may bring its backticks along.
     .replace(/[`,:、]/g, ' ')
     .replace(/[\s.!?。]+$/, '')
+    // Chinese puts no space between a word and a name.
+    .replace(/^\s*(\p{sc=Han}+)(?=[a-z\d])/u, '$1 ')
+    .replace(/^\s*(?:全部\s*(?:取消|停止)|(?:取消|停止)\s*(?:全部|所有))$/, 'cancel all')
     .trim()
     .split(/\s+/);
-  const word = SYNONYMS.get(verb) ?? verb;
+  const word = Object.entries(SYNONYMS).find(([, others]) => others.includes(verb))?.[0] ?? verb;
   if (more.length > 0) return undefined;
-  if (word === 'use') return { name: word, target };
+  const isAmong = (names: readonly string[]): boolean => names.some((known) => known.toLowerCase() === target);
+  // A misspelt name is worth a reply. A Chinese sentence has no spaces, and only looks like one word.
+  const couldBeName = /^[\w.-]*$/.test(target ?? '') || isAmong([...harnesses, ...workspaces]);
+  if (word === 'use') return couldBeName ? { name: word, target } : undefined;
   const name = [...WITH_TARGET, ...(target === undefined ? ALONE : [])].find((known) => known === word);
   const fits =
     target === undefined ||
     TASK_ID.test(VERDICTS.some((verdict) => verdict === name) ? withoutAskNumber(target) : target) ||
-    harnesses.some((harness) => harness.toLowerCase() === target) ||
+    isAmong(harnesses) ||
     (name === 'cancel' && target === 'all');
   return name && fits ? { name, target } : undefined;
 }
 
 /** `answer`, perhaps a name, and the rest as typed. It is a command only while a task with one of these names has a question. */
 export function parseAnswer(text: string, asking: readonly { id: string; harness: string }[]): Command | undefined {
-  const [, words] = /^\s*answer(?:[\s:,：，]+|$)([\s\S]*)$/i.exec(text) ?? [];
+  const [, words] = /^\s*(?:answer|回答)(?:[\s:,：，]+|$)([\s\S]*)$/i.exec(text) ?? [];
   if (words === undefined || asking.length === 0) return undefined;
   const [head = '', first = ''] = /^`?([^\s`:,：，]+)`?[\s:,：，]+(?=\S)/.exec(words) ?? [];
   const target = first.toLowerCase();

@@ -49,8 +49,9 @@ export function parseRequest(text: string, vocabulary: Vocabulary): Request {
 }
 
 function takeHarnesses(text: string, vocabulary: Vocabulary): { options: Options; rest: string } | undefined {
-  if (nameAt(text, ['all'])) {
-    const rest = text.slice('all'.length);
+  const all = nameAt(text, ['all', '全部', '所有']);
+  if (all) {
+    const rest = text.slice(all.length);
     const next = rest.replace(PUNCTUATION, '');
     const isFanOut = /^\s*[:：]/.test(rest) || takeFlag(next, true) || modeAt(next, vocabulary.modes);
     return isFanOut ? { options: { harnesses: 'all' }, rest } : undefined;

@@ -1,5 +1,5 @@
 import type { Lanes } from '../../lanes/lanes.ts';
-import { type Mask, maskOf } from '../../model/secrets.ts';
+import type { Mask } from '../../model/secrets.ts';
 import type { Note, Task } from '../../model/task.ts';
 import type { Log } from '../../ports/host.ts';
 import type { ProcessTree } from '../../process/tree.ts';
@@ -11,6 +11,7 @@ import type { Monitor } from '../monitor.ts';
 import type { Roster } from '../roster.ts';
 import type { Transcript, Transcripts } from '../transcripts.ts';
 import type { Workspaces } from '../workspaces.ts';
+import type { ThreadReader } from './background.ts';
 
 export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
 
@@ -22,6 +23,7 @@ export interface RunnerParts {
   roster: Roster;
   monitor: Monitor;
   asks: Asks;
+  threads?: ThreadReader;
   transcripts: Transcripts;
   log: Log;
   newTree(options: { marker: string; directory: string; onOutput?(): void }): Tree;
@@ -44,7 +46,7 @@ export class RunContext {
     this.parts = parts;
     this.task = task;
     this.signal = signal;
-    this.mask = maskOf(parts.config.secrets);
+    this.mask = parts.config.mask;
     this.transcript = parts.transcripts.open(task);
   }
 

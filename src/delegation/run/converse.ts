@@ -3,12 +3,13 @@ import { pause } from '../../model/waiting.ts';
 import type { Harness, Job, Outcome } from '../../ports/harness.ts';
 import { byName } from '../../settings/config.ts';
 import { Halt, problemOf } from '../halt.ts';
+import { filesIn, since } from './background.ts';
 import { Consultation } from './consult.ts';
 import type { RunContext, Tree } from './context.ts';
 import type { Ready } from './lane.ts';
 import { Listener } from './listener.ts';
 import { memoryOf } from './memory.ts';
-import { promptFor } from './prompt.ts';
+import { type Material, promptFor } from './prompt.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a harness has to wind down through its protocol before its processes are ended. */
@@ -21,18 +22,19 @@ export async function converse(context: RunContext, { directory, checkout, ...ma
   const { task, parts } = context;
   const harness = parts.roster.get(task.harness);
   if (!harness) throw new Halt('not_installed', 'it is no longer in the config');
-  const { conversation, earlier, outOfReach } = await memoryOf(context, harness, directory);
+  const { conversation, earlier, outOfReach, heardUntil } = await memoryOf(context, harness, directory);
   await context.record({}, limitsOf(harness, task));
 
+  const run = (given: Material, resume?: string): Promise<Outcome> => {
+    const [prompt, files] = [promptFor(task, given), filesIn(given.background)];
+    return runOnce(context, harness, { directory, checkout, prompt, files, conversation: resume });
+  };
   const afresh = async (): Promise<Outcome> => {
     await context.record({ runs: [] }, [{ code: 'conversation_restarted' }]);
-    const prompt = promptFor(task, { ...material, resumed: false, forgotten: earlier });
-    return runOnce(context, harness, { directory, checkout, prompt });
+    return run({ ...material, resumed: false, forgotten: earlier });
   };
-  const prompt = promptFor(task, { ...material, resumed: conversation !== undefined });
-  let outcome = await (outOfReach
-    ? afresh()
-    : runOnce(context, harness, { directory, checkout, prompt, conversation }));
+  const news = { ...material, background: since(material.background, heardUntil), resumed: conversation !== undefined };
+  let outcome = await (outOfReach ? afresh() : run(news, conversation));
   // Someone who named a conversation wants that one, and is better told that it is gone.
   if (outcome.problem?.code === 'conversation_lost' && conversation && !task.brief.resume) outcome = await afresh();
 
@@ -58,7 +60,7 @@ function limitsOf({ abilities }: Harness, { brief }: Task): Note[] {
 async function runOnce(
   context: RunContext,
   harness: Harness,
-  input: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'conversation'>,
+  input: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation'>,
 ): Promise<Outcome> {
   const { permission, model, effort, budgetUsd } = context.task.brief;
   const earlier = context.task.runs;

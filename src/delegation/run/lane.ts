@@ -5,6 +5,7 @@ import { messageOf } from '../../model/text.ts';
 import { unlessAborted, withDeadline } from '../../model/waiting.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { Halt } from '../halt.ts';
+import type { Background } from './background.ts';
 import { type Checkpoints, notesOf } from './checkpoints.ts';
 import type { RunContext } from './context.ts';
 import { diffInFocus } from './focus.ts';
@@ -14,6 +15,7 @@ export interface Ready {
   checkout?: string;
   predecessor?: Task;
   diff?: string;
+  background?: Background;
 }
 
 /** Gets a task's directory ready. Without git that is the workspace itself. */

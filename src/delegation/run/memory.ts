@@ -10,6 +10,8 @@ export interface Memory {
   conversation?: string;
   /** It had a conversation, but cannot go on with it from here. */
   outOfReach?: boolean;
+  /** When the last request that the conversation has heard was sent. */
+  heardUntil?: number;
   /** The tasks of that conversation, from which it can be retold. */
   earlier: Task[];
 }
@@ -35,5 +37,9 @@ export async function memoryOf(
     throw new Halt('conversation_lost', `${task.harness} can resume only a conversation that it began in this lane`);
   }
   const usual = conversationOf(scope, task.lane);
-  return !usual || canReach(usual.directory) ? { conversation: usual?.value, earlier } : { outOfReach: true, earlier };
+  const last = usual && tasks.findLast(({ runs }) => runs.some(({ conversation }) => conversation === usual.value));
+  const heardUntil = last?.brief.source?.at;
+  return !usual || canReach(usual.directory)
+    ? { conversation: usual?.value, heardUntil, earlier }
+    : { outOfReach: true, earlier };
 }

@@ -4,6 +4,7 @@ import type { Problem, Task } from '../../model/task.ts';
 import { withDeadline } from '../../model/waiting.ts';
 import type { Runner } from '../dispatcher.ts';
 import { Halt, problemOf } from '../halt.ts';
+import { backgroundOf } from './background.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { RunContext, type RunnerParts, type Tree } from './context.ts';
 import { converse } from './converse.ts';
@@ -73,9 +74,12 @@ export class TaskRunner implements Runner {
     const ms = this.#parts.config.limits.setupTimeout;
     const late = new Halt('setup_failed', `it took longer than ${span(ms)}`);
     try {
-      return await withDeadline({ ms, late, outer: context.signal }, (signal) =>
-        enterLane(context, this.#checkpoints, signal),
-      );
+      return await withDeadline({ ms, late, outer: context.signal }, async (signal) => {
+        // Asked for now, so that the platform answers while git works.
+        const reading = backgroundOf(context, signal);
+        reading.catch(() => {});
+        return { ...(await enterLane(context, this.#checkpoints, signal)), background: await reading };
+      });
     } catch (error) {
       const { code, detail } = problemOf(error, 'setup_failed');
       throw context.survivors ? new Halt('exit_unconfirmed') : new Halt(code, detail);

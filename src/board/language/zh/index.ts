@@ -1,0 +1,3 @@
+import type { Phrasebook } from '../translate.ts';
+
+export const ZH: Phrasebook = {};

@@ -1,0 +1,41 @@
+import type { Note, Source } from '../../model/task.ts';
+import type { Thread } from '../../model/thread.ts';
+import { unlessAborted } from '../../model/waiting.ts';
+import type { JobFile } from '../../ports/harness.ts';
+import type { RunContext } from './context.ts';
+
+/** What a request came with, or came after. */
+export interface Background {
+  /** Oldest first. */
+  remarks: { author: string; at: number; text: string; files: JobFile[] }[];
+  /** Whether there were older ones that did not fit. */
+  isCut: boolean;
+  files: JobFile[];
+  notes: Note[];
+}
+
+export interface ThreadReader {
+  /** What cannot be read becomes a note. It never rejects. */
+  read(thread: Thread, source: Source): Promise<Background>;
+}
+
+export async function backgroundOf(context: RunContext, signal: AbortSignal): Promise<Background | undefined> {
+  const { ledger, threads } = context.parts;
+  const { id, brief } = context.task;
+  const thread = brief.source && (await ledger.findTask(id))?.turn.thread;
+  if (!brief.source || !thread || !threads) return undefined;
+  const background = await unlessAborted(threads.read(thread, brief.source), signal);
+  if (background.notes.length > 0) await context.record({}, background.notes);
+  return background;
+}
+
+/** A conversation that goes on has heard all that came up to its last request. */
+export function since(background: Background | undefined, at: number | undefined): Background | undefined {
+  if (!background || at === undefined) return background;
+  const remarks = background.remarks.filter((remark) => remark.at > at);
+  return { ...background, remarks, isCut: background.isCut && remarks.length === background.remarks.length };
+}
+
+export function filesIn(background: Background | undefined): JobFile[] {
+  return background ? [...background.remarks.flatMap(({ files }) => files), ...background.files] : [];
+}
