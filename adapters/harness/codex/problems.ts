@@ -23,7 +23,7 @@ export function describeError({ message, additionalDetails }: TurnError): string
 
 /** `usesLogin` is false for a provider with a key of its own, where logging in would mend nothing. */
 export function problemOfError(error: TurnError, usesLogin: boolean): Problem {
-  const problem = { code: codeOf(error), detail: describeError(error) };
+  const problem = { code: codeOf(error), detail: describeError(error) || 'the request failed' };
   return problem.code === 'not_logged_in' && usesLogin ? { ...problem, remedy: LOG_IN } : problem;
 }
 

@@ -57,6 +57,8 @@ export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): ob
       ...(isReadonly && Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
       ...(job.tools && { [job.tools.name]: serverOf(job.tools) }),
     },
+    // Codex adds these to whatever roots a turn names.
+    sandbox_workspace_write: { writable_roots: [] },
     ...(scratch && { shell_environment_policy: { set: { TMPDIR: scratch } } }),
     ...(isReadonly && { notify: [], agents: { enabled: false }, ...readonlyProfile() }),
   };
