@@ -2,7 +2,8 @@ import { usageOf } from '../model/spend.ts';
 import type { Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
 import type { TaskResult } from '../ports/desk.ts';
-import { noteText, problemText } from './view/wording.ts';
+import { noteText } from './view/notes.ts';
+import { problemText } from './view/wording.ts';
 
 /** A row, for scripts. It keeps the stored record free to change. */
 export function resultOf(task: Task): TaskResult {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Artifact } from './artifact.ts';
 import { Ask } from './ask.ts';
+import { Note } from './note.ts';
 import { SharedFile } from './thread.ts';
 
 export const Permission = z.enum(['readonly', 'edit', 'danger']);
@@ -63,30 +64,6 @@ export const Run = z.object({
   usage: Usage,
 });
 export type Run = z.infer<typeof Run>;
-
-/** Something that the person should know, whatever the outcome. */
-export const Note = z.object({
-  code: z.enum([
-    'harness',
-    'readonly_unenforced',
-    'readonly_wrote',
-    'budget_unenforced',
-    'conversation_restarted',
-    'empty_diff',
-    'thread_unread',
-    'file_unread',
-    'file_too_large',
-    'files_left_out',
-    'rescued',
-    'set_aside',
-    'mid_operation',
-    'nested_repository',
-    'submodule_changes',
-    'history_moved',
-  ]),
-  detail: z.string().optional(),
-});
-export type Note = z.infer<typeof Note>;
 
 export const Verification = z.object({
   result: z.enum(['passed', 'failed', 'timed_out', 'stopped', 'skipped_readonly', 'skipped_unchanged']),

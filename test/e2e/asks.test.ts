@@ -83,15 +83,15 @@ test('a question is answered by a button, a number or words, and "answer" is a c
   const { slack, ask, sees, runs } = await withOwl();
   const call = await ask(
     'owl question Colour? red blue ; question Size? S M ; question Name?',
-    /has a question\nColour\?\n1\. red/,
+    /has a question\s+Colour\?\n1\. red/,
   );
   const { thread } = call;
   expect(call.buttons).toEqual(['red', 'blue', 'Skip']);
   await slack.click(call, 'blue');
-  await sees(call, /has a question\nSize/);
+  await sees(call, /has a question\s+Size/);
   await ask('answer', 'The answer itself is missing', { thread });
   await ask('Answer: 2', 'Answered by @UALICE: M', { thread });
-  await sees(call, /has a question\nName/);
+  await sees(call, /has a question\s+Name/);
   await ask('answer Call it “Tea”', 'Answered by', { thread });
   await sees(call, /✓ owl[\s\S]*heard blue\nheard M\nheard Call it “Tea”/);
   await ask('answer the open questions in the README', '✓ owl', { thread });

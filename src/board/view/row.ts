@@ -7,7 +7,8 @@ import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
-import { noteText, obstacleText, problemText, verifyText } from './wording.ts';
+import { noteText } from './notes.ts';
+import { obstacleText, problemText, verifyText } from './wording.ts';
 
 /** What a board shows beside the turn's own record. */
 export interface Moment {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Background, ThreadReader } from '../../delegation/run/background.ts';
-import type { Note, Source } from '../../model/task.ts';
+import type { Note } from '../../model/note.ts';
+import type { Source } from '../../model/task.ts';
 import { clip, messageOf, oneLine } from '../../model/text.ts';
 import { type SharedFile, scopeOf, type Thread } from '../../model/thread.ts';
 import { pause } from '../../model/waiting.ts';

@@ -1,4 +1,5 @@
-import type { Note, Source } from '../../model/task.ts';
+import type { Note } from '../../model/note.ts';
+import type { Source } from '../../model/task.ts';
 import type { Thread } from '../../model/thread.ts';
 import { unlessAborted } from '../../model/waiting.ts';
 import type { JobFile } from '../../ports/harness.ts';

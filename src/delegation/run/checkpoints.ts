@@ -1,6 +1,7 @@
 import type { LaneWarning, Repository } from '../../lanes/lanes.ts';
 import { span } from '../../model/format.ts';
-import type { Checkpoint, Note, Task } from '../../model/task.ts';
+import type { Note } from '../../model/note.ts';
+import type { Checkpoint, Task } from '../../model/task.ts';
 import { withDeadline } from '../../model/waiting.ts';
 import { Halt } from '../halt.ts';
 import type { RunnerParts } from './context.ts';

@@ -1,6 +1,7 @@
 import type { Lanes } from '../../lanes/lanes.ts';
+import type { Note } from '../../model/note.ts';
 import type { Mask } from '../../model/secrets.ts';
-import type { Note, Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import type { Log } from '../../ports/host.ts';
 import type { ProcessTree } from '../../process/tree.ts';
 import type { Config } from '../../settings/config.ts';

@@ -1,4 +1,5 @@
-import type { Note, Problem, Run, Task } from '../../model/task.ts';
+import type { Note } from '../../model/note.ts';
+import type { Problem, Run, Task } from '../../model/task.ts';
 import { pause } from '../../model/waiting.ts';
 import type { Harness, Job, Outcome } from '../../ports/harness.ts';
 import { byName } from '../../settings/config.ts';

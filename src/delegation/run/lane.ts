@@ -1,20 +1,20 @@
-import type { Artifact } from '../../model/artifact.ts';
 import { span } from '../../model/format.ts';
-import type { Note, Origin, Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import { messageOf } from '../../model/text.ts';
 import { unlessAborted, withDeadline } from '../../model/waiting.ts';
-import type { Ledger } from '../../store/ledger.ts';
 import { Halt } from '../halt.ts';
 import type { Background } from './background.ts';
 import { type Checkpoints, notesOf } from './checkpoints.ts';
 import type { RunContext } from './context.ts';
 import { diffInFocus } from './focus.ts';
+import { completedWork, predecessorOf, startFor, startOf } from './origin.ts';
 
 export interface Ready {
   directory: string;
   checkout?: string;
   predecessor?: Task;
   diff?: string;
+  conflicts?: string[];
   background?: Background;
 }
 
@@ -22,15 +22,14 @@ export interface Ready {
 export async function enterLane(context: RunContext, checkpoints: Checkpoints, signal: AbortSignal): Promise<Ready> {
   const { task, parts } = context;
   const { repo, place, settings } = await unlessAborted(parts.workspaces.confirm(task.workspace), signal);
-  const line = await lineOf(task, parts.ledger);
-  if (!repo) return { directory: place.path, predecessor: line[0] };
+  if (!repo) return { directory: place.path, predecessor: await predecessorOf(context) };
 
-  const source = line.find(({ artifact }) => artifact && artifact.state !== 'discarded');
-  const { notes, ...start } = continuing(source) ?? {
-    ...(await unlessAborted(checkpoints.for(task, repo, settings.base), signal)),
-    ancestors: [],
-  };
-  const lane = await parts.lanes.prepare(repo, task.lane, startOf(start), signal);
+  const { notes, commit, predecessor, conflicts, ...start } = await startFor(
+    context,
+    { repo, settings, checkpoints },
+    signal,
+  );
+  const lane = await parts.lanes.prepare(repo, task.lane, commit, signal);
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
 
@@ -38,7 +37,7 @@ export async function enterLane(context: RunContext, checkpoints: Checkpoints, s
   const diff = await diffInFocus(context, repo, origin, signal);
   if (diff === '') notes.push({ code: 'empty_diff' });
   await context.record({ origin }, notes);
-  return { directory: lane.directory, checkout: repo.top, predecessor: source ?? line[0], diff };
+  return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff };
 }
 
 /** Saves what a task changed, however it ended. It takes no signal, because a cancel must not cost the work. */
@@ -73,34 +72,4 @@ export async function sweep({ task, parts, signal: outer }: RunContext): Promise
     const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
     await parts.lanes.sweep(repo, origin.worktree, id, signal);
   }).catch((error) => parts.log.debug({ task: id, error: messageOf(error) }, 'could not save what verify left'));
-}
-
-/** A retry that succeeds without changing more has found the partial work complete, and offers it as its own. */
-async function completedWork(
-  task: Task,
-  ledger: Ledger,
-): Promise<Pick<Artifact, 'commit' | 'tree' | 'files'> | undefined> {
-  const start = task.origin?.ancestors[0];
-  if (task.answer === undefined || task.problem || !task.retryOf || start?.group !== task.group) return undefined;
-  const partial = (await ledger.findTask(start.task))?.task.artifact;
-  return partial?.state === 'pending'
-    ? { commit: partial.commit, tree: partial.tree, files: partial.files }
-    : undefined;
-}
-
-/** The task's base, that task's base, and so on, as far as the first that has work to build on. */
-async function lineOf(task: Task, ledger: Ledger): Promise<Task[]> {
-  const base = task.base && (await ledger.findTask(task.base.task))?.task;
-  if (!base) return [];
-  return base.artifact && base.artifact.state !== 'discarded' ? [base] : [base, ...(await lineOf(base, ledger))];
-}
-
-function continuing(source: Task | undefined): (Omit<Origin, 'worktree'> & { notes: Note[] }) | undefined {
-  if (!source?.origin || !source.artifact) return undefined;
-  const nearest = { task: source.id, group: source.group, commit: source.artifact.commit };
-  return { checkpoint: source.origin.checkpoint, ancestors: [nearest, ...source.origin.ancestors], notes: [] };
-}
-
-function startOf({ ancestors, checkpoint }: Omit<Origin, 'worktree'>): string {
-  return ancestors[0]?.commit ?? checkpoint.commit;
 }

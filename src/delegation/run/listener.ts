@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
+import type { Note } from '../../model/note.ts';
 import { type Step, withStep } from '../../model/progress.ts';
-import type { Note, Run } from '../../model/task.ts';
+import type { Run } from '../../model/task.ts';
 import { clip, oneLine } from '../../model/text.ts';
 import type { HarnessEvent } from '../../ports/harness.ts';
 import type { RunContext } from './context.ts';

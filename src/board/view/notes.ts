@@ -1,0 +1,42 @@
+import type { Note } from '../../model/note.ts';
+import type { Task } from '../../model/task.ts';
+import { code, say, type Text } from '../../model/text.ts';
+
+export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): Text {
+  switch (kind) {
+    case 'harness':
+      return detail;
+    case 'readonly_unenforced':
+      return say`${harness} cannot be held to read-only`;
+    case 'readonly_wrote':
+      return say`It changed files although it was read-only. Those changes are not offered`;
+    case 'budget_unenforced':
+      return say`${harness} cannot enforce a budget`;
+    case 'conversation_restarted':
+      return say`Its earlier conversation was lost, so it began a new one from a summary`;
+    case 'empty_diff':
+      return say`There were no changes to look at`;
+    case 'thread_unread':
+      return say`It was not given the earlier messages, which could not be read: ${detail}`;
+    case 'file_unread':
+      return say`A file could not be fetched, and is left out: ${detail}`;
+    case 'file_too_large':
+      return say`${code(detail)} is left out: it is larger than ${code('limits.attachmentBytes')}`;
+    case 'files_left_out':
+      return say`There were too many files, so the last ${detail} are left out`;
+    case 'rescued':
+      return say`Unsaved files in its lane were kept at ${code(detail)}`;
+    case 'set_aside':
+      return say`Nested repositories in its lane were moved to ${code(detail)}`;
+    case 'mid_operation':
+      return say`It started in the middle of a merge or rebase, conflict markers included`;
+    case 'nested_repository':
+      return say`Nested repositories are left out: ${code(detail)}`;
+    case 'submodule_changes':
+      return say`Changes inside submodules are left out: ${code(detail)}`;
+    case 'conflict_remains':
+      return say`Conflict markers are left in ${code(detail)}`;
+    case 'history_moved':
+      return say`It moved to another commit, so its changes may revert newer work. Read the diff first`;
+  }
+}
