@@ -1,4 +1,4 @@
-import { code, joined, listed, say, type Text } from '../../model/text.ts';
+import { code, joined, listed, plain, say, type Text } from '../../model/text.ts';
 import { lines } from '../../model/view.ts';
 import { modeFor, modeNames } from '../../settings/modes.ts';
 import { FLAG_NAMES } from '../grammar/flags.ts';
@@ -34,7 +34,9 @@ export async function help({ config }: Context): Promise<Response> {
           'muted',
         ),
         ...lines([say`Modes`], 'heading'),
-        ...lines(modeNames(config.modes).map((name) => item(name, modeFor(config.modes, name, {})?.description))),
+        ...lines(
+          modeNames(config.modes).map((name) => item(name, describe(modeFor(config.modes, name, {})?.description))),
+        ),
         ...lines([say`Names and flags`], 'heading'),
         ...lines([
           say`Harnesses: ${listed(harnesses)}`,
@@ -44,4 +46,18 @@ export async function help({ config }: Context): Promise<Response> {
       ],
     },
   };
+}
+
+/** The descriptions of the modes that ship, as the bot's own phrases, which are translated. */
+const SHIPPED: readonly Text[] = [
+  say`Write or update documentation`,
+  say`Any question or change`,
+  say`Build a feature or fix a fault, with tests`,
+  say`Work out how to do something, without doing it`,
+  say`Review changes without touching them`,
+  say`Look for vulnerabilities without touching anything`,
+];
+
+function describe(description: string | undefined): Text | undefined {
+  return SHIPPED.find((phrase) => plain(phrase) === description) ?? description;
 }

@@ -1,3 +1,6 @@
 import type { Phrasebook } from '../translate.ts';
+import { BOARD } from './board.ts';
+import { REFUSALS } from './refusals.ts';
+import { REPLIES } from './replies.ts';
 
-export const ZH: Phrasebook = {};
+export const ZH: Phrasebook = { ...BOARD, ...REFUSALS, ...REPLIES };
