@@ -1,5 +1,5 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import { unlessAborted } from '../../../src/model/waiting.ts';
+import { pause, unlessAborted } from '../../../src/model/waiting.ts';
 import type { Job } from '../../../src/ports/harness.ts';
 import type { Activity } from './activity.ts';
 import { type Call, detailOf, nameOf } from './calls.ts';
@@ -8,6 +8,7 @@ import { approvalOf, verdictOn } from './rules.ts';
 import type { PermissionRequest } from './wire.ts';
 
 const MOST_WAITING = 20;
+const INPUT = { looks: 200, gapMs: 25 };
 export const UNANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 /** Answers the agent's requests for permission, each for this once: the agent might save an "always" for good. */
@@ -24,12 +25,21 @@ export class Approvals {
   }
 
   async answer({ toolCall, options }: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
+    if (this.#plan.asksEarly) await this.#awaitInput(toolCall.toolCallId, withdrawn);
+    if (withdrawn.aborted) return UNANSWERED;
     const call = this.#activity.tool({ ...toolCall, status: 'pending' });
     this.#activity.show(call);
     const [allow, reject] = ['allow_once', 'reject_once'].map((kind) => options.find((each) => each.kind === kind));
     if (!allow) this.#refuse(call, 'the agent offers no way to allow it just once');
     const chosen = allow && (await this.#allows(call, withdrawn)) ? allow : reject;
     return chosen && !withdrawn.aborted ? { outcome: { outcome: 'selected', optionId: chosen.optionId } } : UNANSWERED;
+  }
+
+  /** Without it, a command's directory would be missing from what the person agrees to. */
+  async #awaitInput(id: string, withdrawn: AbortSignal): Promise<void> {
+    for (let look = 0; look < INPUT.looks && !this.#activity.calls.get(id)?.isShown; look++) {
+      await pause(INPUT.gapMs, withdrawn);
+    }
   }
 
   async #allows(call: Call, withdrawn: AbortSignal): Promise<boolean> {

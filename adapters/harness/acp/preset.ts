@@ -20,11 +20,15 @@ export interface Plan {
   hasModel?: boolean;
   /** Nothing else tells the agent that it may read the job's files. */
   linksFiles?: boolean;
+  /** A request for permission may overtake the update that gives the call's whole input. */
+  asksEarly?: boolean;
   /** The tokens in a prompt's result are those of that prompt. The protocol lets them be the conversation's. */
   countsPerPrompt?: boolean;
   /** Finds a failed request to the model in a thought, or in a line that is not part of the protocol. */
   troubleInThought?(thought: string): string | undefined;
   troubleInLine?(line: string): string | undefined;
+  /** Recognises a line with which the agent waits for someone to log in, where it should speak the protocol. */
+  asksToLogIn?(line: string): boolean;
   /** Where a command runs, if the agent says so only in words. */
   directoryOf?(call: Call): string | undefined;
   /** The model that answered, if the session names only a way to choose one. */

@@ -62,7 +62,7 @@ class AcpRun {
     this.#link = new Link(this.#child, {
       update: (notification) => this.#hear(notification),
       permission: (request, withdrawn) => this.#answer(request, withdrawn),
-      noise: (line) => this.#noteTrouble(plan.troubleInLine?.(line)),
+      noise: (line) => this.#overhear(line),
     });
   }
 
@@ -179,6 +179,11 @@ class AcpRun {
   async #answer(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
     if (!this.#isWorking || this.#stopReason) return UNANSWERED;
     return this.#approvals.answer(request, AbortSignal.any([withdrawn, this.#stopped.signal]));
+  }
+
+  #overhear(line: string): void {
+    if (!this.#plan.asksToLogIn?.(line)) this.#noteTrouble(this.#plan.troubleInLine?.(line));
+    else this.#stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
   }
 
   /** The agent would go on trying for minutes, also where it takes a person or a long wait. */

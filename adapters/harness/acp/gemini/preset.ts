@@ -54,7 +54,8 @@ export function geminiPreset(setup: HarnessSetup): Preset {
 }
 
 async function planOf(setup: HarnessSetup, job: Job): Promise<Plan> {
-  const env = { ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
+  // Without a login it would open a browser on the host, and wait.
+  const env = { NO_BROWSER: 'true', ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
   const scratch = await mkdtemp(join(tmpdir(), 'threadlane-gemini-'));
   const policy = join(scratch, 'policy.toml');
   await writeFile(policy, policyOf(job));
@@ -63,6 +64,7 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<Plan> {
     hasModel: true,
     countsPerPrompt: true,
     troubleInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
+    asksToLogIn: (line) => line.includes('Please visit the following URL to authorize'),
     directoryOf: ({ text }) => /^\[in (.*?)\](?: \(|$| \[background\]$)/s.exec(text)?.[1],
     modelOf: ({ _meta }) => Quota.safeParse(_meta).data?.quota.model_usage.at(-1)?.model,
     dispose: () => rm(scratch, { recursive: true, force: true }),

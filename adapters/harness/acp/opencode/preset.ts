@@ -71,6 +71,7 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): Plan {
       inherit: INHERITED,
     },
     mode: AGENT,
+    asksEarly: true,
     troubleInLine,
     inspect: (conversation) => inspect(server, conversation),
     statusOfFailure: (conversation) => statusOfFailure(server, conversation),
