@@ -1,0 +1,33 @@
+import { ChatError } from '../../../src/ports/chat.ts';
+import type { Api } from './api.ts';
+import { signInError } from './errors.ts';
+
+export interface Identity {
+  /** The ids under which the bot appears as a sender or in a mention. */
+  ids: string[];
+  name?: string;
+}
+
+const ALL_GROUP_MESSAGES = ['im:message.group_msg', 'im:message.group_msg:readonly'];
+const GRANTED = 1;
+
+export async function identify(api: Api, signal?: AbortSignal): Promise<Identity> {
+  const { bot } = await api
+    .call<{ bot?: { open_id?: string; app_name?: string } }>({ method: 'GET', path: '/bot/v3/info', signal })
+    .catch((error: unknown) => {
+      throw signInError(error);
+    });
+  if (!bot?.open_id)
+    throw new ChatError('unauthorised', 'The Feishu app has no bot. Add that ability, and publish it.');
+  return { ids: [bot.open_id, api.appId], name: bot.app_name };
+}
+
+/** If Feishu will not say, the answer is no: people are then told to mention the bot, which always works. */
+export async function hearsAllOfGroups(api: Api, signal: AbortSignal): Promise<boolean> {
+  type Answer = { data?: { scopes?: { scope_name: string; grant_status: number }[] } };
+  const answer = await api
+    .call<Answer>({ method: 'GET', path: '/application/v6/scopes', signal })
+    .catch(() => undefined);
+  const scopes = answer?.data?.scopes ?? [];
+  return scopes.some((scope) => ALL_GROUP_MESSAGES.includes(scope.scope_name) && scope.grant_status === GRANTED);
+}
