@@ -13,10 +13,11 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read # Hear a mention.
-      - channels:history # Hear a plain "cancel", and find a post whose response was lost.
+      - channels:history # Hear a plain "cancel", read a thread's earlier messages, find a post whose response was lost.
       - groups:history # The same in private channels.
       - im:history # The same in direct messages.
       - chat:write # Post and edit boards.
+      - files:read # Give attached screenshots and files to the harness.
       - files:write # Attach diffs and long answers.
       - reactions:write # Mark a request that joins a live board.
 settings:

@@ -1,4 +1,6 @@
 import { type Logger, LogLevel, WebClient, type WebClientOptions } from '@slack/web-api';
+import type { Dispatcher } from 'undici';
+import { createDispatcher, fetchThrough } from './network.ts';
 
 export const TIMEOUT_MS = 30_000;
 
@@ -16,10 +18,16 @@ export const silentLogger: Logger = {
 };
 
 /** The SDK's own retries post twice after a lost response, and let an old edit overwrite a newer one after a 429. */
-export function singleAttempt(apiUrl: string): WebClientOptions {
-  return { slackApiUrl: apiUrl, retryConfig: { retries: 0 }, rejectRateLimitedCalls: true, timeout: TIMEOUT_MS };
+export function singleAttempt(apiUrl: string, dispatcher: Dispatcher): WebClientOptions {
+  return {
+    slackApiUrl: apiUrl,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    timeout: TIMEOUT_MS,
+    fetch: fetchThrough(dispatcher),
+  };
 }
 
-export function createClient(token: string, apiUrl: string): WebClient {
-  return new WebClient(token, { ...singleAttempt(apiUrl), logger: silentLogger });
+export function createClient(token: string, apiUrl: string, dispatcher: Dispatcher = createDispatcher()): WebClient {
+  return new WebClient(token, { ...singleAttempt(apiUrl, dispatcher), logger: silentLogger });
 }

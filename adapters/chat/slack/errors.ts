@@ -22,7 +22,7 @@ const SLACK_CODES: [ChatErrorCode, string[]][] = [
 ];
 
 /** Network failures that come before a request has left. */
-const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'UND_ERR_PRX_CONN'];
 
 const TOKENS = {
   botToken: 'the bot token, which starts with xoxb-',
@@ -39,6 +39,7 @@ export async function attempt<T>(call: () => Promise<T>): Promise<T> {
 
 /** The message is built from codes alone. The SDK's own can quote a request header, and with it a token. */
 export function chatErrorOf(error: unknown): ChatError {
+  if (error instanceof ChatError) return error;
   if (error instanceof WebAPIRateLimitedError) {
     return new ChatError('rate_limited', 'Slack is limiting the rate of calls', error.retryAfter * 1000);
   }
@@ -46,16 +47,25 @@ export function chatErrorOf(error: unknown): ChatError {
     const code = error.statusCode >= 500 && error.statusCode !== 503 ? 'unknown_outcome' : 'unavailable';
     return new ChatError(code, `Slack answered HTTP ${error.statusCode}`);
   }
-  if (error instanceof WebAPIRequestError) {
-    const { cause, name } = error.original;
-    const reason = (cause as NodeJS.ErrnoException | undefined)?.code ?? name;
-    const code = NEVER_SENT.includes(reason) ? 'unavailable' : 'unknown_outcome';
-    return new ChatError(code, `Slack did not answer (${reason})`);
-  }
+  if (error instanceof WebAPIRequestError) return networkError(error.original);
   const slackCode = slackCodeOf(error);
   if (!slackCode) return new ChatError('unknown_outcome', 'Slack gave no usable answer');
   const [code = 'rejected'] = SLACK_CODES.find(([, known]) => known.includes(slackCode)) ?? [];
   return new ChatError(code, `Slack answered ${slackCode}`);
+}
+
+export function networkError(error: unknown): ChatError {
+  let root = error instanceof Error ? error : new Error();
+  const codes: unknown[] = [];
+  while (root.cause instanceof Error) {
+    root = root.cause;
+    codes.push((root as NodeJS.ErrnoException).code);
+  }
+  const [, status] = /^Proxy response \((\d+)\)/.exec(root.message) ?? [];
+  if (status) return new ChatError('unavailable', `The proxy refused the way to Slack (HTTP ${status})`);
+  const reason = codes.find((code) => typeof code === 'string') ?? root.name;
+  const code = NEVER_SENT.includes(reason) ? 'unavailable' : 'unknown_outcome';
+  return new ChatError(code, `Slack did not answer (${reason})`);
 }
 
 /** One line for the operator about a failure to sign in, naming the config key to look at. */
@@ -64,7 +74,7 @@ export function tokenError(key: keyof typeof TOKENS, error: unknown): ChatError 
   const advice =
     code === 'unauthorised'
       ? `slack.${key} must be ${TOKENS[key]}`
-      : `Check the network, slack.apiUrl and slack.${key}`;
+      : `Check the network, HTTPS_PROXY, slack.apiUrl and slack.${key}`;
   return new ChatError(code, `${message}. ${advice}.`, retryAfterMs);
 }
 

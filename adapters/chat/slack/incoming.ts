@@ -1,30 +1,11 @@
-import type { Thread } from '../../../src/model/thread.ts';
-import type { Click, Inbox, Message } from '../../../src/ports/chat.ts';
+import type { SharedFile, Thread } from '../../../src/model/thread.ts';
+import type { Click, Inbox, Message, Remark } from '../../../src/ports/chat.ts';
+import { alertText, cardText } from './alerts.ts';
+import { asTyped } from './typed.ts';
+import type { Payload, Posted, Upload } from './wire.ts';
 
-/** The fields that we read of what Socket Mode delivers. Which are present depends on `type`. */
-export interface Payload {
-  type?: string;
-  event?: Event;
-  user?: { id: string };
-  container?: { channel_id?: string; message_ts?: string; thread_ts?: string };
-  message?: { thread_ts?: string };
-  actions?: { value?: string; action_ts: string }[];
-}
-
-interface Event {
-  type: string;
-  subtype?: string;
-  channel?: string;
-  channel_type?: string;
-  user?: string;
-  bot_id?: string;
-  edited?: object;
-  ts?: string;
-  thread_ts?: string;
-  text?: string;
-}
-
-const WRITTEN_BY_PEOPLE = [undefined, 'file_share', 'thread_broadcast'];
+/** The other subtypes are events about messages, and notices such as joins. */
+const WRITTEN = [undefined, 'file_share', 'thread_broadcast', 'bot_message'];
 const SLACKBOT = 'USLACKBOT';
 
 /** Hands a person's message or click to the inbox, and ignores all else. */
@@ -35,22 +16,66 @@ export async function receive(payload: Payload, botUser: string, inbox: Inbox): 
   if (click) await inbox.click(click);
 }
 
-function messageFrom(event: Event, botUser: string): Message | undefined {
-  const { type, subtype, channel, user, ts, text = '' } = event;
-  if ((type !== 'message' && type !== 'app_mention') || !channel || !user || !ts) return undefined;
-  if (event.bot_id || user === botUser || user === SLACKBOT) return undefined;
-  if (event.edited || !WRITTEN_BY_PEOPLE.includes(subtype)) return undefined;
+/** An earlier message, unless it is the bot's own or holds nothing. */
+export function remarkFrom(posted: Posted, channel: string, botUser?: string): Remark | undefined {
+  const { ts, user, attachments = [] } = posted;
+  if (!ts || (user && user === botUser) || !WRITTEN.includes(posted.subtype)) return undefined;
+  const person = personOf(posted);
+  const { text: typed, addressed } = typedIn(posted, channel, botUser);
+  // A person's other cards are previews of links, which the person did not write.
+  const forwarded = attachments.filter((card) => card.is_share).map((card) => cardText(card).replace(/^/gm, '> '));
+  const text = person ? [typed, ...forwarded].join('\n').trim() : alertText(posted);
+  const files = filesOf(posted);
+  if (!text && !files) return undefined;
 
-  // A mention arrives as both types of event. Reading it from the text makes the two alike, whichever comes first.
-  const rest = text.replace(new RegExp(`<@${botUser}(?:\\|[^>]*)?>[ \\u00a0]?`, 'g'), '');
+  const author = person ?? posted.username ?? posted.bot_profile?.name ?? posted.bot_id ?? 'Slack';
+  const byPerson = person !== undefined;
+  return { id: ts, at: timeOf(ts), author, byPerson, text, addressed: byPerson && addressed, files };
+}
+
+function messageFrom(event: Posted, botUser: string): Message | undefined {
+  const { type, channel, ts, thread_ts: root = ts } = event;
+  const person = personOf(event);
+  if ((type !== 'message' && type !== 'app_mention') || !channel || !ts || !root) return undefined;
+  if (!person || person === botUser || event.edited || !WRITTEN.includes(event.subtype)) return undefined;
   return {
-    thread: threadOf(channel, event.thread_ts ?? ts),
+    thread: threadOf(channel, root),
     id: ts,
-    person: user,
-    text: asTyped(rest).trim(),
-    addressed: rest !== text || event.channel_type === 'im',
-    direct: event.channel_type === 'im' || undefined,
+    person,
+    ...typedIn(event, channel, botUser),
+    direct: isDirect(channel) || undefined,
+    at: timeOf(ts),
+    isReply: root !== ts || undefined,
+    files: filesOf(event),
   };
+}
+
+function personOf({ user, bot_id, subtype }: Posted): string | undefined {
+  return bot_id || subtype === 'bot_message' || user === SLACKBOT ? undefined : user;
+}
+
+/** A mention arrives as two types of event. Reading it from the text makes them alike, whichever comes first. */
+function typedIn({ text = '' }: Posted, channel: string, botUser?: string): Pick<Message, 'text' | 'addressed'> {
+  const rest = text.replace(new RegExp(`<@${botUser}(?:\\|[^>]*)?>[ \\u00a0]?`, 'g'), '');
+  return { text: asTyped(rest).trim(), addressed: rest !== text || isDirect(channel) };
+}
+
+function isDirect(channel: string): boolean {
+  return channel.startsWith('D');
+}
+
+function timeOf(ts: string): number {
+  return Math.floor(Number(ts) * 1000);
+}
+
+function filesOf({ files = [] }: Posted): SharedFile[] | undefined {
+  const present = files.filter(({ mode }) => mode !== 'tombstone').map(sharedFile);
+  return present.length > 0 ? present : undefined;
+}
+
+/** In a channel shared with another organisation, a file can come as a bare id. */
+function sharedFile({ id = '', name, title, size, url_private, url_private_download }: Upload): SharedFile {
+  return { name: name ?? title ?? id, bytes: size, ref: url_private_download ?? url_private ?? id };
 }
 
 function clickFrom({ user, container = {}, message, actions: [action] = [] }: Payload): Click | undefined {
@@ -66,24 +91,4 @@ function clickFrom({ user, container = {}, message, actions: [action] = [] }: Pa
 
 function threadOf(channel: string, id: string): Thread {
   return { platform: 'slack', channel, id };
-}
-
-/** Undoes Slack's encoding. The order matters: a typed `<` is an entity, so every bare one opens a token. */
-function asTyped(text: string): string {
-  return text
-    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_token, target: string, label?: string) => unwrap(target, label))
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&');
-}
-
-function unwrap(target: string, label?: string): string {
-  const [sigil] = target;
-  if (sigil === '@' || sigil === '#') return sigil + (label || target.slice(1));
-  if (sigil === '!') return label || `@${target.slice(1)}`;
-  if (!label || label === target) return target;
-  // Slack makes a link of anything like a host name, such as setup.py. A link that the person made keeps its target.
-  return /^(?:https?:\/\/|mailto:)(.*)/.exec(target)?.[1] === label || target.startsWith('tel:')
-    ? label
-    : `${label} (${target})`;
 }

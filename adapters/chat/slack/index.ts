@@ -1,26 +1,30 @@
-import type { WebClient } from '@slack/web-api';
-import type { Thread } from '../../../src/model/thread.ts';
+import type { Language } from '../../../src/model/text.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/host.ts';
 import { createClient } from './client.ts';
-import { attempt, isContentRefused, slackCodeOf, tokenError } from './errors.ts';
+import { download } from './download.ts';
+import { attempt, isContentRefused, slackCodeOf } from './errors.ts';
+import { type Credentials, identify } from './identity.ts';
 import { receive } from './incoming.ts';
+import { createDispatcher } from './network.ts';
 import { type Content, render } from './render/index.ts';
 import { stayConnected } from './socket.ts';
+import { findTagged, historyOf, TAG } from './threads.ts';
 
-export interface SlackOptions {
-  botToken: string;
-  appToken: string;
-  apiUrl: string;
+export { checkSlack } from './identity.ts';
+
+export interface SlackOptions extends Credentials {
+  /** For the few words that the adapter adds to a view. */
+  language?: Language;
   log: Log;
 }
 
 const PACE: Pace = { editsPerMinute: 50, editGapMs: 1500, postGapMs: 1000 };
-const TAG = 'threadlane_message';
 
-export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOptions): Chat {
-  const client = createClient(botToken, apiUrl);
+export function createSlackChat({ botToken, appToken, apiUrl, language, log }: SlackOptions): Chat {
+  const dispatcher = createDispatcher();
+  const client = createClient(botToken, apiUrl, dispatcher);
   const stopping = new AbortController();
   let botUser: string | undefined;
   let disconnected: Promise<void> | undefined;
@@ -28,7 +32,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOption
   /** Slack's real size limit is not documented, so content that it refuses is offered once more, at its simplest. */
   function show(view: View, send: (content: Content) => Promise<{ ts?: string }>): Promise<Shown> {
     const showAs = async (form: 'full' | 'simple'): Promise<Shown> => {
-      const { shortened, ...content } = render(view, form);
+      const { shortened, ...content } = render(view, form, language);
       const { ts = '' } = await send(content);
       return { messageId: ts, shortened };
     };
@@ -46,7 +50,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOption
     pace: PACE,
 
     async start(inbox, onLost): Promise<void> {
-      const self = await identify(client);
+      const { user: self } = await identify(client);
       botUser = self;
       ({ disconnected } = await stayConnected({
         appToken,
@@ -54,6 +58,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOption
         log,
         signal: stopping.signal,
         receive: (payload) => receive(payload, self, inbox),
+        onReconnected: () => inbox.reconnected?.(),
         onLost,
       }));
     },
@@ -81,6 +86,10 @@ export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOption
 
     find: (thread, key) => attempt(() => findTagged(client, thread, key, botUser)),
 
+    history: (thread, range) => attempt(() => historyOf(client, thread, range, botUser)),
+
+    download: (file, mostBytes, signal) => download({ client, dispatcher, botToken, apiUrl }, file, mostBytes, signal),
+
     attach: ({ channel, id }, { name, content }) =>
       attempt(async () => {
         // Slack takes no empty file.
@@ -95,33 +104,4 @@ export function createSlackChat({ botToken, appToken, apiUrl, log }: SlackOption
         });
       }),
   };
-}
-
-/** The bot's own user id. */
-async function identify(client: WebClient): Promise<string> {
-  const { user_id, bot_id } = await client.auth.test().catch((error: unknown) => {
-    throw tokenError('botToken', error);
-  });
-  if (!user_id || !bot_id) throw new Error('slack.botToken is not a bot token. Use the one that starts with xoxb-.');
-  return user_id;
-}
-
-async function findTagged(
-  client: WebClient,
-  thread: Thread,
-  key: string,
-  author?: string,
-): Promise<string | undefined> {
-  const query = { channel: thread.channel, ts: thread.id, include_all_metadata: true, limit: 200 };
-  let cursor: string | undefined;
-  do {
-    const { messages = [], response_metadata } = await client.conversations.replies({ ...query, cursor });
-    for (const { user, metadata, ts } of messages) {
-      const payload: { key?: string } | undefined = metadata?.event_payload;
-      // Any app can write any tag.
-      if (user === author && metadata?.event_type === TAG && payload?.key === key) return ts;
-    }
-    cursor = response_metadata?.next_cursor;
-  } while (cursor);
-  return undefined;
 }

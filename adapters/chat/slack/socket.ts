@@ -4,7 +4,8 @@ import { messageOf } from '../../../src/model/text.ts';
 import type { Log } from '../../../src/ports/host.ts';
 import { silentLogger, singleAttempt, TIMEOUT_MS } from './client.ts';
 import { tokenError } from './errors.ts';
-import type { Payload } from './incoming.ts';
+import { createDispatcher } from './network.ts';
+import type { Payload } from './wire.ts';
 
 interface Options {
   appToken: string;
@@ -13,6 +14,7 @@ interface Options {
   signal: AbortSignal;
   /** The envelope is acknowledged once this resolves. */
   receive(payload: Payload): Promise<void>;
+  onReconnected(): void;
   onLost(error: Error): void;
 }
 
@@ -40,7 +42,7 @@ export async function stayConnected(options: Options): Promise<Connection> {
 }
 
 async function replaceWhenClosed(first: Connection, options: Options): Promise<void> {
-  const { log, signal, onLost } = options;
+  const { log, signal, onReconnected, onLost } = options;
   let pauseMs = 0;
   await first.disconnected;
   while (!signal.aborted) {
@@ -49,6 +51,7 @@ async function replaceWhenClosed(first: Connection, options: Options): Promise<v
     try {
       const { disconnected } = await connect(options);
       log.info({}, 'Reconnected to Slack');
+      onReconnected();
       await disconnected;
     } catch (cause) {
       if (signal.aborted) return;
@@ -67,12 +70,16 @@ async function replaceWhenClosed(first: Connection, options: Options): Promise<v
 /** One socket. The SDK pings it, and closes it if it falls silent. */
 async function connect({ appToken, apiUrl, log, signal, receive }: Options): Promise<Connection> {
   signal.throwIfAborted();
+  // Given a dispatcher, the SDK leaves a silent socket's connection open, where it would keep the process alive.
+  const cut = new AbortController();
+  const dispatcher = createDispatcher(cut.signal);
   // Bolt's `App` is left out because it acknowledges an event before any listener has seen it.
   const { client } = new SocketModeReceiver({
     appToken,
+    dispatcher,
     logger: silentLogger,
     autoReconnectEnabled: false,
-    installerOptions: { clientOptions: singleAttempt(apiUrl) },
+    installerOptions: { clientOptions: singleAttempt(apiUrl, dispatcher) },
   });
 
   client.on('slack_event', async ({ body = {}, ack }: Envelope) => {
@@ -85,7 +92,10 @@ async function connect({ appToken, apiUrl, log, signal, receive }: Options): Pro
   });
 
   const close = (): void => void client.disconnect();
-  const release = (): void => signal.removeEventListener('abort', close);
+  const release = (): void => {
+    signal.removeEventListener('abort', close);
+    cut.abort();
+  };
   const disconnected = new Promise<void>((resolve) => client.once('disconnected', resolve)).then(release);
   signal.addEventListener('abort', close);
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { createFileHost, type FileHost } from './file-host.ts';
 import { fileMethods, messageMethods, type Rates } from './methods.ts';
 import { createPeople, type People } from './people.ts';
 import { type Reply, read } from './reading.ts';
@@ -8,10 +9,11 @@ import { createSockets } from './sockets.ts';
 import { createWebApi, type WebApi } from './web-api.ts';
 import { APP_TOKEN, BOT_TOKEN, BOT_USER, createWorkspace, type Workspace } from './workspace.ts';
 
-export type { Sent } from './people.ts';
+export type { Upload } from './file-host.ts';
+export type { Alert, Sent } from './people.ts';
 export type { Reply } from './reading.ts';
 
-export interface Slack extends People, Pick<Workspace, 'files' | 'reactions' | 'calls' | 'violations'> {
+export interface Slack extends People, Pick<Workspace, 'files' | 'reactions' | 'calls' | 'violations' | 'scopes'> {
   apiUrl: string;
   botToken: string;
   appToken: string;
@@ -21,6 +23,9 @@ export interface Slack extends People, Pick<Workspace, 'files' | 'reactions' | '
   /** The bot's messages in a thread, oldest first. */
   replies(thread: string): Reply[];
   fail: WebApi['fail'];
+  downloads: FileHost['downloads'];
+  /** How many of the app's connections are open, silent ones included. */
+  openSockets(): number;
   dropSockets(): void;
   silenceSockets(): void;
   refreshSockets(): void;
@@ -34,14 +39,17 @@ export async function startSlack(rates: Rates = {}): Promise<Slack> {
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
 
   const workspace = createWorkspace();
-  const { messages, files, reactions, calls, violations } = workspace;
+  const { messages, files, reactions, calls, violations, scopes } = workspace;
   const sockets = createSockets(server);
+  const fileHost = createFileHost(workspace, `http://${host}`);
   const api = createWebApi(workspace, {
     'apps.connections.open': () => ({ url: `ws://${host}/link` }),
     ...messageMethods(workspace, sockets, rates),
     ...fileMethods(workspace, `http://${host}`),
+    'files.info': fileHost.info,
   });
   server.on('request', (request, response) => {
+    if (fileHost.serve(request, response)) return;
     api.handle(request, response).catch((error) => {
       // A bot that is killed in the middle of a request has broken no rule.
       if (request.complete) violations.push(`${request.url}: ${error}`);
@@ -54,11 +62,14 @@ export async function startSlack(rates: Rates = {}): Promise<Slack> {
     botToken: BOT_TOKEN,
     appToken: APP_TOKEN,
     botUser: BOT_USER,
-    ...createPeople(workspace, sockets),
+    ...createPeople(workspace, sockets, fileHost),
     files,
     reactions,
     calls,
     violations,
+    scopes,
+    downloads: fileHost.downloads,
+    openSockets: sockets.count,
     connected: sockets.connected,
     replies: (thread) => messages.filter((message) => message.thread === thread && message.user === BOT_USER).map(read),
     fail: api.fail,

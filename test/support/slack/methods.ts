@@ -31,7 +31,7 @@ export function messageMethods(workspace: Workspace, sockets: Sockets, rates: Ra
   }
 
   return {
-    'auth.test': () => ({ team_id: TEAM, user_id: BOT_USER, bot_id: BOT_ID }),
+    'auth.test': () => ({ team_id: TEAM, user: 'threadlane', user_id: BOT_USER, bot_id: BOT_ID }),
 
     'chat.postMessage': (args) => {
       const { channel, thread_ts, metadata } = args;
@@ -65,11 +65,13 @@ export function messageMethods(workspace: Workspace, sockets: Sockets, rates: Ra
       return { channel: message.channel, ts: message.ts, text: message.text, message: onWire(message) };
     },
 
-    'conversations.replies': ({ channel, ts, cursor, include_all_metadata }) => {
-      const all = messages.filter((message) => message.channel === channel && message.thread === ts);
-      if (all.length === 0) return { error: 'thread_not_found' };
+    'conversations.replies': ({ channel, ts, cursor, latest = 'Infinity', include_all_metadata }) => {
+      const [first, ...replies] = messages.filter((message) => message.channel === channel && message.thread === ts);
+      if (!first) return { error: 'thread_not_found' };
+      const all = replies.filter((message) => Number(message.ts) < Number(latest));
       const end = Number(cursor ?? 0) + PAGE;
-      const page = all.slice(end - PAGE, end).map((message) => ({
+      // A caller has to cope with the first message coming on every page, whatever the range.
+      const page = [first, ...all.slice(end - PAGE, end)].map((message) => ({
         ...onWire(message),
         ...(include_all_metadata === 'true' && { metadata: message.metadata }),
       }));

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { FileHost, Upload } from './file-host.ts';
 import { buttonsIn, type Node, textOf } from './reading.ts';
 import type { Sockets } from './sockets.ts';
 import { BOT_USER, onWire, placeOf, type Stored, TEAM, type Workspace } from './workspace.ts';
@@ -12,6 +13,18 @@ export interface Where {
   raw?: boolean;
   /** More fields for the event, such as `bot_id`, `subtype` or `edited`. */
   fields?: object;
+  files?: Upload[];
+  /** It is stored in its thread, but no event is sent, as when the app was away. `redeliver` still sends it. */
+  undelivered?: boolean;
+}
+
+/** Another app's message, in Slack's wire form. */
+export interface Alert {
+  /** The app's name. */
+  app?: string;
+  text?: string;
+  attachments?: object[];
+  blocks?: object[];
 }
 
 export interface Sent {
@@ -26,6 +39,8 @@ export interface People {
   mention(text: string, where?: Where): Promise<Sent>;
   say(text: string, where?: Where): Promise<Sent>;
   dm(text: string, where?: Where): Promise<Sent>;
+  /** Not a person but another app, posting as through a webhook. */
+  alert(alert: Alert, where?: Where): Promise<Sent>;
   /** Clicks a button that the message has now. `nth` counts from 0 among those with this label. */
   click(message: { ts: string }, label: string, who?: { user?: string; nth?: number }): Promise<void>;
   /** Sends an action whether or not the message still has its button, as a screen that is behind would. */
@@ -35,7 +50,7 @@ export interface People {
 
 const ALICE = 'UALICE';
 
-export function createPeople({ messages, nextTs }: Workspace, sockets: Sockets): People {
+export function createPeople({ messages, nextTs }: Workspace, sockets: Sockets, host: FileHost): People {
   function stored(ts: string): Stored {
     const message = messages.find((known) => known.ts === ts);
     if (!message) throw new Error(`There is no message ${ts}`);
@@ -44,18 +59,19 @@ export function createPeople({ messages, nextTs }: Workspace, sockets: Sockets):
 
   async function write(text: string, where: Where, usualChannel: string): Promise<Sent> {
     const ts = nextTs();
-    const { user = ALICE, thread = ts, fields } = where;
+    const { user = ALICE, thread = ts, files } = where;
+    const fields = { ...(files && { subtype: 'file_share', files: files.map(host.store) }), ...where.fields };
     const channel = where.channel ?? messages.find((known) => known.thread === thread)?.channel ?? usualChannel;
-    const message: Stored = { channel, ts, thread, user, text, blocks: [], earlier: [] };
+    const message: Stored = { channel, ts, thread, user, text, blocks: [], earlier: [], fields };
     messages.push(message);
 
-    const common = { ...onWire(message), channel, event_ts: ts, client_msg_id: randomUUID(), ...fields };
+    const common = { ...onWire(message), channel, event_ts: ts, client_msg_id: randomUUID() };
     const mentions = text.includes(`<@${BOT_USER}`) && !channel.startsWith('D');
     const events = [...(mentions ? [{ ...common, type: 'app_mention' }] : []), { ...common, ...placeOf(channel) }];
     const redeliver = async (): Promise<void> => {
       await Promise.all(events.map((event, index) => sockets.deliver(event, `Ev${ts}-${index}`)));
     };
-    await redeliver();
+    if (!where.undelivered) await redeliver();
     return { channel, ts, thread, redeliver };
   }
 
@@ -76,6 +92,10 @@ export function createPeople({ messages, nextTs }: Workspace, sockets: Sockets):
     mention: (text, where = {}) => write(`<@${BOT_USER}> ${encode(text, where)}`, where, 'CMAIN'),
     say: (text, where = {}) => write(encode(text, where), where, 'CMAIN'),
     dm: (text, where = {}) => write(encode(text, where), where, `D${where.user ?? ALICE}`),
+    alert({ app = 'Sentry', text = '', ...content }, where = {}) {
+      const fields = { subtype: 'bot_message', user: undefined, bot_id: 'BOTHER', username: app, ...content };
+      return write(text, { ...where, fields: { ...fields, ...where.fields } }, 'CMAIN');
+    },
     async click({ ts }, label, { user, nth = 0 } = {}) {
       const buttons = buttonsIn(stored(ts).blocks);
       const button = buttons.filter((candidate) => textOf(candidate) === label)[nth];

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import type { Server } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { APP, BOT_USER, TEAM } from './workspace.ts';
@@ -18,19 +19,23 @@ export interface Sockets {
   /** Tells the app of its own doing, if it is listening. */
   echo(event: object): void;
   drop(): void;
-  /** Leaves the sockets open, but they carry nothing more and answer no ping. */
+  /** Leaves the sockets open, but they carry nothing more, and answer neither a ping nor a request to close. */
   silence(): void;
   /** Asks the app to move to a new socket, as Slack does every few hours. */
   refresh(): void;
+  /** How many connections are open, silent ones included. */
+  count(): number;
 }
 
 export function createSockets(server: Server): Sockets {
   const listener = new WebSocketServer({ server, autoPong: false });
   const live = new Set<WebSocket>();
+  const wires = new WeakMap<WebSocket, Socket>();
   const news = new EventEmitter().setMaxListeners(0);
   const attempts = new Map<string, number>();
 
-  listener.on('connection', (socket: WebSocket) => {
+  listener.on('connection', (socket: WebSocket, request: IncomingMessage) => {
+    wires.set(socket, request.socket);
     socket.on('ping', (data: Buffer) => live.has(socket) && socket.pong(data));
     socket.on('message', (data: Buffer) => news.emit(JSON.parse(String(data)).envelope_id));
     socket.on('close', () => live.delete(socket));
@@ -87,7 +92,11 @@ export function createSockets(server: Server): Sockets {
       live.clear();
       for (const socket of listener.clients) socket.terminate();
     },
-    silence: () => live.clear(),
+    silence() {
+      for (const socket of live) wires.get(socket)?.removeAllListeners('data').resume();
+      live.clear();
+    },
+    count: () => listener.clients.size,
     refresh() {
       for (const socket of live) socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
       live.clear();

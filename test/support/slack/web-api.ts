@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { parse } from 'yaml';
 import type { Answer, Args, Methods } from './methods.ts';
 import { APP_TOKEN, BOT_TOKEN, type Workspace } from './workspace.ts';
 
@@ -14,19 +12,17 @@ export interface WebApi {
   fail(method: string, fault: Fault, times?: number): void;
 }
 
-/** The app has the scopes of the manifest that ships, so a call that the manifest does not cover fails. */
-const manifest = parse(readFileSync(new URL('../../../config/slack-manifest.yaml', import.meta.url), 'utf8'));
-const GRANTED: string[] = manifest.oauth_config.scopes.bot;
 const NEEDED: Record<string, string> = {
   'chat.postMessage': 'chat:write',
   'chat.update': 'chat:write',
   'conversations.replies': 'channels:history',
+  'files.info': 'files:read',
   'files.getUploadURLExternal': 'files:write',
   'files.completeUploadExternal': 'files:write',
   'reactions.add': 'reactions:write',
 };
 
-export function createWebApi({ calls }: Workspace, methods: Methods): WebApi {
+export function createWebApi({ calls, scopes }: Workspace, methods: Methods): WebApi {
   const faults = new Map<string, { fault: Fault; left: number }>();
 
   function answer(method: string, args: Args, authorization = ''): Answer {
@@ -34,7 +30,7 @@ export function createWebApi({ calls }: Workspace, methods: Methods): WebApi {
     const needed = NEEDED[method];
     if (token !== BOT_TOKEN && token !== APP_TOKEN) return { error: token ? 'invalid_auth' : 'not_authed' };
     if ((token === APP_TOKEN) !== (method === 'apps.connections.open')) return { error: 'not_allowed_token_type' };
-    if (needed && !GRANTED.includes(needed)) return { error: 'missing_scope', needed };
+    if (needed && !scopes.has(needed)) return { error: 'missing_scope', needed };
     return methods[method]?.(args) ?? { error: 'unknown_method' };
   }
 
@@ -54,6 +50,7 @@ export function createWebApi({ calls }: Workspace, methods: Methods): WebApi {
       if (fault && fault !== 'lost') return send(response, { error: fault });
 
       const result = answer(method, args, request.headers.authorization);
+      if (!result.error) response.setHeader('x-oauth-scopes', [...scopes].join(','));
       if (fault === 'lost') response.destroy();
       else send(response, result);
     },

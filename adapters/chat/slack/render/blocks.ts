@@ -68,15 +68,14 @@ export function actionsBlock(buttons: Labelled[]): ActionsBlock {
   return { type: 'actions', elements: buttons.map(buttonOf) };
 }
 
-function buttonOf({ label, action, style, confirm }: Labelled, index: number): Button {
+function buttonOf({ label, action, style, confirm, goBack }: Labelled, index: number): Button {
   const button: Button = { type: 'button', action_id: `button${index}`, text: plainText(label), value: action, style };
   if (confirm === undefined) return button;
   const dialog = {
     title: plainText(label),
     text: plainText(clip(plain(confirm).trim(), QUESTION_CHARS) || label),
     confirm: plainText(clip(label, ANSWER_CHARS)),
-    // Not "Cancel", which is what the button being confirmed may do.
-    deny: plainText('Go back'),
+    deny: plainText(goBack),
   };
   return { ...button, confirm: { ...dialog, style } };
 }

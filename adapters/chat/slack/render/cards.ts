@@ -2,6 +2,7 @@ import { clip, oneLine, plain, spansOf } from '../../../../src/model/text.ts';
 import type { Body, Button, Line, Part } from '../../../../src/model/view.ts';
 import { fromMarkdown } from './markdown.ts';
 import { cut, type Prose, paragraph, runOf, styled, words } from './prose.ts';
+import type { Wording } from './wording.ts';
 
 /** Text with the buttons that stand under it: one row of a board, or what lies between rows. */
 export interface Card {
@@ -19,7 +20,7 @@ export interface Passage {
   file?: { name: string; partial: boolean };
 }
 
-export type Labelled = Button & { label: string };
+export type Labelled = Button & { label: string; goBack: string };
 
 /** Under the 3,000 of a text object, and small enough that one line cannot crowd out a whole board. */
 const LINE_CHARS = 2900;
@@ -28,9 +29,9 @@ const BODY_CHARS = 12_000;
 /** Slack allows 75, and the layout may put a row's number in front. */
 const LABEL_CHARS = 68;
 
-export function cardsOf(parts: Part[], markdown: boolean): Card[] {
+export function cardsOf(parts: Part[], markdown: boolean, wording: Wording): Card[] {
   const cards: Card[] = [];
-  for (const card of parts.map((part) => cardOf(part, markdown))) {
+  for (const card of parts.map((part) => cardOf(part, markdown, wording))) {
     const last = cards.at(-1);
     if (last && !last.isRow && !card.isRow && last.buttons.length === 0) {
       cards[cards.length - 1] = { ...card, passages: [...last.passages, ...card.passages] };
@@ -39,21 +40,21 @@ export function cardsOf(parts: Part[], markdown: boolean): Card[] {
   return cards;
 }
 
-function cardOf(part: Part, markdown: boolean): Card {
+function cardOf(part: Part, markdown: boolean, wording: Wording): Card {
   switch (part.kind) {
     case 'line':
       return { isRow: false, passages: [fromLine(part, 'line')], buttons: [] };
     case 'body':
       return { isRow: false, passages: [fromBody(part, markdown)], buttons: [] };
     case 'buttons':
-      return { isRow: false, passages: [], buttons: part.buttons.map(labelled) };
+      return { isRow: false, passages: [], buttons: labelled(part.buttons, wording) };
     case 'row': {
       const passages = [
         fromLine({ kind: 'line', text: part.title }, 'line'),
         ...part.details.map((line) => fromLine(line, 'detail')),
         ...part.bodies.map((body) => fromBody(body, markdown)),
       ];
-      return { isRow: true, passages, buttons: part.buttons.map(labelled) };
+      return { isRow: true, passages, buttons: labelled(part.buttons, wording) };
     }
   }
 }
@@ -71,6 +72,6 @@ function fromBody({ text, format, fileName }: Body, markdown: boolean): Passage 
   return { rank: 'body', prose, file: { name: fileName, partial: source !== text } };
 }
 
-function labelled(button: Button): Labelled {
-  return { ...button, label: oneLine(plain(button.label), LABEL_CHARS) || '…' };
+function labelled(buttons: Button[], { goBack }: Wording): Labelled[] {
+  return buttons.map((button) => ({ ...button, label: oneLine(plain(button.label), LABEL_CHARS) || '…', goBack }));
 }

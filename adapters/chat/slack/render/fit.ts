@@ -1,6 +1,7 @@
 import { clip } from '../../../../src/model/text.ts';
 import type { Card, Passage } from './cards.ts';
 import { cut, type Prose, paragraph, sizeOf, sum, words } from './prose.ts';
+import type { Wording } from './wording.ts';
 
 const RANKS = ['line', 'detail', 'body'] as const;
 const SHORTEST_LABEL = 12;
@@ -10,15 +11,15 @@ const FILE_NAME_CHARS = 48;
  * Cuts cards to `room` characters. The buttons, and a notice for each body, are paid for first. Each rank of passage
  * then shares what is left: short passages stay whole, and long ones are cut to the same size.
  */
-export function fit(cards: Card[], room: number): { cards: Card[]; shortened: string[] } {
+export function fit(cards: Card[], room: number, wording: Wording): { cards: Card[]; shortened: string[] } {
   const labels = cards.flatMap((card) => card.buttons.map((button) => button.label.length));
   const labelChars = Math.max(SHORTEST_LABEL, fairShare(labels, room / 4));
   const passages = cards.flatMap((card) => card.passages);
-  const namesFit = sum(passages.map((passage) => sizeOf(noticeOf(passage, true)))) < room / 4;
+  const namesFit = sum(passages.map((passage) => sizeOf(noticeOf(passage, true, wording)))) < room / 4;
 
   const claims = passages.map((passage) => {
     const size = passage.file?.partial ? Number.POSITIVE_INFINITY : sizeOf(passage.prose);
-    const notice = noticeOf(passage, namesFit);
+    const notice = noticeOf(passage, namesFit, wording);
     const reserved = Math.min(size, sizeOf(notice));
     return { passage, notice, reserved, wanted: size - reserved };
   });
@@ -45,9 +46,9 @@ export function fit(cards: Card[], room: number): { cards: Card[]; shortened: st
   };
 }
 
-function noticeOf({ file }: Passage, named: boolean): Prose {
+function noticeOf({ file }: Passage, named: boolean, wording: Wording): Prose {
   if (!file) return [];
-  const text = named ? `Shortened. The whole text is in ${clip(file.name, FILE_NAME_CHARS)}` : 'Shortened.';
+  const text = named ? wording.shortenedInto(clip(file.name, FILE_NAME_CHARS)) : wording.shortened;
   return paragraph('plain', [words(text, { italic: true })]);
 }
 

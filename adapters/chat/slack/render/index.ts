@@ -1,10 +1,11 @@
 import type { KnownBlock } from '@slack/web-api';
-import { clip, spansOf, type Text } from '../../../../src/model/text.ts';
+import { clip, type Language, spansOf, type Text } from '../../../../src/model/text.ts';
 import type { View } from '../../../../src/model/view.ts';
 import { cardsOf } from './cards.ts';
 import { fit } from './fit.ts';
 import { layOut } from './layout.ts';
 import { runOf } from './prose.ts';
+import { WORDING } from './wording.ts';
 
 export interface Content {
   /** What a notification shows. */
@@ -22,9 +23,14 @@ const FORMS = {
 const SUMMARY_CHARS = 300;
 
 /** Draws a view within Slack's limits: translate it to cards, cut them to fit, lay them out as blocks. */
-export function render(view: View, form: keyof typeof FORMS = 'full'): Content & { shortened: string[] } {
+export function render(
+  view: View,
+  form: keyof typeof FORMS = 'full',
+  language: Language = 'en',
+): Content & { shortened: string[] } {
   const { room, markdown } = FORMS[form];
-  const { cards, shortened } = fit(cardsOf(view.parts, markdown), room);
+  const wording = WORDING[language];
+  const { cards, shortened } = fit(cardsOf(view.parts, markdown, wording), room, wording);
   return { text: fallbackOf(view.summary), blocks: layOut(cards), shortened };
 }
 

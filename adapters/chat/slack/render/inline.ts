@@ -3,9 +3,6 @@ import { type Run, type Style, textOf, words } from './prose.ts';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0' };
 
-/** CommonMark leaves `**注意：**这是` as it is, because no space follows the punctuation. Its writer meant bold. */
-const BOLD_BY_CJK_PUNCTUATION = /\*\*(?=[^*\n]*[\u3001-\u303f\uff01-\uff65“”])([^*\n]+)\*\*/;
-
 /** Plain ASCII and no `user@`, so that what a reader takes for the host is the host. */
 const HONEST_URL = /^(?=[!-~]{1,2000}$)(?:https?:\/\/[\w.:-]+(?:[/?#][^<>|]*)?|mailto:[^<>|]+)$/i;
 
@@ -35,9 +32,7 @@ function runsOf(token: MarkedToken, style: Style): Run[] {
     case 'escape':
       return [words(token.text, style)];
     case 'text':
-      return decode(token.text)
-        .split(BOLD_BY_CJK_PUNCTUATION)
-        .map((text, at) => words(text, at % 2 === 1 ? { ...style, bold: true } : style));
+      return [words(decode(token.text), style)];
     default:
       return [words(token.raw, style)];
   }

@@ -1,28 +1,19 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import type { MarkedToken, Token, Tokens } from 'marked';
 import { inline } from './inline.ts';
-import { type Prose, paragraph, type Run, textOf, words } from './prose.ts';
+import { lex } from './lexer.ts';
+import { type Prose, paragraph, type Run, type Style, textOf, words } from './prose.ts';
 
 const DEEPEST_INDENT = 4;
 /** About as many monospaced characters as a phone shows on one line. */
 const PHONE_COLUMNS = 36;
-const INDENTED_FENCE = /^( +)(```|~~~).*\n[\s\S]*?(?:^\1\2|$(?![\s\S]))/gm;
 
 /** Markdown as prose, or nothing if it is nested too deeply to parse. */
 export function fromMarkdown(source: string): Prose | undefined {
   try {
-    return blocks(Lexer.lex(hideTabs(source)), 0).map((line) => ({ ...line, runs: line.runs.map(restoreTabs) }));
+    return blocks(lex(source), 0);
   } catch {
     return undefined;
   }
-}
-
-/** Inside a list, marked turns the leading tabs of code into spaces. They pass through it as NULs. */
-function hideTabs(source: string): string {
-  return source.replaceAll('\0', '\ufffd').replace(INDENTED_FENCE, (fence) => fence.replaceAll('\t', '\0'));
-}
-
-function restoreTabs(run: Run): Run {
-  return run.type === 'text' ? { ...run, text: run.text.replaceAll('\0', '\t') } : run;
 }
 
 function blocks(tokens: Token[], depth: number): Prose {
@@ -33,7 +24,6 @@ function blocks(tokens: Token[], depth: number): Prose {
 function block(token: MarkedToken, depth: number): Prose {
   switch (token.type) {
     case 'space':
-    case 'def':
     case 'checkbox':
       return [];
     case 'heading':
@@ -50,7 +40,7 @@ function block(token: MarkedToken, depth: number): Prose {
         listItem(item, depth, token.start === '' ? undefined : token.start + at),
       );
     case 'table':
-      return table(token, depth);
+      return overflows(token) ? paragraph('code', [words(token.raw.trimEnd())]) : table(token, depth);
     case 'hr':
       return spaced([words('———')]);
     default:
@@ -76,9 +66,28 @@ function item(runs: Run[], depth: number, number?: number): Prose {
   return paragraph('item', runs, { indent: Math.min(depth, DEEPEST_INDENT), number });
 }
 
+/** A bare `|` in a cell, as in `a || b`, gives a row more cells than the header, and the parser drops the last. */
+function overflows({ raw, header }: Tokens.Table): boolean {
+  const inner = raw.split('\n').map((row) =>
+    row
+      .replace(/\\./g, '')
+      .trim()
+      .replace(/^\||\|$/g, ''),
+  );
+  return inner.some((row) => row.split('|').length > header.length);
+}
+
+/** A cell has no other way to break a line than `<br>`. */
+function cellOf({ tokens }: Tokens.TableCell, style?: Style): Run[] {
+  return inline(
+    tokens.map((token) => (/^<br ?\/?>$/i.test(token.raw) ? { type: 'br', raw: token.raw } : token)),
+    style,
+  );
+}
+
 /** A grid if a phone can show it aligned. Otherwise a list, with an item for each row and its cells under it. */
 function table({ header, rows }: Tokens.Table, depth: number): Prose {
-  const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens).map(textOf).join('')));
+  const cells = [header, ...rows].map((row) => row.map((cell) => cellOf(cell).map(textOf).join('')));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
   const aligns = lines.every((line) => line.length <= PHONE_COLUMNS && /^[ -~]*$/.test(line));
@@ -87,7 +96,7 @@ function table({ header, rows }: Tokens.Table, depth: number): Prose {
   return rows.flatMap((row) => {
     const fields = row.flatMap((cell, column) => {
       const name = inline(header[column]?.tokens ?? []);
-      const value = inline(cell.tokens, column === 0 ? { bold: true } : {});
+      const value = cellOf(cell, column === 0 ? { bold: true } : {});
       return [words(column === 0 ? '' : '\n'), ...name, words(name.length > 0 ? ': ' : ''), ...value];
     });
     return item(fields, depth);

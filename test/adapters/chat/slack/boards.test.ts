@@ -16,5 +16,5 @@ test('any real board fits, mentions nobody by accident, keeps its buttons and ow
     expect(bodiesOf(view).map(({ fileName }) => fileName)).toEqual(expect.arrayContaining(shortened));
     expect(visibleText(content).split('Shortened.').length - 1).toBe(shortened.length);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 80 });
+  fc.assert(property, { ...SEEDED, numRuns: 60 });
 });

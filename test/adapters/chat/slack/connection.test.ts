@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { APP_TOKEN, BOT_TOKEN } from '../../../support/slack/workspace.ts';
 import { prepare, started } from './setup.ts';
 
@@ -25,11 +25,14 @@ test('start says so when Slack does not answer', async () => {
 });
 
 test.each(['dropSockets', 'silenceSockets', 'refreshSockets'] as const)('it hears again after %s', async (mishap) => {
-  const { slack, messages, lost } = await started();
+  const { slack, inbox, messages, lost } = await started();
+  inbox.reconnected = vi.fn();
   slack[mishap]();
   await slack.dm('still there?');
 
   expect(messages[0]?.text).toBe('still there?');
+  expect(inbox.reconnected).toHaveBeenCalledOnce();
+  await expect.poll(slack.openSockets).toBe(1);
   expect(lost).toEqual([]);
 });
 

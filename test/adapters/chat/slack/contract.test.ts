@@ -6,7 +6,7 @@ const FAULTS = { rate_limit: 429, server_error: 500, lost: 'lost' };
 
 describeChatContract({
   name: 'Slack',
-  abilities: ['faults', 'mentions'],
+  abilities: ['history', 'files', 'faults', 'connection', 'mentions'],
   async open(inbox) {
     const { slack, chat } = await prepare();
     await chat.start(inbox, () => {});
@@ -22,6 +22,15 @@ describeChatContract({
       attached: async ({ id }) => slack.files.filter(({ thread }) => thread === id),
       marked: async ({ id }) => slack.reactions.some(({ ts }) => ts === id),
       violations: () => slack.violations,
+      history: {
+        async say(text, thread) {
+          const sent = await slack.say(text, { thread: thread?.id, undelivered: true });
+          return { thread: threadOf(sent), id: sent.ts };
+        },
+        alert: async (text) => threadOf(await slack.alert({ attachments: [{ text }] })),
+      },
+      files: { share: async (name, content) => void (await slack.mention('look', { files: [{ name, content }] })) },
+      connection: { drop: slack.dropSockets },
       faults: {
         fail: (call, fault) => slack.fail(METHODS[call], FAULTS[fault]),
         remove: (_thread, ts) => slack.deleteMessage({ ts }),

@@ -12,6 +12,7 @@ test('both envelopes of a mention, and their redelivery, are the same message', 
     person: 'UALICE',
     text: 'fix the login test',
     addressed: true,
+    at: Math.floor(Number(sent.ts) * 1000),
   };
   expect(messages).toEqual([message, message, message, message]);
 });
@@ -22,9 +23,10 @@ test('a plain reply belongs to its thread and is not addressed, but a direct mes
   const reply = await slack.say('cancel', { thread: first.thread, user: 'UBOB' });
   const direct = await slack.dm('status');
 
+  const at = expect.any(Number);
   expect(messages.slice(1)).toEqual([
-    { thread: threadOf(first), id: reply.ts, person: 'UBOB', text: 'cancel', addressed: false },
-    { thread: threadOf(direct), id: direct.ts, person: 'UALICE', text: 'status', addressed: true, direct: true },
+    { thread: threadOf(first), id: reply.ts, person: 'UBOB', text: 'cancel', addressed: false, at, isReply: true },
+    { thread: threadOf(direct), id: direct.ts, person: 'UALICE', text: 'status', addressed: true, direct: true, at },
   ]);
 });
 
@@ -44,6 +46,10 @@ test.each([
   ['<@UBOT> tell <!here> and <!subteam^S1|@ops>', 'tell @here and @ops'],
   ['<@UBOT> mail <mailto:a@example.com|a@example.com>', 'mail a@example.com'],
   ['<@UBOT> read <https://example.com/spec|the spec>', 'read the spec (https://example.com/spec)'],
+  ['<@UBOT> <https://example.com/a|example.com/a>', 'https://example.com/a'],
+  ['<@UBOT> <https://example.com/a/long/path|example.com/a/…/path>', 'https://example.com/a/long/path'],
+  ['<@UBOT> <https://example.com/a|more…>', 'more… (https://example.com/a)'],
+  ['<@UBOT> ```cat <http://setup.py|setup.py> &amp;&amp; ls```', '```cat setup.py && ls```'],
   ['<@UBOT>', ''],
 ])('tokens are unwrapped: %s', async (wire, text) => {
   const { slack, messages } = await started();

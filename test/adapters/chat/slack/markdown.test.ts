@@ -25,6 +25,20 @@ test('bold works next to Chinese text and punctuation', () => {
   expect(styled('bold')).toEqual(['重点', '注意：']);
 });
 
+test.each([
+  ['**甲：**乙**丙：**丁', 'bold', ['甲：', '丙：']],
+  ['这是**“引用”**的', 'bold', ['“引用”']],
+  ['调用**`login()`**即可', 'bold', ['login()']],
+  ['**先改 `a.ts`：**再测试', 'bold', ['先改 ', 'a.ts', '：']],
+  ['达到**100%**了', 'bold', ['100%']],
+  ['*注意：*先备份', 'italic', ['注意：']],
+  ['~~旧的。~~新的', 'strike', ['旧的。']],
+  ['匹配*.ts和*.js', 'italic', []],
+  ['写成`**注意：**这是`', 'code', ['**注意：**这是']],
+])('emphasis in Chinese: %s', (markdown, style, expected) => {
+  expect(drawn(markdown).styled(style)).toEqual(expected);
+});
+
 test('lists keep their nesting, numbers and boxes', () => {
   const { text, all } = drawn('3. one\n   - two\n     - [x] three\n4. four\n5. five');
   expect(text).toBe('3. one\n  • two\n    • ☑ three\n4. four\n5. five');
@@ -39,6 +53,20 @@ test('code is unchanged, in a list too', () => {
 });
 
 test.each([
+  ['alone', '', ''],
+  ['in a quote', '> ', '> '],
+  ['as an item', '1. ', '   '],
+  ['in a nested item', '- a\n  - b\n\n    ', '    '],
+])('code is unchanged to the byte %s', (_where, first, rest) => {
+  const code = '\tif (a) {\r\n\t\t**注意：**这是 \ue000\r\n \t\n   \n\n```\n  end\t';
+  const fenced = ['````js', ...code.split('\n'), '````'].map((line, at) => (at === 0 ? first : rest) + line);
+  const { all, styled } = drawn(`${fenced.join('\n')}\n\n**after**`);
+  expect(all('rich_text_preformatted').map(textOf)).toEqual([code]);
+  expect(styled('bold')).toEqual(['after']);
+});
+
+test.each([
+  ['见 https://example.com/a。然后', '见 https://example.com/a。然后', ['https://example.com/a']],
   ['see https://example.com/a', 'see https://example.com/a', ['https://example.com/a']],
   ['[docs](https://example.com)', 'docs (https://example.com)', ['https://example.com']],
   ['[https://a.example](https://b.example)', 'https://a.example (https://b.example)', ['https://b.example']],
@@ -60,13 +88,21 @@ test('a narrow table is a grid and a wide one is a list', () => {
   expect(wide.text).toBe('• File: login.ts\nChange: a token bucket in front of the handler');
 });
 
+test('a table loses no cell to a bare bar, and a cell can break its line', () => {
+  expect(drawn('| Test | Why |\n|-|-|\n| `a || b` | either |').text).toContain('`a || b` | either');
+  expect(drawn('| 文件 | 改动 |\n|-|-|\n| a.ts | 一<br>二 |').text).toContain('改动: 一\n二');
+});
+
 test('a quote is a quote', () => {
   expect(drawn('> so it\n> says').all('rich_text_quote').map(textOf)).toEqual(['so it\nsays']);
 });
 
-test.each(['Promise<void> in <b>a.ts</b>', '<div>\nhello\n</div>', 'takes ~5s~ at most'])('%j stays as is', (text) => {
-  expect(drawn(text).text).toBe(text);
-});
+test.each(['Promise<void> in <b>a.ts</b>', '<div>\nhello\n</div>', 'takes ~5s~ at most', '[Note]: unused'])(
+  '%j stays as is',
+  (text) => {
+    expect(drawn(text).text).toBe(text);
+  },
+);
 
 test('Markdown too deep to parse is still shown', () => {
   expect(drawn(`${'>'.repeat(8000)} deep`).text).toContain('deep');

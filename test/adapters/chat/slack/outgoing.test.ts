@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mention, say } from '../../../../src/model/text.ts';
-import { body, note, row, started, threadOf } from './setup.ts';
+import { body, note, prepare, row, started, threadOf } from './setup.ts';
 
 async function inThread() {
   const setup = await started();
@@ -101,4 +101,16 @@ test('reacting twice is no error', async () => {
   await chat.react(thread, sent.ts);
   await chat.react(thread, sent.ts);
   expect(slack.reactions).toEqual([{ name: 'eyes', channel: 'CMAIN', ts: sent.ts }]);
+});
+
+test('its own words can be Chinese', async () => {
+  const { slack, chat, start } = await prepare({ language: 'zh' });
+  await start();
+  const thread = threadOf(await slack.mention('go'));
+  const buttons = [{ label: '全部取消', action: 'cancel', confirm: '停止全部任务？' }];
+  await chat.post(thread, 'key', { summary: '完成', parts: [body('字'.repeat(20_000)), { kind: 'buttons', buttons }] });
+
+  const [reply] = slack.replies(thread.id);
+  expect(reply?.text).toContain('全文见 answer.md');
+  expect(reply?.blocks.at(-1)?.elements).toMatchObject([{ confirm: { deny: { text: '返回' } } }]);
 });

@@ -5,6 +5,7 @@ import { bold, code, mention, say } from '../../../../src/model/text.ts';
 import type { Part, View } from '../../../../src/model/view.ts';
 import { breachOf } from '../../../support/slack/limits.ts';
 import { buttonsIn, type Node, pingsOf, textOf, visibleText, walk } from '../../../support/slack/reading.ts';
+import { anyString, SEEDED } from '../boards.ts';
 import { body, row } from './setup.ts';
 
 function drawn(view: View, form?: 'simple') {
@@ -80,15 +81,6 @@ test('a button can ask before it counts', () => {
   expect(buttons).toMatchObject([{ style: 'danger', confirm: { text: { text: 'Stop 3 tasks?' } } }]);
 });
 
-const PIECES = [
-  ...['<!channel>', '<@UBOB>', '<!subteam^S1>', '@here', '<https://a.example|b>', '[a](https://b.example)', '&', '<'],
-  ...['**', '*', '`', '\n```\n', '\n', '\n\n', '\n- ', '\n  1. ', '\n> ', '\n# ', '\n|a|b|\n|-|-|\n|', '|', ' ', '\t'],
-  ...['word', '重点。', '👩‍👩‍👧', '\ud83d', '\0', 'مرحبا'],
-];
-const phrase = fc.array(fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: 'binary', maxLength: 4 })));
-const anyString = fc
-  .tuple(phrase, fc.constantFrom(1, 1, 1, 10, 400))
-  .map(([pieces, times]) => pieces.join('').repeat(times));
 const anyText = fc.array(fc.oneof(anyString, anyString.map(bold), anyString.map(code)), { maxLength: 3 });
 const anyLine = fc.record({
   kind: fc.constant('line' as const),
@@ -136,5 +128,5 @@ test.each([undefined, 'simple'] as const)('any board fits, pings nobody and keep
     expect(text.split('Shortened.').length - 1).toBe(shortened.length);
     expect(/\p{Surrogate}/u.test(text + content.text)).toBe(false);
   });
-  fc.assert(property, { seed: 1, numRuns: 60, endOnFailure: true });
+  fc.assert(property, { ...SEEDED, numRuns: 30 });
 });

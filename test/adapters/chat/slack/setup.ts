@@ -1,4 +1,4 @@
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { createSlackChat, type SlackOptions } from '../../../../adapters/chat/slack/index.ts';
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { Body, Row, View } from '../../../../src/model/view.ts';
@@ -6,7 +6,11 @@ import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
 import { type Sent, startSlack } from '../../../support/slack/index.ts';
 
 /** The adapter on a stand-in, not yet started, with all that it receives and logs on record. */
-export async function prepare(options: Partial<Pick<SlackOptions, 'botToken' | 'appToken'>> = {}) {
+export async function prepare(
+  options: Partial<Pick<SlackOptions, 'botToken' | 'appToken' | 'language'>> = {},
+  proxies: Record<string, string> = {},
+) {
+  useProxies(proxies);
   const slack = await startSlack();
   const messages: Message[] = [];
   const clicks: Click[] = [];
@@ -27,6 +31,15 @@ export async function prepare(options: Partial<Pick<SlackOptions, 'botToken' | '
   const start = () => chat.start(inbox, (error) => lost.push(error));
   const callsTo = (method: string) => slack.calls.filter((call) => call.method === method);
   return { slack, chat, inbox, messages, clicks, lost, logged, start, callsTo };
+}
+
+/** Only these, whatever the shell that runs the tests has set. */
+export function useProxies(variables: Record<string, string>): void {
+  for (const name of ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY']) {
+    vi.stubEnv(name.toLowerCase(), undefined);
+    vi.stubEnv(name, variables[name]);
+  }
+  onTestFinished(() => void vi.unstubAllEnvs());
 }
 
 export async function started() {

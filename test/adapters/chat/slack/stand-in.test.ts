@@ -1,10 +1,12 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createClient } from '../../../../adapters/chat/slack/client.ts';
 import { startSlack } from '../../../support/slack/index.ts';
+import { useProxies } from './setup.ts';
 
 // Other tests rely on the stand-in to object, so these show that it does.
 
 async function posted() {
+  useProxies({});
   const slack = await startSlack({ editsPerMinute: 1 });
   onTestFinished(slack.close);
   const client = createClient(slack.botToken, slack.apiUrl);

@@ -1,0 +1,96 @@
+import type { WebClient } from '@slack/web-api';
+import { type Dispatcher, fetch, type Response } from 'undici';
+import type { SharedFile } from '../../../src/model/thread.ts';
+import { ChatError } from '../../../src/ports/chat.ts';
+import { attempt, networkError } from './errors.ts';
+
+interface Access {
+  client: WebClient;
+  dispatcher: Dispatcher;
+  botToken: string;
+  apiUrl: string;
+}
+
+const FILE_HOST = 'https://files.slack.com';
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MOST_REDIRECTS = 5;
+
+/** A person's file, or nothing if it has more than `mostBytes`. */
+export async function download(
+  access: Access,
+  { ref, bytes = 0 }: SharedFile,
+  mostBytes: number,
+  signal: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  if (bytes > mostBytes) return undefined;
+  const done = new AbortController();
+  try {
+    const url = await addressOf(access.client, ref);
+    // The address of a file that is only linked, as from a cloud drive, is whatever its sharer chose.
+    if (!url || !mayHaveToken(url, access.apiUrl)) throw new ChatError('rejected', 'The file is not stored in Slack');
+    const response = await follow(url, access, AbortSignal.any([signal, done.signal]));
+    const refusal = refusalIn(response);
+    if (refusal) throw refusal;
+    return await readAtMost(response, mostBytes);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error instanceof ChatError ? error : networkError(error);
+  } finally {
+    // Hangs up on whatever was left unread.
+    done.abort();
+  }
+}
+
+export function mayHaveToken({ origin }: URL, apiUrl: string): boolean {
+  return origin === FILE_HOST || origin === new URL(apiUrl).origin;
+}
+
+/** `ref` is an address, or a file's id if the message gave no more. */
+async function addressOf(client: WebClient, ref: string): Promise<URL | null> {
+  if (URL.canParse(ref)) return new URL(ref);
+  const { file } = await attempt(() => client.files.info({ file: ref }));
+  return URL.parse(file?.url_private_download ?? file?.url_private ?? '');
+}
+
+/** Redirects are followed by hand, so that each host is judged before it is given the token. */
+async function follow(first: URL, { dispatcher, botToken, apiUrl }: Access, signal: AbortSignal): Promise<Response> {
+  let url = first;
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const headers = mayHaveToken(url, apiUrl) ? { authorization: `Bearer ${botToken}` } : undefined;
+    const response = await fetch(url, { headers, redirect: 'manual', dispatcher, signal });
+    const location = response.headers.get('location');
+    if (!REDIRECTS.includes(response.status) || !location) return response;
+    await response.body?.cancel();
+    const next = URL.parse(location, url.href);
+    if (!next || ![url.protocol, 'https:'].includes(next.protocol)) break;
+    url = next;
+  }
+  throw new ChatError('rejected', 'Slack redirected the download too often, or to an unsafe address');
+}
+
+function refusalIn({ status, headers }: Response): ChatError | undefined {
+  // Slack answers a token that may not read the file with its login page. A real HTML file comes as an attachment.
+  const isPage =
+    /^text\/html/i.test(headers.get('content-type') ?? '') &&
+    !/^attachment/i.test(headers.get('content-disposition') ?? '');
+  if (status === 401 || status === 403 || (status === 200 && isPage)) {
+    return new ChatError(
+      'unauthorised',
+      'Slack asked for a login instead of sending the file. The app needs files:read',
+    );
+  }
+  if (status === 200) return undefined;
+  const code = status === 429 ? 'rate_limited' : status >= 500 ? 'unavailable' : 'rejected';
+  return new ChatError(code, `Slack answered HTTP ${status}`, Number(headers.get('retry-after')) * 1000 || undefined);
+}
+
+async function readAtMost({ body }: Response, mostBytes: number): Promise<Uint8Array | undefined> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > mostBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,48 @@
+import type { WebClient } from '@slack/web-api';
+import { createClient } from './client.ts';
+import { tokenError } from './errors.ts';
+import { createDispatcher } from './network.ts';
+
+export interface Credentials {
+  botToken: string;
+  appToken: string;
+  apiUrl: string;
+}
+
+/** The bot's scopes in config/slack-manifest.yaml. */
+const SCOPES = [
+  'app_mentions:read',
+  'channels:history',
+  'groups:history',
+  'im:history',
+  'chat:write',
+  'files:read',
+  'files:write',
+  'reactions:write',
+];
+
+/** Who the bot token belongs to. `scopes` comes in a header, which a gateway may drop. */
+export async function identify(client: WebClient): Promise<{ user: string; name?: string; scopes?: string[] }> {
+  const { user_id, bot_id, user, response_metadata } = await client.auth.test().catch((error: unknown) => {
+    throw tokenError('botToken', error);
+  });
+  if (!user_id || !bot_id) throw new Error('slack.botToken is not a bot token. Use the one that starts with xoxb-.');
+  return { user: user_id, name: user, scopes: response_metadata?.scopes };
+}
+
+/** Rejects as `start` would over a wrong token. It opens no socket, which would take events from a running bot. */
+export async function checkSlack(options: Credentials): Promise<{ botName?: string; missingScopes: string[] }> {
+  const { botToken, appToken, apiUrl } = options;
+  const dispatcher = createDispatcher();
+  try {
+    const { name, scopes = SCOPES } = await identify(createClient(botToken, apiUrl, dispatcher));
+    await createClient(appToken, apiUrl, dispatcher)
+      .apps.connections.open()
+      .catch((error: unknown) => {
+        throw tokenError('appToken', error);
+      });
+    return { botName: name, missingScopes: SCOPES.filter((scope) => !scopes.includes(scope)) };
+  } finally {
+    await dispatcher.destroy();
+  }
+}

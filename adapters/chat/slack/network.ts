@@ -1,0 +1,35 @@
+import type { FetchFunction } from '@slack/web-api';
+import { type buildConnector, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+
+/**
+ * The way out: through the proxy that the environment names, unless NO_PROXY exempts the host. `signal` cuts all of
+ * its connections, even one that has become a WebSocket, which a dispatcher otherwise forgets.
+ */
+export function createDispatcher(signal?: AbortSignal): Dispatcher {
+  return new EnvHttpProxyAgent({
+    httpProxy: proxyIn('HTTP_PROXY'),
+    httpsProxy: proxyIn('HTTPS_PROXY'),
+    connect: { signal },
+    // The type asks for a port, which the proxy's URL supplies.
+    proxyTls: { signal } as buildConnector.BuildOptions,
+  });
+}
+
+export function fetchThrough(dispatcher: Dispatcher): FetchFunction {
+  return async (url, { body, headers, ...init } = {}) => {
+    if (typeof body !== 'object') return fetch(url, { ...init, headers, body, dispatcher });
+    // An upload is Node's own FormData, which this fetch would send as the words "[object FormData]".
+    const form = new Response(body);
+    const typed = { ...headers, ...Object.fromEntries(form.headers) };
+    return fetch(url, { ...init, headers: typed, body: await form.arrayBuffer(), dispatcher });
+  };
+}
+
+function proxyIn(variable: string): string {
+  const value = process.env[variable.toLowerCase()] || process.env[variable];
+  if (!value) return '';
+  const url = value.includes('://') ? value : `http://${value}`;
+  // The value stays out of the error, since it can hold a password.
+  if (!URL.canParse(url)) throw new Error(`${variable} must be a URL, such as http://proxy.example.com:3128.`);
+  return url;
+}

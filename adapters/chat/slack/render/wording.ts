@@ -1,0 +1,22 @@
+import type { Language } from '../../../../src/model/text.ts';
+
+/** The only words that the adapter adds to a view. */
+export interface Wording {
+  shortened: string;
+  shortenedInto(fileName: string): string;
+  /** Declines a confirmation. Not "Cancel", which is what the button being confirmed may do. */
+  goBack: string;
+}
+
+export const WORDING: Record<Language, Wording> = {
+  en: {
+    shortened: 'Shortened.',
+    shortenedInto: (fileName) => `Shortened. The whole text is in ${fileName}`,
+    goBack: 'Go back',
+  },
+  zh: {
+    shortened: '内容已截短。',
+    shortenedInto: (fileName) => `内容已截短，全文见 ${fileName}`,
+    goBack: '返回',
+  },
+};

@@ -1,0 +1,25 @@
+/** Undoes Slack's encoding. The order matters: a typed `<` is an entity, so every bare one opens a token. */
+export function asTyped(text: string): string {
+  return text
+    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_token, target: string, label?: string) => unwrap(target, label))
+    .replaceAll('&lt;', '<')
+    .replaceAll('&gt;', '>')
+    .replaceAll('&amp;', '&');
+}
+
+function unwrap(target: string, label?: string): string {
+  const [sigil] = target;
+  if (sigil === '@' || sigil === '#') return sigil + (label || target.slice(1));
+  if (sigil === '!') return label || `@${target.slice(1)}`;
+  if (!label || label === target) return target;
+  // Slack makes a link of anything like a host name, such as setup.py.
+  if ([`http://${label}`, `mailto:${label}`].includes(target) || target.startsWith('tel:')) return label;
+  return abbreviates(label, target) ? target : `${label} (${target})`;
+}
+
+/** Slack labels a pasted address with itself, less the scheme and, if it is long, the middle or the end. */
+function abbreviates(label: string, url: string): boolean {
+  const address = url.replace(/^https?:\/\//, '');
+  const [, start] = /^(?:https?:\/\/)?([^…]+?)\[?…/.exec(label) ?? [];
+  return start ? address.startsWith(start) : address === label;
+}
