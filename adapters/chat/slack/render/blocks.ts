@@ -1,11 +1,12 @@
 import type { ActionsBlock, Button, ContextBlock, PlainTextElement, RichTextBlock } from '@slack/web-api';
 import { clip, plain } from '../../../../src/model/text.ts';
 import type { Labelled } from './cards.ts';
-import { type Paragraph, type Prose, paragraph, type Run, textOf, words } from './prose.ts';
+import { type Paragraph, type Prose, paragraph, type Run, sizeOf, textOf, words } from './prose.ts';
 
 type Element = RichTextBlock['elements'][number];
 
 const CONTEXT_ELEMENTS = 10;
+const CONTEXT_CHARS = 3000;
 const QUESTION_CHARS = 300;
 const ANSWER_CHARS = 30;
 
@@ -18,7 +19,9 @@ export function richTextBlock(prose: Prose): RichTextBlock[] {
     if (group && last && continues(last, next)) group.push(next);
     else groups.push([next]);
   }
-  return groups.length > 0 ? [{ type: 'rich_text', elements: groups.map(elementOf) }] : [];
+  return groups.length > 0
+    ? [{ type: 'rich_text', elements: groups.map((group, at) => elementOf(group, groups[at - 1]?.[0])) }]
+    : [];
 }
 
 function continues(last: Paragraph, next: Paragraph): boolean {
@@ -26,11 +29,13 @@ function continues(last: Paragraph, next: Paragraph): boolean {
   return last.indent === next.indent && next.number === (last.number === undefined ? undefined : last.number + 1);
 }
 
-function elementOf(group: [Paragraph, ...Paragraph[]]): Element {
-  const [{ kind, runs, indent, number }] = group;
+function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Element {
+  const [{ kind, runs, indent, number, spaced }] = group;
+  // Slack leaves no room under a list or a quote, as it does under code.
+  const gap = spaced && above && above.kind !== 'code' ? [words('\n')] : [];
   switch (kind) {
     case 'plain':
-      return { type: 'rich_text_section', elements: asLines(group) };
+      return { type: 'rich_text_section', elements: [...gap, ...asLines(group)] };
     case 'quote':
       return { type: 'rich_text_quote', elements: asLines(group) };
     case 'code':
@@ -50,8 +55,9 @@ function asLines(prose: Prose): Run[] {
   return paragraph('plain', lines).flatMap(({ runs }) => runs);
 }
 
-/** Small grey print, if the line fits in it. It has no styles: those would need markup, which cannot be escaped. */
+/** Small grey print, if the lines fit in it. It has no styles: those would need markup, which cannot be escaped. */
 export function contextBlock(prose: Prose): ContextBlock | undefined {
+  if (sizeOf(prose) > CONTEXT_CHARS) return undefined;
   const unstyled = asLines(prose).map((run) => (run.type === 'user' ? run : words(textOf(run))));
   const elements = paragraph('plain', unstyled)
     .flatMap(({ runs }) => runs)

@@ -9,7 +9,7 @@ const DIVIDER: KnownBlock = { type: 'divider' };
 
 /**
  * The roomiest layout that stays within Slack's count of blocks. Dividers go first, then the small print of muted
- * lines, which costs a block each. Last, rows share blocks, and are numbered so that each button still names its row.
+ * lines, which needs its own. Last, rows share blocks, and are numbered so that each button still names its row.
  */
 export function layOut(cards: Card[]): KnownBlock[] {
   const drawn = cards.map(roomy).filter((card) => card.length > 0);
@@ -25,7 +25,7 @@ export function layOut(cards: Card[]): KnownBlock[] {
 function roomy(card: Card): KnownBlock[] {
   const blocks: KnownBlock[] = [];
   let pending: Prose = [];
-  for (const passage of card.passages) {
+  for (const passage of gathered(card.passages)) {
     const smallPrint = passage.muted && contextBlock(passage.prose);
     if (smallPrint) {
       blocks.push(...richTextBlock(pending), smallPrint);
@@ -33,6 +33,20 @@ function roomy(card: Card): KnownBlock[] {
     } else pending.push(...proseOf(passage));
   }
   return [...blocks, ...richTextBlock(pending), ...buttonsOf([card])];
+}
+
+/** Muted lines in a row share a block, since each block has a margin. A mention would not stay on its line. */
+function gathered(passages: Passage[]): Passage[] {
+  const shares = ({ muted, prose }: Passage): boolean =>
+    muted === true && prose.every(({ runs }) => runs.every((run) => run.type !== 'user'));
+  const result: Passage[] = [];
+  for (const next of passages) {
+    const last = result.at(-1);
+    if (last && shares(last) && shares(next))
+      result[result.length - 1] = { ...last, prose: [...last.prose, ...next.prose] };
+    else result.push(next);
+  }
+  return result;
 }
 
 function compact(cards: Card[]): KnownBlock[] {

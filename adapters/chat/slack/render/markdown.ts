@@ -18,12 +18,16 @@ export function fromMarkdown(source: string): Prose | undefined {
 
 function blocks(tokens: Token[], depth: number): Prose {
   // Without extensions the lexer makes only marked's own kinds of token.
-  return (tokens as MarkedToken[]).flatMap((token) => block(token, depth));
+  const shown = (tokens as MarkedToken[]).filter(({ type }) => type !== 'space');
+  return shown.flatMap((token, at) => {
+    // A heading is only bold, so it has to stand closer to its own text than to the text above.
+    const headed = shown[at - 1]?.type === 'heading' && token.type === 'paragraph';
+    return block(token, depth).map((line) => (headed ? { ...line, spaced: false } : line));
+  });
 }
 
 function block(token: MarkedToken, depth: number): Prose {
   switch (token.type) {
-    case 'space':
     case 'checkbox':
       return [];
     case 'heading':
@@ -86,10 +90,12 @@ function cellOf({ tokens }: Tokens.TableCell, style?: Style): Run[] {
 }
 
 /** A grid if a phone can show it aligned. Otherwise a list, with an item for each row and its cells under it. */
-function table({ header, rows }: Tokens.Table, depth: number): Prose {
+function table({ header, rows, align }: Tokens.Table, depth: number): Prose {
   const cells = [header, ...rows].map((row) => row.map((cell) => cellOf(cell).map(textOf).join('')));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
-  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+  const padded = (cell: string, column: number): string =>
+    align[column] === 'right' ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  const lines = cells.map((row) => row.map(padded).join('  '));
   const aligns = lines.every((line) => line.length <= PHONE_COLUMNS && /^[ -~]*$/.test(line));
   if (aligns || rows.length === 0) return paragraph('code', [words(lines.map((line) => line.trimEnd()).join('\n'))]);
 

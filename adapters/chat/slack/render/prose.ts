@@ -6,7 +6,7 @@ export type Prose = Paragraph[];
 export interface Paragraph {
   kind: 'plain' | 'quote' | 'code' | 'item';
   runs: Run[];
-  /** Has an empty line between it and a paragraph of its kind before it. */
+  /** Has an empty line between it and the paragraph before it. */
   spaced?: boolean;
   /** How deep an item is nested, from 0. */
   indent?: number;

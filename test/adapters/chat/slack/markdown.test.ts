@@ -15,7 +15,7 @@ function drawn(markdown: string) {
 
 test('headings and emphasis become styles', () => {
   const { text, styled } = drawn('# Plan\nUse **bold**, *slant*, ~~old~~ and `a < b`.\n\nFish &amp; chips, 2 \\* 3.');
-  expect(text).toBe('Plan\n\nUse bold, slant, old and a < b.\n\nFish & chips, 2 * 3.');
+  expect(text).toBe('Plan\nUse bold, slant, old and a < b.\n\nFish & chips, 2 * 3.');
   expect(['bold', 'italic', 'strike', 'code'].map(styled)).toEqual([['Plan', 'bold'], ['slant'], ['old'], ['a < b']]);
 });
 
@@ -81,8 +81,8 @@ test.each([
 });
 
 test('a narrow table is a grid and a wide one is a list', () => {
-  const narrow = drawn('| File | Lines |\n|-|-|\n| login.ts | 84 |');
-  expect(narrow.all('rich_text_preformatted').map(textOf)).toEqual(['File      Lines\nlogin.ts  84']);
+  const narrow = drawn('| File | Lines |\n|-|-:|\n| login.ts | 84 |');
+  expect(narrow.all('rich_text_preformatted').map(textOf)).toEqual(['File      Lines\nlogin.ts     84']);
 
   const wide = drawn('| File | Change |\n|-|-|\n| login.ts | a token bucket in front of the handler |');
   expect(wide.text).toBe('• File: login.ts\nChange: a token bucket in front of the handler');
@@ -91,6 +91,10 @@ test('a narrow table is a grid and a wide one is a list', () => {
 test('a table loses no cell to a bare bar, and a cell can break its line', () => {
   expect(drawn('| Test | Why |\n|-|-|\n| `a || b` | either |').text).toContain('`a || b` | either');
   expect(drawn('| 文件 | 改动 |\n|-|-|\n| a.ts | 一<br>二 |').text).toContain('改动: 一\n二');
+});
+
+test('a paragraph stands apart from the list above it', () => {
+  expect(drawn('- one\n\nDone.').text).toBe('• one\n\nDone.');
 });
 
 test('a quote is a quote', () => {

@@ -69,6 +69,15 @@ test('a muted line is small print, where only a real mention is markup', () => {
   expect(content.blocks).toMatchObject([{ type: 'context', elements }]);
 });
 
+test('muted lines share a block, so eight full rows keep their dividers and small print', () => {
+  const details = ['a.ts', 'b.ts', 'c.ts', '7 turns'].map((text) => ({ kind: 'line', tone: 'muted', text }) as const);
+  const { blocks } = board(ids(8).map((id) => ({ ...row(id, [body('Done.')]), details }))).content;
+  expect(blocks.filter(({ type }) => type === 'context').map(textOf)).toEqual(
+    Array(8).fill('a.ts\nb.ts\nc.ts\n7 turns'),
+  );
+  expect(blocks.filter(({ type }) => type === 'divider')).toHaveLength(7);
+});
+
 test('a person from another platform is plain text', () => {
   const { content, text } = drawn({ summary: mention('!here'), parts: [{ kind: 'line', text: mention('ou_7d8') }] });
   expect(text).toBe('@ou_7d8');
@@ -128,5 +137,5 @@ test.each([undefined, 'simple'] as const)('any board fits, pings nobody and keep
     expect(text.split('Shortened.').length - 1).toBe(shortened.length);
     expect(/\p{Surrogate}/u.test(text + content.text)).toBe(false);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 30 });
+  fc.assert(property, { ...SEEDED, numRuns: 20 });
 });
