@@ -15,7 +15,7 @@ import { help } from './commands/help.ts';
 import { history } from './commands/history.ts';
 import { diff, log, where } from './commands/inspect.ts';
 import { renew, use } from './commands/preferences.ts';
-import { retry } from './commands/retry.ts';
+import { resolve, retry } from './commands/retry.ts';
 import { status } from './commands/status.ts';
 import { type Command, parseAnswer, parseCommand } from './grammar/command.ts';
 import { parseRequest, type Vocabulary } from './grammar/request.ts';
@@ -27,6 +27,7 @@ const HANDLERS: Record<Command['name'], Handler> = {
   discard,
   undo,
   restore,
+  resolve,
   retry,
   diff,
   log,

@@ -1,25 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import type { Integration, Lanes } from '../lanes/lanes.ts';
-import { type Artifact, decided, type Intent, moved, type Obstacle } from '../model/artifact.ts';
+import { type Artifact, decided, type Intent, moved, type Obstacle, type Route } from '../model/artifact.ts';
 import { span } from '../model/format.ts';
 import { Refusal } from '../model/request.ts';
 import { isLive, type Task } from '../model/task.ts';
-import { code, mention, messageOf, say, type Text } from '../model/text.ts';
+import { code, mention, say, type Text } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import { Lines } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
-import type { Config } from '../settings/config.ts';
-import type { Ledger } from '../store/ledger.ts';
-import { builderOn, isDelivered, neighboursOf, outvoted, rivalUnderWay, supersede } from './succession.ts';
-import type { Workspaces } from './workspaces.ts';
+import { type CarrierParts, carryOut, whatBecameOf } from './delivery/carry.ts';
+import { builderOn, neighboursOf, outvoted, rivalUnderWay, supersede } from './succession.ts';
 
-export interface ArtifactParts {
-  config: Config;
-  ledger: Ledger;
-  lanes: Lanes;
-  workspaces: Workspaces;
-  log: Log;
-}
+export type ArtifactParts = CarrierParts & { log: Log };
 
 /** What people decide about artifacts. The state on record is the guard, so a second click finds it changed. */
 export class Artifacts {
@@ -31,16 +22,22 @@ export class Artifacts {
   }
 
   /** Resolves once the intent is on record. `done` gives the task when the checkout has changed, or has not. */
-  async begin(action: Intent['action'], id: string, by: string): Promise<{ done: Promise<Task> }> {
-    const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by };
+  async begin(action: Intent['action'], id: string, by: string, as?: Route): Promise<{ done: Promise<Task> }> {
+    const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by, as };
     const from = action === 'integrate' ? 'pending' : 'integrated';
     const task = await this.#change(id, [from], async (artifact, current) => {
+      if (action === 'undo' && artifact.delivery?.url) {
+        throw new Refusal(
+          'wrong_state',
+          say`${code(id)} is a pull request by now. Close that instead: ${artifact.delivery.url}`,
+        );
+      }
       const rival = action === 'integrate' && rivalUnderWay(current, await neighboursOf(this.#parts.ledger, id));
       if (rival) throw new Refusal('busy', say`${code(rival.id)}, from the same request, is being integrated already.`);
       return { ...artifact, intent };
     });
     const done = this.#checkouts.join(task.workspace.path, async () => {
-      const obstacle = await this.#carryOut(task, intent).catch((error) => this.#readJournal(task, intent, error));
+      const obstacle = await carryOut(this.#parts, task, intent);
       return this.#conclude(task, intent, obstacle);
     });
     return { done };
@@ -83,7 +80,7 @@ export class Artifacts {
   async recover(): Promise<void> {
     for (const task of tasksOf(this.#parts.ledger.live())) {
       const intent = task.artifact?.intent;
-      if (intent) await this.#conclude(task, intent, await this.#readJournal(task, intent));
+      if (intent) await this.#conclude(task, intent, await whatBecameOf(this.#parts, task, intent));
     }
   }
 
@@ -108,41 +105,6 @@ export class Artifacts {
     });
   }
 
-  async #carryOut(task: Task, { id, action }: Intent): Promise<Obstacle | undefined> {
-    const { lanes, workspaces } = this.#parts;
-    const { commit = '', integration = '' } = task.artifact ?? {};
-    const repo = await workspaces.repository(task.workspace);
-    return obstacleOf(
-      action === 'undo'
-        ? await lanes.undo(repo, { id, integration })
-        : await lanes.integrate(repo, { id, base: await this.#mergeBase(task), artifact: commit }),
-    );
-  }
-
-  /** Work that the checkout has already is left out of the merge, or a follow-up would conflict with its own start. */
-  async #mergeBase({ id, origin }: Task): Promise<string> {
-    const { ledger } = this.#parts;
-    const ancestors = origin?.ancestors ?? [];
-    // In a long thread an ancestor may be older than the turns that are kept at hand.
-    const found = await Promise.all(ancestors.map(({ task }) => ledger.findTask(task)));
-    const tasks = [...(await neighboursOf(ledger, id)), ...found.flatMap((one) => one?.task ?? [])];
-    return (ancestors.find(({ task }) => isDelivered(task, tasks)) ?? origin?.checkpoint)?.commit ?? '';
-  }
-
-  /** After an error or a crash, only the journal knows whether the checkout changed. */
-  async #readJournal(task: Task, intent: Intent, error?: unknown): Promise<Obstacle | undefined> {
-    const { lanes, workspaces } = this.#parts;
-    try {
-      const { applied, leftAlone } = await lanes.recover(await workspaces.repository(task.workspace), intent.id);
-      if (applied) return undefined;
-      return error
-        ? { code: 'error', files: leftAlone, detail: messageOf(error) }
-        : { code: 'interrupted', files: leftAlone };
-    } catch (unread) {
-      return { code: 'error', files: [], detail: messageOf(error ?? unread) };
-    }
-  }
-
   #conclude({ id }: Task, intent: Intent, obstacle: Obstacle | undefined): Promise<Task> {
     const { ledger, log } = this.#parts;
     const { action, by } = intent;
@@ -152,10 +114,11 @@ export class Artifacts {
     );
     return ledger.exclusive(async () => {
       const at = ledger.stamp();
-      const after = (artifact: Artifact): Artifact =>
-        action === 'undo'
-          ? moved(artifact, 'pending', at)
-          : { ...moved(artifact, 'integrated', at), integration: intent.id };
+      const after = (artifact: Artifact): Artifact => ({
+        ...moved(artifact, action === 'undo' ? 'pending' : 'integrated', at),
+        ...(action === 'integrate' && { integration: intent.id }),
+        delivery: intent.as === 'branch' || intent.as === 'pr' ? artifact.delivery : undefined,
+      });
       const task = await ledger.amend(id, 'report', ({ artifact, ...rest }) => ({
         ...rest,
         artifact: artifact && decided(obstacle ? artifact : after(artifact), { action, by, at, obstacle }),
@@ -175,11 +138,6 @@ export class Artifacts {
       await ledger.amend(id, 'report', (task) => ({ ...task, artifact: moved(artifact, 'pending', ledger.stamp()) }));
     }
   }
-}
-
-function obstacleOf(integration: Integration): Obstacle | undefined {
-  if (integration.outcome === 'applied') return undefined;
-  return { code: integration.outcome === 'conflict' ? 'conflict' : integration.reason, files: integration.files };
 }
 
 /** Why a button did nothing: where the artifact stands now. */

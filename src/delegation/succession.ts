@@ -14,7 +14,12 @@ export interface Succession {
 export function outgrown(successor: Task, tasks: readonly Task[]): Succession[] {
   if (successor.state !== 'succeeded' || !successor.artifact) return [];
   return tasks
-    .filter((task) => mayYield(task) && task.person === successor.person && contains(successor, task))
+    .filter(
+      (task) =>
+        mayYield(task) &&
+        task.person === successor.person &&
+        (contains(successor, task) || successor.brief.resolves === task.id),
+    )
     .map((task) => ({ task, by: { task: successor.id, as: 'follow_up' } }));
 }
 
@@ -29,6 +34,7 @@ export function outvoted(tasks: readonly Task[], winners: readonly Task[]): Succ
 /** A live task that has started from this artifact, or will. */
 export function builderOn(target: Task, tasks: readonly Task[]): Task | undefined {
   const leadsThere = (task: Task | undefined): boolean => {
+    if (task?.brief.resolves === target.id) return true;
     if (task?.origin) return contains(task, target);
     const base = task?.base?.task;
     return base !== undefined && (base === target.id || leadsThere(tasks.find(({ id }) => id === base)));
@@ -38,7 +44,18 @@ export function builderOn(target: Task, tasks: readonly Task[]): Task | undefine
 
 /** Whether the checkout has this task's work, by its own integration or by that of a task which contains it. */
 export function isDelivered(id: string, tasks: readonly Task[]): boolean {
-  return tasks.some((task) => offers(task, 'integrated') && (task.id === id || contains(task, { id })));
+  return tasks.some(
+    (task) => offers(task, 'integrated') && !task.artifact?.delivery && (task.id === id || contains(task, { id })),
+  );
+}
+
+/** Work that the checkout has already is left out of a merge, or a follow-up would conflict with its own start. */
+export async function mergeBaseOf(ledger: Ledger, { id, origin }: Task): Promise<string> {
+  const ancestors = origin?.ancestors ?? [];
+  // In a long thread an ancestor may be older than the turns that are kept at hand.
+  const found = await Promise.all(ancestors.map(({ task }) => ledger.findTask(task)));
+  const tasks = [...(await neighboursOf(ledger, id)), ...found.flatMap((one) => one?.task ?? [])];
+  return (ancestors.find(({ task }) => isDelivered(task, tasks)) ?? origin?.checkpoint)?.commit ?? '';
 }
 
 /** Another candidate of the same fan-out that is being integrated just now. */

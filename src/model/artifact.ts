@@ -14,6 +14,9 @@ export const Obstacle = z.object({
     'submodule',
     'outside_sparse',
     'changed_meanwhile',
+    'off_branch',
+    'already_there',
+    'branch_moved',
     'interrupted',
     'error',
   ]),
@@ -22,8 +25,26 @@ export const Obstacle = z.object({
 });
 export type Obstacle = z.infer<typeof Obstacle>;
 
+export const Route = z.enum(['apply', 'branch', 'pr']);
+export type Route = z.infer<typeof Route>;
+
+/** A branch that was made of an artifact. It is kept after a failure, so that the next attempt goes on from there. */
+export const Delivery = z.object({
+  as: Route.exclude(['apply']),
+  branch: z.string(),
+  commit: z.string(),
+  target: z.object({ remote: z.string(), branch: z.string() }).optional(),
+  url: z.string().optional(),
+});
+export type Delivery = z.infer<typeof Delivery>;
+
 /** A change to the checkout that is under way. It is stored first, so that a restart knows which journal to read. */
-export const Intent = z.object({ id: z.string(), action: z.enum(['integrate', 'undo']), by: z.string() });
+export const Intent = z.object({
+  id: z.string(),
+  action: z.enum(['integrate', 'undo']),
+  by: z.string(),
+  as: Route.optional(),
+});
 export type Intent = z.infer<typeof Intent>;
 
 const Decision = z.object({
@@ -48,6 +69,7 @@ export const Artifact = z.object({
   intent: Intent.optional(),
   /** The id of the intent that put it in the checkout, which Undo reverses. */
   integration: z.string().optional(),
+  delivery: Delivery.optional(),
   /** Who pressed what, oldest first. */
   decisions: z.array(Decision),
 });
@@ -64,4 +86,10 @@ export function decided(artifact: Artifact, decision: Decision): Artifact {
 /** One that is on record only so that follow-ups can build on it. */
 export function isEmpty({ files, state }: Artifact): boolean {
   return files.length === 0 && state === 'superseded';
+}
+
+/** Whether its last attempt at integration met a conflict, which a harness could resolve. */
+export function hasConflict({ state, intent, decisions }: Artifact): boolean {
+  const code = decisions.at(-1)?.obstacle?.code;
+  return state === 'pending' && !intent && (code === 'conflict' || code === 'off_branch');
 }

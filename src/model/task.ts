@@ -68,6 +68,8 @@ export type Run = z.infer<typeof Run>;
 export const Verification = z.object({
   result: z.enum(['passed', 'failed', 'timed_out', 'stopped', 'skipped_readonly', 'skipped_unchanged']),
   output: z.string(),
+  /** The checkout was seen to have moved on from what this ran on. */
+  stale: z.boolean().optional(),
 });
 export type Verification = z.infer<typeof Verification>;
 
@@ -109,6 +111,8 @@ export const Brief = z.object({
   verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
   resume: z.string().optional(),
   source: Source.optional(),
+  /** The task whose artifact it is to fit onto a new checkpoint. */
+  resolves: z.string().optional(),
 });
 export type Brief = z.infer<typeof Brief>;
 
@@ -199,6 +203,10 @@ export function offers(task: Task, state: Artifact['state']): boolean {
 export function openAsk(task: Task): Ask | undefined {
   const ask = task.asks?.at(-1);
   return isLive(task) && !task.cancelledBy && !ask?.verdict ? ask : undefined;
+}
+
+export function failsVerify({ verification }: Task): boolean {
+  return verification?.result === 'failed' || verification?.result === 'timed_out';
 }
 
 export function canRetry(task: Task): boolean {

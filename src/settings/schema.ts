@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Route } from '../model/artifact.ts';
 import { bytes, duration, flag, id, listOf, text, usd, whole, word } from './values.ts';
 
 /** Harnesses that are looked for on PATH without an entry, each under the name of its command. */
@@ -31,7 +32,7 @@ const Workspace = z.strictObject({
   path: word,
   channels: listOf(id).default([]),
   base: word.default('checkout'),
-  deliver: z.literal('apply', 'expected apply, the only delivery that this version has').default('apply'),
+  deliver: Route.default('apply'),
   copy: listOf(word).default([]),
   setup: word.optional(),
   verify: word.optional(),

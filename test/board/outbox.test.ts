@@ -174,3 +174,15 @@ test('a refused view arrives in short form with its text attached, masked, or wi
   await seconds(60);
   expect([...messages.values()].at(-1)).toBe('I could not attach `a.diff`: unauthorised');
 });
+
+test('a spent quota stops all calls for an hour, and drops nothing', async () => {
+  const { outbox, made, fail, messages } = await arrange();
+  fail('post', 'quota_spent');
+  void outbox.show(THREAD, 'board', remark('done'), URGENT);
+  await seconds(1);
+  void outbox.reply({ ...THREAD, id: 'other' }, 'reply', remark('hello'));
+  await seconds(3500);
+  expect(made('post')).toHaveLength(1);
+  await seconds(200);
+  expect(messages.size).toBe(2);
+});

@@ -34,16 +34,16 @@ test('a board with a row in each state', () => {
     moment(steps('Read: a.ts', 'Bash: npm test'), { why: { kind: 'harness', cap: 1 }, place: 1 }),
   );
   expect(draw(view, (action) => `[${action}]`)).toMatchInlineSnapshot(`
-    "implement · shop-api · 1✓ 1✗ 1▶ 1… · 0:42 · $0.18 + 1 run of unknown cost
+    "implement · shop-api · 1✓ 1✗ 1▶ 1… · 0:42 · $0.18 + 1 unknown
     > add rate limiting to /login
 
     ✓ claude · c2ude · 0:38
-      5 files +140 −10 · verify passed · sonnet · high effort · $0.18
+      5 files +140 −10 · verify passed · $0.18
       \`a.ts\` +28 −2
       \`b.ts\` +28 −2
       \`c.ts\` +28 −2
       +2 more
-      5 turns · 41.2k tokens in · 950 out · 8% of context
+      sonnet · high effort · 5 turns · 41.2k tokens in · 950 out · 8% of context
 
       Done.
 

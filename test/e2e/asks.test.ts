@@ -6,7 +6,7 @@ const withOwl = (setup: Setup = {}) => startBot({ ...setup, harnesses: { owl: {}
 test('an approval calls its person with the whole command, and the first answer wins', async () => {
   const { slack, sees, ask } = await withOwl();
   const command = `rm -rf \u202ebuild ${'x'.repeat(13_000)} the-end`;
-  const call = await ask(`owl,ant for owl approve ${command}`, /^@UALICE owl \w+ asks to use Bash/);
+  const call = await ask(`owl,ant for owl approve ${command}`, /^@UALICE · owl \w+ asks to use Bash/);
   expect(call).toMatchObject({ buttons: ['Allow', 'Always', 'Deny'], pings: ['UALICE'] });
   expect(call.text).toContain('rm -rf \\u{202e}build');
   await expect.poll(() => slack.files[0]?.content).toMatch(/^rm -rf .*x the-end$/);

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadConfig } from '../../src/settings/config.ts';
+import { loadConfig, parseConfig } from '../../src/settings/config.ts';
 import { configPlaces, PACKAGE_ROOT } from '../../src/settings/files.ts';
 import { ConfigFile } from '../../src/settings/schema.ts';
 import { complaint, load } from './setup.ts';
@@ -26,6 +26,7 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
     modelAliases: {},
     allowDangerous: false,
     language: 'en',
+    mask: expect.any(Function),
     notifyAfter: 30_000,
     secrets: [],
     limits: {
@@ -92,7 +93,7 @@ test('the example config loads', () => {
 
 test('the manual names every section', () => {
   const manual = readFileSync(join(PACKAGE_ROOT, 'docs/configuration.md'), 'utf8');
-  const sections = Object.keys(ConfigFile.shape).filter((key) => key !== 'feishu');
+  const sections = Object.keys(ConfigFile.shape);
   expect(sections.filter((key) => !manual.includes(`\`${key}`))).toEqual([]);
 });
 
@@ -211,4 +212,17 @@ describe('as people write it', () => {
       admins: ['U1'],
     });
   });
+});
+
+test('keys are masked by the name of their variable, and ordinary values are not', () => {
+  const secret = { OPENAI_API_KEY: 'sk-12345678', HTTPS_PROXY: 'http://me:pass-word@proxy:1' };
+  const ordinary = {
+    SSH_AUTH_SOCK: '/tmp/agent.sock',
+    MAX_TOKENS: '100000000',
+    KEYBOARD: 'colemak-dh',
+    A_KEY: 'short',
+  };
+  const { mask } = parseConfig('threadlane.yaml', '', { ...secret, ...ordinary });
+  expect(Object.values(secret).map(mask)).toEqual(['[secret]', 'http://me:[secret]@proxy:1']);
+  expect(Object.values(ordinary).map(mask)).toEqual(Object.values(ordinary));
 });

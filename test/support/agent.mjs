@@ -14,6 +14,7 @@ if (process.argv.includes('--version')) {
 const voice = await (process.argv.includes('--print') ? claudeVoice(control) : plainVoice());
 const { prompt, say } = voice;
 const task = prompt.slice(prompt.lastIndexOf('Task:\n') + 'Task:\n'.length);
+const preamble = prompt.slice(0, -task.length);
 const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
 record('runs.jsonl', { name, task, prompt, pid: process.pid, cwd: process.cwd(), env: process.env, ...voice.facts });
 
@@ -69,6 +70,9 @@ const STEPS = {
 for (const step of task.split(' ; ')) {
   const words = step.trim().split(' ');
   if (words[0] === 'for' && words.splice(0, 2)[1] !== name) continue;
+  // "when <word>" and "unless <word>" look for the word in what the host has put before the task.
+  if (words[0] === 'when' && !preamble.includes(words.splice(0, 2)[1])) continue;
+  if (words[0] === 'unless' && preamble.includes(words.splice(0, 2)[1])) continue;
   if (Object.hasOwn(STEPS, words[0])) await STEPS[words[0]](...words.slice(1));
 }
 voice.end();

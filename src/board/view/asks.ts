@@ -22,10 +22,10 @@ export function askView(task: Task, index: number, approvalTimeout: number): Vie
     const outcome = verdictText(ask.verdict);
     return { summary: joined([heading, outcome]), parts: [...lines([heading]), body, ...lines([outcome])] };
   }
-  const summary = say`${mention(task.person)} ${heading}`;
+  const summary = joined([mention(task.person), heading]);
   const patience = span(approvalTimeout);
   const hint = ask.tool
-    ? say`Always covers exactly this, in this thread. With no answer in ${patience} it is denied.`
+    ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${patience} it is denied.`
     : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${patience} it goes on without.`;
   return {
     summary,

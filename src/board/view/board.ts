@@ -1,4 +1,4 @@
-import { stopwatch } from '../../model/format.ts';
+import { dollars, stopwatch } from '../../model/format.ts';
 import { spendOf, usageOf } from '../../model/spend.ts';
 import { isLive, type Task } from '../../model/task.ts';
 import { code, joined, listed, oneLine, say, type Text } from '../../model/text.ts';
@@ -6,7 +6,7 @@ import { type Admitted, endOf, type Turn } from '../../model/turn.ts';
 import { lines, type Part, type View } from '../../model/view.ts';
 import { cancelAll } from './buttons.ts';
 import { comparisonOf } from './comparison.ts';
-import { chipOf, spendText } from './figures.ts';
+import { chipOf } from './figures.ts';
 import { type Moment, rowOf } from './row.ts';
 
 const OBJECTIVE_CHARS = 200;
@@ -74,5 +74,7 @@ function totalText(tasks: readonly Task[], { progress }: Moment): Text | false {
     tasks.filter((task) => !isLive(task)),
     { usd: soFar.reduce((a, b) => a + b, 0), known: soFar.length, unknown: 0 },
   );
-  return spend.known > 0 && spendText(spend);
+  return (
+    spend.known > 0 && (spend.unknown > 0 ? say`${dollars(spend.usd)} + ${spend.unknown} unknown` : dollars(spend.usd))
+  );
 }

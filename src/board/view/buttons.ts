@@ -1,5 +1,5 @@
-import { isEmpty } from '../../model/artifact.ts';
-import { canRetry, isLive, type Task } from '../../model/task.ts';
+import { hasConflict, isEmpty } from '../../model/artifact.ts';
+import { canRetry, failsVerify, isLive, type Task } from '../../model/task.ts';
 import { say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Button } from '../../model/view.ts';
@@ -7,7 +7,7 @@ import type { Button } from '../../model/view.ts';
 /**
  * A button's action is a verb, a space and an id. Boards stay in chat for years, so a verb never changes its meaning.
  */
-type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'retry' | 'diff';
+type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'resolve' | 'retry' | 'diff';
 
 export function buttonsOf(task: Task): Button[] {
   const button = (verb: Verb, label: Text, style?: Button['style']): Button => ({
@@ -22,11 +22,12 @@ export function buttonsOf(task: Task): Button[] {
   if (task.artifact.intent) return [diff];
   switch (task.artifact.state) {
     case 'pending': {
-      const style = task.state === 'succeeded' ? 'primary' : undefined;
-      return [...retry, button('integrate', say`Integrate`, style), diff, button('discard', say`Discard`)];
+      const resolve = hasConflict(task.artifact) ? [button('resolve', say`Resolve`, 'primary')] : [];
+      const style = task.state === 'succeeded' && !failsVerify(task) && resolve.length === 0 ? 'primary' : undefined;
+      return [...resolve, ...retry, button('integrate', say`Integrate`, style), diff, button('discard', say`Discard`)];
     }
     case 'integrated':
-      return [button('undo', say`Undo`), diff];
+      return task.artifact.delivery?.url ? [diff] : [button('undo', say`Undo`), diff];
     case 'discarded':
     case 'superseded':
       return [...retry, button('restore', say`Restore`), diff];

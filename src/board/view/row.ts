@@ -1,7 +1,7 @@
 import { type Artifact, isEmpty } from '../../model/artifact.ts';
 import { stopwatch } from '../../model/format.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
-import { isLive, openAsk, type Task } from '../../model/task.ts';
+import { failsVerify, isLive, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { verdictLines, waitingLines } from './asks.ts';
@@ -75,10 +75,17 @@ function phaseText({ phase }: Activity, { workspace, brief }: Task): Text | unde
 
 function settledLines(task: Task, alone: boolean): Line[] {
   const { artifact, verification, retriedAs, state } = task;
-  const figures = [changesText(task), verification && verifyText(verification), modelText(task), costText(task)];
+  const verified = verification && verifyText(verification);
+  const figures = [changesText(task), !failsVerify(task) && verified, costText(task)];
+  const smallPrint = [modelText(task), usageText(task)];
   return [
     ...lines([state !== 'succeeded' && problemText(task), figures.some(Boolean) && joined(figures)]),
-    ...lines([...fileTexts(artifact, alone ? 5 : 3), usageText(task)], 'muted'),
+    ...lines([failsVerify(task) && verified], 'warning'),
+    ...lines([...fileTexts(artifact, alone ? 5 : 3), smallPrint.some(Boolean) && joined(smallPrint)], 'muted'),
+    ...lines(
+      [verification?.stale && say`The checkout has changed since this started, so verify ran on the older base`],
+      'warning',
+    ),
     ...(artifact ? standingLines(artifact, task) : []),
     ...lines([
       verification?.result === 'stopped' &&
@@ -116,11 +123,13 @@ function standingLines(artifact: Artifact, task: Task): Line[] {
   return [...lines([by ?? decisionText(artifact, task)]), ...lines([!by && setbackText(decisions, task)], 'warning')];
 }
 
-function decisionText({ decisions }: Artifact, { workspace }: Task): Text | undefined {
+function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
   const decision = decisions.findLast(({ obstacle }) => !obstacle);
   const who = mention(decision?.by ?? '');
   switch (decision?.action) {
     case 'integrate':
+      if (delivery?.url) return say`${bold(say`Pull request`)} from ${code(delivery.branch)} opened by ${who}`;
+      if (delivery) return say`${bold(say`Committed`)} to the branch ${code(delivery.branch)} by ${who}`;
       return say`${bold(say`Integrated`)} into ${workspace.name} by ${who}`;
     case 'undo':
       return say`Undone by ${who}`;
@@ -140,22 +149,26 @@ export function setbackText(decisions: Artifact['decisions'], task: Task): Text 
   const [who, why] = [mention(last.by), obstacleText(last.obstacle, task)];
   return last.action === 'undo'
     ? say`Undo by ${who} changed nothing: ${why}`
-    : say`Integrate by ${who} changed nothing: ${why}`;
+    : task.artifact?.delivery
+      ? say`Integrate by ${who} did not finish: ${why}`
+      : say`Integrate by ${who} changed nothing: ${why}`;
 }
 
-function baseText({ id, origin, base, retryOf }: Task, { progress }: Moment): Text | false {
+function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: Moment): Text | false {
   const on = origin ? origin.ancestors[0]?.task : base?.task;
   if (retryOf) return on === retryOf ? say`continues ${code(retryOf)}` : say`retry of ${code(retryOf)}`;
+  if (brief.resolves) return say`resolves the conflict of ${code(brief.resolves)}`;
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf({ id, harness, answer = '', brief, verification }: Task): Body[] {
+function bodiesOf({ id, harness, answer = '', brief, verification, artifact }: Task): Body[] {
   // The summary of a run that passed is in its last lines.
   const output = verification?.output
     .split('\n')
     .slice(verification.result === 'passed' ? -3 : 0)
     .join('\n');
   const bodies: Body[] = [
+    { kind: 'body', format: 'markdown', text: artifact?.delivery?.url ?? '', fileName: `${harness}-${id}-link.txt` },
     { kind: 'body', format: 'markdown', text: answer, fileName: `${harness}-${id}.md` },
     {
       kind: 'body',

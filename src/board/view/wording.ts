@@ -77,8 +77,14 @@ export function obstacleText({ code: kind, files, detail = '' }: Obstacle, { wor
       return say`these are not checked out in ${where}: ${names}.`;
     case 'changed_meanwhile':
       return say`${names} changed in ${where} at that very moment. Try again.`;
+    case 'off_branch':
+      return say`on its own it does not fit onto ${code(detail)}, in ${names}. If it builds on work that is not there yet, commit and push that, or use ${code('integrate --as apply')}.`;
+    case 'already_there':
+      return say`${code(detail)} has all of it already.`;
+    case 'branch_moved':
+      return say`the branch ${code(detail)} is checked out or has new commits, so it stays.`;
     case 'interrupted':
-      return say`the bot stopped part-way, and has rolled it back. Try again.${edited}`;
+      return say`the bot stopped part-way. Your files are as they were. Try again.${edited}`;
     case 'error':
       return say`${oneLine(detail, DETAIL_CHARS)}${edited}`;
   }

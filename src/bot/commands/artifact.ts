@@ -1,18 +1,32 @@
 import { diffstat } from '../../board/view/figures.ts';
 import { setbackText } from '../../board/view/row.ts';
-import type { Artifact, Intent } from '../../model/artifact.ts';
+import { type Artifact, type Intent, Route } from '../../model/artifact.ts';
+import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
-import { code, say, type Text } from '../../model/text.ts';
+import { code, listed, say, type Text } from '../../model/text.ts';
 import { remark } from '../../model/view.ts';
+import { byName } from '../../settings/config.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { oneTarget, type Want } from './target.ts';
 
 /** What people decide about an artifact. */
 
-export async function integrate(context: Context, { target }: Command): Promise<Response> {
+export async function integrate(context: Context, { target, argument }: Command): Promise<Response> {
   const want = wanting('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
-  return changeCheckout(context, 'integrate', await oneTarget(context, target, want));
+  const asked = Route.optional().safeParse(argument);
+  if (!asked.success) {
+    throw new Refusal(
+      'bad_request',
+      say`${code('--as')} takes one of ${listed(Route.options)}, as in ${code('integrate --as branch')}.`,
+    );
+  }
+  const task = await oneTarget(context, target, want);
+  const usual = byName(context.config.workspaces, task.workspace.name)?.deliver;
+  if (asked.data && asked.data !== usual && !context.actor.admin) {
+    throw new Refusal('not_allowed', say`Only an admin may ${say`use ${code('--as')}`}.`);
+  }
+  return changeCheckout(context, 'integrate', task, asked.data ?? usual);
 }
 
 export async function undo(context: Context, { target }: Command): Promise<Response> {
@@ -34,13 +48,22 @@ export async function restore(context: Context, { target }: Command): Promise<Re
   return confirmed(context, say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`);
 }
 
-async function changeCheckout(context: Context, action: Intent['action'], { id }: Task): Promise<Response> {
-  const { done } = await context.manager.artifacts.begin(action, id, context.actor.person);
+async function changeCheckout(
+  context: Context,
+  action: Intent['action'],
+  { id, artifact }: Task,
+  as?: Route,
+): Promise<Response> {
+  const { done } = await context.manager.artifacts.begin(action, id, context.actor.person, as);
   const outcome = (task: Task): Response => {
-    const { decisions = [], files = [] } = task.artifact ?? {};
+    const { decisions = [], files = [], delivery } = task.artifact ?? {};
     const setback = setbackText(decisions, task);
     if (setback) return { reply: remark(say`${code(id)}: ${setback}`), failed: 'error' };
     const where = code(task.workspace.name);
+    if (delivery?.url) return confirmed(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
+    if (delivery) return confirmed(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
+    if (action === 'undo' && artifact?.delivery)
+      return confirmed(context, say`Deleted the branch ${code(artifact.delivery.branch)}.`);
     return confirmed(
       context,
       action === 'undo'

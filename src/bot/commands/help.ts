@@ -22,7 +22,7 @@ export async function help({ config }: Context): Promise<Response> {
         ...lines([say`Commands`], 'heading'),
         ...lines([
           item('cancel', say`stops your tasks in this thread, and needs no mention`),
-          say`${listed(['integrate', 'discard', 'undo', 'restore', 'retry', 'diff'])} do what the buttons do`,
+          say`${listed(['integrate', 'discard', 'undo', 'restore', 'resolve', 'retry', 'diff'])} do what the buttons do`,
           say`${listed(['allow', 'always', 'deny', 'answer <text>'])} reply to a harness that asks`,
           say`${listed(['log', 'where'])} give a task's transcript and its folder`,
           say`${listed(['status', 'history'])} show what is going on and what has been`,

@@ -7,6 +7,7 @@ const WITH_TARGET = [
   'discard',
   'undo',
   'restore',
+  'resolve',
   'retry',
   'diff',
   'log',
@@ -30,6 +31,7 @@ const SYNONYMS: Partial<Record<Command['name'], string[]>> = {
   discard: ['丢弃', '放弃'],
   undo: ['撤销', '撤回'],
   restore: ['恢复'],
+  resolve: ['解决', '解决冲突'],
   retry: ['重试'],
   diff: ['差异', '查看差异'],
   log: ['日志'],
@@ -44,6 +46,8 @@ const SYNONYMS: Partial<Record<Command['name'], string[]>> = {
   help: ['', '--help', '帮助'],
 };
 
+const AS = /\s(?:--|[—–]-?)as(?:[\s=]+|$)(\w*)/;
+
 /** A message is a command only when all of it fits, so "cancel the subscription" is a task. */
 export function parseCommand(
   text: string,
@@ -51,9 +55,10 @@ export function parseCommand(
   workspaces: readonly string[] = [],
 ): Command | undefined {
   if (text.length > 200) return undefined;
-  const [verb = '', target, ...more] = text
-    .normalize('NFKC')
-    .toLowerCase()
+  const normal = text.normalize('NFKC').toLowerCase();
+  const [flag = '', argument] = AS.exec(normal) ?? [];
+  const [verb = '', target, ...more] = normal
+    .replace(flag, '')
     // An id that was copied from the board may bring its backticks along.
     .replace(/[`,:、]/g, ' ')
     .replace(/[\s.!?。]+$/, '')
@@ -63,7 +68,7 @@ export function parseCommand(
     .trim()
     .split(/\s+/);
   const word = Object.entries(SYNONYMS).find(([, others]) => others.includes(verb))?.[0] ?? verb;
-  if (more.length > 0) return undefined;
+  if (more.length > 0 || (flag && word !== 'integrate')) return undefined;
   const isAmong = (names: readonly string[]): boolean => names.some((known) => known.toLowerCase() === target);
   // A misspelt name is worth a reply. A Chinese sentence has no spaces, and only looks like one word.
   const couldBeName = /^[\w.-]*$/.test(target ?? '') || isAmong([...harnesses, ...workspaces]);
@@ -74,7 +79,7 @@ export function parseCommand(
     TASK_ID.test(VERDICTS.some((verdict) => verdict === name) ? withoutAskNumber(target) : target) ||
     isAmong(harnesses) ||
     (name === 'cancel' && target === 'all');
-  return name && fits ? { name, target } : undefined;
+  return name && fits ? { name, target, argument } : undefined;
 }
 
 /** `answer`, perhaps a name, and the rest as typed. It is a command only while a task with one of these names has a question. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
+import { hasConflict } from '../../model/artifact.ts';
 import { dollars } from '../../model/format.ts';
 import { obstructionText } from '../../model/progress.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
@@ -66,6 +67,20 @@ export class Admission {
   /** The key comes from the task, so a second press of Retry is a replay of the first. */
   retry(asking: Asking, id: string): Promise<Accepted> {
     return this.#threads.join(scopeOf(asking.thread), () => this.#retry({ ...asking, key: `retry:${id}` }, id));
+  }
+
+  /** Has a task's harness fit its artifact onto a new checkpoint. Each conflict is resolved once, however often it is asked. */
+  async resolve(asking: Asking, conflicted: Task): Promise<Accepted> {
+    const { id, artifact, harness, workspace, group, person } = conflicted;
+    const once = { ...asking, key: `resolve:${id}:${artifact?.decisions.length}` };
+    return this.#threads.join(scopeOf(asking.thread), () =>
+      this.#once(once, (state) => {
+        if (!artifact || !hasConflict(artifact))
+          throw new Refusal('wrong_state', say`${code(id)} has no conflict to resolve.`);
+        const brief = { ...conflicted.brief, resolves: id, focus: undefined, resume: undefined, source: undefined };
+        return this.#admit(once, state, [{ harness, workspace, brief, group, person }], { skipped: [] });
+      }),
+    );
   }
 
   async #submit(asking: Asking, request: Request): Promise<Accepted> {

@@ -1,3 +1,4 @@
+import type { Deliveries } from '../../lanes/deliver/deliveries.ts';
 import type { Lanes } from '../../lanes/lanes.ts';
 import type { Note } from '../../model/note.ts';
 import type { Mask } from '../../model/secrets.ts';
@@ -20,6 +21,7 @@ export interface RunnerParts {
   config: Config;
   ledger: Ledger;
   lanes: Lanes;
+  deliveries: Deliveries;
   workspaces: Workspaces;
   roster: Roster;
   monitor: Monitor;

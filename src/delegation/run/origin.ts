@@ -7,6 +7,7 @@ import type { WorkspaceSettings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { RunContext } from './context.ts';
+import { conflictOn } from './resolution.ts';
 
 export interface Start extends Omit<Origin, 'worktree'> {
   /** What the lane is to hold. */
@@ -19,16 +20,19 @@ export interface Start extends Omit<Origin, 'worktree'> {
 
 /** Turns the base that admission chose into a commit. */
 export async function startFor(
-  { task, parts }: RunContext,
+  context: RunContext,
   { repo, settings, checkpoints }: { repo: Repository; settings: WorkspaceSettings; checkpoints: Checkpoints },
   signal: AbortSignal,
 ): Promise<Start> {
+  const { task, parts } = context;
   const line = await lineOf(task, parts.ledger);
   const source = line.find(({ artifact }) => artifact && artifact.state !== 'discarded');
   const start = continuing(source) ?? {
     ...(await unlessAborted(checkpoints.for(task, repo, settings.base), signal)),
     ancestors: [],
   };
+  if (task.brief.resolves && !source)
+    return { ...start, ...(await conflictOn(context, repo, start.checkpoint.commit)) };
   return { ...start, commit: startOf(start), predecessor: source ?? line[0] };
 }
 

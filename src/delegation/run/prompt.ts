@@ -11,6 +11,7 @@ export interface Material {
   /** The task whose work or answer this one follows on from. */
   predecessor?: Task;
   diff?: string;
+  conflicts?: readonly string[];
   background?: Background;
   /** Whether the harness remembers the earlier tasks of its lane. */
   resumed: boolean;
@@ -29,6 +30,7 @@ export function promptFor(task: Task, material: Material): string {
     focus(task, material.diff),
     discussion(material.background),
     attached(material.background),
+    resolving(task, material),
     `Task:\n${task.brief.objective}`,
   ]
     .filter(Boolean)
@@ -44,6 +46,17 @@ function rules({ workspace, brief }: Task): string {
       'care: nothing that you overwrite can be brought back.';
   const readonly = brief.permission === 'readonly' ? ' This task is read-only: change no file.' : '';
   return `${place}${readonly} Your last message is shown in a chat thread, so lead with the result and keep it short.`;
+}
+
+function resolving({ brief }: Task, { conflicts }: Material): string | false {
+  const where = conflicts?.length ? `These files conflict: ${conflicts.join(', ')}.` : 'Look for conflict markers.';
+  return (
+    brief.resolves !== undefined &&
+    'The task below has been done already, but the project has changed since. That work is now merged into the ' +
+      `project as it is today. ${where} Between the markers, the first side is the project and the second is the ` +
+      'work. A file without markers was deleted on one side, or is binary. Resolve every conflict so that both ' +
+      'intentions hold, remove the markers, and change nothing else.'
+  );
 }
 
 function forgotten(tasks: readonly Task[]): string | false {

@@ -2,6 +2,8 @@ import { tmpdir } from 'node:os';
 import { span } from '../../model/format.ts';
 import type { Problem, Task } from '../../model/task.ts';
 import { withDeadline } from '../../model/waiting.ts';
+import { byName } from '../../settings/config.ts';
+import { checkStaleness } from '../delivery/staleness.ts';
 import type { Runner } from '../dispatcher.ts';
 import { Halt, problemOf } from '../halt.ts';
 import { backgroundOf } from './background.ts';
@@ -9,6 +11,7 @@ import { Checkpoints } from './checkpoints.ts';
 import { RunContext, type RunnerParts, type Tree } from './context.ts';
 import { converse } from './converse.ts';
 import { collect, enterLane, type Ready } from './lane.ts';
+import { checkResolution } from './resolution.ts';
 import { verify } from './verify.ts';
 
 /** A run is a straight line: lane, harness, confirmed exit, artifact, verify. */
@@ -60,6 +63,7 @@ export class TaskRunner implements Runner {
     // Files that are still being written are collected later, when the quarantine ends.
     if (halt?.code === 'exit_unconfirmed') return halt;
     await collect(context);
+    await checkResolution(context);
     const problem = halt ?? context.task.problem;
     if (problem) return problem;
     const verification = await verify(context, ready.directory).catch((error) => {
@@ -67,6 +71,9 @@ export class TaskRunner implements Runner {
       return { result: 'stopped' as const, output: '' };
     });
     if (verification) await context.record({ verification });
+    const { task, parts, signal } = context;
+    if (byName(parts.config.workspaces, task.workspace.name)?.base === 'checkout')
+      await checkStaleness(parts, task, signal);
     return undefined;
   }
 

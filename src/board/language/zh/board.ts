@@ -6,8 +6,6 @@ export const BOARD: Phrasebook = {
   'The platform refused the full message, so this is a short form of it.': '平台拒绝了完整消息，这是它的简版。',
   '{} asks to use {}': '{0} 请求使用 {1}',
   '{} has a question': '{0} 有个问题要问',
-  'Always covers exactly this, in this thread. With no answer in {} it is denied.':
-    '“始终允许”只对本话题中完全相同的操作生效。{0} 内无人处理则视为拒绝。',
   'Or say {} in your own words. After {} it goes on without.':
     '也可以发送 {0} 自行作答。{1} 内无人回答，任务会继续进行。',
   'waiting for approval: {}': '等待批准：{0}',
@@ -154,7 +152,6 @@ export const BOARD: Phrasebook = {
   'it changes a submodule, which has to be done by hand: {}.': '它改动了子模块，需要手动处理：{0}。',
   'these are not checked out in {}: {}.': '这些文件未在 {0} 中检出：{1}。',
   '{} changed in {} at that very moment. Try again.': '{1} 中的 {0} 恰好在此时被修改，请重试。',
-  'the bot stopped part-way, and has rolled it back. Try again.{}': '机器人中途停止，操作已回滚，请重试。{0}',
   'verify passed': '验证通过',
   'verify failed': '验证未通过',
   'verify timed out': '验证超时',
@@ -170,4 +167,22 @@ export const BOARD: Phrasebook = {
   'number {} in line': '排在第 {0} 位',
   'queued, {}: {} (waits up to {})': '排队中，{0}：{1}（最多等待 {2}）',
   '{} and {} more': '{0} 及另外 {1} 项',
+  '{} covers exactly this, in this thread. With no answer in {} it is denied.':
+    '{0}只对本话题中完全相同的操作生效。{1} 内无人处理则视为拒绝。',
+  '{} + {} unknown': '{0}，另有 {1} 次未知',
+  Resolve: '解决冲突',
+  'The checkout has changed since this started, so verify ran on the older base':
+    '任务开始后代码已有变化，验证是在较旧的版本上运行的',
+  '{} from {} opened by {}': '{2} 已从 {1} 创建{0}',
+  'Pull request': '拉取请求',
+  '{} to the branch {} by {}': '{0}到分支 {1}，操作人 {2}',
+  Committed: '已提交',
+  'Integrate by {} did not finish: {}': '{0} 的合入没有完成：{1}',
+  'resolves the conflict of {}': '解决 {0} 的冲突',
+  'on its own it does not fit onto {}, in {}. If it builds on work that is not there yet, commit and push that, or use {}.':
+    '这些改动无法单独应用到 {0} 上，涉及 {1}。如果它依赖尚未提交或推送的内容，请先提交并推送，或使用 {2}。',
+  '{} has all of it already.': '{0} 已经包含全部改动。',
+  'the branch {} is checked out or has new commits, so it stays.': '分支 {0} 已被检出或有了新提交，因此予以保留。',
+  'the bot stopped part-way. Your files are as they were. Try again.{}':
+    '机器人中途停止，你的文件保持原样，请重试。{0}',
 };

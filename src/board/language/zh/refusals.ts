@@ -61,4 +61,6 @@ export const REFUSALS: Phrasebook = {
   'I could not store that. {} lets it through this once.': '无法保存这项设置。发送 {0} 可以只允许这一次。',
   'Not while tasks are live in this thread. Let them finish, or {} them.':
     '本话题还有任务在进行。请等它们结束，或发送 {0}。',
+  '{} has no conflict to resolve.': '{0} 没有需要解决的冲突。',
+  '{} is a pull request by now. Close that instead: {}': '{0} 已经是拉取请求了，请直接关闭它：{1}',
 };

@@ -96,4 +96,10 @@ export const REPLIES: Phrasebook = {
   'Work out how to do something, without doing it': '只制定方案，不动手',
   'Review changes without touching them': '审查改动，不修改代码',
   'Look for vulnerabilities without touching anything': '查找安全漏洞，不修改代码',
+  '{} takes one of {}, as in {}.': '{0} 只能是 {1} 之一，例如 {2}。',
+  'Opened a pull request for {}: {}': '已为 {0} 创建拉取请求：{1}',
+  'Committed {} to the branch {}.': '已将 {0} 提交到分支 {1}。',
+  'Deleted the branch {}.': '已删除分支 {0}。',
+  'Nothing in this thread has met a conflict.': '本话题中没有遇到冲突的改动。',
+  'That conflict has been given to {} already.': '这个冲突已经交给 {0} 处理。',
 };

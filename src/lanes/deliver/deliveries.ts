@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { commitOf, commitTree, treeOf } from '../commits.ts';
+import { Git, recordsOf } from '../git.ts';
+import type { LanesOptions } from '../lanes.ts';
+import { Layout } from '../layout.ts';
+import { merge } from '../merge.ts';
+import { readable } from '../paths.ts';
+import { snapshot } from '../snapshot.ts';
+import type { Repository } from '../types.ts';
+import { fetchTarget, type Target } from './target.ts';
+
+export type { Target };
+
+/** An artifact's change, from `base` to `artifact`. */
+export interface Change {
+  base: string;
+  artifact: string;
+}
+
+/** The git work of taking a change somewhere other than the checkout's files. None of it touches those. */
+export class Deliveries {
+  readonly #options: LanesOptions;
+  readonly #layout: Layout;
+
+  constructor(options: LanesOptions) {
+    this.#options = options;
+    this.#layout = new Layout(options.root, options.installation);
+  }
+
+  commitOf(repo: Repository, revision: string): Promise<string | undefined> {
+    return commitOf(this.#git(repo), revision);
+  }
+
+  /** The remote's branch that a pull request is for, freshly fetched. */
+  target(repo: Repository, base: string | undefined, signal: AbortSignal): Promise<Target> {
+    return fetchTarget(this.#git(repo, signal), base);
+  }
+
+  /** The tree of `onto` with the change made to it, and nothing else that the change's base holds. */
+  async transplant(
+    repo: Repository,
+    { base, artifact }: Change,
+    onto: string | undefined,
+  ): Promise<{ tree: string; isNew: boolean; conflicts: string[] }> {
+    const git = this.#git(repo);
+    const ours = onto ? await treeOf(git, onto) : await git.line(['mktree']);
+    const merged = await merge(git, base, ours, artifact);
+    const conflicts = 'conflicts' in merged ? merged.conflicts.map(readable) : [];
+    return { tree: merged.tree, isNew: merged.tree !== ours, conflicts };
+  }
+
+  /** The same as a private commit on top of `onto`, with conflict markers where the two disagree. */
+  async conflicted(repo: Repository, change: Change, onto: string): Promise<{ commit: string; conflicts: string[] }> {
+    const { tree, conflicts } = await this.transplant(repo, change, onto);
+    return { commit: await commitTree(this.#git(repo), tree, onto, 'A conflict to resolve'), conflicts };
+  }
+
+  /** The files that have more conflict markers in `commit` than in `base`. */
+  async markersIn(repo: Repository, base: string, commit: string): Promise<string[]> {
+    const added = ['diff-tree', '-r', '-z', '--name-only', '--pickaxe-regex', '-S^(<{7}|>{7}) [0-9a-f]{40}'];
+    return (await this.#git(repo).records([...added, '--diff-filter=d', base, commit])).map(readable);
+  }
+
+  /** Resolves with `false` if the name is taken by another commit. It never moves a branch. */
+  async createBranch(repo: Repository, name: string, commit: string): Promise<boolean> {
+    const git = this.#git(repo);
+    const existing = await commitOf(git, `refs/heads/${name}`);
+    if (!existing) await git.run(['update-ref', '-m', 'Threadlane', `refs/heads/${name}`, commit, '']);
+    return !existing || existing === commit;
+  }
+
+  /** Resolves with `false`, and leaves it, if it has moved on or is checked out. */
+  async deleteBranch(repo: Repository, name: string, commit: string): Promise<boolean> {
+    const git = this.#git(repo);
+    const ref = `refs/heads/${name}`;
+    if (!(await commitOf(git, ref))) return true;
+    if (recordsOf(await git.run(['worktree', 'list', '--porcelain', '-z'])).includes(`branch ${ref}`)) return false;
+    return (await git.attempt(['update-ref', '-d', ref, commit])).code === 0;
+  }
+
+  /** Whether the checkout's files differ from those of every one of these commits. */
+  async differsFrom(repo: Repository, commits: readonly string[], signal?: AbortSignal): Promise<boolean> {
+    const git = this.#git(repo, signal);
+    const { tree } = await snapshot(git, this.#layout, { index: join(repo.gitDir, 'index') });
+    return !(await Promise.all(commits.map((commit) => treeOf(git, commit)))).includes(tree);
+  }
+
+  #git(repo: Repository, signal?: AbortSignal): Git {
+    return Git.from(repo.top, this.#options.env, signal).in(repo);
+  }
+}

@@ -1,0 +1,149 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { idsOn, startBot } from '../support/bot.ts';
+import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
+
+const LINK = 'https://forge.example/shop/pull/7';
+
+/** A checkout with a remote, an unpushed commit, a dirty file and an untracked one. */
+async function arrange(workspace: object) {
+  const repo = await makeRepo({ 'app.txt': 'one\ntwo\nthree\nfour\nfive\n' });
+  const remote = repoAt(tempDir());
+  await remote.git('init', '--bare', '--initial-branch=main');
+  await repo.git('remote', 'add', 'origin', remote.path);
+  await repo.git('push', 'origin', 'main');
+  await repo.git('config', 'user.name', 'Operator');
+  await repo.git('config', 'user.email', 'operator@example.com');
+  await repo.write('unpushed.txt', 'unpushed\n');
+  await repo.git('add', '.');
+  await repo.git('commit', '--message=Unpushed');
+  await repo.write('app.txt', 'PRIVATE\ntwo\nthree\nfour\nfive\n');
+  await repo.write('notes.txt', 'private\n');
+  const bot = await startBot({ repo, workspace });
+  const gh = (script: string) => writeFileSync(join(bot.env.PATH, 'gh'), `#!/bin/sh\n${script}`, { mode: 0o755 });
+  return { ...bot, remote, gh };
+}
+
+const CHANGE = 'write app.txt PRIVATE\\ntwo\\nthree\\nfour\\nFIVE ; say Shouted the last line.';
+
+test("a branch holds only the agent's change, under the user's name, and Undo deletes it unless it has moved", async () => {
+  const { slack, repo, ask, sees } = await arrange({ deliver: 'branch' });
+  const before = await repo.state();
+  const board = await ask(`shout a bit ; ${CHANGE}`, '✓ ant');
+  await slack.click(board, 'Integrate');
+  const branch = /Committed to the branch (\S+)/.exec((await sees(board, 'Committed to')).text)?.[1] ?? '';
+  expect(branch).toMatch(/^threadlane\/shout-a-bit-.*-\w{5}$/);
+  expect(await repo.git('show', `${branch}:app.txt`)).toBe('one\ntwo\nthree\nfour\nFIVE');
+  expect(await repo.git('diff', '--name-only', 'HEAD', branch)).toBe('app.txt');
+  expect(await repo.git('log', '--format=%an %ce %s%n%b', `HEAD..${branch}`)).toMatch(
+    /^Operator operator@example.com Shout a bit.*\nShouted the last line\./,
+  );
+  expect(await repo.state()).toEqual(before);
+
+  const { thread } = board;
+  await ask('undo', `Deleted the branch ${branch}`, { thread });
+  await ask('integrate', `to the branch ${branch}`, { thread });
+  await repo.git('branch', '--force', branch, 'HEAD');
+  await ask('undo', 'has new commits, so it stays', { thread });
+});
+
+test('a pull request starts from the remote, and a failed push or a failed gh can be tried again', async () => {
+  const { slack, repo, remote, ask, sees, gh, control } = await arrange({ deliver: 'pr' });
+  const board = await ask(CHANGE, '✓ ant');
+  const { thread } = board;
+  const hook = join(remote.path, 'hooks/pre-receive');
+  writeFileSync(hook, '#!/bin/sh\necho closed for the night >&2; exit 1', { mode: 0o755 });
+  await ask('integrate', /did not finish: git push failed: .*closed for the night/, { thread });
+  rmSync(hook);
+  await ask('integrate', 'is pushed, but gh is not installed', { thread });
+  expect((await sees(board, /✓ ant[\s\S]*did not finish/)).buttons).toContain('Integrate');
+
+  gh(`printf "%s\\n" "$*" > ${control}/gh; cat >> ${control}/gh; echo ${LINK}`);
+  await slack.click(board, 'Integrate');
+  expect(await sees(board, 'Pull request from')).toMatchObject({
+    text: expect.stringContaining(LINK),
+    buttons: ['Diff'],
+  });
+  const [branch = '', ...others] = (
+    await remote.git('branch', '--list', '--format=%(refname:short)', 'threadlane/*')
+  ).split('\n');
+  expect(others).toEqual([]);
+  expect(readFileSync(join(control, 'gh'), 'utf8')).toMatch(
+    new RegExp(`^pr create --head=${branch} --base=main .*\\nShouted`),
+  );
+  expect(await remote.git('rev-list', '--count', '--all')).toBe('2');
+  expect(await remote.git('ls-tree', '--name-only', branch)).toBe('app.txt');
+  expect(await remote.git('show', `${branch}:app.txt`)).not.toContain('PRIVATE');
+  expect(await repo.read('app.txt')).toContain('five');
+  await ask('undo', 'is a pull request by now', { thread });
+});
+
+test('a kill while the pull request is opened leaves it pending, and the next attempt finds it', async () => {
+  const { slack, ask, sees, gh, program, start, control } = await arrange({ deliver: 'pr' });
+  const board = await ask(CHANGE, '✓ ant');
+  gh(`touch ${control}/opened; while test -e ${control}/opened; do sleep 0.1; done`);
+  await slack.click(board, 'Integrate');
+  await expect.poll(() => readFileSync(join(control, 'opened'))).toBeDefined();
+  await program.stop('SIGKILL');
+  rmSync(join(control, 'opened'));
+  await start();
+  await sees(board, 'the bot stopped part-way');
+  gh(`printf 'a pull request for this branch already exists:\\n${LINK}\\n' >&2; exit 1`);
+  await ask('integrate', LINK, { thread: board.thread });
+});
+
+test('a change on top of uncommitted work goes to no branch, and only an admin may send it elsewhere', async () => {
+  const { repo, ask } = await arrange({ deliver: 'branch' });
+  const { thread } = await ask('write notes.txt private, and more', '✓ ant');
+  await ask('integrate', 'on its own it does not fit onto HEAD, in notes.txt', { thread });
+  expect(await repo.git('branch', '--list', 'threadlane/*')).toBe('');
+  await ask('integrate --as apply', 'Only an admin', { thread });
+  await ask('integrate --as mail', 'takes one of apply, branch, pr', { thread });
+  await ask('integrate ant —as=apply', 'Nothing is staged', { thread, user: 'UROOT' });
+  expect(await repo.read('notes.txt')).toBe('private, and more\n');
+});
+
+test('with a base, each task starts from what the remote has now', async () => {
+  const { repo, ask } = await arrange({ base: 'origin/main' });
+  await ask('read notes.txt ; read unpushed.txt', 'no notes.txt\nno unpushed.txt');
+  const stale = await repo.git('rev-parse', 'origin/main');
+  await repo.git('push', 'origin', 'main');
+  await repo.git('update-ref', 'refs/remotes/origin/main', stale);
+  await ask('read unpushed.txt', /✓ ant[\s\S]*\nunpushed$/);
+});
+
+test('Resolve hands the conflict to the harness on a new checkpoint, and its result takes the place of the first', async () => {
+  const { slack, repo, ask, sees, runs } = await startBot({ workspace: { verify: 'true' } });
+  await repo.write('app.txt', 'start\n');
+  const board = await ask(
+    'read app.txt ; unless markers write app.txt theirs ; when markers write app.txt both',
+    'verify passed',
+  );
+  expect(board.text).not.toContain('older base');
+  await repo.write('app.txt', 'mine\n');
+  await repo.write('later.txt', 'later\n');
+  await slack.click(board, 'Integrate');
+  const conflicted = await sees(board, /verify ran on the older base[\s\S]*conflicts with/);
+  expect(conflicted.buttons[0]).toBe('Resolve');
+
+  await Promise.all([1, 2].map(() => slack.click(conflicted, 'Resolve')));
+  const resolved = await sees(board, /✓ ant[\s\S]*resolves the conflict of/);
+  expect(resolved.text).toMatch(/1 file[\s\S]*<{7} \w+\s+mine[\s\S]*theirs/);
+  expect(runs()).toHaveLength(2);
+  expect(runs()[1]?.prompt).toContain('These files conflict: app.txt.');
+  await sees(board, `Superseded by ${idsOn(resolved)[0]}`);
+  await ask('integrate', 'Integrated', { thread: board.thread });
+  expect([await repo.read('app.txt'), await repo.read('later.txt')]).toEqual(['both\n', 'later\n']);
+});
+
+test('markers that are left are named, and so is a checkout that moved while the task ran', async () => {
+  const { slack, repo, ask, sees, open } = await startBot({ workspace: { verify: 'true' } });
+  const sent = await slack.mention('say begun ; wait go ; unless markers write app.txt theirs');
+  await sees(sent, /\nbegun/);
+  await repo.write('app.txt', 'mine\n');
+  open('go');
+  await sees(sent, 'verify ran on the older base');
+  await ask('integrate', 'conflicts with', { thread: sent.thread });
+  await ask('resolve', 'Conflict markers are left in app.txt', { thread: sent.thread });
+});
