@@ -2,8 +2,8 @@ import { commitTree, treeOf } from './commits.ts';
 import { type Git, recordsOf } from './git.ts';
 import type { GitPath } from './paths.ts';
 
-/** `ours` is the checkout's tree as a commit. */
-export type Merge = { ours: string; tree: string } | { conflicts: GitPath[] };
+/** `ours` is the checkout's tree as a commit. After a conflict, `tree` has the markers in it. */
+export type Merge = { ours: string; tree: string } | { conflicts: GitPath[]; tree: string };
 
 /**
  * A three-way merge in memory. Each side becomes a commit whose only parent is `base`, so that git takes that as the
@@ -22,5 +22,5 @@ export async function merge(git: Git, base: string, oursTree: string, theirsComm
   if (exit.code === 0) return { ours, tree };
   // A file that collides with a folder is reported as "<path>~<side>".
   const side = new RegExp(`~(${ours}|${theirs})$`);
-  return { conflicts: [...new Set(paths.map((path) => path.replace(side, '')))] };
+  return { tree, conflicts: [...new Set(paths.map((path) => path.replace(side, '')))] };
 }
