@@ -20,7 +20,7 @@ export async function download(
   if (!messageId || !key) throw new FeishuError('rejected', 'That file is not one of Feishu');
   const path = messagePath(messageId, `/resources/${encodeURIComponent(key)}`);
   try {
-    const body = await api.call<Readable>({ method: 'GET', path, params: { type }, transfer: 'download', signal });
+    const body = await api.call<Readable>({ method: 'GET', path, params: { type }, streamed: true, signal });
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of addAbortSignal(signal, body)) {

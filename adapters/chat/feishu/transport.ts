@@ -17,12 +17,13 @@ export interface Call {
   path: string;
   params?: object;
   data?: object;
-  /** An upload is sent as a form. A download resolves with a stream, as soon as that begins. */
-  transfer?: 'upload' | 'download';
+  form?: FormData;
+  /** The call resolves with a stream of the body, as soon as that begins. */
+  streamed?: boolean;
   signal?: AbortSignal;
 }
 
-interface Response {
+interface Reply {
   status?: number;
   headers?: Record<string, string | undefined>;
   data?: unknown;
@@ -42,7 +43,7 @@ export class Transport {
   }
 
   send<T>(call: Call, token?: string): Promise<T> {
-    const ms = call.transfer === 'upload' ? TIMEOUT_MS.upload : TIMEOUT_MS.usual;
+    const ms = call.form ? TIMEOUT_MS.upload : TIMEOUT_MS.usual;
     const late = new FeishuError('unknown_outcome', 'Feishu did not answer in time');
     return withDeadline({ ms, late, outer: call.signal }, async (signal) => {
       const { status = 200, headers = {}, data } = await this.#request({ ...call, signal }, token);
@@ -55,9 +56,10 @@ export class Transport {
     });
   }
 
-  async #request({ method, path, params, data, transfer, signal }: Call, token?: string): Promise<Response> {
+  async #request({ method, path, params, data, form, streamed, signal }: Call, token?: string): Promise<Reply> {
     try {
       const agent = agentFor(this.origin);
+      const upload = form && (await encoded(form));
       const request = {
         method,
         url: path,
@@ -66,9 +68,10 @@ export class Transport {
         signal,
         headers: {
           ...(token && { Authorization: `Bearer ${token}` }),
-          ...(transfer === 'upload' && { 'Content-Type': 'multipart/form-data' }),
+          ...(upload && { 'Content-Type': upload.type }),
         },
-        responseType: transfer === 'download' ? ('stream' as const) : undefined,
+        ...(upload && { transformRequest: () => upload.bytes }),
+        responseType: streamed ? ('stream' as const) : undefined,
         // A redirect would take the secret to another host.
         maxRedirects: 0,
         // The agent decides on the proxy, so that calls and the socket go by the same rules.
@@ -77,11 +80,17 @@ export class Transport {
         httpsAgent: agent,
         $return_headers: true,
       };
-      return await this.#client.request<Response>(request);
+      return await this.#client.request<Reply>(request);
     } catch (error) {
-      const { response } = error as { response?: Response };
+      const { response } = error as { response?: Reply };
       if (response?.status && response.status >= 300) return response;
       throw silenceOf(error);
     }
   }
+}
+
+/** The SDK would send bytes from memory as a plain field, without the file name that makes them a file. */
+async function encoded(form: FormData): Promise<{ type: string; bytes: Buffer }> {
+  const body = new Response(form);
+  return { type: body.headers.get('content-type') ?? '', bytes: Buffer.from(await body.arrayBuffer()) };
 }

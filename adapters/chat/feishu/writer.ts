@@ -118,14 +118,14 @@ export class Writer {
 
   async #upload({ name, content }: Attachment): Promise<Outgoing> {
     // Feishu takes no empty file.
-    const file = Buffer.from(content || '\n');
-    if (file.length > MOST_FILE_BYTES) throw new FeishuError('rejected', 'Feishu takes no file of more than 30 MB');
-    const { data } = await this.#context.api.call<{ data: { file_key: string } }>({
-      method: 'POST',
-      path: '/im/v1/files',
-      data: { file_type: 'stream', file_name: name, file },
-      transfer: 'upload',
-    });
+    const file = new Blob([content || '\n']);
+    if (file.size > MOST_FILE_BYTES) throw new FeishuError('rejected', 'Feishu takes no file of more than 30 MB');
+    const form = new FormData();
+    form.set('file_type', 'stream');
+    form.set('file_name', name);
+    form.set('file', file, 'upload');
+    const call = { method: 'POST', path: '/im/v1/files', form } as const;
+    const { data } = await this.#context.api.call<{ data: { file_key: string } }>(call);
     return { msg_type: 'file', content: JSON.stringify({ file_key: data.file_key }), uuid: randomUUID() };
   }
 

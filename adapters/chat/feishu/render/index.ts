@@ -87,8 +87,8 @@ function fits(card: Card, room: number): boolean {
 
 /** The largest amount in a range that passes, by bisection, or nothing if not even the least does. */
 function largest(least: number, most: number, passes: (amount: number) => boolean): number | undefined {
-  if (!passes(least)) return undefined;
   if (passes(most)) return most;
+  if (!passes(least)) return undefined;
   let [good, bad] = [least, most];
   while (bad - good > 1) {
     const middle = Math.floor((good + bad) / 2);
