@@ -1,6 +1,9 @@
 import { join } from 'node:path';
+import { Deliveries } from '../lanes/deliver/deliveries.ts';
 import { Lanes } from '../lanes/lanes.ts';
 import type { Progress } from '../model/progress.ts';
+import type { Task } from '../model/task.ts';
+import type { GarbageReport } from '../ports/garbage.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/host.ts';
 import { cleanEnvironment, type HostEnvironment } from '../process/environment.ts';
@@ -12,6 +15,9 @@ import { Artifacts } from './artifacts.ts';
 import { Asks } from './asks.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Monitor } from './monitor.ts';
+import { Pool } from './pool/pool.ts';
+import { Table } from './pool/table.ts';
+import { Upkeep } from './pool/upkeep.ts';
 import { Preferences } from './preferences.ts';
 import { Roster } from './roster.ts';
 import type { RunnerParts } from './run/context.ts';
@@ -45,6 +51,9 @@ export interface Manager {
   progress: Progress;
   roster: Roster;
   transcripts: Transcripts;
+  /** Whether the lane that a task ran in is still its thread's. If not, the folder is gone or holds other work. */
+  holdsLane(task: Task): boolean;
+  collectGarbage(options: { dryRun: boolean }): Promise<GarbageReport>;
   /** Lets queued tasks start. */
   start(): void;
   stop(): Promise<void>;
@@ -55,14 +64,17 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const { config, ledger, installation, platforms, hostEnv, log } = options;
   const { secrets, dataDir } = config;
   const env = cleanEnvironment(hostEnv, { secrets, inherit: ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_NOSYSTEM', 'GIT_SSH*'] });
-  const lanes = new Lanes({ root: join(dataDir, 'lanes'), installation, env });
+  const git = { root: join(dataDir, 'lanes'), installation, env };
+  const lanes = new Lanes(git);
   await lanes.checkGit();
+  const pool = new Pool({ config, lanes, ledger }, await Table.open(join(dataDir, 'lanes', 'pool.json'), log));
   const parts: RunnerParts = {
     config,
     ledger,
     lanes,
+    deliveries: new Deliveries(git),
     log,
-    workspaces: await Workspaces.open(config, lanes),
+    workspaces: await Workspaces.open(config, lanes, pool),
     roster: new Roster(options.harnesses, { hostEnv, secrets }),
     threads: options.threads,
     monitor: new Monitor(),
@@ -72,6 +84,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   };
   const dispatcher = new Dispatcher({ ...parts, platforms, since: options.since, runner: new TaskRunner(parts) });
   const artifacts = new Artifacts(parts);
+  const upkeep = new Upkeep(parts);
   await dispatcher.recover();
   await artifacts.recover();
   return {
@@ -85,7 +98,13 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     progress: parts.monitor,
     roster: parts.roster,
     transcripts: parts.transcripts,
-    start: () => dispatcher.start(),
-    stop: async () => void (await Promise.all([dispatcher.stop(), artifacts.idle()])),
+    holdsLane: (task) => pool.holds(task),
+    collectGarbage: (how) => upkeep.collectGarbage(how),
+    start() {
+      dispatcher.start();
+      // A process that is here for one request would be gone before a spare was ready.
+      if (options.since === undefined) upkeep.start();
+    },
+    stop: async () => void (await Promise.all([dispatcher.stop(), upkeep.stop(), artifacts.idle()])),
   };
 }

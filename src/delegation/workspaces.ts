@@ -5,6 +5,7 @@ import { messageOf } from '../model/text.ts';
 import { wrongKey } from '../settings/check.ts';
 import { byName, type Config, type WorkspaceSettings } from '../settings/config.ts';
 import { Halt } from './halt.ts';
+import type { Pool } from './pool/pool.ts';
 
 export interface Site {
   settings: WorkspaceSettings;
@@ -15,17 +16,20 @@ export interface Site {
 
 /** Where each workspace really is. Admission uses the last look, and whatever touches files takes a new one. */
 export class Workspaces {
+  /** Their lanes. */
+  readonly pool: Pool;
   readonly #settings: readonly WorkspaceSettings[];
   readonly #lanes: Lanes;
   readonly #places = new Map<string, Place>();
 
-  private constructor(settings: readonly WorkspaceSettings[], lanes: Lanes) {
+  private constructor(settings: readonly WorkspaceSettings[], lanes: Lanes, pool: Pool) {
+    this.pool = pool;
     this.#settings = settings;
     this.#lanes = lanes;
   }
 
-  static async open(config: Config, lanes: Lanes): Promise<Workspaces> {
-    const workspaces = new Workspaces(config.workspaces, lanes);
+  static async open(config: Config, lanes: Lanes, pool: Pool): Promise<Workspaces> {
+    const workspaces = new Workspaces(config.workspaces, lanes, pool);
     for (const settings of config.workspaces) {
       await workspaces.#look(settings).catch((error) => {
         throw wrongKey(config.file, ['workspaces', settings.name, 'path'], messageOf(error));

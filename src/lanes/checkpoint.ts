@@ -2,16 +2,27 @@ import { join } from 'node:path';
 import { commitOf, commitTree, setRef } from './commits.ts';
 import type { Context } from './context.ts';
 import { complaintOf, type Git } from './git.ts';
+import { inventoryOf } from './inventory.ts';
+import { keepLarge } from './large.ts';
 import { snapshot } from './snapshot.ts';
 import type { Checkpoint } from './types.ts';
 import { warningsFor } from './warnings.ts';
 
-export async function checkpoint({ repo, git, layout }: Context, id: string): Promise<Checkpoint> {
-  const head = await commitOf(git, 'HEAD');
-  const taken = await snapshot(git, layout, { index: join(repo.gitDir, 'index') });
+export async function checkpoint(context: Context, id: string): Promise<Checkpoint> {
+  const { repo, git, layout } = context;
+  // The checkout may itself be a lane.
+  const { copied, setup, submodules } = await inventoryOf(layout, repo.top);
+  const [taken, head] = await Promise.all([
+    snapshot(git, layout, { index: join(repo.gitDir, 'index'), copied, setup }),
+    commitOf(git, 'HEAD'),
+  ]);
   const commit = await commitTree(git, taken.tree, head, `Checkpoint ${id}`);
-  await setRef(git, layout.ref('checkpoint', id), commit);
-  return { commit, head, warnings: await warningsFor(git, repo.gitDir, taken) };
+  const [warnings] = await Promise.all([
+    warningsFor(git, repo.gitDir, taken, submodules),
+    setRef(git, layout.ref('checkpoint', id), commit),
+    keepLarge(context, id, head, commit),
+  ]);
+  return { commit, head, warnings };
 }
 
 export async function pin({ repo, git, layout, locks }: Context, id: string, ref: string): Promise<Checkpoint> {

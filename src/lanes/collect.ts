@@ -1,8 +1,11 @@
-import { commitOf, commitTree, mergeBase, setRef, treeOf } from './commits.ts';
+import { basename } from 'node:path';
+import { commitOf, commitTree, mergeBase, setRefs, treeOf } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes } from './diff.ts';
 import type { Git } from './git.ts';
-import { headOf, type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
+import { amendInventory, inventoryOf } from './inventory.ts';
+import { headOf, type Lane, lastSaved, openLane, snapshotLane } from './lane.ts';
+import { keepLarge } from './large.ts';
 import { exists } from './paths.ts';
 import type { Collected, CollectRequest } from './types.ts';
 import { warningsFor } from './warnings.ts';
@@ -18,27 +21,32 @@ export async function collect(context: Context, top: string, { id, start, base }
   }
 
   const lane = await openLane(context, top);
-  const taken = await snapshotLane(context, lane, start);
-  const warnings = await warningsFor(lane.git, lane.gitDir, taken);
+  const [taken, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
+  const warnings = await warningsFor(lane.git, lane.gitDir, taken, (await inventoryOf(layout, top)).submodules);
+  const undelivered = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
+  if (undelivered) await amendInventory(layout, top, { asideAs: id });
+  const kept = undelivered ? { movesTo: await layout.folder('rescued', id) } : {};
   if (await leftHistory(lane, start)) warnings.push({ code: 'history_moved', paths: [] });
   await releaseBranch(lane);
-  if (taken.tree === (await treeOf(git, start))) return { warnings };
+  if (taken.tree === startTree) return { warnings, ...kept };
 
   const commit = await commitTree(git, taken.tree, start, `Artifact ${id}`);
-  await setRef(git, ref, commit);
-  await markSaved(context, top, commit);
-  return { artifact: await describe(git, commit, base), warnings };
+  const [files] = await Promise.all([
+    changes(git, base, commit),
+    setRefs(git, [ref, layout.ref('lane', basename(top))], commit),
+    keepLarge(context, id, start, commit),
+  ]);
+  return { artifact: { commit, tree: taken.tree, files }, warnings, ...kept };
 }
 
 /** Saves what a command such as `verify` has left in a lane, so that the next task does not report it as lost work. */
 export async function sweep(context: Context, top: string, id: string): Promise<void> {
   const { git, layout } = context;
   const saved = await lastSaved(context, top);
-  const { tree } = await snapshotLane(context, await openLane(context, top), saved);
-  if (saved && tree === (await treeOf(git, saved))) return;
-  const commit = await commitTree(git, tree, saved, `Left over from ${id}`);
-  await setRef(git, layout.ref('leftover', id), commit);
-  await markSaved(context, top, commit);
+  const { tree } = await snapshotLane(context, await openLane(context, top), saved?.commit);
+  if (tree === saved?.tree) return;
+  const commit = await commitTree(git, tree, saved?.commit, `Left over from ${id}`);
+  await setRefs(git, [layout.ref('leftover', id), layout.ref('lane', basename(top))], commit);
 }
 
 async function describe(git: Git, commit: string, base: string): Promise<Collected['artifact']> {
@@ -48,12 +56,12 @@ async function describe(git: Git, commit: string, base: string): Promise<Collect
 
 /** After a switch to an older branch, the artifact would quietly revert the commits in between. */
 async function leftHistory(lane: Lane, start: string): Promise<boolean> {
-  if (!lane.gitDir) return false;
+  if (!lane.gitDir || lane.detachedAt === start) return false;
   const head = await headOf(lane);
   return !head || (await mergeBase(lane.git, start, head)) !== start;
 }
 
 /** Git would not let the user check out a branch that an idle lane is on. This is a courtesy, and may fail. */
-async function releaseBranch({ git, gitDir }: Lane): Promise<void> {
-  if (gitDir) await git.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
+async function releaseBranch({ git, gitDir, detachedAt }: Lane): Promise<void> {
+  if (gitDir && !detachedAt) await git.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
 }

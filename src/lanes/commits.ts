@@ -16,6 +16,20 @@ export async function setRef(git: Git, ref: string, commit: string): Promise<voi
   await git.run(['update-ref', ref, commit]);
 }
 
+export async function setRefs(git: Git, refs: readonly string[], commit: string): Promise<void> {
+  await git.run(
+    ['update-ref', '-z', '--stdin'],
+    refs.flatMap((ref) => [`update ${ref}`, commit, '']),
+  );
+}
+
+export async function deleteRefs(git: Git, refs: readonly string[]): Promise<void> {
+  await git.run(
+    ['update-ref', '-z', '--stdin'],
+    refs.flatMap((ref) => [`delete ${ref}`, '']),
+  );
+}
+
 export function mergeBase(git: Git, a: string, b: string): Promise<string | undefined> {
   return git.lineIfAny(['merge-base', '--end-of-options', a, b]);
 }

@@ -41,6 +41,11 @@ export async function compareWithIndex(git: Git, from: string): Promise<Differen
   return parseRaw(await git.run(['diff-index', '--cached', ...rawFormat, from, '--']));
 }
 
+/** One side's entries, as `update-index --index-info` reads them. */
+export function indexInfo(differences: readonly Difference[], side: 'from' | 'to'): string[] {
+  return differences.flatMap(({ path, [side]: entry }) => (entry ? [`${entry.mode} ${entry.oid}\t${path}`] : []));
+}
+
 export function isGitlink({ from, to }: Difference): boolean {
   return from?.mode === gitlinkMode || to?.mode === gitlinkMode;
 }

@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { apply, rollBack } from './apply.ts';
 import { commitTree, setRef } from './commits.ts';
 import type { Context } from './context.ts';
-import { compareTrees, type Difference } from './diff.ts';
-import { type Entry, Journal } from './journal.ts';
+import { compareTrees, type Difference, indexInfo } from './diff.ts';
+import { inventoryOf } from './inventory.ts';
+import { type Entry, Journal, type Step } from './journal.ts';
+import { keepLarge, restoreLarge } from './large.ts';
 import { merge } from './merge.ts';
 import { findObstacle } from './obstacles.ts';
 import { type GitPath, readable } from './paths.ts';
@@ -34,9 +36,10 @@ export async function integrate(
   const obstacle = await findObstacle(repo.top, ours, touched);
   if (obstacle) return refused(obstacle.reason, obstacle.paths);
 
+  await restoreLarge(context);
   const steps = await stage(context, journal, touched, original);
   // From here on the steps guard each file. This closes the gap between the snapshot and the copies they describe.
-  const edited = await editedSince(context, base, ours, touched);
+  const edited = await editedSince(context, touched, steps);
   if (edited.length > 0) {
     if (!earlier) await journal.abandon();
     return refused('changed_meanwhile', edited);
@@ -44,6 +47,7 @@ export async function integrate(
 
   const after = await commitTree(git, merged.tree, merged.ours, `The checkout after ${id}`);
   await setRef(git, layout.ref('integration', id), after);
+  await keepLarge(context, id, merged.ours, after);
   const entry: Entry = {
     version: 1,
     state: 'applying',
@@ -82,15 +86,21 @@ async function settle({ repo }: Context, journal: Journal): Promise<Entry | unde
   return entry?.state === 'applying' ? rollBack(journal, entry) : entry;
 }
 
-function snapshotCheckout({ repo, git, layout }: Context, base: string): Promise<Snapshot> {
-  return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base });
+async function snapshotCheckout({ repo, git, layout }: Context, base: string): Promise<Snapshot> {
+  // The checkout may itself be a lane.
+  const { copied } = await inventoryOf(layout, repo.top);
+  return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base, copied });
 }
 
-async function editedSince(context: Context, base: string, ours: Snapshot, touched: Difference[]): Promise<GitPath[]> {
-  const { tree } = await snapshotCheckout(context, base);
-  if (tree === ours.tree) return [];
-  const edited = new Set((await compareTrees(context.git, ours.tree, tree)).map(({ path }) => path));
-  return touched.map(({ path }) => path).filter((path) => edited.has(path));
+/** An index of only these files, with no times in it, makes git read each of them and no other. */
+function editedSince({ git, layout }: Context, touched: Difference[], steps: Step[]): Promise<GitPath[]> {
+  return layout.withScratch(async (scratch) => {
+    const expected = git.withIndex(join(scratch, 'index'));
+    await expected.run(['update-index', '-z', '--index-info'], indexInfo(touched, 'from'));
+    const modified = new Set(await expected.records(['ls-files', '--modified', '-z']));
+    const edited = steps.filter(({ path, before, beforeOid }) => modified.has(path) || (beforeOid && !before));
+    return edited.map(({ path }) => path);
+  });
 }
 
 function applied({ steps }: Entry): Integration {

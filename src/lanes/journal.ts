@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
@@ -94,9 +95,8 @@ export class Journal {
   }
 
   async #store(fill: (copy: string) => Promise<void>): Promise<string> {
-    const copy = join(this.#folder, 'content.tmp');
+    const copy = join(this.#folder, `${randomUUID()}.tmp`);
     await mkdir(this.#folder, { recursive: true });
-    await rm(copy, { force: true });
     await fill(copy);
     await chmod(copy, 0o600);
     const [hash] = await Promise.all([hashFile(copy), flush(copy)]);

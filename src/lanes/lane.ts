@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { commitOf, setRef } from './commits.ts';
 import type { Context } from './context.ts';
 import type { Git } from './git.ts';
+import { inventoryOf } from './inventory.ts';
 import { entryAt, ifPresent } from './paths.ts';
 import { type Snapshot, snapshot } from './snapshot.ts';
 
@@ -12,20 +13,31 @@ export interface Lane {
   git: Git;
   /** Absent when the folder is no longer a worktree of the repository. Its files can still be read. */
   gitDir?: string;
+  /** The commit of its HEAD, if that is known to be on no branch. */
+  detachedAt?: string;
+}
+
+export interface Saved {
+  commit: string;
+  tree: string;
 }
 
 export async function openLane({ repo, git }: Context, top: string): Promise<Lane> {
   const gitDir = await linkedGitDir(top);
   if (gitDir && dirname(gitDir) === (await ifPresent(realpath(join(repo.commonDir, 'worktrees'))))) {
     const linked = git.in({ top, gitDir });
+    // A lane is nearly always as it was left, and then git need not be asked.
+    const detachedAt = (await ifPresent(readFile(join(gitDir, 'HEAD'), 'utf8')))?.match(/^([0-9a-f]{40,64})\n$/)?.[1];
+    if (detachedAt && (await follow(join(gitDir, 'commondir')))) return { top, git: linked, gitDir, detachedAt };
     if ((await linked.attempt(['rev-parse', '--git-dir'])).code === 0) return { top, git: linked, gitDir };
   }
   return { top, git: git.in({ top, gitDir: repo.gitDir }) };
 }
 
 export async function snapshotLane({ layout }: Context, lane: Lane, since: string | undefined): Promise<Snapshot> {
+  const { copied, setup } = await inventoryOf(layout, lane.top);
   const using = (index?: string): Promise<Snapshot> =>
-    snapshot(lane.git, layout, { index, since, revealSkipped: true });
+    snapshot(lane.git, layout, { index, since, revealSkipped: true, copied, setup });
   // The lane's index may be corrupt. Doing without it is only slower.
   return lane.gitDir ? using(join(lane.gitDir, 'index')).catch(() => using()) : using();
 }
@@ -35,8 +47,10 @@ export async function headOf(lane: Lane): Promise<string | undefined> {
 }
 
 /** The last commit known to hold the lane's files. Whatever differs from it exists nowhere else. */
-export function lastSaved({ git, layout }: Context, top: string): Promise<string | undefined> {
-  return commitOf(git, layout.ref('lane', basename(top)));
+export async function lastSaved({ git, layout }: Context, top: string): Promise<Saved | undefined> {
+  const found = await git.line(['for-each-ref', '--format=%(objectname) %(tree)', layout.ref('lane', basename(top))]);
+  const [commit, tree] = found.split(' ');
+  return commit && tree ? { commit, tree } : undefined;
 }
 
 export function markSaved({ git, layout }: Context, top: string, commit: string): Promise<void> {

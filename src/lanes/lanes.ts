@@ -1,27 +1,40 @@
 import type { FileChange } from '../model/artifact.ts';
 import { checkpoint, pin } from './checkpoint.ts';
 import { collect, sweep } from './collect.ts';
-import { defaultBranch, mergeBase } from './commits.ts';
+import { defaultBranch, deleteRefs, mergeBase } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes, patch } from './diff.ts';
+import { furnish, recordSetup } from './furnish.ts';
 import { type Environment, Git } from './git.ts';
+import { finishedJournals, foldersIn, heldRefs } from './holdings.ts';
 import { integrate, recover, undo } from './integrate.ts';
+import { openLane } from './lane.ts';
+import { restoreLarge } from './large.ts';
 import { Layout } from './layout.ts';
 import { Locks } from './locks.ts';
-import { prepare } from './prepare.ts';
+import { exists } from './paths.ts';
+import { prepare, refresh } from './prepare.ts';
 import { checkGit, locate } from './repository.ts';
+import { retire } from './retire.ts';
 import type {
   Checkpoint,
   Collected,
   CollectRequest,
+  Furnished,
+  FurnishRequest,
+  HeldFolder,
+  HeldRef,
   IntegrateRequest,
   Integration,
   PreparedLane,
   Recovery,
   Repository,
+  Rescue,
+  Revision,
   UndoRequest,
 } from './types.ts';
 
+export { UnsavedLane } from './prepare.ts';
 export type * from './types.ts';
 
 export interface LanesOptions {
@@ -69,9 +82,69 @@ export class Lanes {
   }
 
   /** Puts the lane for `laneKey` at `commit`, keeping its ignored files. Nothing may be running in it. */
-  async prepare(repo: Repository, laneKey: string, commit: string, signal?: AbortSignal): Promise<PreparedLane> {
+  async prepare(repo: Repository, laneKey: string, commit: Revision, signal?: AbortSignal): Promise<PreparedLane> {
+    // It may fail while the lane is still being waited for, and is looked at after that.
+    Promise.resolve(commit).catch(() => {});
     const top = await this.#layout.lane(repo, laneKey);
     return this.#locks.hold(top, () => prepare(this.#context(repo, signal), top, commit));
+  }
+
+  /** The folder that `prepare` uses for a key. */
+  pathOf(repo: Repository, laneKey: string): Promise<string> {
+    return this.#layout.lane(repo, laneKey);
+  }
+
+  /** Makes a lane for nobody yet, unless a task has got there first. */
+  makeSpare(repo: Repository, top: string, commit: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.hold(top, async () => {
+      if (!(await exists(top))) await prepare(this.#context(repo, signal), top, commit);
+    });
+  }
+
+  /** Makes the first use of a new lane faster, if that comes at least a second after `prepare`. */
+  refresh(repo: Repository, top: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.hold(top, () => refresh(this.#context(repo, signal), top));
+  }
+
+  /** After `prepare`: fills submodules, copies files in, and says whether the set-up command has to run. */
+  furnish(repo: Repository, top: string, request: FurnishRequest, signal?: AbortSignal): Promise<Furnished> {
+    return this.#locks.hold(top, () => furnish(this.#context(repo, signal), top, request));
+  }
+
+  /** After a set-up that passed. What it wrote is then no part of the lane's changes. */
+  recordSetup(repo: Repository, top: string, command: string, start: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.hold(top, () => recordSetup(this.#context(repo, signal), top, command, start));
+  }
+
+  /** Removes a lane, but only once its files are saved. Nothing may be running in it. */
+  retire(repo: Repository, top: string, signal?: AbortSignal): Promise<Rescue> {
+    return this.#locks.hold(top, () => retire(this.#context(repo, signal), top));
+  }
+
+  async isLaneOf(repo: Repository, top: string): Promise<boolean> {
+    return (await openLane(this.#context(repo), top)).gitDir !== undefined;
+  }
+
+  /** Puts back LFS content of private commits that `git lfs prune` took. `prepare` and `integrate` do so themselves. */
+  restoreLarge(repo: Repository): Promise<void> {
+    return restoreLarge(this.#context(repo));
+  }
+
+  refs(repo: Repository): Promise<HeldRef[]> {
+    return heldRefs(this.#context(repo));
+  }
+
+  deleteRefs(repo: Repository, names: readonly string[]): Promise<void> {
+    return deleteRefs(this.#git(repo), names);
+  }
+
+  /** Of the journals, only those that no recovery needs. */
+  async folders(area: 'worktrees' | 'journals' | 'rescued' | 'scratch'): Promise<HeldFolder[]> {
+    return area === 'journals' ? finishedJournals(this.#layout) : foldersIn(await this.#layout.area(area));
+  }
+
+  async largeFolders(repo: Repository): Promise<HeldFolder[]> {
+    return foldersIn(await this.#layout.large(repo));
   }
 
   /** Commits what changed in a lane, and leaves its files as they are. */

@@ -4,8 +4,8 @@ import { basename, join, resolve } from 'node:path';
 import { exists } from './paths.ts';
 import type { Repository } from './types.ts';
 
-type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'leftover' | 'rescued';
-type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch';
+type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'setup' | 'leftover' | 'rescued';
+type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch' | 'inventories' | 'large';
 
 /** The names of all that one installation keeps: folders under its root, and private refs in each repository. */
 export class Layout {
@@ -17,24 +17,33 @@ export class Layout {
     this.#installation = installation;
   }
 
-  ref(kind: RefKind, id: string): string {
-    return `refs/threadlane/${safeName(this.#installation)}/${kind}/${safeName(id)}`;
+  /** What all of its refs start with. */
+  get refs(): string {
+    return `refs/threadlane/${safeName(this.#installation)}/`;
   }
 
-  /** The same repository and key always give the same folder, so there is no table of lanes to keep. */
+  ref(kind: RefKind, id: string): string {
+    return `${this.refs}${kind}/${safeName(id)}`;
+  }
+
+  /** The same repository and key always give the same folder. */
   async lane(repo: Repository, key: string): Promise<string> {
     const label = basename(repo.top).replace(/\W+/g, '-').replace(/^-/, '').slice(0, 40) || 'lane';
-    const digest = createHash('sha256').update(`${repo.commonDir}\0${key}`).digest('hex').slice(0, 12);
-    return this.folder('worktrees', `${label}-${digest}`);
+    return this.folder('worktrees', `${label}-${digestOf(`${repo.commonDir}\0${key}`)}`);
+  }
+
+  /** Where a repository's LFS content is kept, in a folder for each id. */
+  async large(repo: Repository, id?: string): Promise<string> {
+    return join(await this.folder('large', digestOf(repo.commonDir)), id === undefined ? '' : safeName(id));
   }
 
   /** Where a folder belongs. Its parent exists afterwards. */
   async folder(area: Area, id: string): Promise<string> {
-    return join(await this.#open(area), safeName(id));
+    return join(await this.area(area), safeName(id));
   }
 
   async withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
-    const folder = await mkdtemp(`${await this.#open('scratch')}/`);
+    const folder = await mkdtemp(`${await this.area('scratch')}/`);
     try {
       return await use(folder);
     } finally {
@@ -42,7 +51,7 @@ export class Layout {
     }
   }
 
-  async #open(area: Area): Promise<string> {
+  async area(area: Area): Promise<string> {
     const folder = join(this.#root, area);
     // These folders hold copies of private files.
     await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -51,6 +60,10 @@ export class Layout {
     if (!(await exists(ignoreFile))) await writeFile(ignoreFile, '*\n');
     return folder;
   }
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 /** Any id as one component of a ref or a path. Different ids stay different. */

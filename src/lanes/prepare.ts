@@ -1,14 +1,18 @@
-import { lstat, mkdir, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commitOf } from './commits.ts';
 import type { Context } from './context.ts';
+import { removeFiles } from './copy.ts';
+import { stillHolds } from './furnish.ts';
 import type { Git } from './git.ts';
-import { type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
-import { exists, ifPresent } from './paths.ts';
-import { rescue } from './rescue.ts';
+import { amendInventory, emptyInventory, inventoryOf } from './inventory.ts';
+import { type Lane, markSaved, openLane } from './lane.ts';
+import { restoreLarge } from './large.ts';
+import { exists } from './paths.ts';
+import { type Found, inspect, rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { PreparedLane, Rescue } from './types.ts';
+import type { PreparedLane, Revision } from './types.ts';
 
 /** What a forced checkout leaves of an unfinished operation, and the command that ends it without moving a branch. */
 const leftovers: [marker: string, command: string[]][] = [
@@ -21,15 +25,24 @@ const leftovers: [marker: string, command: string[]][] = [
 
 const registerRetryDelaysMs = [50, 250];
 
-export async function prepare(context: Context, top: string, revision: string): Promise<PreparedLane> {
-  // Checked first, because a failed checkout is taken to mean that the lane is beyond repair.
-  const commit = await commitOf(context.git, revision);
-  if (!commit) throw new Error(`${revision} is not a commit in ${context.repo.top}`);
+/** The lane's files could not be saved, so it was left as it is. */
+export class UnsavedLane extends Error {}
 
-  const isFolder = (await ifPresent(lstat(top)))?.isDirectory();
-  const { recycled, ...kept } = isFolder ? await reuse(context, top, commit) : { recycled: false };
+export async function prepare(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
+  const unsaved = (cause: Error): never => {
+    context.git.throwIfAborted();
+    throw new UnsavedLane(cause.message, { cause });
+  };
+  // The lane is looked over while the checkpoint is still being taken.
+  const looking = [resolve(context, wanted), inspect(context, top).catch(unsaved)] as const;
+  await Promise.allSettled(looking);
+  const commit = await looking[0];
+  const found = await looking[1];
+  const kept = found && (await rescue(context, found).catch(unsaved));
+
+  await restoreLarge(context);
+  const recycled = found !== undefined && (await reuse(context, found, commit));
   if (!recycled) await rebuild(context, top, commit);
-  await markSaved(context, top, commit);
 
   // Git has no record of a workspace folder that is empty.
   const directory = join(top, context.repo.prefix);
@@ -37,16 +50,41 @@ export async function prepare(context: Context, top: string, revision: string): 
   return { top, directory, fresh: !recycled, ...kept };
 }
 
-/** If the rescue fails, so does this, and the lane's files stay as they are. */
-async function reuse(context: Context, top: string, commit: string): Promise<Rescue & { recycled: boolean }> {
-  const lane = await openLane(context, top);
-  const taken = await snapshotLane(context, lane, await lastSaved(context, top));
-  const kept = await rescue(context, lane, taken);
+/**
+ * Git reads again every file that is as new as the index, which in a new lane may be all of them. An index that is
+ * written a second later spares the first task that.
+ */
+export async function refresh(context: Context, top: string): Promise<void> {
+  const { git, gitDir } = await openLane(context, top);
+  if (gitDir) await git.attempt(['update-index', '-q', '--refresh']);
+}
+
+/** Checked first, because a failed checkout is taken to mean that the lane is beyond repair. */
+async function resolve({ git, repo }: Context, wanted: Revision): Promise<string> {
+  const revision = await wanted;
+  const commit = await commitOf(git, revision);
+  if (!commit) throw new Error(`${revision} is not a commit in ${repo.top}`);
+  return commit;
+}
+
+async function reuse(context: Context, { lane, taken, inventory }: Found, commit: string): Promise<boolean> {
+  const { layout } = context;
   try {
-    return { ...kept, recycled: await recycle(lane, taken, commit) };
+    // An agent that changed a manifest has probably installed something too.
+    const { setup } = await inventoryOf(layout, lane.top);
+    const holds = setup && (await stillHolds(context, setup, taken.tree));
+    await removeFiles(lane.top, inventory.copied);
+    if (!(await recycle(lane, taken, commit))) return false;
+    await Promise.all([
+      // Without -x, so that installed dependencies and build caches stay.
+      lane.git.run(['clean', '-ffdq']),
+      markSaved(context, lane.top, commit),
+      amendInventory(layout, lane.top, { copied: [], asideAs: undefined, setup: holds ? setup : undefined }),
+    ]);
+    return true;
   } catch {
     context.git.throwIfAborted();
-    return { ...kept, recycled: false };
+    return false;
   }
 }
 
@@ -59,18 +97,19 @@ async function recycle({ git, gitDir }: Lane, taken: Snapshot, commit: string): 
   for (const [marker, command] of leftovers) {
     if (await exists(join(gitDir, marker))) await git.run(command);
   }
-  // Without -x, so that installed dependencies and build caches stay.
-  await git.run(['clean', '-ffdq']);
   return true;
 }
 
 async function rebuild(context: Context, top: string, commit: string): Promise<void> {
+  await amendInventory(context.layout, top, { ...emptyInventory, setup: undefined, building: true });
   await rm(top, { recursive: true, force: true });
   // Git trips over a worktree that is half registered, so that part is serial. The slow part, the checkout, is not.
   await context.locks.hold(context.repo.commonDir, () => register(context.git, top, commit));
   const lane = await openLane(context, top);
   if (!lane.gitDir) throw new Error(`git did not make a worktree at ${top}`);
   await checkOut(lane.git, commit);
+  await markSaved(context, top, commit);
+  await amendInventory(context.layout, top, { building: undefined });
 }
 
 /** Retries, since other programs add worktrees too. */

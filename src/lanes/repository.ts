@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { complaintOf, type Environment, Git } from './git.ts';
-import { exists, filterAsync, ifPresent } from './paths.ts';
+import { exists, filterAsync, ifPresent, readable } from './paths.ts';
 import type { Repository } from './types.ts';
 
 /** What a half-finished merge, rebase, `am`, cherry-pick, revert or bisect leaves in the git directory. */
@@ -14,6 +14,8 @@ const operationMarkers = [
   'rebase-apply',
   'sequencer',
 ];
+
+const places = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-prefix'];
 
 /** 2.38 brought `merge-tree --write-tree`, which merges without touching a file. */
 export async function checkGit(env: Environment): Promise<string> {
@@ -37,22 +39,19 @@ export async function locate(path: string, env: Environment): Promise<Repository
   const git = Git.from(path, env);
   const unusable = (reason: string): Error => new Error(`Cannot use the git repository at ${path}: ${reason}`);
 
-  const probe = await git.attempt(['rev-parse', '--is-inside-work-tree']);
+  const probe = await git.attempt(['rev-parse', '--is-inside-work-tree', '--path-format=absolute', ...places]);
   if (probe.stderr.includes('not a git repository (or any')) {
     if (await isUnderGitDirectory(resolve(path))) throw unusable('its .git folder is damaged or unreadable');
     return undefined;
   }
+  const [inWorkTree, ...answers] = readable(probe.stdout).split('\n').slice(0, -1);
+  if (inWorkTree === 'false') throw unusable('it is bare, or this is not its working tree');
   if (probe.code !== 0) throw unusable(complaintOf(probe));
-  if (probe.stdout.trim() !== 'true') throw unusable('it is bare, or this is not its working tree');
 
-  // One question per call, since a path may hold a newline.
+  // If a path holds a newline, it takes one question per call.
   const ask = (option: string): Promise<string> => git.line(['rev-parse', '--path-format=absolute', option]);
-  const [top, gitDir, commonDir, prefix] = await Promise.all([
-    ask('--show-toplevel'),
-    ask('--git-dir'),
-    ask('--git-common-dir'),
-    ask('--show-prefix'),
-  ]);
+  const [top = '', gitDir = '', commonDir = '', prefix = ''] =
+    answers.length === places.length ? answers : await Promise.all(places.map(ask));
   if (prefix && (await git.lineIfAny(['check-ignore', '.'])) !== undefined) {
     throw unusable(`${top} ignores this folder, so a lane would hold none of its files`);
   }

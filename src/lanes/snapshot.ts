@@ -1,7 +1,8 @@
-import { open, readdir, utimes, writeFile } from 'node:fs/promises';
+import { link, open, readdir, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { compareWithIndex, gitlinkMode } from './diff.ts';
+import { compareWithIndex, gitlinkMode, indexInfo } from './diff.ts';
 import { type Git, recordsOf } from './git.ts';
+import type { Setup } from './inventory.ts';
 import type { Layout } from './layout.ts';
 import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, splitPath } from './paths.ts';
 
@@ -12,6 +13,10 @@ export interface SnapshotOptions {
   since?: string;
   /** Takes edits that `update-index --skip-worktree` hides. In a user's checkout those are meant to stay private. */
   revealSkipped?: boolean;
+  /** Files that stay out, even if they are staged or no longer ignored. */
+  copied?: readonly GitPath[];
+  /** What it wrote stays out, as long as nobody has changed that file since. */
+  setup?: Setup;
 }
 
 /** A working tree as a git tree, and what did not fit into one. */
@@ -36,20 +41,33 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     const copied = options.index !== undefined && (await copyIndex(options.index, copy));
     if (!copied && options.since) await git.run(['read-tree', options.since]);
 
-    const { unmerged, assumed, skipped, gitlinks } = await readIndex(git);
+    // Each of the three goes over every file. The two that only read get the index as it was, under a second name.
+    const asItWas = worktree.withIndex(`${copy}.before`);
+    await ifPresent(link(copy, `${copy}.before`)).catch(() => copyIndex(copy, `${copy}.before`));
+    const reading = [readIndex(asItWas), listUntracked(asItWas), addTracked(git)] as const;
+    await Promise.allSettled(reading);
+    let [{ unmerged, assumed, skipped, gitlinks }, untracked, removedAny] = await Promise.all(reading);
+
     // In a sparse checkout the mark means "not checked out", and git drops it by itself from files that are there.
     const reveal = options.revealSkipped && skipped.length > 0 && !(await isSparse(git));
-    await updateIndex(git, ['--no-assume-unchanged'], assumed);
-    if (reveal) await updateIndex(git, ['--no-skip-worktree'], skipped);
+    if (assumed.length > 0 || reveal) {
+      const left = await readIndex(git);
+      await updateIndex(git, ['--no-assume-unchanged'], left.assumed);
+      if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
+      removedAny = (await addTracked(git)) || removedAny;
+    }
+    // A file's entry hides a repository that has taken its place.
+    if (removedAny) untracked = await listUntracked(git);
 
-    await git.run(['add', '--update', '--sparse']);
-    const untracked = await git.records(['ls-files', '--others', '--exclude-standard', '-z']);
     const isRepository = (path: GitPath): boolean => path.endsWith('/');
+    const withheld = new Set(options.copied);
     await addFiles(
       git,
-      untracked.filter((path) => !isRepository(path)),
+      untracked.filter((path) => !isRepository(path) && !withheld.has(path)),
     );
+    await updateIndex(git, ['--force-remove'], [...withheld]);
     const strays = options.since ? await reconcile(git, options.since) : [];
+    if (options.setup) await takeBack(git, options.setup);
 
     return {
       tree: await git.line(['write-tree']),
@@ -81,7 +99,9 @@ async function copyIndex(from: string, to: string): Promise<boolean> {
 
 async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'skipped' | 'gitlinks', GitPath[]>> {
   // Each entry is "<tag> <mode> <oid> <stage>\t<path>". A tag in lower case means assume-unchanged.
-  const entries = await git.records(['ls-files', '--stage', '-v', '-z']);
+  const listing = `\0${await git.run(['ls-files', '--stage', '-v', '-z'])}`;
+  // Nearly all are ordinary files, which are passed over without making a string of each.
+  const entries = [...listing.matchAll(/\0(?!H 1[02])([^\0]+)/g)].map(([, entry = '']) => entry);
   const pathsLike = (pattern: RegExp): GitPath[] => [
     ...new Set(entries.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf('\t') + 1))),
   ];
@@ -91,6 +111,27 @@ async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'ski
     skipped: pathsLike(/^s/i),
     gitlinks: pathsLike(/^. 160000 /),
   };
+}
+
+function listUntracked(git: Git): Promise<GitPath[]> {
+  return git.records(['ls-files', '--others', '--exclude-standard', '-z']);
+}
+
+/** Resolves with whether any file was gone. */
+async function addTracked(git: Git): Promise<boolean> {
+  return /^remove '/m.test(await git.run(['add', '--update', '--sparse', '--verbose']));
+}
+
+async function takeBack(git: Git, { commit, changes }: Setup): Promise<void> {
+  if (changes.length === 0) return;
+  const editedSince = new Set((await compareWithIndex(git, commit)).map(({ path }) => path));
+  const untouched = changes.filter(({ path }) => !editedSince.has(path));
+  await updateIndex(
+    git,
+    ['--force-remove'],
+    untouched.map(({ path }) => path),
+  );
+  await git.run(['update-index', '-z', '--index-info'], indexInfo(untouched, 'from'));
 }
 
 /**

@@ -1,9 +1,12 @@
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Context } from './context.ts';
-import { type Difference, executableMode } from './diff.ts';
+import { type Difference, executableMode, indexInfo } from './diff.ts';
 import { type FileState, isSame } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
 import { entryAt, parentsOf, readable } from './paths.ts';
+
+const filesAtOnce = 8;
 
 /** The integration that an undo reverses. */
 export interface Original {
@@ -19,8 +22,7 @@ export function stage(context: Context, journal: Journal, touched: Difference[],
   const originalSteps = new Map(original?.entry.steps.map((step) => [step.path, step]));
   return context.layout.withScratch(async (scratch) => {
     const rendered = await render(context, touched, scratch);
-    const steps: Step[] = [];
-    for (const difference of touched) {
+    const stepFor = async (difference: Difference): Promise<Step> => {
       const { path, from, to } = difference;
       // Where git saw nothing, nothing is expected: a file that has appeared since then stops the write.
       const before = from && (await journal.keep(context.repo.top, path));
@@ -29,9 +31,13 @@ export function stage(context: Context, journal: Journal, touched: Difference[],
         original && exact
           ? await journal.keepFrom(original.journal, exact)
           : to && withPermissions(await journal.keep(rendered, path), before, difference);
-      steps.push({ path, before, after, beforeOid: from?.oid });
-    }
-    return steps;
+      return { path, before, after, beforeOid: from?.oid };
+    };
+    // Most of the time goes on waiting for the disk, which can flush several files at once.
+    const limit = pLimit(filesAtOnce);
+    const steps = touched.map((difference) => limit(stepFor, difference));
+    await Promise.allSettled(steps);
+    return Promise.all(steps);
   });
 }
 
@@ -47,9 +53,8 @@ export async function foldersAround(top: string, steps: Step[]): Promise<Folder[
 /** Has git write the new files to a folder as it would to the checkout, with line endings and filters applied. */
 async function render({ git }: Context, touched: Difference[], scratch: string): Promise<string> {
   const folder = join(scratch, 'files');
-  const entries = touched.flatMap(({ path, to }) => (to ? [`${to.mode} ${to.oid}\t${path}`] : []));
   const staging = git.withIndex(join(scratch, 'index'));
-  await staging.run(['update-index', '-z', '--index-info'], entries);
+  await staging.run(['update-index', '-z', '--index-info'], indexInfo(touched, 'to'));
   await staging.run(['checkout-index', '--all', `--prefix=${folder}/`]);
   return folder;
 }

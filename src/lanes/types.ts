@@ -40,6 +40,36 @@ export interface PreparedLane extends Rescue {
   fresh: boolean;
 }
 
+/** It may still be in the making. */
+export type Revision = string | Promise<string>;
+
+export interface FurnishRequest {
+  /** The commit that the lane was prepared at. */
+  start: string;
+  /** Paths or globs, from the workspace. */
+  copy: readonly string[];
+  setup?: string;
+}
+
+export interface Furnished {
+  needsSetup: boolean;
+  notCopied: string[];
+  /** Initialised, but the checkout does not have the commit that the lane needs. */
+  emptySubmodules: string[];
+}
+
+export interface HeldRef {
+  name: string;
+  kind: string;
+  id: string;
+  commit: string;
+}
+
+export interface HeldFolder {
+  id: string;
+  path: string;
+}
+
 export interface CollectRequest {
   id: string;
   /** The commit that the lane was prepared at. */
@@ -51,6 +81,8 @@ export interface CollectRequest {
 export interface Collected {
   artifact?: { commit: string; tree: string; files: FileChange[] };
   warnings: LaneWarning[];
+  /** Where the changes that no commit can hold will be once the lane is reused or removed. */
+  movesTo?: string;
 }
 
 export interface IntegrateRequest {

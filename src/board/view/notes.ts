@@ -28,6 +28,12 @@ export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): 
       return say`Unsaved files in its lane were kept at ${code(detail)}`;
     case 'set_aside':
       return say`Nested repositories in its lane were moved to ${code(detail)}`;
+    case 'kept_aside':
+      return say`They stay in its lane, and move to ${code(detail)} when that is reused`;
+    case 'not_copied':
+      return say`Not copied into its lane, being missing or outside the workspace: ${code(detail)}`;
+    case 'submodule_empty':
+      return say`The checkout lacks the commit that these submodules need: ${code(detail)}`;
     case 'mid_operation':
       return say`It started in the middle of a merge or rebase, conflict markers included`;
     case 'nested_repository':

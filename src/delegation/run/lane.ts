@@ -8,6 +8,7 @@ import { type Checkpoints, notesOf } from './checkpoints.ts';
 import type { RunContext } from './context.ts';
 import { diffInFocus } from './focus.ts';
 import { completedWork, predecessorOf, startFor, startOf } from './origin.ts';
+import { setUp } from './setup.ts';
 
 export interface Ready {
   directory: string;
@@ -24,19 +25,21 @@ export async function enterLane(context: RunContext, checkpoints: Checkpoints, s
   const { repo, place, settings } = await unlessAborted(parts.workspaces.confirm(task.workspace), signal);
   if (!repo) return { directory: place.path, predecessor: await predecessorOf(context) };
 
-  const { notes, commit, predecessor, conflicts, ...start } = await startFor(
-    context,
-    { repo, settings, checkpoints },
-    signal,
-  );
-  const lane = await parts.lanes.prepare(repo, task.lane, commit, signal);
+  const starting = startFor(context, { repo, settings, checkpoints }, signal);
+  const wanted = starting.then(({ commit }) => commit);
+  // If it fails before the pool looks, the failure is met there.
+  wanted.catch(() => {});
+  const lane = await parts.workspaces.pool.enter(task, repo, wanted, signal);
+  const { notes, commit, predecessor, conflicts, ...start } = await starting;
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
+  if (notes.length > 0) await context.record({}, notes);
+  // Before the origin is on record, so that what a failed set-up wrote is never collected as the task's work.
+  await setUp(context, { repo, settings, lane, start: commit }, signal);
 
   const origin = { ...start, worktree: lane.top };
   const diff = await diffInFocus(context, repo, origin, signal);
-  if (diff === '') notes.push({ code: 'empty_diff' });
-  await context.record({ origin }, notes);
+  await context.record({ origin }, diff === '' ? [{ code: 'empty_diff' }] : []);
   return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff };
 }
 
@@ -56,6 +59,7 @@ export async function collect(context: RunContext): Promise<void> {
   });
 
   const notes = notesOf(collected.warnings);
+  if (collected.movesTo) notes.push({ code: 'kept_aside', detail: collected.movesTo });
   if (task.brief.permission === 'readonly') {
     return context.record({}, collected.artifact ? [...notes, { code: 'readonly_wrote' }] : notes);
   }

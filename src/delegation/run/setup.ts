@@ -1,0 +1,41 @@
+import type { PreparedLane, Repository } from '../../lanes/lanes.ts';
+import type { Note } from '../../model/note.ts';
+import { tail } from '../../model/text.ts';
+import type { WorkspaceSettings } from '../../settings/config.ts';
+import { Halt } from '../halt.ts';
+import type { RunContext } from './context.ts';
+import { runShell } from './shell.ts';
+
+/** What a row has room for. The end of the output is what says why. */
+const DETAIL_CHARS = 400;
+
+interface Site {
+  repo: Repository;
+  settings: WorkspaceSettings;
+  lane: PreparedLane;
+  start: string;
+}
+
+/** Makes a lane ready to build in: submodules, then `copy`, then `setup` unless the last one still holds. */
+export async function setUp(context: RunContext, site: Site, signal: AbortSignal): Promise<void> {
+  const { repo, settings, lane, start } = site;
+  const { task, parts } = context;
+  const { copy, setup: command } = settings;
+  const furnished = await parts.lanes.furnish(repo, lane.top, { start, copy, setup: command }, signal);
+  const notes = [...noteOn('not_copied', furnished.notCopied), ...noteOn('submodule_empty', furnished.emptySubmodules)];
+  // Now, since a missing file may be why set-up fails.
+  if (notes.length > 0) await context.record({}, notes);
+  if (command === undefined || !furnished.needsSetup) return;
+
+  parts.monitor.enter(task.id, 'setup');
+  const { end, output } = await runShell(context, { label: 'setup', command, directory: lane.directory }, signal);
+  if (end === 'passed') return parts.lanes.recordSetup(repo, lane.top, command, start, signal);
+  signal.throwIfAborted();
+  // If this fails, the lane's next task saves the same files and says so.
+  await parts.lanes.sweep(repo, lane.top, task.id, signal).catch(() => {});
+  throw new Halt('setup_failed', tail(output || `${context.mask(command)} printed nothing`, DETAIL_CHARS));
+}
+
+function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
+  return paths.length > 0 ? [{ code, detail: paths.slice(0, 5).join(', ') }] : [];
+}

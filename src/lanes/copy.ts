@@ -1,0 +1,59 @@
+import { constants } from 'node:fs';
+import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
+import { posix } from 'node:path';
+import type { Context } from './context.ts';
+import { amendInventory } from './inventory.ts';
+import type { Lane } from './lane.ts';
+import { blockingParent } from './obstacles.ts';
+import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from './paths.ts';
+
+/** Brings the checkout's untracked files that match into a lane. Resolves with what it could not bring. */
+export async function copyIn(context: Context, lane: Lane, patterns: readonly string[]): Promise<string[]> {
+  const { repo, git, layout } = context;
+  if (patterns.length === 0) return [];
+  const pathspecs = patterns.map((pattern) => pathspecOf(repo.prefix, pattern));
+  // Git never looks through a link to a folder, so nothing that it lists lies outside.
+  const [tracked, ...matches] = await Promise.all([
+    lane.git.records(['ls-files', '-z', '--', ...pathspecs]),
+    ...pathspecs.map((pathspec) => git.records(['ls-files', '--cached', '--others', '-t', '-z', '--', pathspec])),
+  ]);
+  const untracked = matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : []));
+  const wanted = new Set(untracked);
+  for (const path of tracked) wanted.delete(path);
+
+  // On record first, so that no kill leaves a copy that a snapshot would take.
+  await amendInventory(layout, lane.top, { copied: [...wanted] });
+  const failed = await filterAsync(wanted, async (path) => !(await copyOne(context, lane.top, path, wanted)));
+  for (const path of failed) wanted.delete(path);
+  await amendInventory(layout, lane.top, { copied: [...wanted] });
+  return [...patterns.filter((_, at) => matches[at]?.length === 0), ...failed.map(readable)];
+}
+
+export async function removeFiles(top: string, paths: readonly GitPath[]): Promise<void> {
+  for (const path of paths) {
+    if ((await entryAt(top, path))?.isDirectory() === false) await rm(onDisk(top, path));
+  }
+}
+
+function pathspecOf(prefix: string, pattern: string): string {
+  const path = posix.normalize(pattern);
+  if (/^(\/|~\/|\.\.(\/|$))/.test(path)) throw new Error(`copy names ${pattern}, which is outside the workspace`);
+  return `:(glob)${posix.join(prefix.replace(/[\\*?[]/g, '\\$&'), path)}`;
+}
+
+async function copyOne({ repo, git }: Context, top: string, path: GitPath, all: Set<GitPath>): Promise<boolean> {
+  git.throwIfAborted();
+  const [source, target, [folder]] = [onDisk(repo.top, path), onDisk(top, path), splitPath(path)];
+  const real = await realpath(source).catch(() => undefined);
+  if (!real?.startsWith(posix.join(repo.top, repo.prefix, '/')) || !(await stat(source)).isFile()) return false;
+  // An earlier task may have left a link here, which must not lead the copy out of the lane.
+  if ((await blockingParent(top, path)) || (await entryAt(top, path))?.isDirectory()) return false;
+  await mkdir(onDisk(top, folder), { recursive: true });
+  await rm(target, { force: true });
+
+  const link = (await entryAt(repo.top, path))?.isSymbolicLink() && (await readlink(source, 'latin1'));
+  const staysALink = link && !posix.isAbsolute(link) && all.has(posix.join(folder, link));
+  if (staysALink) await symlink(Buffer.from(link, 'latin1'), target);
+  else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+  return true;
+}
