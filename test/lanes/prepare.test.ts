@@ -1,9 +1,21 @@
 import { existsSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { chmod, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { makeRepo, repoAt, type TestRepo } from '../support/repo.ts';
-import { addSubmodule, artifactOf, commitAll, diverge, remove, startTask, world, worldAround } from './setup.ts';
+import { Lanes } from '../../src/lanes/lanes.ts';
+import { onPath } from '../support/program.ts';
+import { makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
+import {
+  addSubmodule,
+  artifactOf,
+  commitAll,
+  diverge,
+  optionsFor,
+  remove,
+  startTask,
+  world,
+  worldAround,
+} from './setup.ts';
 
 const gitDirOf = (lane: TestRepo): Promise<string> => lane.git('rev-parse', '--absolute-git-dir');
 
@@ -144,4 +156,15 @@ test('leaves a lane as it is when its files cannot be saved, or the commit is un
   await w.user.git('config', 'filter.broken.required', 'true');
   await expect(w.lanes.prepare(w.repo, 'thread', start)).rejects.toThrow('filter');
   expect(await lane.read('work.bin')).toBe('unsaved');
+});
+
+test('tries again when another program gets in the way of adding a worktree', async () => {
+  const w = await world({ a: 'one' });
+  const bin = repoAt(tempDir());
+  const failOnce = `case "$*" in *"worktree add"*) mkdir '${bin.path}/failed' 2>/dev/null && exit 128;; esac`;
+  await bin.write('git', `#!/bin/sh\n${failOnce}\nexec '${onPath('git')}' "$@"\n`);
+  await chmod(join(bin.path, 'git'), 0o755);
+  const lanes = new Lanes(optionsFor({ PATH: `${bin.path}:${process.env.PATH}` }));
+  expect(await repoAt((await lanes.prepare(w.repo, 'thread', 'HEAD')).top).read('a')).toBe('one');
+  expect(existsSync(join(bin.path, 'failed'))).toBe(true);
 });

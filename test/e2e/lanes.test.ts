@@ -1,0 +1,57 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startBot } from '../support/bot.ts';
+import { makeRepo, tempDir } from '../support/repo.ts';
+
+test('a workspace in a subdirectory gets its .env and its set-up, and delivers only the change', async () => {
+  const repo = await makeRepo({ '.gitignore': '.env\ndeps\n', 'api/package.json': '{}', 'api/app.txt': 'one\n' });
+  await repo.write('api/.env', 'KEY=dummy');
+  const marks = tempDir();
+  const wait = `while test -d ${marks} && ! test -e ${marks}/go; do sleep 0.05; done`;
+  const setup = `echo ran >> ${marks}/log; ${wait}; cat .env > deps; echo made > generated.txt`;
+  const workspace = { path: join(repo.path, 'api'), copy: ['.env', 'absent'], setup };
+  const { slack, sees, ask, runs } = await startBot({ repo, workspace });
+  const timesSetUp = (): number => readFileSync(join(marks, 'log'), 'utf8').split('ran').length - 1;
+
+  const { thread } = await ask('read deps ; write app.txt two', 'running set-up');
+  writeFileSync(join(marks, 'go'), '');
+  const board = await sees({ thread }, '✓ ant');
+  expect(board.text).toMatch(/1 file \+1 −1.*\napi\/app.txt/);
+  expect(board.text).toMatch(/KEY=dummy/);
+  expect(board.text).toMatch(/Not copied.*absent/);
+  await slack.click(board, 'Integrate');
+  await sees(board, 'Integrated');
+  expect(await repo.git('status', '--porcelain')).toBe(' M api/app.txt');
+
+  await ask('read generated.txt', /✓ ant[\s\S]*no changes[\s\S]*made/, { thread });
+  expect(timesSetUp()).toBe(1);
+  await repo.write('api/package.json', '{"name":"api"}');
+  await ask('say again', '✓ ant', { thread });
+  expect([timesSetUp(), new Set(runs().map(({ cwd }) => cwd)).size]).toEqual([2, 1]);
+});
+
+test('a set-up that fails is told with the end of its output, starts no harness, and runs again', async () => {
+  const noise =
+    'for n in 1 2 3 4 5 6 7 8 9; do echo "$n: a long line that says nothing about what has gone wrong"; done';
+  const setup = `echo half > junk.txt; test -e fixed && exit; ${noise}; echo "no such package" >&2; exit 1`;
+  const { repo, slack, sees, ask, runs } = await startBot({ workspace: { setup } });
+  const board = await ask('say hello', /✗ ant[\s\S]*set-up failed: .*no such package/);
+  expect([board.buttons.includes('Integrate'), runs()]).toEqual([false, []]);
+  await repo.write('fixed', '');
+  await slack.click(board, 'Retry');
+  expect((await sees(board, /✓ ant[\s\S]*no changes/)).text).not.toContain('Unsaved');
+});
+
+test('after a kill during set-up the lane is used again, and set-up runs from the start', async () => {
+  const marks = tempDir();
+  const setup = `test -e ${marks}/once || { touch ${marks}/once; sleep 60; }; echo whole > .env`;
+  const { program, start, slack, sees } = await startBot({ workspace: { setup } });
+  const sent = await slack.mention('read .env');
+  await sees(sent, 'running set-up');
+  await expect.poll(() => existsSync(join(marks, 'once'))).toBe(true);
+  await program.stop('SIGKILL');
+  await start();
+  await slack.click(await sees(sent, 'interrupted'), 'Retry');
+  await sees(sent, /✓ ant[\s\S]*whole/);
+});
