@@ -78,5 +78,7 @@ async function borrow(theirs: Git, ours: Git, commit: string): Promise<void> {
   const gitDir = join(ours.top, '.git');
   await ours.run(['init', '--quiet', '--template=', `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`]);
   await writeFile(join(gitDir, 'objects/info/alternates'), `${join(source, 'objects')}\n`);
+  // It has no remote to download LFS content from.
+  if (await exists(join(source, 'lfs'))) await ours.run(['config', 'lfs.storage', join(source, 'lfs')]);
   await ifPresent(copyFile(join(source, 'shallow'), join(gitDir, 'shallow')));
 }

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
 import { tempDir } from '../support/repo.ts';
+import type { Reply, Sent } from '../support/slack/index.ts';
 import { median, summary, timed } from './support/measure.ts';
 import { generateRepo, pathOf } from './support/repository.ts';
 
@@ -28,7 +29,13 @@ test.each(SIZES)('lanes, %i files', async (files) => {
   const edit = `for file in ${spread(12, 1).join(' ')}; do echo $$ >> $file; done`;
   const script = `echo > ${marks}/started; cat > /dev/null; sleep 1; ${edit}; echo Done.; echo > ${marks}/exited`;
   const harnesses = { quick: { type: 'command', command: ['/bin/sh', '-c', script] } };
-  const { slack, sees } = await startBot({ repo, harnesses });
+  const { slack } = await startBot({ repo, harnesses });
+  /** Waits until the board that was posted for this mention matches. */
+  async function boardOf({ thread, ts }: Sent, pattern: RegExp): Promise<Reply> {
+    const board = (): Reply | undefined => slack.replies(thread).find((reply) => Number(reply.ts) > Number(ts));
+    await expect.poll(() => board()?.text ?? '').toMatch(pattern);
+    return board() as Reply;
+  }
   const markedAt = (name: string): number => statSync(join(marks, name)).mtimeMs;
 
   const times = new Map<string, number[]>();
@@ -38,7 +45,7 @@ test.each(SIZES)('lanes, %i files', async (files) => {
     for (const path of spread(25, 0)) await appendFile(join(repo.path, path), `${Date.now()}\n`);
     const mentionedAt = Date.now();
     const sent = await slack.mention('quick --fresh edit twelve files', { thread });
-    const board = await sees(sent, /✓ quick[\s\S]*12 files/, sent.ts);
+    const board = await boardOf(sent, /✓ quick[\s\S]*12 files/);
     if (lanes > 0) note('harness exit to board', Date.now() - markedAt('exited'));
     note(`mention to harness start, ${what}`, markedAt('started') - mentionedAt);
     if (!thread) lanes++;
@@ -57,11 +64,11 @@ test.each(SIZES)('lanes, %i files', async (files) => {
     await sleep(REST_MS);
 
     const { sent, board } = await task('pooled lane', thread);
-    const press = (label: string, result: string): Promise<number> =>
-      timed(() => slack.click(board, label).then(() => sees(sent, result, sent.ts)));
-    note('Integrate, click to board', await press('Integrate', 'Integrated into'));
+    const press = (label: string, result: RegExp): Promise<number> =>
+      timed(() => slack.click(board, label).then(() => boardOf(sent, result)));
+    note('Integrate, click to board', await press('Integrate', /Integrated into/));
     await sleep(REST_MS);
-    note('Undo, click to board', await press('Undo', 'Undone by'));
+    note('Undo, click to board', await press('Undo', /Undone by/));
   }
   for (let round = 0; round < rounds / 3; round++) await task('spare lane');
 

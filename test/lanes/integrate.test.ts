@@ -66,7 +66,7 @@ describe('applies', () => {
     expect(await w.user.read('b')).toBe(lines({ 2: 'agent' }));
   });
 
-  test('two artifacts at once, and a repeat as nothing', async () => {
+  test('two artifacts at once, a repeat as nothing, and the undo of one alone', async () => {
     const w = await world({ a: lines() });
     const one = await artifactOf(w, (lane) => lane.write('a', lines({ 2: 'one' })), 'one');
     const two = await artifactOf(w, (lane) => lane.write('a', lines({ 18: 'two' })), 'two');
@@ -75,6 +75,8 @@ describe('applies', () => {
     );
     expect(results).toEqual([['a'], ['a'], ['a'], []].map((files) => ({ outcome: 'applied', files })));
     expect(await w.user.read('a')).toBe(lines({ 2: 'one', 18: 'two' }));
+    await w.lanes.undo(w.repo, { id: 'undo', integration: 'one' });
+    expect(await w.user.read('a')).toBe(lines({ 18: 'two' }));
   });
 
   test('binaries, links, exec bits, and swaps between files, links and folders', async () => {

@@ -89,9 +89,10 @@ test('a thread keeps its lane across a restart, and the next thread finds a spar
   const before = await arrange();
   const { top } = await before.run('one', 'true');
   await expect.poll(() => before.lanes().length).toBe(2);
+  const made = before.lanes();
+  // The spare may be half made by now.
   await before.manager.stop();
-  const { run, lanes } = await arrange(before);
-  const made = lanes();
+  const { run } = await arrange(before);
   const other = await run('two', 'cat a');
   expect([other.answer?.trim(), other.notes, (await run('one', 'true')).top]).toEqual(['one', [], top]);
   expect(made.filter((name) => other.top.endsWith(name) && other.top !== top)).toHaveLength(1);

@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { artifactOf, commitAll, world } from '../lanes/setup.ts';
+import { Lanes } from '../../src/lanes/lanes.ts';
+import { addSubmodule, artifactOf, commitAll, optionsFor, world } from '../lanes/setup.ts';
 import { repoAt } from '../support/repo.ts';
 
 test('Git LFS: content goes to the lane and back, and outlives a prune', async () => {
@@ -29,4 +30,21 @@ test('Git LFS: content goes to the lane and back, and outlives a prune', async (
   await prune();
   await lanes.undo(repo, { id: 'undo', integration: request.id });
   expect(await user.read('model.bin')).toBe('uncommitted');
+});
+
+test("Git LFS: a submodule's content comes from the checkout", async () => {
+  const { user, repo } = await world({ a: '' });
+  await addSubmodule(user, 'lib');
+  const library = repoAt(join(user.path, 'lib'));
+  await library.git('lfs', 'install', '--local', '--skip-repo');
+  await library.write('.gitattributes', '*.bin filter=lfs -text\n');
+  await library.write('model.bin', 'weights');
+  await commitAll(library);
+  await commitAll(user);
+  // As `git lfs install` leaves a person's global config.
+  await user.write('.git/global', '[filter "lfs"]\nprocess = git-lfs filter-process\nrequired = true\n');
+  const lanes = new Lanes(optionsFor({ GIT_CONFIG_GLOBAL: join(repo.gitDir, 'global') }));
+  const { top } = await lanes.prepare(repo, 'thread', 'HEAD');
+  await lanes.furnish(repo, top, { start: 'HEAD', copy: [] });
+  expect(await repoAt(top).read('lib/model.bin')).toBe('weights');
 });
