@@ -10,6 +10,7 @@ export function resultOf(task: Task): TaskResult {
   const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, problem, artifact } = task;
   return {
     id,
+    parent: task.parent,
     harness,
     workspace: workspace.name,
     mode: brief.mode,

@@ -47,7 +47,7 @@ export class BotDesk implements Desk {
     const asking = { key: `${TERMINAL}:${randomUUID()}`, thread, actor: OPERATOR };
     const first = await respond(
       { ...this.#parts, ...asking, via: 'text', local: true },
-      inputOf(text, thread, this.#parts),
+      await inputOf(text, thread, this.#parts),
       log,
     );
     const { accepted, reply, file, failed } = (await first.later) ?? first;
@@ -74,7 +74,7 @@ export class BotDesk implements Desk {
       ...turn,
       startedAt: accepted.tasks[0]?.queuedAt ?? turn.startedAt,
       requests: turn.requests.filter(({ key }) => key === accepted.tasks[0]?.request),
-      tasks: turn.tasks.filter(({ id }) => ids.includes(id)),
+      tasks: turn.tasks.filter(({ id, parent = id }) => ids.includes(parent)),
     });
     let turn = ours(accepted.turn);
     const redraw = setInterval(() => onScene({ board: presenter.view(turn), waiting: this.#waiting(turn) }), REDRAW_MS);
@@ -95,7 +95,7 @@ export class BotDesk implements Desk {
     });
     clearInterval(redraw);
     cancel.removeEventListener('abort', stop);
-    const ok = turn.tasks.every(({ state }) => state === 'succeeded');
+    const ok = turn.tasks.every(({ state, parent }) => parent || state === 'succeeded');
     return { ok, view: presenter.view(turn), tasks: turn.tasks.map(resultOf) };
   }
 }

@@ -12,7 +12,7 @@ import type { Log } from '../ports/host.ts';
 import { actorOf, isLocal, strangerText } from './access.ts';
 import { patiently } from './background/reader.ts';
 import type { BotParts, Context, Response } from './commands/context.ts';
-import { parseAction } from './grammar/command.ts';
+import { parseAction, parseCommand } from './grammar/command.ts';
 import { type Input, inputOf, respond } from './respond.ts';
 import type { Seen } from './seen.ts';
 
@@ -47,11 +47,18 @@ export class ChatInbox implements Inbox {
 
   async message(message: Message): Promise<void> {
     const { thread, id, person, text, addressed, files } = message;
-    // A file with no words is a request that lacks its task, not a call for help.
-    const input = files?.length && !text ? text : inputOf(text, thread, this.#parts);
     // People talk in the thread, and a "stop" with nothing to stop is not meant for the bot either.
-    if (!addressed && (typeof input === 'string' || input.name !== 'cancel')) return;
+    if (
+      !addressed &&
+      parseCommand(
+        text,
+        this.#parts.config.harnesses.map(({ name }) => name),
+      )?.name !== 'cancel'
+    )
+      return;
     await this.#inLine(thread, async () => {
+      // A file with no words is a request that lacks its task, not a call for help.
+      const input = files?.length && !text ? text : await inputOf(text, thread, this.#parts);
       if (addressed || this.#hasLiveTasks(thread))
         await this.#take({ thread, id, person, via: 'text', message, input });
       // Delivered again, it must not stop a task that has started since.

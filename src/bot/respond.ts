@@ -17,7 +17,7 @@ import { diff, log, where } from './commands/inspect.ts';
 import { renew, use } from './commands/preferences.ts';
 import { resolve, retry } from './commands/retry.ts';
 import { status } from './commands/status.ts';
-import { type Command, parseAnswer, parseCommand } from './grammar/command.ts';
+import { type Command, mayAnswer, parseAnswer, parseCommand } from './grammar/command.ts';
 import { parseRequest, type Vocabulary } from './grammar/request.ts';
 
 const HANDLERS: Record<Command['name'], Handler> = {
@@ -47,17 +47,17 @@ const HANDLERS: Record<Command['name'], Handler> = {
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
-export function inputOf(text: string, thread: Thread, { config, ledger }: BotParts): Input {
-  const tasks = tasksOf(ledger.live().filter((turn) => scopeOf(turn.thread) === scopeOf(thread)));
-  const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
+export async function inputOf(text: string, thread: Thread, { config, ledger }: BotParts): Promise<Input> {
+  const names = config.workspaces.map(({ name }) => name);
+  if (!mayAnswer(text)) return parseCommand(text, vocabularyOf(config).harnesses, names) ?? text;
+  const tasks = tasksOf((await ledger.thread(thread)).turns);
+  const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool).map(({ harness }) => harness);
   return (
-    parseAnswer(text, asking) ??
-    parseCommand(
+    parseAnswer(
       text,
-      vocabularyOf(config).harnesses,
-      config.workspaces.map(({ name }) => name),
-    ) ??
-    text
+      asking,
+      tasks.map(({ id }) => id),
+    ) ?? text
   );
 }
 

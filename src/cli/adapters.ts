@@ -2,6 +2,7 @@ import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
 import type { Chat } from '../ports/chat.ts';
 import type { Harness, HarnessSetup } from '../ports/harness.ts';
 import type { Collections, Log } from '../ports/host.ts';
+import type { Overview } from '../ports/overview.ts';
 import type { Config } from '../settings/config.ts';
 import type { HarnessType } from '../settings/schema.ts';
 
@@ -37,12 +38,17 @@ export function platformsOf({ slack, feishu, web }: Config): string[] {
 
 export async function loadChats(
   { slack, feishu, web, language }: Config,
-  { collections, log, welcome }: { collections: Collections; log: Log; welcome: Welcome },
+  {
+    collections,
+    log,
+    welcome,
+    overview,
+  }: { collections: Collections; log: Log; welcome: Welcome; overview(): Promise<Overview> },
 ): Promise<Connection[]> {
   const connections: Connection[] = [];
   if (web) {
     const { createWebChat } = await import('../../adapters/chat/web/index.ts');
-    const chat = createWebChat({ ...web, collections, log, welcome });
+    const chat = createWebChat({ ...web, collections, log, welcome, overview: await overview() });
     connections.push({ chat, link: chat.url, greeting: () => `The local page is at ${chat.url()}` });
   }
   if (slack) {

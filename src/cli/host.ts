@@ -6,6 +6,7 @@ import { ChatReader } from '../bot/background/reader.ts';
 import { BotDesk, TERMINAL } from '../bot/desk.ts';
 import { ChatInbox } from '../bot/inbox.ts';
 import { Seen } from '../bot/seen.ts';
+import { createCrews } from '../coordinator/crews.ts';
 import { type Manager, openManager } from '../delegation/manager.ts';
 import { messageOf } from '../model/text.ts';
 import { pause } from '../model/waiting.ts';
@@ -13,6 +14,7 @@ import type { Chat } from '../ports/chat.ts';
 import type { Desk } from '../ports/desk.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Collections, Log } from '../ports/host.ts';
+import type { Overview } from '../ports/overview.ts';
 import type { Config } from '../settings/config.ts';
 import { Ledger } from '../store/ledger.ts';
 import { lockDataDir } from '../store/lock.ts';
@@ -41,6 +43,7 @@ export interface Host {
   collections: Collections;
   manager: Manager;
   desk: Desk;
+  overview(): Promise<Overview>;
   connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
   /** Lets tasks start, and other terminals in. */
   serve(): Promise<void>;
@@ -59,7 +62,8 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const { collections, installation } = store;
   const ledger = await Ledger.open(collections, log);
   const threads = new ChatReader(config);
-  const manager = await openManager({
+  const manager: Manager = await openManager({
+    crews: createCrews(() => ({ config, ledger, manager })),
     threads,
     config,
     ledger,
@@ -80,6 +84,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     collections,
     manager,
     desk,
+    overview: async () => (await import('../bot/overview/index.ts')).createOverview(parts),
 
     async connect(chat, onLost) {
       const outbox = new Outbox(chat, { ...config, collections, log });

@@ -1,7 +1,9 @@
 import { createInterface } from 'node:readline/promises';
+import { pause } from '../model/waiting.ts';
 import type { Waiting } from '../ports/desk.ts';
 import { draw } from './terminal.ts';
 
+const TYPE_AHEAD_MS = 400;
 const VERDICTS: Record<string, string> = { y: 'allow', yes: 'allow', always: 'always', n: 'deny', no: 'deny' };
 
 /**
@@ -18,6 +20,9 @@ export async function prompt({ id, isQuestion, view }: Waiting, closed: AbortSig
   terminal.on('SIGINT', () => process.emit('SIGINT'));
   const hungUp = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   try {
+    // Keys that were pressed before this was shown are no answer to it.
+    await pause(TYPE_AHEAD_MS, closed);
+    terminal.write(null, { ctrl: true, name: 'u' });
     for (;;) {
       const asked = terminal.question(isQuestion ? 'Answer: ' : 'Allow? [yes, always, No] ', { signal: closed });
       const words = (await Promise.race([asked, hungUp])).trim();
@@ -26,7 +31,7 @@ export async function prompt({ id, isQuestion, view }: Waiting, closed: AbortSig
       if (Object.hasOwn(VERDICTS, words.toLowerCase())) return `${VERDICTS[words.toLowerCase()]} ${id}`;
     }
   } catch {
-    return undefined;
+    return closed.aborted ? undefined : `deny ${id}`;
   } finally {
     terminal.close();
   }

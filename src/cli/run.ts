@@ -29,7 +29,8 @@ export async function run(options: RunOptions, words: string[]): Promise<number>
     await host?.serve();
     const reply = async (command: string): Promise<void> => {
       const again = host?.desk ?? (await connectDesk(config.dataDir));
-      await again?.ask({ thread, text: command }, () => {}, cancel);
+      const { ok, view } = (await again?.ask({ thread, text: command }, () => {}, cancel)) ?? {};
+      if (!ok) throw new Error(view ? draw(view) : 'The bot did not answer.');
     };
     const stage = new Stage(process.stdout.isTTY && !json, reply);
     const answer = await desk.ask({ thread, text }, (scene) => stage.show(scene), cancel).finally(() => stage.clear());

@@ -21,7 +21,12 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
   const lost = new AbortController();
   try {
     const warnings = warningsOf(host, config);
-    const connections = await loadChats(config, { collections: host.collections, log, welcome });
+    const connections = await loadChats(config, {
+      collections: host.collections,
+      log,
+      welcome,
+      overview: host.overview,
+    });
     for (const { chat } of connections) await host.connect(chat, (error) => lost.abort(error));
     await host.serve();
     for (const { greeting } of connections) console.log(greeting());

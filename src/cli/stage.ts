@@ -29,7 +29,11 @@ export class Stage {
     this.#asking = { id: next.id, closed: new AbortController() };
     prompt(next, this.#asking.closed.signal)
       .then((command) => (command === undefined ? undefined : this.#reply(command)))
-      .catch((error) => console.error(messageOf(error)));
+      .catch((error) => {
+        console.error(messageOf(error));
+        // If it is still waiting, it is put again.
+        if (this.#asking?.id === next.id) this.#asking = undefined;
+      });
   }
 
   clear(): void {

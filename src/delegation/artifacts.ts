@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Artifact, decided, type Intent, moved, type Obstacle, type Route } from '../model/artifact.ts';
+import { actorText, isSupervised } from '../model/crew.ts';
 import { span } from '../model/format.ts';
 import { Refusal } from '../model/request.ts';
 import { isLive, type Task } from '../model/task.ts';
@@ -7,6 +8,7 @@ import { code, mention, say, type Text } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import { Lines } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
+import { supervised } from './admission/workers.ts';
 import { type CarrierParts, carryOut, whatBecameOf } from './delivery/carry.ts';
 import { builderOn, neighboursOf, outvoted, rivalUnderWay, supersede } from './succession.ts';
 
@@ -95,8 +97,9 @@ export class Artifacts {
   ): Promise<Task> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
-      const task = (await ledger.findTask(id))?.task;
+      const { task, turn } = (await ledger.findTask(id)) ?? {};
       if (!task) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
+      if (isSupervised(task, turn?.tasks ?? [])) throw supervised(task);
       if (isLive(task) || !task.artifact || task.artifact.intent || !from.includes(task.artifact.state)) {
         throw new Refusal('wrong_state', standing(task));
       }
@@ -152,7 +155,7 @@ function standing(task: Task): Text {
       ? say`${who} is undoing ${id} already.`
       : say`${who} is integrating ${id} already.`;
   }
-  const who = mention(artifact.decisions.findLast(({ obstacle }) => !obstacle)?.by ?? task.person);
+  const who = actorText(artifact.decisions.findLast(({ obstacle }) => !obstacle)?.by ?? task.person);
   const restore = say`${code(`restore ${task.id}`)} brings it back.`;
   switch (artifact.state) {
     case 'pending':

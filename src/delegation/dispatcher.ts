@@ -1,4 +1,5 @@
 import { moved } from '../model/artifact.ts';
+import { budgetLeft } from '../model/crew.ts';
 import { dollars, span } from '../model/format.ts';
 import { isLive, offers, type Problem, settled, type Task } from '../model/task.ts';
 import { messageOf } from '../model/text.ts';
@@ -90,7 +91,8 @@ export class Dispatcher {
   cancel(ids: readonly string[], by: string): Promise<Task[]> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
-      const wanted = (task: Task): boolean => ids.includes(task.id) && isLive(task);
+      const wanted = (task: Task): boolean =>
+        (ids.includes(task.id) || ids.includes(task.parent ?? '')) && isLive(task);
       const cancelled = (task: Task): Task => {
         const marked = { ...task, cancelledBy: task.cancelledBy ?? by };
         return task.state === 'queued' ? settled(marked, { code: 'cancelled' }, ledger.stamp()) : marked;
@@ -148,6 +150,11 @@ export class Dispatcher {
     const { queueTimeout, dailyBudgetUsd } = config.limits;
     const ahead = task.base?.mustSucceed ? (await ledger.findTask(task.base.task))?.task : undefined;
     if (ahead && !isLive(ahead) && ahead.state !== 'succeeded') return { code: 'ahead_failed', detail: ahead.id };
+    const above = task.parent ? await ledger.findTask(task.parent) : undefined;
+    if (above && !isLive(above.task)) return { code: 'coordinator_ended' };
+    if (above && (budgetLeft(above.task, above.turn.tasks) ?? 1) <= 0) {
+      return { code: 'budget_spent', detail: dollars(above.task.brief.budgetUsd ?? 0) };
+    }
     if (Date.now() >= task.queuedAt + queueTimeout) return { code: 'queue_timeout', detail: span(queueTimeout) };
     if (dailyBudgetUsd !== undefined && (await ledger.spendToday()).usd >= dailyBudgetUsd) {
       return { code: 'daily_budget', detail: dollars(dailyBudgetUsd) };

@@ -7,6 +7,7 @@ import { byName, type Config } from '../settings/config.ts';
 
 export interface Caps {
   overall: number;
+  coordinators?: number;
   forHarness(name: string): number;
 }
 
@@ -26,6 +27,7 @@ interface Line {
 export function capsOf(config: Config): Caps {
   return {
     overall: config.limits.concurrent,
+    coordinators: config.limits.coordinators,
     forHarness: (name) => byName(config.harnesses, name)?.maxConcurrent ?? Number.POSITIVE_INFINITY,
   };
 }
@@ -52,7 +54,7 @@ export function schedule(turns: readonly Turn[], caps: Caps): Plan {
     behind(task) ??
     occupied(task, holders, line) ??
     capped(task, holders, caps) ??
-    spokenFor(task, holders, earlier(task));
+    (task.parent ? undefined : spokenFor(task, holders, earlier(task)));
 
   const start: Task[] = [];
   const now = Math.max(0, ...lines.map((line) => line.since));
@@ -66,7 +68,7 @@ export function schedule(turns: readonly Turn[], caps: Caps): Plan {
     start.push(task);
     holders.push(task);
     line.tasks = line.tasks.filter((other) => other !== task);
-    line.running += 1;
+    line.running += Number(usesSlot(task));
     line.since = now + start.length;
   }
 }
@@ -78,7 +80,9 @@ function linesOf(turns: readonly Turn[]): Line[] {
     const tasks = all.filter((task) => task.state === 'queued');
     if (!tasks[0]) return [];
     const served = all.flatMap((task) => (task.startedAt === undefined ? [] : (task.endedAt ?? task.startedAt)));
-    return [{ tasks, running: all.filter(holdsSlot).length, since: Math.max(tasks[0].queuedAt, ...served) }];
+    return [
+      { tasks, running: all.filter(holdsSlot).filter(usesSlot).length, since: Math.max(tasks[0].queuedAt, ...served) },
+    ];
   });
 }
 
@@ -88,13 +92,21 @@ function whoseTurn(a: Pick<Line, 'running' | 'since'>, b: Pick<Line, 'running' |
 
 function occupied(task: Task, holders: readonly Task[], line: Line): Obstruction | undefined {
   const holder =
-    holders.find((other) => other.lane === task.lane || sharesFolder(other, task)) ??
+    holders.find((other) => other.lane === task.lane || (sharesFolder(other, task) && other.id !== task.parent)) ??
     line.tasks.slice(0, line.tasks.indexOf(task)).find((earlier) => earlier.lane === task.lane);
   if (!holder) return undefined;
   return { kind: holder.quarantined ? 'quarantine' : task.workspace.git ? 'lane' : 'workspace', task: holder.id };
 }
 
-function capped(task: Task, holders: readonly Task[], caps: Caps): Obstruction | undefined {
+/** A coordinator that held a slot could keep its own workers from ever getting one. */
+export function usesSlot({ brief }: Task): boolean {
+  return !brief.coordinates;
+}
+
+function capped(task: Task, all: readonly Task[], caps: Caps): Obstruction | undefined {
+  const holders = all.filter((other) => usesSlot(other) === usesSlot(task));
+  const { coordinators = Number.POSITIVE_INFINITY } = caps;
+  if (!usesSlot(task)) return holders.length >= coordinators ? { kind: 'coordinators', cap: coordinators } : undefined;
   const cap = caps.forHarness(task.harness);
   if (holders.filter((other) => other.harness === task.harness).length >= cap) return { kind: 'harness', cap };
   return holders.length >= caps.overall ? { kind: 'slots', cap: caps.overall } : undefined;
@@ -127,7 +139,12 @@ function waitsOf(
     const why = obstruction(task, line);
     if (!why) continue;
     const folder = task.workspace.git ? task.lane : task.workspace.path;
-    const wanted = why.kind === 'slots' ? '' : why.kind === 'harness' ? task.harness : folder;
+    const wanted =
+      why.kind === 'slots' || why.kind === 'coordinators'
+        ? `:${why.kind}`
+        : why.kind === 'harness'
+          ? task.harness
+          : folder;
     const place = (places.get(wanted) ?? 0) + 1;
     places.set(wanted, place);
     waits.set(task.id, { why, place });

@@ -64,8 +64,8 @@ export const Artifact = z.object({
   state: z.enum(['pending', 'integrated', 'discarded', 'superseded']),
   /** When it entered this state. */
   since: z.number(),
-  /** The task whose artifact took its place, as a follow-up or as the chosen candidate of a fan-out. */
-  supersededBy: z.object({ task: z.string(), as: z.enum(['follow_up', 'rival']) }).optional(),
+  /** The task whose artifact took its place, as a follow-up, as the chosen candidate of a fan-out, or by applying it. */
+  supersededBy: z.object({ task: z.string(), as: z.enum(['follow_up', 'rival', 'applied']) }).optional(),
   intent: Intent.optional(),
   /** The id of the intent that put it in the checkout, which Undo reverses. */
   integration: z.string().optional(),

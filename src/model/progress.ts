@@ -5,7 +5,7 @@ import { code, say, type Text } from './text.ts';
 export type Obstruction =
   | { kind: 'ahead'; task: string }
   | { kind: 'lane' | 'workspace' | 'quarantine'; task: string }
-  | { kind: 'harness' | 'slots'; cap: number };
+  | { kind: 'harness' | 'slots' | 'coordinators'; cap: number };
 
 export interface Wait {
   why: Obstruction;
@@ -19,7 +19,7 @@ export interface Step {
 }
 
 export interface Activity {
-  phase: 'preparing' | 'setup' | 'working' | 'thinking' | 'collecting' | 'verifying';
+  phase: 'preparing' | 'setup' | 'working' | 'thinking' | 'delegating' | 'collecting' | 'verifying';
   /** The last few, oldest first. */
   steps: Step[];
   /** How many came before those. */
@@ -57,6 +57,8 @@ export function obstructionText(why: Obstruction, harness: string): Text {
       return say`a process of ${code(why.task)} has not ended yet`;
     case 'harness':
       return say`${why.cap} of ${why.cap} ${harness} slots busy`;
+    case 'coordinators':
+      return say`${why.cap} of ${why.cap} coordinator slots busy`;
     case 'slots':
       return say`${why.cap} of ${why.cap} slots busy`;
   }

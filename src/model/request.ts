@@ -49,9 +49,15 @@ export function mayActOn(actor: Actor, task: { person: string }): boolean {
   return actor.admin || actor.person === task.person;
 }
 
-/** Reads `diff`, `pr`, or paths with commas between them. */
+/** Reads `diff`, `pr`, `candidates`, or paths with commas between them. */
 export function focusOf(scope: string): Focus {
   const kind = scope.toLowerCase();
   if (kind === 'diff' || kind === 'pr') return { kind };
+  if (kind === 'candidates') return { kind, tasks: [] };
   return { kind: 'paths', paths: scope.split(/\s*,\s*/).filter(Boolean) };
+}
+
+/** A model, an effort or a conversation reaches a command line, so it must not look like an option. */
+export function isOptionSafe(value: string): boolean {
+  return /^\w[\w.:/@[\]+-]{0,200}$/.test(value);
 }

@@ -23,6 +23,8 @@ export const Problem = z.object({
     // From the host.
     'cancelled',
     'ahead_failed',
+    'coordinator_ended',
+    'cannot_coordinate',
     'queue_timeout',
     'idle_timeout',
     'tool_timeout',
@@ -54,7 +56,7 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-/** One use of a harness. A task has several when its conversation had to be started again. */
+/** One use of a harness. A task has several when it coordinates, and is resumed with results. */
 export const Run = z.object({
   conversation: z.string().optional(),
   directory: z.string().optional(),
@@ -85,6 +87,7 @@ export const Focus = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('diff') }),
   z.object({ kind: z.literal('pr'), pr: z.string().optional() }),
   z.object({ kind: z.literal('paths'), paths: z.array(z.string()) }),
+  z.object({ kind: z.literal('candidates'), tasks: z.array(z.string()) }),
 ]);
 export type Focus = z.infer<typeof Focus>;
 
@@ -110,6 +113,7 @@ export const Brief = z.object({
   /** One that was `asked` for with the request runs even if nothing changed. */
   verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
   resume: z.string().optional(),
+  coordinates: z.boolean().optional(),
   source: Source.optional(),
   /** The task whose artifact it is to fit onto a new checkpoint. */
   resolves: z.string().optional(),
@@ -162,6 +166,8 @@ export const Task = z.object({
   asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
+  /** A worker's result has reached its coordinator, in a run that succeeded. */
+  delivered: z.boolean().optional(),
   cancelledBy: z.string().optional(),
   retriedAs: z.string().optional(),
   /** Some process of it may still be alive, so it keeps its slot and its lane although it has settled. */
@@ -175,6 +181,7 @@ export const TASK_ID = /^[a-z]\d[a-z\d]{3}$/;
 const STATE_AFTER: Partial<Record<Problem['code'], TaskState>> = {
   cancelled: 'cancelled',
   ahead_failed: 'cancelled',
+  coordinator_ended: 'cancelled',
   queue_timeout: 'timed_out',
   idle_timeout: 'timed_out',
   tool_timeout: 'timed_out',

@@ -47,6 +47,8 @@ export interface Answer {
 
 export interface TaskResult {
   id: string;
+  /** The coordinator that it is a worker of. */
+  parent?: string;
   harness: string;
   workspace: string;
   mode: string;

@@ -5,7 +5,7 @@ import { Permission } from '../model/task.ts';
 import { checked, parseYaml, plainData, SettingsError } from './check.ts';
 import { readText } from './files.ts';
 import { NAME } from './schema.ts';
-import { word } from './values.ts';
+import { flag, word } from './values.ts';
 
 const FrontMatter = z.strictObject({
   description: word.optional(),
@@ -16,6 +16,8 @@ const FrontMatter = z.strictObject({
   /** The objective when the mode's name is all that was typed. */
   task: word.optional(),
   scope: word.optional(),
+  /** It is given the tools to delegate. */
+  coordinator: flag.optional(),
 });
 
 type Fields = z.infer<typeof FrontMatter> & { instructions?: string };

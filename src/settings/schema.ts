@@ -63,6 +63,7 @@ export type HarnessEntry = z.infer<typeof Harness>;
 
 const Limits = z.strictObject({
   concurrent: whole(1).default(4),
+  coordinators: whole(1).default(4),
   tasksPerTurn: whole(1, 40).default(12),
   queueTimeout: duration(1).prefault('60m'),
   idleTimeout: duration(1).prefault('15m'),

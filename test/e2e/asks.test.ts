@@ -29,7 +29,7 @@ test('Always covers that command, for that person and thread, across a restart, 
   await sees(first, 'asks to use Bash\nmake all');
   await slack.press(first, first.actions[0] ?? '');
   await sees(first, 'is closed. Always allowed');
-  await ask('allow', 'make all · Allowed by @UALICE', { thread });
+  await ask(`allow ${idsOn(await sees(first, '▶ owl'))[0]}/2`, 'make all · Allowed by @UALICE', { thread });
   await sees(first, /✓ owl[\s\S]*got allow\ngot allow\ngot allow/);
   await program.stop();
   await start();
@@ -89,13 +89,33 @@ test('a question is answered by a button, a number or words, and "answer" is a c
   expect(call.buttons).toEqual(['red', 'blue', 'Skip']);
   await slack.click(call, 'blue');
   await sees(call, /has a question\s+Size/);
-  await ask('answer', 'The answer itself is missing', { thread });
-  await ask('Answer: 2', 'Answered by @UALICE: M', { thread });
+  const [id] = idsOn(await sees(call, '▶ owl'));
+  await ask(`Answer: ${id}/2 2`, 'Answered by @UALICE: M', { thread });
   await sees(call, /has a question\s+Name/);
-  await ask('answer Call it “Tea”', 'Answered by', { thread });
+  await ask(`answer ${id}/3 Call it “Tea”`, 'Answered by', { thread });
   await sees(call, /✓ owl[\s\S]*heard blue\nheard M\nheard Call it “Tea”/);
+  await ask(`answer ${id} too late`, 'is closed', { thread });
   await ask('answer the open questions in the README', '✓ owl', { thread });
   expect(runs()).toHaveLength(2);
+});
+
+test('a typed answer that was sent before a request came is not taken for it', async () => {
+  const { slack, ask, sees } = await withOwl();
+  const first = await ask('owl question Go? ; approve rm -rf important', 'has a question');
+  const { thread } = first;
+  const late = await slack.mention('always', { thread, user: 'UROOT', undelivered: true });
+  await ask('answer', 'The answer itself is missing', { thread });
+  await ask('answer by all means', 'Answered by', { thread });
+  await sees(first, 'asks to use');
+  await late.redeliver();
+  await sees(first, /meant for an earlier request.*rm -rf important/);
+});
+
+test('a cancel during an approval is not passed on as a denial', async () => {
+  const { slack, ask, sees } = await withOwl();
+  const { thread } = await ask('owl approve make ; write after.txt x ; wait never', 'asks to use');
+  await slack.say('cancel', { thread });
+  expect((await sees({ thread }, '✗ owl')).text).not.toMatch(/partial|got deny/);
 });
 
 test('a read-only task and a script are never left waiting for an approval', async () => {

@@ -31,6 +31,7 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
     secrets: [],
     limits: {
       concurrent: 4,
+      coordinators: 4,
       tasksPerTurn: 12,
       queueTimeout: 60 * MINUTE,
       idleTimeout: 15 * MINUTE,

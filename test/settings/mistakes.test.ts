@@ -7,7 +7,7 @@ import { complaint } from './setup.ts';
 
 test.each([
   ['limit: {}', 'limit: unknown key; expected one of dataDir, slack,'],
-  ['limits: { concurent: 2 }', 'limits.concurent: unknown key; expected one of concurrent, tasksPerTurn,'],
+  ['limits: { concurent: 2 }', 'limits.concurent: unknown key; expected one of concurrent, coordinators,'],
   ['workspaces: { a: { pth: /a } }', 'workspaces.a.pth: unknown key; expected one of path, channels,'],
   ['slack: { token: x }', 'slack.token: unknown key; expected one of botToken, appToken, apiUrl'],
   ['workspaces:\n  a:', 'workspaces.a.path: missing; expected text'],
@@ -45,7 +45,7 @@ test.each([
   ['harnesses: { claude: { command: node /a.js } }', 'harnesses.claude.command: expected a program, or a list'],
   ['harnesses: { All: { type: claude } }', 'harnesses.all: expected another name'],
   ['defaults: { harness: kimi }', 'defaults.harness: expected one of claude'],
-  ['defaults: { mode: fix }', 'defaults.mode: expected one of docs, general,'],
+  ['defaults: { mode: fix }', 'defaults.mode: expected one of coordinate, docs,'],
   ['modelAliases: { max: [opus] }', 'modelAliases.max: expected a model, or a model for each harness'],
   ['just words', 'expected keys and values'],
   ['web:\n\tport: 1', 'Tabs are not allowed as indentation at line 2, column 1'],

@@ -9,6 +9,8 @@ test('the modes that ship', () => {
   const all = modeNames(modes).map((name) => modeFor(modes, name, {}));
   expect(Object.fromEntries(all.map((each) => [each?.name, each?.permission]))).toEqual({
     general: 'edit',
+    coordinate: 'edit',
+    judge: 'readonly',
     implement: 'edit',
     docs: 'edit',
     review: 'readonly',

@@ -29,6 +29,9 @@ const STEPS = {
   flood(count) {
     for (let line = 1; line <= Number(count); line++) say(`line ${line} of a very long answer`);
   },
+  async chatter(seconds) {
+    for (let tenth = 0; tenth < seconds * 10; tenth++) say(String(await sleep(100, tenth)));
+  },
   async wait(gate) {
     while (!existsSync(join(control, `gate-${gate}`))) {
       // The folder goes when the test ends, and nothing may outlive that.

@@ -69,20 +69,6 @@ export async function prepareBot(setup: Setup = {}) {
       : [];
   const cli = (...args: string[]): Program => launch([...args, '--config', file], env);
 
-  /** Waits for a message of the bot's in the thread that matches, and was posted after `since`. The newest wins. */
-  async function sees({ thread }: Pick<Sent, 'thread'>, pattern: string | RegExp, since = '0'): Promise<Reply> {
-    const matches = ({ text }: Reply) => (typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text));
-    let found: Reply | undefined;
-    await expect
-      .poll(() => {
-        const replies = slack.replies(thread).filter(({ ts }) => Number(ts) > Number(since));
-        found = replies.findLast(matches);
-        return found ? 'a match' : `no ${pattern} in:\n${replies.map(({ text }) => text).join('\n-----\n')}`;
-      })
-      .toBe('a match');
-    return found as Reply;
-  }
-
   return {
     slack,
     repo,
@@ -91,16 +77,11 @@ export async function prepareBot(setup: Setup = {}) {
     file,
     config,
     cli,
-    sees,
+    ...watching(slack),
     async start(): Promise<Program> {
       const program = cli('start');
       await program.printed(/Threadlane is ready/);
       return program;
-    },
-    /** Mentions the bot, and waits for a message that comes after the mention and matches. */
-    async ask(text: string, pattern: string | RegExp, where: Parameters<typeof slack.mention>[1] = {}) {
-      const sent = await slack.mention(text, where);
-      return sees(sent, pattern, sent.ts);
     },
     runs: () => recorded<AgentRun>('runs.jsonl'),
     children: () => recorded<number>('children.jsonl'),
@@ -117,5 +98,33 @@ export async function startBot(setup: Setup = {}) {
 
 /** The task ids on a board, in the order of its rows. */
 export function idsOn({ text }: Pick<Reply, 'text'>): string[] {
-  return [...text.matchAll(/^[✓✗▶…] \S+ · (\w{5})/gm)].map(([, id]) => id as string);
+  return [...text.matchAll(/^[✓✗▶…] (?:↳ )?\S+ · (\w{5})/gm)].map(([, id]) => id as string);
+}
+
+/** Ways to wait for the bot on either platform's stand-in. */
+export function watching<Where>(platform: {
+  mention(text: string, where?: Where): Promise<Pick<Sent, 'thread'>>;
+  replies(thread: string): Omit<Reply, 'blocks'>[];
+}) {
+  /** Waits for a message of the bot's in the thread that matches, and is not among `old`. The newest wins. */
+  async function sees({ thread }: Pick<Sent, 'thread'>, pattern: string | RegExp, old: string[] = []): Promise<Reply> {
+    const matches = ({ text }: { text: string }) =>
+      typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text);
+    let found: unknown;
+    await expect
+      .poll(() => {
+        const replies = platform.replies(thread).filter(({ ts }) => !old.includes(ts));
+        found = replies.findLast(matches);
+        return found ? 'a match' : `no ${pattern} in:\n${replies.map(({ text }) => text).join('\n-----\n')}`;
+      })
+      .toBe('a match');
+    return found as Reply;
+  }
+
+  /** Mentions the bot, and waits for a new message that matches. */
+  async function ask(text: string, pattern: string | RegExp, where?: Where & { thread?: string }): Promise<Reply> {
+    const old = where?.thread ? platform.replies(where.thread).map(({ ts }) => ts) : [];
+    return sees(await platform.mention(text, where), pattern, old);
+  }
+  return { sees, ask };
 }

@@ -17,7 +17,10 @@ export async function claudeVoice(control) {
     input.on('line', (line) => {
       const message = JSON.parse(line);
       if (message.type === 'user') resolve(message.message.content);
-      if (message.type === 'control_request') send({ type: 'result', is_error: true });
+      if (message.type === 'control_request') {
+        waiting.clear();
+        send({ type: 'result', is_error: true });
+      }
       if (message.type === 'control_response') waiting.get(message.response.request_id)?.(message.response.response);
     });
   });

@@ -8,6 +8,7 @@ type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools'>;
 
 const READS = ['read', 'search'];
 const EDITS = ['edit', 'delete', 'move'];
+const SHOWN_OR_HARMLESS = ['command', 'description', 'timeout', 'workdir', 'cwd'];
 /** These hold secrets, or settings that make a later run start commands. */
 const GUARDED = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
 
@@ -30,11 +31,14 @@ export function approvalOf(call: Call, directory: string, place?: string): Appro
   const { description, workdir, cwd } = call.input;
   const reason = (typeof description === 'string' ? description : call.text) || undefined;
   const command = commandOf(call) ?? (call.kind === 'execute' && !hasInput(call) ? call.title : undefined);
-  if (command === undefined) return { tool: nameOf(call), subject: subjectOf(call), reason };
+  if (command === undefined || call.kind !== 'execute') return { tool: nameOf(call), subject: subjectOf(call), reason };
   // The same command is another act in another directory.
   const where = [workdir, cwd, place].find((each) => typeof each === 'string');
   const subject = !where || isSamePlace(where, directory) ? command : `cd ${quoted(where)} && ${command}`;
-  return { tool: nameOf(call), subject, reason };
+  // Arguments, a host or an environment are as much a part of the act.
+  const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS.includes(key));
+  const more = rest.length > 0 ? `\n# with ${JSON.stringify(Object.fromEntries(rest))}` : '';
+  return { tool: nameOf(call), subject: subject + more, reason };
 }
 
 function subjectOf(call: Call): string {
@@ -42,7 +46,9 @@ function subjectOf(call: Call): string {
   if (paths.length > 0 && [...READS, ...EDITS].includes(call.kind)) {
     // The input often repeats a location in its relative form.
     const isRepeat = (path: string): boolean => !isAbsolute(path) && paths.some((each) => each.endsWith(`/${path}`));
-    return [...new Set(paths.filter((path) => !isRepeat(path)))].join('\n');
+    // A patch is of the kind `edit` even where it deletes or moves.
+    const beyondEdits = String(call.input.patchText ?? '').match(/^\*\*\* (?:Delete File|Move to): .*/gm) ?? [];
+    return [...new Set(paths.filter((path) => !isRepeat(path))), ...beyondEdits].join('\n');
   }
   return (
     [call.title, hasInput(call) && JSON.stringify(call.input), ...call.paths].filter(Boolean).join('\n') || call.id

@@ -18,7 +18,7 @@ const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command 
 /** Any program: it reads the prompt from standard input, prints its answer, and exits with 0 on success. */
 export function createCommandHarness(setup: HarnessSetup): Harness {
   return {
-    abilities: { resume: false, readonly: false, cost: false, budget: false },
+    abilities: { resume: false, readonly: false, cost: false, budget: false, tools: true },
     detect: (launch: Launch): Promise<string | undefined> => detect(setup, launch),
     run: (job: Job): Promise<Outcome> => run(setup, job),
   };
@@ -32,7 +32,8 @@ async function detect({ command: [program = ''], env }: HarnessSetup, launch: La
 
 async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outcome> {
   if (job.signal.aborted) return { answer: '', problem: { code: 'cancelled' } };
-  const child = job.launch({ command: [...command, ...args], env });
+  const tools = job.tools && { THREADLANE_TOOLS_URL: job.tools.url, THREADLANE_TOOLS_TOKEN: job.tools.token };
+  const child = job.launch({ command: [...command, ...args], env: { ...env, ...tools } });
   child.write(job.prompt);
   child.endInput();
 

@@ -5,6 +5,7 @@ import { bold, code, joined, mention, oneLine, say, type Text } from '../../mode
 import { type Button, type Line, lines, type View } from '../../model/view.ts';
 
 const GIST_CHARS = 120;
+const CHOICE_BUTTONS = 10;
 
 /** The reply that calls a person to an approval or a question, and afterwards says what came of it. */
 export function askView(task: Task, index: number, approvalTimeout: number): View {
@@ -84,7 +85,7 @@ export function verdictText(verdict: Verdict | undefined): Text {
 
 function buttonsOf({ tool, choices }: Ask, id: string): Button[] {
   if (!tool) {
-    const picks = choices.map((label, at) => ({ label, action: `choose ${id} ${at + 1}` }));
+    const picks = choices.slice(0, CHOICE_BUTTONS).map((label, at) => ({ label, action: `choose ${id} ${at + 1}` }));
     return [...picks, { label: say`Skip`, action: `deny ${id}` }];
   }
   return [

@@ -3,7 +3,7 @@ import { spendOf, usageOf } from '../../model/spend.ts';
 import { isLive, type Task } from '../../model/task.ts';
 import { code, joined, listed, oneLine, say, type Text } from '../../model/text.ts';
 import { type Admitted, endOf, type Turn } from '../../model/turn.ts';
-import { lines, type Part, type View } from '../../model/view.ts';
+import { lines, type Part, type Row, type View } from '../../model/view.ts';
 import { cancelAll } from './buttons.ts';
 import { comparisonOf } from './comparison.ts';
 import { chipOf } from './figures.ts';
@@ -16,7 +16,7 @@ export function boardOf(turn: Turn, moment: Moment): View {
   const { tasks } = turn;
   const distinct = (names: string[]): string => [...new Set(names)].join(', ');
   const title = joined([
-    distinct(tasks.map(({ brief }) => brief.mode)),
+    distinct(tasks.filter(({ parent }) => !parent).map(({ brief }) => brief.mode)),
     distinct(tasks.map(({ workspace }) => workspace.name)),
     chipOf(tasks),
   ]);
@@ -42,16 +42,28 @@ export function boardOf(turn: Turn, moment: Moment): View {
 }
 
 function partsOf({ key, skipped }: Admitted, turn: Turn, moment: Moment): Part[] {
-  const tasks = turn.tasks.filter(({ request }) => request === key);
+  const tasks = turn.tasks.filter(({ request, parent }) => request === key && !parent);
+  if (tasks.length === 0) return [];
   const skippedAs = (why: string): string[] => skipped.filter((one) => one.why === why).map(({ harness }) => harness);
   const [unknown, missing] = [skippedAs('unknown'), skippedAs('not_installed')];
   return [
     ...lines([oneLine(tasks[0]?.brief.objective ?? '', OBJECTIVE_CHARS)], 'quote'),
     ...lines([unknown.length > 0 && say`Skipped, no such harness: ${listed(unknown, 8)}`], 'warning'),
     ...lines([missing.length > 0 && say`Skipped, not installed: ${listed(missing)}`], 'muted'),
-    ...tasks.map((task) => rowOf(task, moment, tasks.length === 1)),
+    ...tasks.flatMap((task) => [rowOf(task, moment, tasks.length === 1), ...workerRows(task, turn, moment)]),
     ...comparisonOf(tasks),
   ];
+}
+
+/** Until the coordinator has ended, a person can stop a worker or read its diff, and no more. Afterwards, what it applied needs no buttons. */
+function workerRows(coordinator: Task, { tasks }: Turn, moment: Moment): Row[] {
+  return tasks
+    .filter(({ parent }) => parent === coordinator.id)
+    .map((worker) => {
+      const row = rowOf(worker, moment, false);
+      const isTaken = isLive(coordinator) || worker.artifact?.supersededBy?.as === 'applied';
+      return isTaken ? { ...row, buttons: row.buttons.filter(({ action }) => /^(cancel|diff) /.test(action)) } : row;
+    });
 }
 
 function banners(tasks: readonly Task[]): (Text | false)[] {

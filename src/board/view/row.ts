@@ -1,14 +1,17 @@
 import { type Artifact, isEmpty } from '../../model/artifact.ts';
+import { actorText } from '../../model/crew.ts';
 import { stopwatch } from '../../model/format.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
 import { failsVerify, isLive, openAsk, type Task } from '../../model/task.ts';
-import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
+import { bold, code, joined, mention, oneLine, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
 import { noteText } from './notes.ts';
 import { obstacleText, problemText, verifyText } from './wording.ts';
+
+const OBJECTIVE_CHARS = 100;
 
 /** What a board shows beside the turn's own record. */
 export interface Moment {
@@ -27,8 +30,9 @@ export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
     kind: 'row',
     id,
     state,
-    title: joined([say`${markOf(state)} ${bold(harness)}`, code(id), time]),
+    title: joined([say`${markOf(state)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time]),
     details: [
+      ...lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote'),
       ...(isLive(task) ? liveLines(task, moment, alone) : settledLines(task, alone)),
       ...verdictLines(task),
       ...lines([baseText(task, moment)], 'muted'),
@@ -43,7 +47,7 @@ export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
 }
 
 function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolean): Line[] {
-  if (task.cancelledBy) return lines([say`stopping: cancelled by ${mention(task.cancelledBy)}`]);
+  if (task.cancelledBy) return lines([say`stopping: cancelled by ${actorText(task.cancelledBy)}`]);
   if (task.state === 'queued') {
     const wait = progress.wait(task.id);
     return lines([wait ? waitText(wait, task.harness, queueTimeout) : say`queued`]);
@@ -64,6 +68,8 @@ function phaseText({ phase }: Activity, { workspace, brief }: Task): Text | unde
       return say`running set-up`;
     case 'thinking':
       return say`thinking`;
+    case 'delegating':
+      return say`waiting for its workers`;
     case 'collecting':
       return say`collecting its changes`;
     case 'verifying':
@@ -90,7 +96,7 @@ function settledLines(task: Task, alone: boolean): Line[] {
     ...lines([
       verification?.result === 'stopped' &&
         task.cancelledBy &&
-        say`Verify was cancelled by ${mention(task.cancelledBy)}`,
+        say`Verify was cancelled by ${actorText(task.cancelledBy)}`,
       retriedAs && say`retried as ${code(retriedAs)}`,
       state === 'succeeded' && !task.answer?.trim() && say`It finished without a word.`,
     ]),
@@ -119,13 +125,15 @@ function standingLines(artifact: Artifact, task: Task): Line[] {
     const who = mention(intent.by);
     return lines([intent.action === 'undo' ? say`${who} is undoing it` : say`${who} is integrating it`]);
   }
-  const by = supersededBy && say`Superseded by ${code(supersededBy.task)}`;
+  const successor = code(supersededBy?.task ?? '');
+  const by =
+    supersededBy && (supersededBy.as === 'applied' ? say`Applied by ${successor}` : say`Superseded by ${successor}`);
   return [...lines([by ?? decisionText(artifact, task)]), ...lines([!by && setbackText(decisions, task)], 'warning')];
 }
 
 function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
   const decision = decisions.findLast(({ obstacle }) => !obstacle);
-  const who = mention(decision?.by ?? '');
+  const who = actorText(decision?.by ?? '');
   switch (decision?.action) {
     case 'integrate':
       if (delivery?.url) return say`${bold(say`Pull request`)} from ${code(delivery.branch)} opened by ${who}`;

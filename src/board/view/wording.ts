@@ -1,6 +1,7 @@
 import type { Obstacle } from '../../model/artifact.ts';
+import { actorText } from '../../model/crew.ts';
 import type { Task, Verification } from '../../model/task.ts';
-import { code, joined, listed, mention, oneLine, say, type Text } from '../../model/text.ts';
+import { code, joined, listed, oneLine, say, type Text } from '../../model/text.ts';
 
 /** Stored codes in words: what happened, and what to do about it. */
 
@@ -23,11 +24,15 @@ export function problemText({ problem, cancelledBy, startedAt, origin, quarantin
     case 'conversation_lost':
       return because(say`the conversation could not be resumed`);
     case 'cancelled': {
-      const who = cancelledBy ? say`cancelled by ${mention(cancelledBy)}` : say`cancelled`;
+      const who = cancelledBy ? say`cancelled by ${actorText(cancelledBy)}` : say`cancelled`;
       return startedAt === undefined ? say`${who} before it started` : who;
     }
     case 'ahead_failed':
       return say`not started, because ${code(detail)}, which it builds on, did not succeed`;
+    case 'coordinator_ended':
+      return say`not started, because its coordinator had ended`;
+    case 'cannot_coordinate':
+      return say`it takes no tools, so it cannot coordinate. Name another harness`;
     case 'queue_timeout':
       return say`timed out after ${detail} in the queue, and never started`;
     case 'idle_timeout':

@@ -8,6 +8,8 @@ import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { oneTarget } from './target.ts';
 
+const READING_MS = 2000;
+
 /** `allow`, `always`, `deny`, `answer`, and the button for a choice. */
 export async function answer(context: Context, { name, target, argument = '' }: Command): Promise<Response> {
   const fits = (ask: Ask | undefined): boolean =>
@@ -25,6 +27,13 @@ export async function answer(context: Context, { name, target, argument = '' }: 
   const ask = task.asks?.[index];
   if (!ask || !fits(ask)) throw new Refusal('wrong_state', say`${code(task.id)} is not waiting for that.`);
 
+  if (number === undefined && name !== 'deny' && (await mayMeanAnother(context, task, ask))) {
+    const exact = code(`${name} ${askId(task, index)}${name === 'answer' ? ' …' : ''}`);
+    throw new Refusal(
+      'ambiguous',
+      say`That may have been meant for an earlier request. Now waiting: ${gist(ask)}. If you mean that, say ${exact}.`,
+    );
+  }
   const verdict = { ...verdictOf(name, argument, ask, task), by: context.actor.person };
   if (await context.manager.asks.answer(task.id, askId(task, index), verdict)) {
     return context.via === 'text'
@@ -33,6 +42,13 @@ export async function answer(context: Context, { name, target, argument = '' }: 
   }
   const closed = (await context.ledger.findTask(task.id))?.task.asks?.[index]?.verdict;
   throw new Refusal('wrong_state', say`That request of ${code(task.id)} is closed. ${verdictText(closed)}.`);
+}
+
+/** One request often follows hard on another, and nobody can have read it yet. */
+async function mayMeanAnother({ ledger, message }: Context, { id }: Task, ask: Ask): Promise<boolean> {
+  const asks = (await ledger.findTask(id))?.turn.tasks.flatMap((task) => task.asks ?? []) ?? [];
+  const sentAt = Math.min(message?.at ?? Date.now(), Date.now());
+  return !ask.verdict && sentAt < ask.at + READING_MS && asks.some(({ verdict, at }) => verdict && at < ask.at);
 }
 
 function verdictOf(name: Command['name'], words: string, { choices }: Ask, { id }: Task): Verdict {

@@ -50,6 +50,8 @@ export async function help({ config }: Context): Promise<Response> {
 
 /** The descriptions of the modes that ship, as the bot's own phrases, which are translated. */
 const SHIPPED: readonly Text[] = [
+  say`Split the work among other harnesses, and combine it`,
+  say`Compare the results of a fan-out, and recommend one`,
   say`Write or update documentation`,
   say`Any question or change`,
   say`Build a feature or fix a fault, with tests`,

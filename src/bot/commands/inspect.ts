@@ -9,7 +9,11 @@ import { newest, oneTarget, targets } from './target.ts';
 
 /** Commands that look at a task and change nothing. */
 
-const started = (tasks: Task[]): Task[] => newest(tasks.filter(({ startedAt }) => startedAt !== undefined));
+/** A worker is meant only if it is named. */
+function started(tasks: Task[]): Task[] {
+  const begun = tasks.filter(({ startedAt }) => startedAt !== undefined);
+  return newest(begun.some(({ parent }) => !parent) ? begun.filter(({ parent }) => !parent) : begun);
+}
 
 export async function diff(context: Context, { target }: Command): Promise<Response> {
   const among = (tasks: Task[]): Task[] => {

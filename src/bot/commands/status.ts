@@ -1,4 +1,5 @@
 import { statusView } from '../../board/view/status.ts';
+import { usesSlot } from '../../delegation/scheduler.ts';
 import { holdsSlot, offers, type Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Status, TaskEntry } from '../../ports/desk.ts';
@@ -21,10 +22,10 @@ export async function statusOf({ config, ledger, manager }: BotParts): Promise<S
       installed: versions[index] !== undefined,
       version: versions[index] || undefined,
       unverified: manager.roster.get(name)?.abilities.unverified,
-      running: running.filter(({ harness }) => harness === name).length,
+      running: running.filter((task) => task.harness === name && usesSlot(task)).length,
       maxConcurrent,
     })),
-    slots: { busy: running.length, total: config.limits.concurrent },
+    slots: { busy: running.filter(usesSlot).length, total: config.limits.concurrent },
     running: running.map(entryOf),
     queued: live.filter(({ state }) => state === 'queued').map(entryOf),
     pending: pending.map(entryOf),

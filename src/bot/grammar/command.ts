@@ -46,6 +46,7 @@ const SYNONYMS: Partial<Record<Command['name'], string[]>> = {
   help: ['', '--help', '帮助'],
 };
 
+const ANSWER = /^\s*(?:answer|回答)(?:[\s:,：，]+|$)([\s\S]*)$/i;
 const AS = /\s(?:--|[—–]-?)as(?:[\s=]+|$)(\w*)/;
 
 /** A message is a command only when all of it fits, so "cancel the subscription" is a task. */
@@ -82,16 +83,24 @@ export function parseCommand(
   return name && fits ? { name, target, argument } : undefined;
 }
 
-/** `answer`, perhaps a name, and the rest as typed. It is a command only while a task with one of these names has a question. */
-export function parseAnswer(text: string, asking: readonly { id: string; harness: string }[]): Command | undefined {
-  const [, words] = /^\s*(?:answer|回答)(?:[\s:,：，]+|$)([\s\S]*)$/i.exec(text) ?? [];
-  if (words === undefined || asking.length === 0) return undefined;
+export function mayAnswer(text: string): boolean {
+  return ANSWER.test(text);
+}
+
+/**
+ * `answer`, perhaps a name, and the rest as typed. It is a command while a question waits (`asking` names those
+ * harnesses), or when it names a task that is `known`: a late answer must not become a new task.
+ */
+export function parseAnswer(text: string, asking: readonly string[], known: readonly string[]): Command | undefined {
+  const [, words] = ANSWER.exec(text) ?? [];
+  if (words === undefined) return undefined;
   const [head = '', first = ''] = /^`?([^\s`:,：，]+)`?[\s:,：，]+(?=\S)/.exec(words) ?? [];
   const target = first.toLowerCase();
-  const isName = asking.some(({ id, harness }) => id === withoutAskNumber(target) || harness.toLowerCase() === target);
-  return isName
-    ? { name: 'answer', target, argument: words.slice(head.length).trim() }
-    : { name: 'answer', argument: words.trim() };
+  const isName = TASK_ID.test(withoutAskNumber(target))
+    ? known.includes(withoutAskNumber(target))
+    : asking.some((harness) => harness.toLowerCase() === target);
+  if (isName) return { name: 'answer', target, argument: words.slice(head.length).trim() };
+  return asking.length > 0 ? { name: 'answer', argument: words.trim() } : undefined;
 }
 
 /** The command behind a button. */

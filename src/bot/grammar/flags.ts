@@ -1,4 +1,4 @@
-import { focusOf, Refusal, type Request } from '../../model/request.ts';
+import { focusOf, isOptionSafe, Refusal, type Request } from '../../model/request.ts';
 import { likelyMeant } from '../../model/spelling.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 
@@ -11,21 +11,19 @@ interface Flag {
   read(value: string): Options | false;
 }
 
-/** These reach a command line, so none may look like an option. */
-const isName = (value: string): boolean => /^\w[\w.:/@[\]+-]*$/.test(value);
 const PULL_REQUEST = /^(?:#?(\d+)|(https?:\/\/\S+))$/;
 
 const FLAGS: ReadonlyMap<string, Flag> = new Map<string, Flag>([
   ['harness', { example: 'claude', read: (value) => ({ harnesses: harnessesIn(value) }) }],
   ['mode', { example: 'review', read: (mode) => ({ mode }) }],
   ['workspace', { example: 'shop-api', read: (workspace) => ({ workspace }) }],
-  ['model', { example: 'sonnet', read: (model) => isName(model) && { model } }],
-  ['effort', { example: 'high', read: (effort) => isName(effort) && { effort: effort.toLowerCase() } }],
+  ['model', { example: 'sonnet', read: (model) => isOptionSafe(model) && { model } }],
+  ['effort', { example: 'high', read: (effort) => isOptionSafe(effort) && { effort: effort.toLowerCase() } }],
   ['scope', { example: 'src/auth,test', read: (scope) => /[^\s,]/.test(scope) && { focus: focusOf(scope) } }],
   ['pr', { example: '12', read: pullRequest }],
   ['budget', { example: '2.50', read: budget }],
   ['verify', { example: '"npm test"', read: (verify) => ({ verify }) }],
-  ['resume', { example: '0f6c1c9e-55d1', read: (resume) => isName(resume) && { resume } }],
+  ['resume', { example: '0f6c1c9e-55d1', read: (resume) => isOptionSafe(resume) && { resume } }],
   ['on', { example: 'claude', read: (on) => ({ on }) }],
   ['fresh', { read: () => ({ fresh: true }) }],
   ['no-queue', { read: () => ({ noQueue: true }) }],

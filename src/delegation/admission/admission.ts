@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { hasConflict } from '../../model/artifact.ts';
+import { isAside, isSupervised } from '../../model/crew.ts';
 import { dollars } from '../../model/format.ts';
 import { obstructionText } from '../../model/progress.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import { canRetry, isLive, type Place, type Task } from '../../model/task.ts';
+import { type Checkpoint, canRetry, isLive, type Task } from '../../model/task.ts';
 import { code, messageOf, say, type Text } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
@@ -20,6 +21,8 @@ import { chooseBase, retryBase } from './base.ts';
 import { briefFor, checkPrivileges } from './brief.ts';
 import { chooseHarnesses, chooseWorkspace, worthDetecting } from './choose.ts';
 import { newTurnId, randomTaskId } from './ids.ts';
+import { withCandidates } from './judge.ts';
+import { type Order, supervised, workerBrief } from './workers.ts';
 
 /** Who asks, where, and the key by which a replay of the same message or click is recognised. */
 export interface Asking {
@@ -43,7 +46,7 @@ export interface AdmissionParts {
   dispatcher: Pick<Dispatcher, 'plan'>;
 }
 
-type Draft = Pick<Task, 'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf'>;
+type Draft = Pick<Task, 'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf' | 'parent'>;
 
 /** The one way in for work. Requests are admitted one at a time, each by one write, or refused with a `Refusal`. */
 export class Admission {
@@ -83,6 +86,29 @@ export class Admission {
     );
   }
 
+  /** For a coordinator's tool call. `checkpoint` is that of its lane. */
+  async delegate(id: string, key: string, order: Order, checkpoint?: Checkpoint): Promise<Accepted> {
+    const { config, ledger, roster } = this.#parts;
+    const [found, installed] = await Promise.all([
+      ledger.findTask(id),
+      roster.installed(worthDetecting(order, config)),
+    ]);
+    if (!found) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
+    // `workerBrief` is stricter than any person's privileges, and the budget was checked when the coordinator was admitted.
+    const asking = { key, thread: found.turn.thread, actor: { person: found.task.person, admin: true } };
+    return this.#once(asking, (state) => {
+      const tasks = tasksOf(state.turns);
+      const above = tasks.find((task) => task.id === id && task.state === 'running' && !task.cancelledBy);
+      if (!above) throw new Refusal('wrong_state', say`${code(id)} had ended already.`);
+      const { harnesses, skipped } = chooseHarnesses(order, state, config, installed);
+      const drafts = harnesses.map((harness) => {
+        const brief = workerBrief(order, { harness, share: harnesses.length }, above, { config, tasks });
+        return { harness, brief, workspace: above.workspace, person: above.person, group: key, parent: id };
+      });
+      return this.#admit(asking, state, drafts, { skipped, checkpoint });
+    });
+  }
+
   async #submit(asking: Asking, request: Request): Promise<Accepted> {
     const { config, roster, workspaces } = this.#parts;
     const { key, actor } = asking;
@@ -96,14 +122,12 @@ export class Admission {
           say`A conversation belongs to one harness. Name just that one with ${code('--resume')}.`,
         );
       }
-      const drafts = harnesses.map((harness) => ({
-        harness,
-        workspace,
-        brief: briefFor(request, harness, workspace, config),
-        base: chooseBase(request, harness, workspace, tasksOf(state.turns)),
-        group: key,
-        person: actor.person,
-      }));
+      const tasks = tasksOf(state.turns);
+      const drafts = harnesses.map((harness) => {
+        const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
+        const base = isAside({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
+        return { harness, workspace, brief, base, group: key, person: actor.person };
+      });
       return this.#admit(asking, state, drafts, { skipped, noQueue: request.noQueue });
     });
   }
@@ -116,6 +140,7 @@ export class Admission {
         const why = failed && isLive(failed) ? say`has not ended` : say`did not fail`;
         throw new Refusal('wrong_state', say`${code(id)} ${why}, so there is nothing to retry.`);
       }
+      if (isSupervised(failed, tasksOf(state.turns))) throw supervised(failed);
       const { harness, brief, group, person } = failed;
       const workspace = byName(workspaces.places(), failed.workspace.name);
       if (!workspace || !byName(config.harnesses, harness)) {
@@ -151,7 +176,7 @@ export class Admission {
     { key, thread, actor }: Asking,
     state: ThreadState,
     drafts: readonly Draft[],
-    { skipped, noQueue }: { skipped: Skipped[]; noQueue?: boolean },
+    { skipped, noQueue, checkpoint }: { skipped: Skipped[]; noQueue?: boolean; checkpoint?: Checkpoint },
   ): Promise<Accepted> {
     const { config, ledger, log } = this.#parts;
     for (const { brief } of drafts) checkPrivileges(brief, actor, state, config);
@@ -162,7 +187,7 @@ export class Admission {
     const tasks: Task[] = [];
     for (const draft of drafts) {
       const id = await this.#freeId(tasks);
-      const lane = laneOf(thread, draft.workspace, draft.harness);
+      const lane = laneOf(thread, draft, id);
       tasks.push({
         ...draft,
         id,
@@ -176,7 +201,11 @@ export class Admission {
       });
     }
     const before = open ?? { id: newTurnId(now), thread, revision: 0, startedAt: now, requests: [], tasks: [] };
-    const turn = { ...before, requests: [...before.requests, { key, skipped }], tasks: [...before.tasks, ...tasks] };
+    const turn = {
+      ...before,
+      requests: [...before.requests, { key, skipped, checkpoint }],
+      tasks: [...before.tasks, ...tasks],
+    };
     if (noQueue) this.#checkStartsNow(turn, tasks);
 
     await ledger.commit(turn);
@@ -222,6 +251,7 @@ export class Admission {
   }
 }
 
-function laneOf(thread: Thread, workspace: Place, harness: string): string {
-  return `${scopeOf(thread)}/${workspace.name}/${harness}`;
+/** A worker or a judge has a lane, and so a conversation, to itself. */
+function laneOf(thread: Thread, draft: Draft, id: string): string {
+  return `${scopeOf(thread)}/${draft.workspace.name}/${draft.harness}${isAside(draft) ? `/${id}` : ''}`;
 }

@@ -1,3 +1,4 @@
+import { isAside } from '../../model/crew.ts';
 import { Refusal, type Request } from '../../model/request.ts';
 import { type Base, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
@@ -9,9 +10,10 @@ export function chooseBase(request: Request, harness: string, place: Place, all:
   if (request.on !== undefined) return on(named(request.on, tasks));
   if (request.fresh) return undefined;
 
-  const own = tasks.filter((task) => task.harness === harness);
+  const mainline = tasks.filter((task) => !isAside(task));
+  const own = mainline.filter((task) => task.harness === harness);
   const pending = (task: Task): boolean => offers(task, 'pending') && !isDelivered(task.id, tasks);
-  const whole = tasks.filter((task) => pending(task) && task.state === 'succeeded');
+  const whole = mainline.filter((task) => pending(task) && task.state === 'succeeded');
   const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
   return ahead && on(ahead);
 }

@@ -31,6 +31,7 @@ export function briefFor(request: Request, harness: string, place: Place, config
     focus: needsGit && !place.git ? undefined : focus,
     verify: verify === undefined ? undefined : { command: verify, asked: request.verify !== undefined },
     resume: request.resume,
+    coordinates: mode.coordinator,
     source: request.source,
   };
 }

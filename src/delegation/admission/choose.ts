@@ -1,9 +1,11 @@
+import { isAside } from '../../model/crew.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
 import { isLive, offers, type Place, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { type Skipped, tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
+import { modeFor } from '../../settings/modes.ts';
 
 /** Where a request runs, and on which harnesses. */
 
@@ -90,8 +92,11 @@ function usualHarness(
   config: Config,
   installed: Set<string>,
 ): string | undefined {
-  const tasks = tasksOf(state.turns);
-  const candidates = openCandidates(tasks, state.scope.harness?.at ?? 0);
+  const tasks = tasksOf(state.turns).filter((task) => !isAside(task));
+  const scope = modeFor(config.modes, request.mode ?? request.modeWord ?? '', {})?.scope;
+  // A judge is there to make that very choice.
+  const isJudge = (request.focus?.kind ?? scope) === 'candidates';
+  const candidates = isJudge ? [] : openCandidates(tasks, state.scope.harness?.at ?? 0);
   const on = request.on?.toLowerCase();
   const named = candidates.filter(({ id, harness }) => id === on || harness.toLowerCase() === on);
   const open = [...new Set((named.length > 0 ? named : candidates).map(({ harness }) => harness))];

@@ -7,7 +7,7 @@ import type { RunContext } from './context.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** Nobody can agree to what they cannot be shown. */
-const MOST = { chars: 200_000, choices: 10, waiting: 50, asks: 500 };
+const MOST = { chars: 200_000, choices: 50, waiting: 50, asks: 500 };
 
 /** Puts one run's approvals and questions to its person, one after another. */
 export class Consultation {
@@ -53,7 +53,7 @@ export class Consultation {
     };
     if (ask.text.length > MOST.chars) return refuse('it is too long to show');
     if (this.#inTurn.pendingCount >= MOST.waiting) return refuse('too many are waiting');
-    const signal = AbortSignal.any([this.#over.signal, this.#context.signal, ...(withdrawn ? [withdrawn] : [])]);
+    const signal = AbortSignal.any([this.#over.signal, ...(withdrawn ? [withdrawn] : [])]);
 
     const decide = async (): Promise<Verdict> => {
       if (signal.aborted) return { how: 'withdrawn' };

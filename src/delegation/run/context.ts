@@ -14,6 +14,7 @@ import type { Roster } from '../roster.ts';
 import type { Transcript, Transcripts } from '../transcripts.ts';
 import type { Workspaces } from '../workspaces.ts';
 import type { ThreadReader } from './background.ts';
+import type { Crews } from './crew.ts';
 
 export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
 
@@ -27,6 +28,7 @@ export interface RunnerParts {
   monitor: Monitor;
   asks: Asks;
   threads?: ThreadReader;
+  crews?: Crews;
   transcripts: Transcripts;
   log: Log;
   newTree(options: { marker: string; directory: string; onOutput?(): void }): Tree;

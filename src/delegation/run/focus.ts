@@ -16,7 +16,7 @@ export async function diffInFocus(
 ): Promise<string | undefined> {
   const { lanes } = context.parts;
   const { focus } = context.task.brief;
-  if (!focus || focus.kind === 'paths') return undefined;
+  if (!focus || focus.kind === 'paths' || focus.kind === 'candidates') return undefined;
   const artifact = ancestors[0]?.commit;
   if (focus.kind === 'diff') {
     return lanes.patch(repo, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit);

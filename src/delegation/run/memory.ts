@@ -36,6 +36,8 @@ export async function memoryOf(
     if (canReach(run?.directory)) return { conversation: named, earlier };
     throw new Halt('conversation_lost', `${task.harness} can resume only a conversation that it began in this lane`);
   }
+  const own = task.runs.at(-1)?.conversation;
+  if (own) return { conversation: own, heardUntil: Number.POSITIVE_INFINITY, earlier };
   const usual = conversationOf(scope, task.lane);
   const last = usual && tasks.findLast(({ runs }) => runs.some(({ conversation }) => conversation === usual.value));
   const heardUntil = last?.brief.source?.at;

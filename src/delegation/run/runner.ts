@@ -6,6 +6,7 @@ import { byName } from '../../settings/config.ts';
 import { checkStaleness } from '../delivery/staleness.ts';
 import type { Runner } from '../dispatcher.ts';
 import { Halt, problemOf } from '../halt.ts';
+import { settleApplies } from '../workers.ts';
 import { backgroundOf } from './background.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { RunContext, type RunnerParts, type Tree } from './context.ts';
@@ -45,6 +46,7 @@ export class TaskRunner implements Runner {
 
     const context = new RunContext(this.#parts, task, AbortSignal.abort());
     try {
+      await settleApplies(this.#parts, task).catch(() => {});
       await collect(context);
       if (task.answer !== undefined && !task.problem && !task.verification) {
         await context.record({ verification: await verify(context, '') });
@@ -72,8 +74,8 @@ export class TaskRunner implements Runner {
     });
     if (verification) await context.record({ verification });
     const { task, parts, signal } = context;
-    if (byName(parts.config.workspaces, task.workspace.name)?.base === 'checkout')
-      await checkStaleness(parts, task, signal);
+    const isFromCheckout = !task.parent && byName(parts.config.workspaces, task.workspace.name)?.base === 'checkout';
+    if (isFromCheckout) await checkStaleness(parts, task, signal);
     return undefined;
   }
 

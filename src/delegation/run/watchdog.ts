@@ -8,13 +8,16 @@ const MOST_TOOLS = 1000;
 /** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
 export class Watchdog {
   readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
+  /** When it was last busy in a way that makes no sound. */
+  readonly #activeAt: () => number;
   readonly #controller = new AbortController();
   readonly #tools = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
   #excused = false;
 
-  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>) {
+  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>, activeAt: () => number = () => 0) {
+    this.#activeAt = activeAt;
     this.#limits = limits;
     this.#arm();
   }
@@ -52,7 +55,10 @@ export class Watchdog {
     clearTimeout(this.#timer);
     const inTool = this.#tools.size > 0;
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
-    const bite = (): void => this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
+    const bite = (): void => {
+      if (Date.now() - this.#activeAt() < ms) this.#arm();
+      else this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
+    };
     this.#timer = this.#stopped || this.#excused ? undefined : after(ms, bite);
   }
 }

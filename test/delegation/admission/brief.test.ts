@@ -55,7 +55,7 @@ test.each([
   [{ objective: '' }, 'The task itself is missing'],
   [{ objective: 'plan:', modeWord: 'plan' }, 'as in `plan rate limiting'],
   [{ objective: 'x'.repeat(21) }, 'That is 21 characters, and a task may have 20'],
-  [{ mode: 'nope' }, 'There is no mode `nope`, only `docs`'],
+  [{ mode: 'nope' }, 'There is no mode `nope`, only `coordinate`'],
 ])('%j is refused', (request, words) => {
   expect(() => brief(request)).toThrow(words);
 });

@@ -185,4 +185,14 @@ export const BOARD: Phrasebook = {
   'the branch {} is checked out or has new commits, so it stays.': '分支 {0} 已被检出或有了新提交，因此予以保留。',
   'the bot stopped part-way. Your files are as they were. Try again.{}':
     '机器人中途停止，你的文件保持原样，请重试。{0}',
+  'They stay in its lane, and move to {} when that is reused': '它们保留在工作目录中，该目录被复用时会移到 {0}',
+  'Not copied into its lane, being missing or outside the workspace: {}':
+    '这些文件不存在或不在工作区内，未复制到工作目录：{0}',
+  'The checkout lacks the commit that these submodules need: {}': '本地缺少这些子模块所需的提交：{0}',
+  'waiting for its workers': '正在等待子任务',
+  'Applied by {}': '已被 {0} 采用',
+  'not started, because its coordinator had ended': '未开始：协调者已结束',
+  'it takes no tools, so it cannot coordinate. Name another harness':
+    '它不支持外部工具，无法担任协调者，请指定其他智能体',
+  '{} of {} coordinator slots busy': '协调者名额已用 {0}/{1}',
 };

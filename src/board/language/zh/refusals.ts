@@ -63,4 +63,11 @@ export const REFUSALS: Phrasebook = {
     '本话题还有任务在进行。请等它们结束，或发送 {0}。',
   '{} has no conflict to resolve.': '{0} 没有需要解决的冲突。',
   '{} is a pull request by now. Close that instead: {}': '{0} 已经是拉取请求了，请直接关闭它：{1}',
+  'Not yet: {} has not finished.': '请稍等：{0} 还没有结束。',
+  'There are no results to compare in this thread. Ask several harnesses first, as in {}.':
+    '本话题中没有可比较的结果。请先同时询问多个智能体，例如 {0}。',
+  'A worker cannot be given the mode {}.': '子任务不能使用 {0} 模式。',
+  'The budget of {} is spent.': '预算 {0} 已用完。',
+  '{} is a worker of {}, which decides about it until it has ended.':
+    '{0} 是 {1} 的子任务，在协调者结束之前由它决定如何处理。',
 };

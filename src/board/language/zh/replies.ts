@@ -102,4 +102,8 @@ export const REPLIES: Phrasebook = {
   'Deleted the branch {}.': '已删除分支 {0}。',
   'Nothing in this thread has met a conflict.': '本话题中没有遇到冲突的改动。',
   'That conflict has been given to {} already.': '这个冲突已经交给 {0} 处理。',
+  'Split the work among other harnesses, and combine it': '把工作分给其他智能体，再汇总结果',
+  'Compare the results of a fan-out, and recommend one': '比较多个智能体的结果，并推荐一个',
+  'That may have been meant for an earlier request. Now waiting: {}. If you mean that, say {}.':
+    '这条回复可能是针对上一个请求的。现在等待的是：{0}。如果确实是回复它，请发送 {1}。',
 };

@@ -1,0 +1,65 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { masked } from '../model/secrets.ts';
+import { messageOf } from '../model/text.ts';
+import type { ToolServer } from '../ports/harness.ts';
+import type { CrewState } from './crew.ts';
+import { CALLS_PER_TURN, TOOLS, type Tool } from './tools.ts';
+
+const NAME = 'threadlane';
+const BODY_BYTES = 1024 * 1024;
+
+/** Serves one coordinator's tools on a port of its own. `spend` counts a call, and gives the turn's count so far. */
+export async function serveTools(crew: CrewState, spend: () => number): Promise<{ tools: ToolServer; stop(): void }> {
+  const handler = createMcpHandler(() => {
+    const mcp = new McpServer({ name: NAME, version: '1' });
+    for (const [name, tool] of Object.entries(TOOLS)) {
+      mcp.registerTool(name, { description: tool.description, inputSchema: tool.input }, (input, { mcpReq }) =>
+        call(crew, tool, { name, input, id: mcpReq.id }, spend()),
+      );
+    }
+    return mcp;
+  });
+  const serve = async (request: Request): Promise<Response> => refusalOf(request, crew.token) ?? handler.fetch(request);
+  // Left to itself, the listener replaces the Request and Response of the whole process.
+  const server = createServer(getRequestListener(serve, { overrideGlobalObjects: false }));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+  return { tools: { name: NAME, url, token: crew.token }, stop: () => server.close().closeAllConnections() };
+}
+
+async function call(
+  crew: CrewState,
+  tool: Tool,
+  request: { name: string; input: Record<string, unknown>; id: string | number },
+  count: number,
+): Promise<CallToolResult> {
+  const { mask } = crew.parts.config;
+  try {
+    if (count > CALLS_PER_TURN) {
+      throw new Error(
+        `The limit of ${CALLS_PER_TURN} calls is reached. End your turn: results will be brought to you.`,
+      );
+    }
+    crew.called();
+    const run = (key = ''): Promise<object> => tool.run(crew, request.input, key);
+    const outcome = await (tool.changes?.(request.input) ? crew.once(request, run) : run());
+    return { content: [{ type: 'text', text: JSON.stringify(masked(outcome, mask)) }] };
+  } catch (error) {
+    return { content: [{ type: 'text', text: mask(messageOf(error)) }], isError: true };
+  }
+}
+
+function refusalOf({ headers }: Request, token: string): Response | undefined {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  if (!timingSafeEqual(digest(headers.get('authorization') ?? ''), digest(`Bearer ${token}`))) {
+    return new Response('This needs the token of the task.', { status: 401 });
+  }
+  // Node reads no more than the stated length.
+  if (headers.has('transfer-encoding')) return new Response('A body must state its length.', { status: 411 });
+  return Number(headers.get('content-length')) > BODY_BYTES ? new Response('Too long.', { status: 413 }) : undefined;
+}

@@ -1,0 +1,24 @@
+import { Refusal } from '../../model/request.ts';
+import { type Brief, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
+import { code, listed, say } from '../../model/text.ts';
+
+/** A judge's brief names its candidates: what is pending of the thread's newest request that had several rows. */
+export function withCandidates(brief: Brief, place: Place, all: readonly Task[]): Brief {
+  if (brief.focus?.kind !== 'candidates') return brief;
+  const tasks = all.filter(
+    (task) => samePlace(task.workspace, place) && !task.parent && task.brief.focus?.kind !== 'candidates',
+  );
+  const last = tasks.findLast((task) => tasks.some((other) => other !== task && other.request === task.request));
+  // A follow-up or a retry stands for the candidate that it came from.
+  const field = tasks.filter(({ group, origin }) =>
+    [group, ...(origin?.ancestors.map((step) => step.group) ?? [])].includes(last?.group ?? ''),
+  );
+  const live = field.filter(isLive).map(({ id }) => id);
+  if (live.length > 0) throw new Refusal('busy', say`Not yet: ${listed(live)} has not finished.`);
+  const candidates = field.filter((task) => offers(task, 'pending')).map(({ id }) => id);
+  if (candidates.length > 1) return { ...brief, focus: { kind: 'candidates', tasks: candidates } };
+  throw new Refusal(
+    'no_target',
+    say`There are no results to compare in this thread. Ask several harnesses first, as in ${code('all: fix the flaky test')}.`,
+  );
+}
