@@ -122,6 +122,7 @@ function milestonesOf({ tasks }: Turn): string {
   return JSON.stringify(
     tasks.map((task) => [
       isLive(task),
+      task.answer !== undefined,
       openAsk(task)?.at,
       task.asks?.length,
       task.quarantined,

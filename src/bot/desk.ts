@@ -9,6 +9,7 @@ import { masked } from '../model/secrets.ts';
 import { isLive, openAsk } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { Answer, Desk, Question, Scene, Status, Waiting } from '../ports/desk.ts';
+import type { GarbageReport } from '../ports/garbage.ts';
 import type { Log } from '../ports/host.ts';
 import type { BotParts } from './commands/context.ts';
 import { statusOf } from './commands/status.ts';
@@ -38,6 +39,10 @@ export class BotDesk implements Desk {
 
   status(): Promise<Status> {
     return statusOf(this.#parts);
+  }
+
+  gc(options: { dryRun: boolean }): Promise<GarbageReport> {
+    return this.#parts.manager.collectGarbage(options);
   }
 
   async ask({ thread: id, text }: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {

@@ -1,20 +1,21 @@
 import pLimit from 'p-limit';
 import type { Outbox } from '../board/outbox/outbox.ts';
-import { dayOf } from '../model/spend.ts';
 import { isLive } from '../model/task.ts';
-import { messageOf, say } from '../model/text.ts';
+import { code, mention, messageOf, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import { remark } from '../model/view.ts';
 import { Lines } from '../model/waiting.ts';
 import type { Chat, Click, Inbox, Message } from '../ports/chat.ts';
 import type { Log } from '../ports/host.ts';
-import { actorOf, isLocal, strangerText } from './access.ts';
+import { actorOf, isLocal, turnAway } from './access.ts';
+import { Allowance } from './allowance.ts';
 import { patiently } from './background/reader.ts';
 import type { BotParts, Context, Response } from './commands/context.ts';
 import { parseAction, parseCommand } from './grammar/command.ts';
+import { applyLateCancels, rememberCancel } from './overtaken.ts';
 import { type Input, inputOf, respond } from './respond.ts';
-import type { Seen } from './seen.ts';
+import { keyOf, type Seen } from './seen.ts';
 
 const MISSED_MESSAGES = 50;
 
@@ -39,30 +40,32 @@ export class ChatInbox implements Inbox {
   readonly #parts: InboxParts;
   readonly #threads = new Lines();
   readonly #later = new Set<Promise<void>>();
+  readonly #allowance: Allowance;
   #closed = false;
 
   constructor(parts: InboxParts) {
     this.#parts = parts;
+    this.#allowance = new Allowance(parts.config.limits.requestsPerMinute);
   }
 
   async message(message: Message): Promise<void> {
     const { thread, id, person, text, addressed, files } = message;
+    const { config, seen } = this.#parts;
+    const command = parseCommand(
+      text,
+      config.harnesses.map(({ name }) => name),
+    );
     // People talk in the thread, and a "stop" with nothing to stop is not meant for the bot either.
-    if (
-      !addressed &&
-      parseCommand(
-        text,
-        this.#parts.config.harnesses.map(({ name }) => name),
-      )?.name !== 'cancel'
-    )
-      return;
+    if (!addressed && command?.name !== 'cancel') return;
     await this.#inLine(thread, async () => {
+      if (command?.name === 'cancel' && actorOf(thread.platform, person, config))
+        await rememberCancel(seen, message, command);
       // A file with no words is a request that lacks its task, not a call for help.
       const input = files?.length && !text ? text : await inputOf(text, thread, this.#parts);
       if (addressed || this.#hasLiveTasks(thread))
         await this.#take({ thread, id, person, via: 'text', message, input });
       // Delivered again, it must not stop a task that has started since.
-      else await this.#parts.seen.mark(keyOf(thread, id));
+      else await seen.mark(keyOf(thread, id));
     });
   }
 
@@ -113,17 +116,30 @@ export class ChatInbox implements Inbox {
   async #take({ thread, id, person, via, message, input }: Arrival): Promise<void> {
     const { config, seen, outbox, log } = this.#parts;
     const key = keyOf(thread, id);
-    if (await seen.has(key)) return;
+    // A mention arrives twice, and must count once.
+    if ((await seen.has(key)) || (await this.#parts.ledger.findRequest(key).catch(() => undefined))) return;
     const actor = actorOf(thread.platform, person, config);
+    const stops = typeof input === 'object' && input.name.startsWith('cancel');
+    const allowance = stops ? 'within' : this.#allowance.spend(person);
+    if (allowance === 'reached' && actor) {
+      const most = say`${config.limits.requestsPerMinute} in a minute (${code('limits.requestsPerMinute')})`;
+      this.#send(thread, key, {
+        reply: remark(
+          say`${mention(person)} that is more than ${most}. I am ignoring the rest, except ${code('cancel')}.`,
+        ),
+      });
+    }
+    if (allowance !== 'within') return seen.mark(key);
     // Said again later, a command could hit another task. So it is marked first, and acts at most once.
     if (!actor || typeof input !== 'string') await seen.mark(key);
-    if (!actor) return this.#turnAway(thread, person, key);
+    if (!actor) return turnAway(this.#parts, thread, person, key);
     if (input === undefined) {
       return this.#send(thread, key, { reply: remark(say`This version of Threadlane does not know that button.`) });
     }
 
     const context = { ...this.#parts, key, thread, actor, via, message, local: isLocal(thread.platform) };
     const response = await respond(context, input, log);
+    if (message && response.accepted) await applyLateCancels(this.#parts, message, response.accepted.tasks);
     this.#send(thread, key, response);
     if (response.accepted?.how === 'joined' && via === 'text') void outbox.react(thread, id);
     if (typeof input === 'string' && !response.accepted) await seen.mark(key);
@@ -139,18 +155,4 @@ export class ChatInbox implements Inbox {
       .finally(() => this.#later.delete(sent));
     this.#later.add(sent);
   }
-
-  /** Once a day in each channel, or a stranger could make the bot flood it. */
-  async #turnAway(thread: Thread, person: string, key: string): Promise<void> {
-    const { seen, log } = this.#parts;
-    log.warn({ thread: scopeOf(thread), person }, 'refused someone who is not in access.users');
-    const told = `stranger:${thread.platform}:${thread.channel}:${person}:${dayOf(Date.now())}`;
-    if (await seen.has(told)) return;
-    await seen.mark(told);
-    this.#send(thread, key, { reply: remark(strangerText(person)) });
-  }
-}
-
-function keyOf({ platform, channel }: Thread, id: string): string {
-  return `${platform}:${channel}:${id}`;
 }

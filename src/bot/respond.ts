@@ -75,6 +75,8 @@ export async function respond(context: Context, input: Input, logger: Log): Prom
       const request = parseRequest(input, vocabularyOf(context.config));
       return { accepted: await context.manager.admission.submit(context, { ...request, source }) };
     }
+    const { name: command, target } = input;
+    logger.info({ thread: scopeOf(context.thread), person: context.actor.person, command, target }, 'command');
     const response = await HANDLERS[input.name](context, input);
     return { ...response, later: response.later?.catch(explain) };
   } catch (error) {

@@ -1,10 +1,13 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf } from '../model/text.ts';
+import type { Thread } from '../model/thread.ts';
 import type { Collection, Collections, Log } from '../ports/host.ts';
 
 /** Slack's last retry comes a day late. */
 const KEPT_MS = 7 * 86_400_000;
-const PRUNE_EVERY = 200;
+const PRUNE_EVERY = 1000;
+const PRUNE_AFTER_MS = 60_000;
 const REMEMBERED = 1000;
 
 /** The messages and clicks that have been dealt with, other than admitted requests, which the ledger knows. */
@@ -21,26 +24,39 @@ export class Seen {
   }
 
   async has(key: string): Promise<boolean> {
-    return this.#recent.has(key) || (await this.#records.get(key).catch(() => undefined)) !== undefined;
+    return this.#recent.has(key) || (await this.timeOf(key)) !== undefined;
   }
 
-  async mark(key: string): Promise<void> {
+  timeOf(key: string): Promise<number | undefined> {
+    return this.#records.get(key).catch(() => undefined);
+  }
+
+  async mark(key: string, at: number = Date.now()): Promise<void> {
     const [oldest = ''] = this.#recent.add(key);
     if (this.#recent.size > REMEMBERED) this.#recent.delete(oldest);
     try {
-      await this.#records.set(key, Date.now());
-      if (this.#marks++ % PRUNE_EVERY === 0) await this.#prune();
+      await this.#records.set(key, at);
+      if (this.#marks++ % PRUNE_EVERY === 0) this.#pruneSoon();
     } catch (error) {
       this.#log.error({ error: messageOf(error) }, 'could not record a message as seen');
     }
   }
 
-  async #prune(): Promise<void> {
-    let budget = 2 * PRUNE_EVERY;
-    for await (const [key, at] of this.#records.entries()) {
-      if (at > Date.now() - KEPT_MS) continue;
-      await this.#records.delete(key);
-      if (--budget === 0) return;
-    }
+  #pruneSoon(): void {
+    const prune = async (): Promise<void> => {
+      let read = 0;
+      for await (const [key, at] of this.#records.entries()) {
+        if (at < Date.now() - KEPT_MS) await this.#records.delete(key);
+        // SQLite answers at once, so without this nothing else would get a turn.
+        if (++read % 50 === 0) await setImmediate();
+      }
+    };
+    // What is not pruned now is pruned next time.
+    setTimeout(() => void prune().catch(() => {}), PRUNE_AFTER_MS).unref();
   }
+}
+
+/** Names a message or a click, the same each time that it is delivered. */
+export function keyOf({ platform, channel }: Thread, id: string): string {
+  return `${platform}:${channel}:${id}`;
 }

@@ -1,4 +1,4 @@
-import type { Collector, GarbageReport, Reclaimed } from '../ports/garbage.ts';
+import type { GarbageReport, Reclaimed } from '../ports/garbage.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 import { reach } from './reach.ts';
 
@@ -11,9 +11,7 @@ const WHY_KEPT: Record<GarbageReport['kept'][number]['why'], string> = {
 
 export async function gc(options: ConfigOption & { dryRun?: boolean; json?: boolean }): Promise<number> {
   const { desk, host } = await reach(requireConfig(options));
-  const report = await (desk as typeof desk & Collector)
-    .gc({ dryRun: options.dryRun === true })
-    .finally(() => host?.close());
+  const report = await desk.gc({ dryRun: options.dryRun === true }).finally(() => host?.close());
   console.log(options.json ? JSON.stringify(report, undefined, 2) : reportText(report));
   return report.errors.length > 0 ? 1 : 0;
 }

@@ -1,8 +1,12 @@
 import { messageOf } from '../model/text.ts';
+import { pause } from '../model/waiting.ts';
 import type { Config } from '../settings/config.ts';
 import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
 import { aborted, Interrupts } from './signals.ts';
+
+/** Whatever is unfinished by then, such as a slow push, is settled at the next start, as after a crash. */
+const STOP_MS = 9000;
 
 export interface ServeOptions extends Omit<HostOptions, 'platforms'> {
   welcome: Welcome;
@@ -16,7 +20,9 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
   const host = await openHost({ ...options, platforms: platformsOf(config) });
   if (!host) throw new Error(`Another Threadlane is using ${config.dataDir}. Stop it, or set another dataDir.`);
   // One task's or one thread's fault must not end everyone else's work.
-  process.on('unhandledRejection', (error) => log.error({ error: messageOf(error) }, 'unexpected error'));
+  process.on('uncaughtException', (error) =>
+    log.error({ error: messageOf(error), stack: error?.stack }, 'unexpected error'),
+  );
 
   const lost = new AbortController();
   try {
@@ -35,7 +41,7 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
     await onReady?.(connections);
     await aborted(AbortSignal.any([stop, lost.signal]));
   } finally {
-    await host.close();
+    await Promise.race([host.close(), pause(STOP_MS)]);
   }
   lost.signal.throwIfAborted();
   return 0;

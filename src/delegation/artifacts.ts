@@ -10,6 +10,7 @@ import { Lines } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
 import { supervised } from './admission/workers.ts';
 import { type CarrierParts, carryOut, whatBecameOf } from './delivery/carry.ts';
+import { isExpired } from './expiry.ts';
 import { builderOn, neighboursOf, outvoted, rivalUnderWay, supersede } from './succession.ts';
 
 export type ArtifactParts = CarrierParts & { log: Log };
@@ -34,6 +35,7 @@ export class Artifacts {
           say`${code(id)} is a pull request by now. Close that instead: ${artifact.delivery.url}`,
         );
       }
+      if (action === 'undo' && !artifact.delivery) this.#checkKept(current);
       const rival = action === 'integrate' && rivalUnderWay(current, await neighboursOf(this.#parts.ledger, id));
       if (rival) throw new Refusal('busy', say`${code(rival.id)}, from the same request, is being integrated already.`);
       return { ...artifact, intent };
@@ -61,19 +63,16 @@ export class Artifacts {
   }
 
   restore(id: string, by: string): Promise<Task> {
-    const { ledger, config } = this.#parts;
-    return this.#change(id, ['discarded', 'superseded'], async (artifact) => {
-      const at = ledger.stamp();
-      if (at - artifact.since > config.limits.keepDiscarded) {
-        const kept = say`${span(config.limits.keepDiscarded)} (${code('limits.keepDiscarded')})`;
-        throw new Refusal('limit', say`${code(id)} can no longer be restored: it was kept for ${kept}.`);
-      }
+    return this.#change(id, ['discarded', 'superseded'], async (artifact, task) => {
+      this.#checkKept(task);
+      const at = this.#parts.ledger.stamp();
       return decided(moved(artifact, 'pending', at), { action: 'restore', by, at });
     });
   }
 
   async patch(task: Task): Promise<string> {
     if (!task.artifact || !task.origin) throw new Refusal('wrong_state', standing(task));
+    this.#checkKept(task);
     const repo = await this.#parts.workspaces.repository(task.workspace);
     return this.#parts.lanes.patch(repo, task.origin.checkpoint.commit, task.artifact.commit);
   }
@@ -88,6 +87,13 @@ export class Artifacts {
 
   idle(): Promise<void> {
     return this.#checkouts.idle();
+  }
+
+  #checkKept(task: Task): void {
+    const { keepDiscarded } = this.#parts.config.limits;
+    if (!isExpired(task, keepDiscarded, Date.now())) return;
+    const kept = say`${span(keepDiscarded)} (${code('limits.keepDiscarded')})`;
+    throw new Refusal('limit', say`${code(task.id)} has expired: it was kept for ${kept}.`);
   }
 
   #change(

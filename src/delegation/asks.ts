@@ -3,7 +3,7 @@ import { type Ask, askId, type Verdict } from '../model/ask.ts';
 import { Refusal } from '../model/request.ts';
 import { openAsk, type Task } from '../model/task.ts';
 import { clip, code, say } from '../model/text.ts';
-import { after } from '../model/waiting.ts';
+import { countdown } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -51,11 +51,11 @@ export class Asks {
     });
 
     const close = (how: Verdict['how']) => (): void => void ledger.exclusive(() => this.#close(task.id, id, { how }));
-    const [timer, withdraw] = [after(config.limits.approvalTimeout, close('expired')), close('withdrawn')];
+    const [timer, withdraw] = [countdown(config.limits.approvalTimeout, close('expired')), close('withdrawn')];
     if (withdrawn.aborted) withdraw();
     withdrawn.addEventListener('abort', withdraw);
     return answered.finally(() => {
-      clearTimeout(timer);
+      timer.stop();
       withdrawn.removeEventListener('abort', withdraw);
     });
   }

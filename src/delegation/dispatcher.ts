@@ -3,6 +3,7 @@ import { budgetLeft } from '../model/crew.ts';
 import { dollars, span } from '../model/format.ts';
 import { isLive, offers, type Problem, settled, type Task } from '../model/task.ts';
 import { messageOf } from '../model/text.ts';
+import { scopeOf } from '../model/thread.ts';
 import { isOpen, type Turn, tasksOf } from '../model/turn.ts';
 import { after, pause } from '../model/waiting.ts';
 import type { Log } from '../ports/host.ts';
@@ -11,8 +12,10 @@ import type { Ledger } from '../store/ledger.ts';
 import { Halt, problemOf } from './halt.ts';
 import type { Monitor } from './monitor.ts';
 import { capsOf, type Plan, schedule } from './scheduler.ts';
+import { Sleeps } from './sleeps.ts';
 import { isVoid, neighboursOf, outgrown, outvoted, supersede } from './succession.ts';
 
+const LOOK_MS = 60_000;
 const RECHECK_MS = { first: 1000, longest: 30_000 };
 
 export interface Runner {
@@ -39,6 +42,7 @@ export class Dispatcher {
   readonly #parts: DispatcherParts;
   readonly #runs = new Map<string, { controller: AbortController; done: Promise<void> }>();
   readonly #stopping = new AbortController();
+  readonly #sleeps = new Sleeps();
   #passPending = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -106,6 +110,11 @@ export class Dispatcher {
     });
   }
 
+  #threadOf(id: string): string | undefined {
+    const turn = this.#parts.ledger.live().find(({ tasks }) => tasks.some((task) => task.id === id));
+    return turn && scopeOf(turn.thread);
+  }
+
   #serves(turn: Turn): boolean {
     const { platforms, since = 0 } = this.#parts;
     return platforms.has(turn.thread.platform) && turn.tasks.some(({ queuedAt }) => queuedAt >= since);
@@ -127,6 +136,7 @@ export class Dispatcher {
 
   #wakeIn(ms: number): void {
     clearTimeout(this.#timer);
+    this.#sleeps.expect(ms);
     if (Number.isFinite(ms)) this.#timer = after(ms, () => this.#wake());
   }
 
@@ -134,6 +144,7 @@ export class Dispatcher {
     const { ledger, monitor, config } = this.#parts;
     const queued = (): Task[] =>
       tasksOf(ledger.live().filter((turn) => this.#serves(turn))).filter((task) => task.state === 'queued');
+    this.#sleeps.look();
     // A task comes after the one that it builds on, so one sweep takes down a whole chain of follow-ups.
     for (const task of queued()) {
       const problem = await this.#reasonNotToStart(task);
@@ -142,7 +153,10 @@ export class Dispatcher {
     const { start, waits } = this.plan(ledger.live());
     for (const task of start) await this.#begin(task);
     monitor.setWaits(waits);
-    this.#wakeIn(Math.min(...queued().map((task) => task.queuedAt)) + config.limits.queueTimeout - Date.now());
+    const { queueTimeout } = config.limits;
+    // While anything is queued it looks in now and then, or it could not tell a long wait from a sleep.
+    const due = queued().map(({ queuedAt }) => queueTimeout - this.#sleeps.awakeSince(queuedAt));
+    this.#wakeIn(Math.min(...due.map((ms) => Math.min(ms, queueTimeout / 4, LOOK_MS))));
   }
 
   async #reasonNotToStart(task: Task): Promise<Problem | undefined> {
@@ -155,7 +169,8 @@ export class Dispatcher {
     if (above && (budgetLeft(above.task, above.turn.tasks) ?? 1) <= 0) {
       return { code: 'budget_spent', detail: dollars(above.task.brief.budgetUsd ?? 0) };
     }
-    if (Date.now() >= task.queuedAt + queueTimeout) return { code: 'queue_timeout', detail: span(queueTimeout) };
+    if (this.#sleeps.awakeSince(task.queuedAt) >= queueTimeout)
+      return { code: 'queue_timeout', detail: span(queueTimeout) };
     if (dailyBudgetUsd !== undefined && (await ledger.spendToday()).usd >= dailyBudgetUsd) {
       return { code: 'daily_budget', detail: dollars(dailyBudgetUsd) };
     }
@@ -171,7 +186,7 @@ export class Dispatcher {
     } catch (error) {
       return this.#settle(id, problemOf(error, 'storage_failed'));
     }
-    log.info({ task: id, lane: task.lane }, 'task started');
+    log.info({ task: id, thread: this.#threadOf(id), harness: task.harness }, 'task started');
     const controller = new AbortController();
     const done = runner
       .run(task, controller.signal)
@@ -194,7 +209,7 @@ export class Dispatcher {
       ...settled(live, problem, ledger.stamp()),
       quarantined,
     }));
-    log.info({ task: id, lane: task.lane, state: task.state, problem: problem?.code }, 'task settled');
+    log.info({ task: id, thread: this.#threadOf(id), state: task.state, problem: problem?.code }, 'task settled');
     await this.#rank(task);
   }
 

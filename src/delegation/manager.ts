@@ -23,6 +23,7 @@ import { Roster } from './roster.ts';
 import type { RunnerParts } from './run/context.ts';
 import { TaskRunner } from './run/runner.ts';
 import { Transcripts } from './transcripts.ts';
+import { Workers } from './workers.ts';
 import { Workspaces } from './workspaces.ts';
 
 export interface ManagerOptions {
@@ -32,6 +33,7 @@ export interface ManagerOptions {
   harnesses: ReadonlyMap<string, Harness>;
   platforms: ReadonlySet<string>;
   since?: number;
+  crews?: RunnerParts['crews'];
   threads?: RunnerParts['threads'];
   hostEnv: HostEnvironment;
   log: Log;
@@ -43,6 +45,7 @@ export interface ManagerOptions {
 export interface Manager {
   admission: Admission;
   artifacts: Artifacts;
+  workers: Workers;
   asks: Pick<Asks, 'answer'>;
   preferences: Preferences;
   cancel: Dispatcher['cancel'];
@@ -77,6 +80,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     workspaces: await Workspaces.open(config, lanes, pool),
     roster: new Roster(options.harnesses, { hostEnv, secrets }),
     threads: options.threads,
+    crews: options.crews,
     monitor: new Monitor(),
     asks: new Asks({ config, ledger, log }),
     transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, config.mask, log),
@@ -87,8 +91,10 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const upkeep = new Upkeep(parts);
   await dispatcher.recover();
   await artifacts.recover();
+  const admission = new Admission({ ...parts, dispatcher });
   return {
-    admission: new Admission({ ...parts, dispatcher }),
+    admission,
+    workers: new Workers({ ...parts, admission }),
     artifacts,
     asks: parts.asks,
     preferences: new Preferences(parts),

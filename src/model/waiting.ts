@@ -2,9 +2,37 @@
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const FEWEST_STEPS = 4;
+const LONGEST_STEP_MS = 10_000;
 
 export function after(ms: number, action: () => void): NodeJS.Timeout {
   return setTimeout(action, Math.min(Math.max(0, ms), LONGEST_TIMER_MS));
+}
+
+export interface Countdown {
+  restart(): void;
+  stop(): void;
+}
+
+/** A time limit that does not run while the machine sleeps. It counts in steps, and a sleep is just one long step. */
+export function countdown(ms: number, action: () => void): Countdown {
+  const steps = Math.max(FEWEST_STEPS, Math.ceil(ms / LONGEST_STEP_MS));
+  let left = steps;
+  const timer = setInterval(
+    () => {
+      if (--left > 0) return;
+      clearInterval(timer);
+      action();
+    },
+    Math.ceil(ms / steps),
+  );
+  return {
+    restart() {
+      left = steps;
+      timer.refresh();
+    },
+    stop: () => clearInterval(timer),
+  };
 }
 
 /** Resolves after `ms`, or early when the signal aborts. */
@@ -37,14 +65,14 @@ export async function withDeadline<T>(
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const deadline = new AbortController();
-  const timer = after(ms, () => deadline.abort(late));
+  const limit = countdown(ms, () => deadline.abort(late));
   const signal = outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal;
   try {
     return await work(signal);
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {
-    clearTimeout(timer);
+    limit.stop();
   }
 }
 

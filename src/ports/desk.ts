@@ -2,9 +2,10 @@ import type { FileChange } from '../model/artifact.ts';
 import type { Spend } from '../model/spend.ts';
 import type { Permission, TaskState, Usage, Verification } from '../model/task.ts';
 import type { Attachment, View } from '../model/view.ts';
+import type { Collector } from './garbage.ts';
 
 /** What the operator's own tools see of the bot, whether it is in their process or behind its socket. All plain JSON. */
-export interface Desk {
+export interface Desk extends Collector {
   /**
    * Takes a message as chat would, and resolves when all that it started has ended. When `cancel` aborts, its tasks
    * are cancelled, and it resolves once they have stopped.

@@ -71,6 +71,7 @@ const Limits = z.strictObject({
   approvalTimeout: duration(1).prefault('30m'),
   setupTimeout: duration(1).prefault('15m'),
   verifyTimeout: duration(1).prefault('15m'),
+  requestsPerMinute: whole(1).default(300),
   objectiveChars: whole(1).default(24_000),
   attachmentBytes: bytes.prefault('50MB'),
   dailyBudgetUsd: usd.optional(),

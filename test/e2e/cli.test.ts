@@ -107,6 +107,21 @@ test("with the bot stopped, run leaves the bot's queue and threads alone", async
   await expect.poll(() => runs().at(-1)?.task).toBe('say queued');
 });
 
+test('gc reports and reclaims what has expired, through a running bot, and leaves what is pending', async () => {
+  const { cli, ask, repo } = await startBot({ config: { limits: { keepDiscarded: 0 } } });
+  const [pending, discarded] = [await ask('write a.txt a', '✓ ant'), await ask('write b.txt b', '✓ ant')];
+  await ask('discard', 'Discarded', { thread: discarded.thread });
+  await ask('restore', 'has expired', { thread: discarded.thread });
+  const artifacts = () => repo.git('for-each-ref', '--format=%(refname:lstrip=4)', 'refs/threadlane/*/artifact/*');
+  expect((await cli('gc', '--dry-run').exit).stdout).toMatch(
+    new RegExp(`^Would remove[\\s\\S]*artifact/${idsOn(discarded)}`),
+  );
+  expect(await artifacts()).toContain(idsOn(discarded)[0]);
+  expect(await cli('gc').exit).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Removed/) });
+  expect(await artifacts()).toBe(idsOn(pending)[0]);
+  await ask('integrate', 'Integrated', { thread: pending.thread });
+});
+
 test('the demo works with no account, and its agents say that they are scripted', async () => {
   const env = sealedEnvironment();
   const page = webClient(await launch(['demo', '--port', '0'], env).printed(/http:\S+/));

@@ -21,6 +21,9 @@ test('a mention gets one board, edited until Integrate puts the change beside un
   expect(board.text).toContain('1 file +1 −1 · cost unknown\napp.txt +1 −1');
   expect(board.text).toContain('Done.');
   expect(board.buttons).toEqual(['Integrate', 'Diff', 'Discard']);
+  expect(runs()[0]?.prompt).toMatch(
+    /never edit the checkout.*Do not push, switch branches, stash or change git config/,
+  );
   expect(runs()[0]?.cwd.startsWith(config.dataDir)).toBe(true);
   expect(await repo.state()).toEqual(before);
 

@@ -32,6 +32,7 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
     limits: {
       concurrent: 4,
       coordinators: 4,
+      requestsPerMinute: 300,
       tasksPerTurn: 12,
       queueTimeout: 60 * MINUTE,
       idleTimeout: 15 * MINUTE,

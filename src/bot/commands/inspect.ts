@@ -50,6 +50,9 @@ function placeOf(task: Task, { manager }: Context): Part[] {
   const { id, harness, origin, workspace, runs } = task;
   const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
   if (!directory) return lines([say`${harness} ${code(id)} has no lane.`]);
+  if (origin && !manager.holdsLane(task)) {
+    return lines([say`${harness} ${code(id)}: its lane has been reused or removed. Its result is not affected.`]);
+  }
   const place = lines([say`${harness} ${code(id)}: ${code(directory)}`]);
   const takeover = conversation && manager.roster.get(harness)?.takeover?.(conversation);
   if (!takeover) return place;

@@ -1,6 +1,7 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import type { Answer, Desk, Scene, Status } from '../../ports/desk.ts';
+import type { GarbageReport } from '../../ports/garbage.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
 /** The desk of the bot that has this data folder, good for one call. `undefined` if none is listening. */
@@ -26,6 +27,7 @@ export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
 
   return {
     ask: (question, onScene, cancel) => resultOf({ call: 'ask', question }, onScene, cancel) as Promise<Answer>,
+    gc: ({ dryRun }) => resultOf({ call: 'gc', dryRun }) as Promise<GarbageReport>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };
 }

@@ -61,6 +61,7 @@ async function attend(desk: Desk, socket: Socket): Promise<void> {
     if (!data) conclude(Promise.reject(new Error('The running bot is another version. Restart it.')));
     else if (data.call === 'cancel') cancel.abort();
     else if (data.call === 'status') conclude(desk.status());
+    else if (data.call === 'gc') conclude(desk.gc(data));
     else {
       // A terminal that is suspended reads nothing, and only the newest board matters.
       conclude(desk.ask(data.question, (scene) => socket.writableNeedDrain || send(socket, { scene }), cancel.signal));

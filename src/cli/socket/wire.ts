@@ -10,6 +10,7 @@ export const Call = z.discriminatedUnion('call', [
   z.object({ call: z.literal('ask'), question: z.object({ thread: z.string(), text: z.string() }) }),
   z.object({ call: z.literal('cancel') }),
   z.object({ call: z.literal('status') }),
+  z.object({ call: z.literal('gc'), dryRun: z.boolean() }),
 ]);
 export type Call = z.infer<typeof Call>;
 

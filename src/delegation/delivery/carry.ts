@@ -50,7 +50,10 @@ async function integrate(
   { id, as = 'apply' }: Intent,
   repo: Repository,
 ): Promise<Obstacle | undefined> {
-  if (as !== 'apply') return new Courier(parts, task, repo).deliver(as);
+  if (as !== 'apply') {
+    await parts.lanes.restoreLarge(repo);
+    return new Courier(parts, task, repo).deliver(as);
+  }
   await checkStaleness(parts, task);
   const base = await mergeBaseOf(parts.ledger, task);
   return obstacleOf(await parts.lanes.integrate(repo, { id, base, artifact: task.artifact?.commit ?? '' }));

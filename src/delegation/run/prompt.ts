@@ -51,7 +51,7 @@ export function promptFor(task: Task, material: Material): string {
 function rules({ workspace, brief }: Task): string {
   const place = workspace.git
     ? 'You are working in a git worktree that was made for this task. Stay inside it, and never edit the checkout ' +
-      'that it came from. Do not push, switch branches or stash. There is no need to commit: what you leave in the ' +
+      'that it came from. Do not push, switch branches, stash or change git config. There is no need to commit: what you leave in the ' +
       'files is collected and offered for review.'
     : "You are working directly in the person's own folder, which has no version control. Stay inside it, and take " +
       'care: nothing that you overwrite can be brought back.';

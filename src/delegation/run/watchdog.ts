@@ -1,5 +1,5 @@
 import { span } from '../../model/format.ts';
-import { after } from '../../model/waiting.ts';
+import { type Countdown, countdown } from '../../model/waiting.ts';
 import type { Limits } from '../../settings/schema.ts';
 import { Halt } from '../halt.ts';
 
@@ -12,7 +12,7 @@ export class Watchdog {
   readonly #activeAt: () => number;
   readonly #controller = new AbortController();
   readonly #tools = new Set<string>();
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Countdown | undefined;
   #stopped = false;
   #excused = false;
 
@@ -27,7 +27,7 @@ export class Watchdog {
   }
 
   heard(): void {
-    this.#timer?.refresh();
+    this.#timer?.restart();
   }
 
   tool(id: string, running: boolean): void {
@@ -52,13 +52,13 @@ export class Watchdog {
   }
 
   #arm(): void {
-    clearTimeout(this.#timer);
+    this.#timer?.stop();
     const inTool = this.#tools.size > 0;
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
     const bite = (): void => {
       if (Date.now() - this.#activeAt() < ms) this.#arm();
       else this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
     };
-    this.#timer = this.#stopped || this.#excused ? undefined : after(ms, bite);
+    this.#timer = this.#stopped || this.#excused ? undefined : countdown(ms, bite);
   }
 }

@@ -45,7 +45,7 @@ export interface Workspace {
 export function createWorkspace(): Workspace {
   let micros = 0;
   const nextTs = (): string => {
-    micros = Math.max(micros + 1, Date.now() * 1000);
+    micros = Math.max(micros + 1000, Date.now() * 1000);
     return String(micros).replace(/\d{6}$/, '.$&');
   };
   return {

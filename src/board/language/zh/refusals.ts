@@ -47,7 +47,6 @@ export const REFUSALS: Phrasebook = {
   'Which one should go on: {}? Start with its name, as in {}.': '要让哪一个继续：{0}？请把名称写在开头，例如 {1}。',
   '{}, from the same request, is being integrated already.': '同一请求中的 {0} 正在合入。',
   '{} is building on {}. Let it finish, or cancel it first.': '{0} 正基于 {1} 运行，请等它结束，或先取消它。',
-  '{} can no longer be restored: it was kept for {}.': '{0} 已无法恢复：它只保留 {1}。',
   'There is no task {}.': '没有任务 {0}。',
   '{} has not finished yet.': '{0} 还没有结束。',
   '{} has no changes on offer.': '{0} 没有可用的改动。',
@@ -70,4 +69,5 @@ export const REFUSALS: Phrasebook = {
   'The budget of {} is spent.': '预算 {0} 已用完。',
   '{} is a worker of {}, which decides about it until it has ended.':
     '{0} 是 {1} 的子任务，在协调者结束之前由它决定如何处理。',
+  '{} has expired: it was kept for {}.': '{0} 已过期：它只保留 {1}。',
 };

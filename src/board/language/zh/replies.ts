@@ -106,4 +106,8 @@ export const REPLIES: Phrasebook = {
   'Compare the results of a fan-out, and recommend one': '比较多个智能体的结果，并推荐一个',
   'That may have been meant for an earlier request. Now waiting: {}. If you mean that, say {}.':
     '这条回复可能是针对上一个请求的。现在等待的是：{0}。如果确实是回复它，请发送 {1}。',
+  '{} {}: its lane has been reused or removed. Its result is not affected.':
+    '{0} {1}：它的工作目录已被复用或删除，结果不受影响。',
+  '{} in a minute ({})': '每分钟 {0} 条（{1}）',
+  '{} that is more than {}. I am ignoring the rest, except {}.': '{0} 已超过{1}。除 {2} 外，其余消息将被忽略。',
 };

@@ -1,0 +1,109 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'libsql';
+import { expect, test } from 'vitest';
+import { idsOn, prepareBot, startBot } from '../support/bot.ts';
+
+function inStore(dataDir: string, statement: string): void {
+  const database = new Database(join(dataDir, 'store.sqlite'));
+  database.exec(statement);
+  database.close();
+}
+
+test('a machine that sleeps past every limit times nothing out on waking', async () => {
+  const limits = { concurrent: 1, idleTimeout: '8s', queueTimeout: '8s', approvalTimeout: '8s' };
+  const { ask, sees, program, runs, open } = await startBot({ config: { limits } });
+  const running = await ask('wait go', '▶ ant');
+  const queued = await ask('say late', '… ant');
+  await expect.poll(runs).toHaveLength(1);
+  const signal = (name: string) => [program.pid, runs()[0]?.pid].map((pid) => pid && process.kill(pid, name));
+  signal('SIGSTOP');
+  await sleep(9000);
+  open('go');
+  signal('SIGCONT');
+  for (const board of [running, queued]) await sees(board, '✓ ant');
+});
+
+test('a data folder that cannot be used, or is from a newer release, gives one line and is left alone', async () => {
+  const { config, file, cli, start } = await prepareBot();
+  await (await start()).stop();
+  inStore(
+    config.dataDir,
+    `UPDATE keyv SET value = replace(value, '"format":1', '"format":99') WHERE key LIKE 'meta:%'`,
+  );
+  const before = readdirSync(config.dataDir).filter((name) => !name.startsWith('store'));
+  expect(await cli('start').exit).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^[^\n]*format 99.*Upgrade Threadlane\.\n$/),
+  });
+  expect(readdirSync(config.dataDir).filter((name) => !name.startsWith('store'))).toEqual(before);
+
+  writeFileSync(file, JSON.stringify({ ...config, dataDir: join(file, 'under-a-file') }));
+  expect(await cli('start').exit).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^[^\n]*Cannot use .* as dataDir[^\n]*\n$/),
+  });
+});
+
+test('a damaged record costs that turn, and nothing else', async () => {
+  const { slack, ask, sees, program, start, config } = await startBot();
+  const [damaged, whole] = [await ask('write a.txt a', '✓ ant'), await ask('write b.txt b', '✓ ant')];
+  await program.stop();
+  inStore(
+    config.dataDir,
+    `UPDATE keyv SET value = '{"value":' WHERE key LIKE 'turns:%' AND value LIKE '%"${idsOn(damaged)[0]}"%'`,
+  );
+  const again = await start();
+  await slack.click(damaged, 'Integrate');
+  await sees(damaged, 'There is no task');
+  await again.printed(/damaged/);
+  await ask('say still here', '✓ ant', { thread: damaged.thread });
+  await slack.click(whole, 'Integrate');
+  await sees(whole, 'Integrated into');
+});
+
+test('a flood from one person is cut off with one reply, and neither their cancel nor anyone else is', async () => {
+  const { slack, ask, sees } = await startBot({ config: { limits: { requestsPerMinute: 2 } } });
+  const { thread } = await slack.mention('wait never');
+  for (let n = 0; n < 5; n++) await slack.mention('history', { thread });
+  await slack.say('cancel', { thread });
+  await sees({ thread }, 'Stopping');
+  expect(
+    slack
+      .replies(thread)
+      .map(({ text }) => /Recent|more than 2 in a minute|Stopping/.exec(text)?.[0])
+      .filter(Boolean),
+  ).toEqual(['Recent', 'more than 2 in a minute', 'Stopping']);
+  await ask('say hi', '✓ ant', { user: 'UBOB' });
+});
+
+test('a cancel that overtook its request still stops it', async () => {
+  const { slack, sees, runs } = await startBot();
+  const request = await slack.mention('say too late', { undelivered: true });
+  await slack.say('cancel', { thread: request.thread });
+  await request.redeliver();
+  await sees(request, 'cancelled by @UALICE');
+  expect(runs()).toEqual([]);
+});
+
+test('the log is JSON, and says who did what to which task in which thread', async () => {
+  const { slack, ask, sees, program } = await startBot();
+  const board = await ask('write a.txt a', '✓ ant');
+  await slack.click(board, 'Discard', { user: 'UROOT' });
+  await sees(board, 'Discarded by');
+  const log = (await program.stop()).stderr
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const [task, thread] = [idsOn(board)[0], `slack:CMAIN:${board.thread}`];
+  expect(log).toEqual(
+    expect.arrayContaining(
+      [
+        { msg: 'request admitted', thread, tasks: [task], person: 'UALICE' },
+        { msg: 'task settled', thread, task, state: 'succeeded' },
+        { command: 'discard', thread, target: task, person: 'UROOT' },
+      ].map((entry) => expect.objectContaining(entry)),
+    ),
+  );
+});
