@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Entry, FileEntry, Snapshot, Update } from '../../adapters/chat/web/wire.ts';
 import { plain } from '../../src/model/text.ts';
 import type { Attachment, Button, Part, View } from '../../src/model/view.ts';
+import type { Query } from '../../src/ports/overview.ts';
 
 export interface WebMessage {
   id: string;
@@ -25,7 +26,7 @@ export interface WebClient {
   /** What a tab that opens the thread is told first. */
   snapshot(thread?: string): Promise<Snapshot>;
   /** All that such a tab is told, until the generator is closed or the bot stops. */
-  updates(thread: string): AsyncGenerator<Update>;
+  updates(thread: string, watch?: Query[]): AsyncGenerator<Update>;
   /** Posts as the page would, and leaves the answer to the caller. */
   post(path: string, body: unknown): Promise<Response>;
 }
@@ -37,8 +38,9 @@ export function webClient(url: string): WebClient {
     return fetch(new URL(path, url), { method: 'POST', headers, body: JSON.stringify(body) });
   }
 
-  async function* updates(thread: string): AsyncGenerator<Update> {
-    const { body } = await ok(fetch(new URL(`api/events?thread=${encodeURIComponent(thread)}`, url)));
+  async function* updates(thread: string, watch: Query[] = []): AsyncGenerator<Update> {
+    const search = new URLSearchParams({ thread, watch: JSON.stringify(watch) });
+    const { body } = await ok(fetch(new URL(`api/events?${search}`, url)));
     let rest = '';
     for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
       const events = (rest + chunk).split('\n\n');

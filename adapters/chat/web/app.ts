@@ -6,24 +6,29 @@ import { messageOf } from '../../../src/model/text.ts';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/host.ts';
+import type { Overview } from '../../../src/ports/overview.ts';
 import { assets } from './assets.ts';
 import type { Channel } from './channel.ts';
 import { feed } from './feed.ts';
 import { guard } from './guard.ts';
+import { queriesOf } from './queries.ts';
 import type { Token } from './token.ts';
-import type { Pressed, Sent, Welcome } from './wire.ts';
+import type { DeskPress, Pressed, Sent, Welcome } from './wire.ts';
 
 export const PLATFORM = 'web';
 const CHANNEL = 'local';
 const PERSON = 'you';
 
 const Id = z.string().regex(/^[\w-]{1,64}$/);
+const Action = z.string().min(1).max(200);
 const SentBody: z.ZodType<Sent> = z.object({ id: Id, thread: Id, text: z.string().regex(/\S/, 'Expected some text') });
-const PressedBody: z.ZodType<Pressed> = z.object({ id: Id, thread: Id, action: z.string().min(1).max(200) });
+const PressedBody: z.ZodType<Pressed> = z.object({ id: Id, thread: Id, action: Action });
+const DeskPressBody: z.ZodType<DeskPress> = z.object({ id: Id, action: Action });
 
 interface Parts {
   channel: Channel;
   inbox: Inbox;
+  overview: Overview;
   token: Token;
   welcome: Welcome;
   log: Log;
@@ -32,7 +37,7 @@ interface Parts {
 export function createApp(parts: Parts): Hono {
   return new Hono()
     .use(guard(parts.token))
-    .route('/:token/api', chatRoutes(parts))
+    .route('/:token/api', apiRoutes(parts))
     .get('/:token', (c) => c.redirect(`${c.req.path}/`))
     .get('/:token/*', assets)
     .onError((error, c) => {
@@ -43,15 +48,17 @@ export function createApp(parts: Parts): Hono {
     });
 }
 
-function chatRoutes({ channel, inbox, welcome, log }: Parts): Hono {
+function apiRoutes(parts: Parts): Hono {
+  const { channel, inbox, overview, log } = parts;
   return new Hono()
-    .get('/events', (c) =>
-      streamSSE(c, (stream) =>
-        feed(stream, channel, c.req.query('thread') ?? '', welcome).catch((error: unknown) =>
+    .get('/events', (c) => {
+      const queries = queriesOf(c.req.query('watch'));
+      return streamSSE(c, (stream) =>
+        feed(stream, parts, c.req.query('thread') ?? '', queries).catch((error: unknown) =>
           log.error({ error: messageOf(error) }, 'the local page could not read a thread'),
         ),
-      ),
-    )
+      );
+    })
     .post('/messages', async (c) => {
       const { id, thread, text } = await bodyOf(c, SentBody);
       // Stored first, so that it stands above the bot's reply. A replay still goes to the bot, which knows if it is one.
@@ -63,6 +70,10 @@ function chatRoutes({ channel, inbox, welcome, log }: Parts): Hono {
       const { id, thread, action } = await bodyOf(c, PressedBody);
       await inbox.click({ thread: threadOf(thread), id, person: PERSON, action });
       return c.body(null, 204);
+    })
+    .post('/presses', async (c) => {
+      const { id, action } = await bodyOf(c, DeskPressBody);
+      return c.json(await overview.press(id, action));
     })
     .get('/files/:id', async (c) => {
       const file = await channel.file(c.req.param('id'));

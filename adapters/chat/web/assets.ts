@@ -4,6 +4,7 @@ import { extname } from 'node:path';
 import type { Context } from 'hono';
 
 const PAGE_FILE = /^adapters\/chat\/web\/page\/([a-z-]+\.(?:js|css|svg))$/;
+const MODEL_FILE = /^src\/model\/(text|format)\.js$/;
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -23,7 +24,7 @@ export async function assets(c: Context): Promise<Response> {
 
 function locate(path: string): URL | string | undefined {
   if (path === 'index.html') return new URL('page/index.html', import.meta.url);
-  if (path === 'src/model/text.js') return new URL(`../../../${path}`, import.meta.url);
+  if (MODEL_FILE.test(path)) return new URL(`../../../${path}`, import.meta.url);
   const name = PAGE_FILE.exec(path)?.[1];
   if (name === 'marked.js') return createRequire(import.meta.url).resolve('marked');
   return name === undefined ? undefined : new URL(`page/${name}`, import.meta.url);

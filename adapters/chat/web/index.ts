@@ -6,6 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import { messageOf } from '../../../src/model/text.ts';
 import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { Collections, Log } from '../../../src/ports/host.ts';
+import type { Overview } from '../../../src/ports/overview.ts';
 import { createApp, PLATFORM } from './app.ts';
 import { openChannel } from './channel.ts';
 import { issueToken } from './token.ts';
@@ -17,6 +18,7 @@ export interface WebChatOptions {
   collections: Collections;
   log: Log;
   welcome: Welcome;
+  overview: Overview;
 }
 
 export interface WebChat extends Chat {
@@ -30,7 +32,7 @@ const LOOPBACK = '127.0.0.1';
 const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
 
 /** The local page as a chat platform. */
-export function createWebChat({ port, collections, log, welcome }: WebChatOptions): WebChat {
+export function createWebChat({ port, collections, log, welcome, overview }: WebChatOptions): WebChat {
   const channel = openChannel(collections, log);
   const server = createServer();
   let url: string | undefined;
@@ -52,7 +54,7 @@ export function createWebChat({ port, collections, log, welcome }: WebChatOption
 
     async start(inbox) {
       const token = await issueToken(collections);
-      const app = createApp({ channel, inbox, token, welcome, log });
+      const app = createApp({ channel, inbox, overview, token, welcome, log });
       // Left to itself, the listener replaces the Request and Response of the whole process.
       server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
       url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;

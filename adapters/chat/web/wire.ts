@@ -1,6 +1,7 @@
 // What the server and the page say to each other. Types only, since both sides compile this file.
 import type { TaskState } from '../../../src/model/task.ts';
 import type { View } from '../../../src/model/view.ts';
+import type { Query, Sight } from '../../../src/ports/overview.ts';
 
 /** What an empty thread shows. */
 export interface Welcome {
@@ -44,8 +45,15 @@ export interface FileEntry {
   bytes: number;
 }
 
-/** `api/events?thread=<id>` starts with a snapshot, then sends each thing that changes, whole. */
-export type Update = Snapshot | Change;
+/** `api/events?thread=<id>&watch=<queries>` starts with a snapshot, then sends each thing that changes, whole. */
+export type Update = Snapshot | Change | Seen;
+
+/** The answer to one of the queries. */
+export interface Seen {
+  kind: 'sight';
+  of: Query['kind'];
+  sight: Sight;
+}
 
 export interface Snapshot {
   kind: 'snapshot';
@@ -62,6 +70,9 @@ export interface Sent {
   thread: string;
   text: string;
 }
+
+/** The body of `api/presses`: a button that is seen outside the page's own threads. */
+export type DeskPress = Omit<Pressed, 'thread'>;
 
 /** The body of `api/clicks`. */
 export interface Pressed {

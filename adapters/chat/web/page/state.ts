@@ -1,3 +1,4 @@
+import type { Sight, Threads } from '../../../../src/ports/overview.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
 import type { Preview } from './file.ts';
 
@@ -9,6 +10,10 @@ export interface State {
   /** The id of the thread on show. A new thread has one too, before anything is in it. */
   thread: string;
   threads: ThreadSummary[];
+  /** The newest threads of every platform. */
+  listed?: Threads;
+  /** The answer to `query`, once it has come. */
+  sight?: Sight;
   /** Unknown until the thread's snapshot arrives. */
   entries?: Entry[];
   welcome?: Welcome;
@@ -30,6 +35,9 @@ export function updated(state: State, update: Update): State {
       };
     case 'thread':
       return { ...state, threads: withItem(state.threads, update.thread) };
+    case 'sight':
+      if (update.of !== 'threads') return { ...state, sight: update.sight };
+      return update.sight.kind === 'threads' ? { ...state, listed: update.sight } : state;
     case 'entry':
       return { ...state, entries: withItem(state.entries ?? [], update.entry) };
   }

@@ -8,6 +8,7 @@ import type { Thread } from '../../../../src/model/thread.ts';
 import type { View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
 import type { Log } from '../../../../src/ports/host.ts';
+import type { Overview, Query, Sight } from '../../../../src/ports/overview.ts';
 import { openStore, type Store } from '../../../../src/store/store.ts';
 import { type WebClient, webClient } from '../../../support/web.ts';
 
@@ -22,6 +23,9 @@ export interface Web {
   messages: Message[];
   clicks: Click[];
   logged: string[];
+  /** The queries that are being watched, each with the way to answer it. */
+  watched: Map<Query, (sight: Sight) => void>;
+  presses: string[];
   /** Stops this one and starts another on the same data folder. */
   restart(): Promise<Web>;
 }
@@ -38,15 +42,45 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
     message: async (message) => void messages.push(message),
     click: async (click) => void clicks.push(click),
   };
+  const watched: Web['watched'] = new Map();
+  const presses: string[] = [];
+  const overview: Overview = {
+    watch(query, onSight) {
+      watched.set(query, onSight);
+      return () => void watched.delete(query);
+    },
+    async press(_id, action) {
+      presses.push(action);
+      return { ok: false, reply: 'Not now.' };
+    },
+  };
 
   const store = await openStore(dataDir, log);
-  const chat = createWebChat({ port: options.port ?? 0, collections: store.collections, log, welcome: WELCOME });
+  const chat = createWebChat({
+    port: options.port ?? 0,
+    collections: store.collections,
+    log,
+    welcome: WELCOME,
+    overview,
+  });
   const stop = (): Promise<void> => chat.stop().then(store.close);
   onTestFinished(() => stop().then(() => rm(dataDir, { recursive: true, force: true })));
   await chat.start(inbox, () => {});
 
   const restart = (): Promise<Web> => stop().then(() => startWeb({ dataDir }));
-  return { chat, client: webClient(chat.url()), store, dataDir, inbox, messages, clicks, logged, restart };
+  return {
+    chat,
+    client: webClient(chat.url()),
+    store,
+    dataDir,
+    inbox,
+    messages,
+    clicks,
+    logged,
+    watched,
+    presses,
+    restart,
+  };
 }
 
 export function threadOf(id: string): Thread {
