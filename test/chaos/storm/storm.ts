@@ -1,0 +1,159 @@
+import { watch } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { prepareBot } from '../../support/bot.ts';
+import type { Program } from '../../support/program.ts';
+import { type Effect, standingOf } from './checkout.ts';
+import type { Dice } from './dice.ts';
+import { processesNaming } from './processes.ts';
+import { Tally } from './tally.ts';
+import type { Traffic } from './traffic.ts';
+import type { Weather } from './weather.ts';
+
+type Bot = Awaited<ReturnType<typeof prepareBot>>;
+
+/** Left to chance alone, hardly a kill would fall into the few milliseconds of an admission or an integration. */
+const AIMS = [
+  'start-up',
+  'start-up',
+  'start-up',
+  'any',
+  'any',
+  'run',
+  'admission',
+  'integration',
+  'write',
+  'write',
+] as const;
+const READY = /Threadlane is ready/;
+const STEP_MS = 170;
+const KILLS_PER_STOP = 10;
+
+/** Starts the bot again and again, and ends each of its lives. */
+export class Storm {
+  readonly endings = new Tally();
+  /** Processes of a dead bot that were still there when the next one was ready. */
+  readonly survivors = new Set<string>();
+  readonly mishaps: string[] = [];
+  readonly logs: string[] = [];
+  readonly #bot: Bot;
+  readonly #traffic: Traffic;
+  readonly #weathers: readonly Weather[];
+  readonly #dice: Dice;
+  #orphans: string[] = [];
+  #startMs = 1000;
+  #owesRecovery = false;
+
+  constructor(bot: Bot, traffic: Traffic, weathers: readonly Weather[], dice: Dice) {
+    this.#bot = bot;
+    this.#traffic = traffic;
+    this.#weathers = weathers;
+    this.#dice = dice;
+  }
+
+  async rage(kills: number): Promise<void> {
+    const aim = this.#dice.deck(AIMS);
+    for (let kill = 0; kill < kills && this.mishaps.length < 5; kill++) {
+      if (kill % KILLS_PER_STOP === 0) {
+        const program = await this.start();
+        await this.#bustle(14);
+        await this.stop(program);
+      }
+      await this.#kill(aim());
+    }
+    for (const weather of this.#weathers) weather.clear();
+  }
+
+  async start(): Promise<Program> {
+    const began = performance.now();
+    const program = this.#bot.cli('start');
+    // An exit is reported when this life is ended.
+    if (!(await program.printed(READY).catch(() => false))) return program;
+    this.#startMs = Math.min(performance.now() - began, 2000);
+    this.#owesRecovery = false;
+    const alive = processesNaming(this.#bot.control);
+    for (const orphan of this.#orphans) if (alive.includes(orphan)) this.survivors.add(orphan);
+    return program;
+  }
+
+  async stop(program: Program): Promise<void> {
+    const { code } = await program.stop('SIGTERM');
+    this.endings.add('SIGTERM');
+    if (code !== 0) this.mishaps.push(`a stop ended with ${code}: ${program.output().slice(-600)}`);
+    this.#bury(program);
+    for (const orphan of this.#orphans) this.survivors.add(orphan);
+  }
+
+  async #kill(aim: (typeof AIMS)[number]): Promise<void> {
+    const program = aim === 'start-up' ? this.#bot.cli('start') : await this.start();
+    // The first part of a start only loads code.
+    if (aim === 'start-up') await sleep(this.#startMs * (0.3 + this.#dice.below(70) / 100));
+    else await this.#bustle(2 + this.#dice.below(6));
+    const tornBefore = aim === 'start-up' ? [] : this.#torn();
+    const waiting = this.#traffic.unacknowledged.size;
+    await this.#approach(aim);
+    const inAdmission = aim === 'admission' && this.#traffic.unacknowledged.size > waiting;
+    const { code } = await program.stop('SIGKILL');
+    if (code !== undefined) this.mishaps.push(`it exited by itself with ${code}: ${program.output().slice(-600)}`);
+    else this.#classify(program.output(), inAdmission, tornBefore);
+    this.#bury(program);
+  }
+
+  async #approach(aim: (typeof AIMS)[number]): Promise<void> {
+    const [traffic, dice] = [this.#traffic, this.#dice];
+    if (aim === 'admission' || aim === 'run') {
+      await traffic.request(aim === 'run' ? 'endless' : undefined);
+      await sleep(aim === 'run' ? 100 + dice.below(600) : dice.below(12));
+    } else if (aim === 'integration' || aim === 'write') {
+      const watcher = watch(join(this.#bot.repo.path, 'out'));
+      const written = new Promise((resolve) => watcher.once('change', resolve));
+      if ((dice.oneIn(3) && traffic.press('undo')) || traffic.press('integrate') || traffic.press('undo')) {
+        if (aim === 'write') await Promise.race([written, sleep(1500)]);
+        await sleep(dice.below(aim === 'write' ? 15 : 200));
+      }
+      watcher.close();
+    }
+  }
+
+  async #bustle(steps: number): Promise<void> {
+    for (let step = 0; step < steps; step++) {
+      await this.#traffic.step();
+      if (this.#dice.oneIn(2)) this.#dice.pick(this.#weathers).strike();
+      await sleep(this.#dice.below(2 * STEP_MS));
+    }
+  }
+
+  /** By what the bot had logged and what it left on disk, whatever the aim was. A kill can be in several phases. */
+  #classify(output: string, inAdmission: boolean, tornBefore: readonly Effect[][]): void {
+    const count = (pattern: RegExp): number => output.match(pattern)?.length ?? 0;
+    const isReady = READY.test(output);
+    const running = count(/"task started"/g) > count(/"task settled"/g);
+    const integrating = [...output.matchAll(/"command":"(?:integrate|undo)","target":"(\w+)"/g)].some(
+      ({ 1: id, index }) => !new RegExp(`"task":"${id}".*"(?:integrate|undo) `).test(output.slice(index)),
+    );
+    const phases = {
+      'during start-up': !isReady,
+      'during start-up, with work to recover': !isReady && this.#owesRecovery,
+      'with a request sent and not acknowledged': inAdmission,
+      'with a task running': running,
+      'during an Integrate or an Undo': integrating,
+      'with the checkout half written': integrating && this.#torn().some((effects) => !tornBefore.includes(effects)),
+    };
+    this.#owesRecovery ||= running || integrating;
+    this.endings.add('SIGKILL');
+    for (const [phase, applies] of Object.entries(phases)) this.endings.add(`SIGKILL ${phase}`, Number(applies));
+  }
+
+  #torn(): Effect[][] {
+    return this.#traffic.threads
+      .flatMap(({ requests }) => requests.flatMap(({ effects }) => [...effects.values()]))
+      .filter((effects) => standingOf(this.#bot.repo, effects) === 'torn');
+  }
+
+  #bury(program: Program): void {
+    this.logs.push(program.output());
+    this.mishaps.push(...(program.output().match(/^.*"unexpected error".*$/gm) ?? []));
+    // A probe for a version belongs to no task, and ends by itself.
+    this.#orphans = processesNaming(this.#bot.control).filter((line) => !line.includes('--version'));
+  }
+}
