@@ -2,9 +2,9 @@ import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
 import type { Chat } from '../ports/chat.ts';
 import type { Harness, HarnessSetup } from '../ports/harness.ts';
 import type { Collections, Log } from '../ports/host.ts';
-import type { Overview } from '../ports/overview.ts';
 import type { Config } from '../settings/config.ts';
 import type { HarnessType } from '../settings/schema.ts';
+import type { Host } from './host.ts';
 
 /** Adapters are loaded only when the config names them: a chat SDK alone costs half a second. */
 
@@ -32,25 +32,51 @@ export interface Connection {
   link?(): string;
 }
 
-export function platformsOf({ slack, feishu, web }: Config): string[] {
-  return [...(slack ? ['slack'] : []), ...(feishu ? ['feishu'] : []), ...(web ? ['web'] : [])];
+const RELAYED = ['slack', 'feishu'];
+
+export function platformsOf({ slack, feishu, web, relay }: Config): string[] {
+  const remote = relay ? RELAYED : [...(slack ? ['slack'] : []), ...(feishu ? ['feishu'] : [])];
+  return [...remote, ...(web ? ['web'] : [])];
 }
 
 export async function loadChats(
-  { slack, feishu, web, language }: Config,
-  {
-    collections,
-    log,
-    welcome,
-    overview,
-  }: { collections: Collections; log: Log; welcome: Welcome; overview(): Promise<Overview> },
+  config: Config,
+  host: Host,
+  { log, welcome, signal }: { log: Log; welcome: Welcome; signal: AbortSignal },
 ): Promise<Connection[]> {
+  const { web, relay } = config;
+  const { collections } = host;
   const connections: Connection[] = [];
   if (web) {
     const { createWebChat } = await import('../../adapters/chat/web/index.ts');
-    const chat = createWebChat({ ...web, collections, log, welcome, overview: await overview() });
+    const chat = createWebChat({ ...web, collections, log, welcome, overview: await host.overview() });
     connections.push({ chat, link: chat.url, greeting: () => `The local page is at ${chat.url()}` });
   }
+  if (!relay?.host) return [...connections, ...(await loadPlatforms(config, { collections, log }))];
+
+  const { createRelay } = await import('../../adapters/chat/relay/index.ts');
+  const link = {
+    url: relay.url,
+    host: relay.host,
+    machine: host.installation,
+    describe: host.announcer(),
+    log,
+    signal,
+  };
+  const { chats, changed } = createRelay(RELAYED, link);
+  host.onChange(changed);
+  return [
+    ...connections,
+    ...chats.map((chat) => ({ chat, greeting: () => `Connected to the gateway as ${relay.host}.` })),
+  ];
+}
+
+/** The platforms that this process has the credentials for. */
+export async function loadPlatforms(
+  { slack, feishu, language }: Config,
+  { collections, log }: { collections: Collections; log: Log },
+): Promise<Connection[]> {
+  const connections: Connection[] = [];
   if (slack) {
     const { createSlackChat } = await import('../../adapters/chat/slack/index.ts');
     connections.push({ chat: createSlackChat({ ...slack, language, log }), greeting: () => 'Connected to Slack.' });

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Outbox } from '../board/outbox/outbox.ts';
 import { Presenter } from '../board/presenter.ts';
+import { announcer } from '../bot/announcement.ts';
 import { ChatReader } from '../bot/background/reader.ts';
 import { BotDesk, TERMINAL } from '../bot/desk.ts';
 import { ChatInbox } from '../bot/inbox.ts';
@@ -15,6 +16,7 @@ import type { Desk } from '../ports/desk.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Collections, Log } from '../ports/host.ts';
 import type { Overview } from '../ports/overview.ts';
+import type { Announcement } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
 import { Ledger } from '../store/ledger.ts';
 import { lockDataDir } from '../store/lock.ts';
@@ -43,6 +45,9 @@ export interface Host {
   collections: Collections;
   manager: Manager;
   desk: Desk;
+  installation: string;
+  announcer(): () => Promise<Announcement>;
+  onChange(listener: () => void): void;
   overview(): Promise<Overview>;
   connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
   /** Lets tasks start, and other terminals in. */
@@ -84,6 +89,9 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     collections,
     manager,
     desk,
+    installation,
+    announcer: () => announcer(parts),
+    onChange: (listener) => void ledger.on('change', listener),
     overview: async () => (await import('../bot/overview/index.ts')).createOverview(parts),
 
     async connect(chat, onLost) {

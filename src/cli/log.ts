@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { messageOf } from '../model/text.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
 
@@ -12,5 +13,12 @@ export function createLog({ mask }: Config, level: 'info' | 'warn' | 'error'): L
       formatters: { level: (label) => ({ level: label }) },
     },
     { write: (line: string) => void process.stderr.write(mask(line)) },
+  );
+}
+
+/** One task's or one thread's fault must not end everyone else's work. Rejections that nobody handles come here too. */
+export function logFaults(log: Log): void {
+  process.on('uncaughtException', (error) =>
+    log.error({ error: messageOf(error), stack: error?.stack }, 'unexpected error'),
   );
 }

@@ -1,8 +1,8 @@
-import { messageOf } from '../model/text.ts';
 import { pause } from '../model/waiting.ts';
 import type { Config } from '../settings/config.ts';
 import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
+import { logFaults } from './log.ts';
 import { aborted, Interrupts } from './signals.ts';
 
 /** Whatever is unfinished by then, such as a slow push, is settled at the next start, as after a crash. */
@@ -19,27 +19,21 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
   const stop = new Interrupts().signal;
   const host = await openHost({ ...options, platforms: platformsOf(config) });
   if (!host) throw new Error(`Another Threadlane is using ${config.dataDir}. Stop it, or set another dataDir.`);
-  // One task's or one thread's fault must not end everyone else's work.
-  process.on('uncaughtException', (error) =>
-    log.error({ error: messageOf(error), stack: error?.stack }, 'unexpected error'),
-  );
+  logFaults(log);
 
   const lost = new AbortController();
   try {
     const warnings = warningsOf(host, config);
-    const connections = await loadChats(config, {
-      collections: host.collections,
-      log,
-      welcome,
-      overview: host.overview,
-    });
+    const connections = await loadChats(config, host, { log, welcome, signal: stop });
     for (const { chat } of connections) await host.connect(chat, (error) => lost.abort(error));
     await host.serve();
-    for (const { greeting } of connections) console.log(greeting());
+    for (const line of new Set(connections.map(({ greeting }) => greeting()))) console.log(line);
     for (const warning of await warnings) console.log(warning);
     console.log('Threadlane is ready. Ctrl-C stops it.');
     await onReady?.(connections);
     await aborted(AbortSignal.any([stop, lost.signal]));
+  } catch (error) {
+    if (error !== stop.reason) throw error;
   } finally {
     await Promise.race([host.close(), pause(STOP_MS)]);
   }

@@ -1,3 +1,4 @@
+import { wrongKey } from '../settings/check.ts';
 import { type ConfigOption, findConfig, requireConfig } from './config.ts';
 import { createLog } from './log.ts';
 import { serve } from './serve.ts';
@@ -8,6 +9,13 @@ export async function start(options: ConfigOption & { orDemo?: boolean }): Promi
     return (await import('./demo.ts')).demo({ open: true });
   }
   const config = requireConfig(options);
+  if (config.relay && !config.relay.host) {
+    throw wrongKey(
+      config.file,
+      ['relay', 'host'],
+      "missing; expected this host's name. A gateway is run with `threadlane gateway`",
+    );
+  }
   const examples = [
     { text: 'review', about: 'Have your uncommitted changes reviewed' },
     { text: 'all: what would you improve first in this project?', about: 'Ask every installed harness, and compare' },

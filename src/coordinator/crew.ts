@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Manager } from '../delegation/manager.ts';
+import { leads } from '../model/crew.ts';
 import { isLive, type Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Config } from '../settings/config.ts';
@@ -21,6 +22,7 @@ export class CrewState {
   readonly #closing = new AbortController();
   readonly #inTurn = pLimit(1);
   readonly #outcomes = new Map<string, Promise<object>>();
+  readonly #calls = new Map<string | number, AbortController>();
   #read = new Set<string>();
   #run = 0;
   #calledAt = 0;
@@ -40,6 +42,17 @@ export class CrewState {
 
   called(): void {
     this.#calledAt = Date.now();
+  }
+
+  /** Aborts when the client gives up on the call with this id. */
+  waitOf(id: string | number): AbortSignal {
+    const controller = new AbortController();
+    this.#calls.set(id, controller);
+    return controller.signal;
+  }
+
+  abandon(id: string | number | undefined): void {
+    this.#calls.get(id ?? '')?.abort();
   }
 
   hasRead({ id }: Task): void {
@@ -106,7 +119,6 @@ export class CrewState {
   }
 
   #inLedger(): Task[] {
-    const { id, retryOf = id } = this.coordinator;
-    return tasksOf(this.parts.ledger.live()).filter(({ parent }) => parent === id || parent === retryOf);
+    return tasksOf(this.parts.ledger.live()).filter((task) => leads(this.coordinator, task));
   }
 }

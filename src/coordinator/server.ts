@@ -19,9 +19,17 @@ export async function serveTools(crew: CrewState, spend: () => number): Promise<
     const mcp = new McpServer({ name: NAME, version: '1' });
     for (const [name, tool] of Object.entries(TOOLS)) {
       mcp.registerTool(name, { description: tool.description, inputSchema: tool.input }, (input, { mcpReq }) =>
-        call(crew, tool, { name, input, id: mcpReq.id }, spend()),
+        call(
+          crew,
+          tool,
+          { name, input, id: mcpReq.id },
+          spend(),
+          AbortSignal.any([mcpReq.signal, crew.waitOf(mcpReq.id)]),
+        ),
       );
     }
+    // Each request has a server of its own, so the SDK cannot match a cancellation to the call that it is about.
+    mcp.server.setNotificationHandler('notifications/cancelled', ({ params }) => crew.abandon(params.requestId));
     return mcp;
   });
   const serve = async (request: Request): Promise<Response> => refusalOf(request, crew.token) ?? handler.fetch(request);
@@ -37,6 +45,7 @@ async function call(
   tool: Tool,
   request: { name: string; input: Record<string, unknown>; id: string | number },
   count: number,
+  abandoned: AbortSignal,
 ): Promise<CallToolResult> {
   const { mask } = crew.parts.config;
   try {
@@ -46,7 +55,7 @@ async function call(
       );
     }
     crew.called();
-    const run = (key = ''): Promise<object> => tool.run(crew, request.input, key);
+    const run = (key = ''): Promise<object> => tool.run(crew, request.input, { key, abandoned });
     const outcome = await (tool.changes?.(request.input) ? crew.once(request, run) : run());
     return { content: [{ type: 'text', text: JSON.stringify(masked(outcome, mask)) }] };
   } catch (error) {

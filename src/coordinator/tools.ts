@@ -15,12 +15,12 @@ export const CALLS_PER_TURN = 500;
 const LONGEST_WAIT_SECONDS = 25;
 const DIFF_BYTES = 64 * 1024;
 
-/** `key` is set for a call that changes something. What it throws goes back to the coordinator as an error. */
+/** `key` is set for a call that changes something, and `abandoned` aborts when its caller has stopped waiting. What it throws goes back to the coordinator as an error. */
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
   changes?(input: z.infer<Input>): boolean;
-  run(crew: CrewState, input: z.infer<Input>, key: string): Promise<object>;
+  run(crew: CrewState, input: z.infer<Input>, call: { key: string; abandoned: AbortSignal }): Promise<object>;
 }
 
 function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
@@ -47,7 +47,7 @@ export const TOOLS: Record<string, Tool> = {
       model: z.string().refine(isOptionSafe, 'not the name of a model').optional(),
     }),
     changes: () => true,
-    async run(crew, { harness, ...order }, key) {
+    async run(crew, { harness, ...order }, { key }) {
       const names = [harness].flat().flatMap((name) => name.split(/\s*,\s*/));
       const harnesses = names.some((name) => name.toLowerCase() === 'all') ? 'all' : names;
       const { turn, tasks } = await crew.parts.manager.workers.delegate(crew.coordinator, key, { ...order, harnesses });
@@ -68,14 +68,15 @@ export const TOOLS: Record<string, Tool> = {
       `Waits up to ${LONGEST_WAIT_SECONDS} s for a worker, then gives its state or its result. Instead of calling it ` +
       'again and again you may end your turn: you are resumed with the results when all of your workers have ended.',
     input: z.strictObject({ taskId, waitSeconds: z.number().min(0).optional() }),
-    async run(crew, { taskId: id, waitSeconds = LONGEST_WAIT_SECONDS }) {
+    async run(crew, { taskId: id, waitSeconds = LONGEST_WAIT_SECONDS }, { abandoned }) {
       await workerOf(crew, id);
       const ms = Math.min(waitSeconds, LONGEST_WAIT_SECONDS) * 1000;
-      await withDeadline({ ms, late: new Error('still live'), outer: crew.closed }, (signal) =>
-        crew.settled(signal, (task) => task.id === id),
+      await withDeadline(
+        { ms, late: new Error('still live'), outer: AbortSignal.any([crew.closed, abandoned]) },
+        (signal) => crew.settled(signal, (task) => task.id === id),
       );
       const worker = await workerOf(crew, id);
-      if (isLive(worker)) return reportOf(worker);
+      if (isLive(worker) || abandoned.aborted) return reportOf(worker);
       crew.hasRead(worker);
       return { caution: CAUTION, ...reportOf(worker) };
     },
@@ -165,7 +166,6 @@ async function integrate(
     };
   }
   if (!offers(worker, 'pending') || worker.artifact.intent) throw new Error(`${id} has been decided about already.`);
-  crew.hasRead(worker);
   if (action === 'discard') {
     await parts.manager.workers.discard(coordinator, worker);
     return { taskId: id, artifact: 'discarded' };

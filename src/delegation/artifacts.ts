@@ -103,9 +103,9 @@ export class Artifacts {
   ): Promise<Task> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
-      const { task, turn } = (await ledger.findTask(id)) ?? {};
+      const { task } = (await ledger.findTask(id)) ?? {};
       if (!task) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
-      if (isSupervised(task, turn?.tasks ?? [])) throw supervised(task);
+      if (isSupervised(task, tasksOf(ledger.live()))) throw supervised(task);
       if (isLive(task) || !task.artifact || task.artifact.intent || !from.includes(task.artifact.state)) {
         throw new Refusal('wrong_state', standing(task));
       }

@@ -1,5 +1,5 @@
 import { moved } from '../model/artifact.ts';
-import { budgetLeft } from '../model/crew.ts';
+import { budgetLeft, leads } from '../model/crew.ts';
 import { dollars, span } from '../model/format.ts';
 import { isLive, offers, type Problem, settled, type Task } from '../model/task.ts';
 import { messageOf } from '../model/text.ts';
@@ -95,8 +95,9 @@ export class Dispatcher {
   cancel(ids: readonly string[], by: string): Promise<Task[]> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
+      const named = tasksOf(ledger.live()).filter((task) => ids.includes(task.id) && isLive(task));
       const wanted = (task: Task): boolean =>
-        (ids.includes(task.id) || ids.includes(task.parent ?? '')) && isLive(task);
+        isLive(task) && named.some((one) => one.id === task.id || leads(one, task));
       const cancelled = (task: Task): Task => {
         const marked = { ...task, cancelledBy: task.cancelledBy ?? by };
         return task.state === 'queued' ? settled(marked, { code: 'cancelled' }, ledger.stamp()) : marked;

@@ -22,6 +22,8 @@ export const Obstacle = z.object({
   ]),
   files: z.array(z.string()),
   detail: z.string().optional(),
+  /** The commit that a conflict was with, if that was a branch and not the checkout. */
+  onto: z.string().optional(),
 });
 export type Obstacle = z.infer<typeof Obstacle>;
 
@@ -90,6 +92,6 @@ export function isEmpty({ files, state }: Artifact): boolean {
 
 /** Whether its last attempt at integration met a conflict, which a harness could resolve. */
 export function hasConflict({ state, intent, decisions }: Artifact): boolean {
-  const code = decisions.at(-1)?.obstacle?.code;
-  return state === 'pending' && !intent && (code === 'conflict' || code === 'off_branch');
+  const { action, obstacle } = decisions.at(-1) ?? {};
+  return state === 'pending' && !intent && action === 'integrate' && obstacle?.code === 'conflict';
 }

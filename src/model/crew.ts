@@ -15,9 +15,13 @@ export function actorText(by: string): Text {
   return by.startsWith(BY_TASK) ? code(by.slice(BY_TASK.length)) : mention(by);
 }
 
+export function leads({ id, attempts = [] }: Task, { parent }: Task): boolean {
+  return parent !== undefined && [id, ...attempts].includes(parent);
+}
+
 /** While its coordinator is live, a worker's result is the coordinator's to decide about. */
-export function isSupervised({ parent }: Task, tasks: readonly Task[]): boolean {
-  return tasks.some((task) => task.id === parent && isLive(task));
+export function isSupervised(worker: Task, tasks: readonly Task[]): boolean {
+  return tasks.some((task) => leads(task, worker) && isLive(task));
 }
 
 /** Workers and judges serve another task, and do not change where the thread's next request goes. */

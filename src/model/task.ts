@@ -152,6 +152,8 @@ export const Task = z.object({
   brief: Brief,
   base: Base.optional(),
   retryOf: z.string().optional(),
+  /** For a coordinator: the earlier attempts, whose workers are its own. */
+  attempts: z.array(z.string()).optional(),
 
   state: TaskState,
   queuedAt: z.number(),

@@ -46,7 +46,12 @@ export function parseConfig(file: string, source: string, env: Environment): Con
   const yaml = parseYaml(file, source) ?? new Map();
   const dotenv = dotenvIn(folder);
   const raw = checked(file, ConfigFile, plainData(yaml, filler(file, { ...dotenv, ...nonEmpty(env) })));
-  const secrets = [raw.slack?.botToken, raw.slack?.appToken, raw.feishu?.appSecret].filter((one) => one !== undefined);
+  const secrets = [
+    raw.slack?.botToken,
+    raw.slack?.appToken,
+    raw.feishu?.appSecret,
+    (raw.relay && new URL(raw.relay.url).password) || undefined,
+  ].filter((one) => one !== undefined);
   const workspaces = inFileOrder(yaml, 'workspaces', raw.workspaces).map(([name, workspace]) => ({
     ...workspace,
     name,
@@ -56,7 +61,7 @@ export function parseConfig(file: string, source: string, env: Environment): Con
     ...raw,
     file,
     dataDir: raw.dataDir ? resolvePath(raw.dataDir, folder, env) : defaultDataDir(env),
-    web: raw.web ?? (raw.slack || raw.feishu ? undefined : { port: 4770 }),
+    web: raw.web ?? (raw.slack || raw.feishu || raw.relay ? undefined : { port: 4770 }),
     workspaces,
     harnesses: harnessesOf(file, inFileOrder(yaml, 'harnesses', raw.harnesses), env),
     modes: [
@@ -125,6 +130,13 @@ function harnessesOf(file: string, entries: [string, HarnessEntry][], env: Envir
 
 function checkReferences(config: Config): void {
   const { file, defaults, harnesses, workspaces, modes } = config;
+  if (config.relay?.host && (config.slack || config.feishu)) {
+    throw wrongKey(
+      file,
+      [config.slack ? 'slack' : 'feishu'],
+      'a host has no chat credentials: they belong to the gateway',
+    );
+  }
   if (defaults.harness && !byName(harnesses, defaults.harness)) {
     throw wrongKey(file, ['defaults', 'harness'], `expected one of ${harnesses.map(({ name }) => name).join(', ')}`);
   }

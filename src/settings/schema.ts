@@ -103,6 +103,14 @@ export const ConfigFile = z.strictObject({
         .default('feishu'),
     })
     .optional(),
+  relay: z
+    .strictObject({
+      url: z.url({ protocol: /^rediss?$/, error: 'expected a redis:// or rediss:// URL' }),
+      host: word
+        .refine((name) => NAME.test(name), 'expected a name of letters, digits, dots, dashes and underscores')
+        .optional(),
+    })
+    .optional(),
   web: z.strictObject({ port: whole(0, 65_535).default(4770) }).optional(),
   access: z.strictObject({ users: listOf(id).default([]), admins: listOf(id).default([]) }).prefault({}),
   workspaces: named(Workspace),

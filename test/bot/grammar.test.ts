@@ -6,6 +6,12 @@ const harnesses = ['claude', 'codex', 'claude-fast'];
 const parse = (text: string) => parseRequest(text, { harnesses, modes: ['review', 'implement', 'docs', 'plan'] });
 
 describe('a request', () => {
+  // A pattern that backtracks takes many minutes over these.
+  test("a flag's very long value does not hang it", () => {
+    expect(() => parse(`--budget ${'1'.repeat(1_000_000)}x`)).toThrow();
+    expect(parse(`--mode a${','.repeat(1_000_000)}x fix it`).objective).toBe('fix it');
+  });
+
   test.each([
     'fix the flaky login test',
     'all tests fail, fix them',

@@ -7,7 +7,7 @@ import { tempDir } from '../support/repo.ts';
 
 /** The coordinator's process only waits. The test plays its part, with a real MCP client and the token that it was given. */
 async function coordinate(setup: Setup = {}, request = 'coordinate it', user = 'UALICE') {
-  const bot = await startBot(setup);
+  const bot = await startBot({ ...setup, modes: { survey: '---\npermission: readonly\ncoordinator: true\n---' } });
   async function begin(gate: string, text = request) {
     const sent = await bot.slack.mention(`${text} ; wait ${gate} ; say Combined.`, { user });
     const run = () => bot.runs().findLast(({ task }) => task.includes(`wait ${gate} `));
@@ -152,6 +152,26 @@ test('unread results resume the coordinator, cut to size, and come again after a
       tasks.map(({ taskId }: { taskId: string }) => taskId),
     );
   }
+});
+
+test('a result that its client gave up waiting for is not counted as read', async () => {
+  const { client, call, open, end, sees, sent, runs } = await coordinate();
+  const { taskId } = await call('delegate', { harness: 'bee', objective: 'wait go ; say the answer' });
+  await expect(client.callTool({ name: 'result', arguments: { taskId } }, { timeout: 500 })).rejects.toThrow();
+  await call('list_harnesses');
+  open('go');
+  await sees(sent, '✓ ↳ bee');
+  end();
+  await sees(sent, '2✓');
+  expect(runs().at(-1)?.prompt).toContain('"answer":"the answer"');
+});
+
+test('a read-only coordinator can delegate only to a harness that holds to that', async () => {
+  const { call, work } = await coordinate({ harnesses: { owl: {} } }, 'survey it');
+  expect((await call('delegate', { harness: 'bee', objective: 'write x.txt x' })).error).toContain(
+    'cannot be held to read-only',
+  );
+  expect(await work('owl', 'write x.txt x')).not.toHaveProperty('artifact');
 });
 
 test('a coordinator sees only its own tasks, under its own token, and a replay starts nothing', async () => {

@@ -96,12 +96,45 @@ test('a kill while the pull request is opened leaves it pending, and the next at
 test('a change on top of uncommitted work goes to no branch, and only an admin may send it elsewhere', async () => {
   const { repo, ask } = await arrange({ deliver: 'branch' });
   const { thread } = await ask('write notes.txt private, and more', '✓ ant');
-  await ask('integrate', 'on its own it does not fit onto HEAD, in notes.txt', { thread });
+  await ask('integrate', 'work of yours that HEAD does not have, in notes.txt', { thread });
   expect(await repo.git('branch', '--list', 'threadlane/*')).toBe('');
   await ask('integrate --as apply', 'Only an admin', { thread });
   await ask('integrate --as mail', 'takes one of apply, branch, pr', { thread });
   await ask('integrate ant —as=apply', 'Nothing is staged', { thread, user: 'UROOT' });
   expect(await repo.read('notes.txt')).toBe('private, and more\n');
+});
+
+test.each([
+  ['moves', 'remove notes.txt ; write moved.txt quite another text', 'notes.txt'],
+  ['copies', 'write copy.txt PRIVATE\\ntwo\\nthree\\nfour\\nfive', 'app.txt'],
+])('a change that %s uncommitted work is not pushed', async (_how, script, file) => {
+  const { ask, remote } = await arrange({ deliver: 'pr' });
+  const { thread } = await ask(script, '✓ ant');
+  await ask('integrate', `work of yours that origin/main does not have, in ${file}`, { thread });
+  expect(await remote.git('rev-list', '--count', '--all')).toBe('1');
+});
+
+test('a conflict with the remote is resolved on the remote, and a commit that it refused is made anew', async () => {
+  const { repo, remote, ask, gh } = await arrange({ deliver: 'pr' });
+  const { thread } = await ask('unless markers write new.txt ours ; when markers write new.txt both', '✓ ant');
+  const colleague = repoAt(tempDir());
+  await colleague.git('clone', remote.path, '.');
+  await colleague.write('new.txt', 'theirs\n');
+  await colleague.git('add', '.');
+  await colleague.git('commit', '--message=Theirs');
+  await colleague.git('push');
+  await ask('integrate', 'conflicts with changes in origin/main, in new.txt', { thread });
+  await ask('resolve', /✓ ant[\s\S]*resolves the conflict/, { thread });
+
+  const rule = '#!/bin/sh\nread old new ref; git log -1 --format=%ae $new | grep -q noreply';
+  writeFileSync(join(remote.path, 'hooks/pre-receive'), rule, { mode: 0o755 });
+  gh(`echo ${LINK}`);
+  await ask('integrate', 'git push failed', { thread });
+  await repo.git('config', 'user.email', 'noreply@example.com');
+  await ask('integrate', LINK, { thread });
+  expect(await remote.git('log', '--format=', '--patch', '--branches', '--not', 'main')).toMatch(
+    /^diff --git a\/new.txt[^@]*@@.*\n-theirs\n\+both$/,
+  );
 });
 
 test('with a base, each task starts from what the remote has now', async () => {

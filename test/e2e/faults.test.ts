@@ -83,7 +83,7 @@ test('a cancel that overtook its request still stops it', async () => {
   const request = await slack.mention('say too late', { undelivered: true });
   await slack.say('cancel', { thread: request.thread });
   await request.redeliver();
-  await sees(request, 'cancelled by @UALICE');
+  await sees(request, /✗ ant.*\ncancelled by @UALICE/);
   expect(runs()).toEqual([]);
 });
 

@@ -221,10 +221,19 @@ test('keys are masked by the name of their variable, and ordinary values are not
   const ordinary = {
     SSH_AUTH_SOCK: '/tmp/agent.sock',
     MAX_TOKENS: '100000000',
+    AUTH_MODE: 'disabled',
     KEYBOARD: 'colemak-dh',
     A_KEY: 'short',
   };
   const { mask } = parseConfig('threadlane.yaml', '', { ...secret, ...ordinary });
   expect(Object.values(secret).map(mask)).toEqual(['[secret]', 'http://me:[secret]@proxy:1']);
+  const more = {
+    PGPASSWORD: 'postgres-pw',
+    AWS_SECRET_ACCESS_KEY: '/abc/defghijk',
+    TLS_KEY: `-----BEGIN\n${'k'.repeat(20)}\n`,
+  };
+  expect(parseConfig('threadlane.yaml', '', more).mask(`postgres-pw /abc/defghijk +${'k'.repeat(20)}`)).toBe(
+    '[secret] [secret] +[secret]',
+  );
   expect(Object.values(ordinary).map(mask)).toEqual(Object.values(ordinary));
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
@@ -27,6 +27,8 @@ export interface Setup {
   workspace?: object;
   /** More keys for the harnesses `ant`, `bee`, `cat` and `owl`, which run `agent.mjs`, and whole entries for others. */
   harnesses?: Record<string, object>;
+  /** The text of each mode file beside the config. */
+  modes?: Record<string, string>;
   repo?: TestRepo;
   env?: Record<string, string>;
 }
@@ -58,6 +60,8 @@ export async function prepareBot(setup: Setup = {}) {
   };
   const file = join(control, 'threadlane.yaml');
   writeFileSync(file, JSON.stringify(config));
+  mkdirSync(join(control, 'modes'));
+  for (const [name, text] of Object.entries(setup.modes ?? {})) writeFileSync(join(control, `modes/${name}.md`), text);
   Object.assign(env, { SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken });
 
   const recorded = <T>(name: string): T[] =>

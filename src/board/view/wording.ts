@@ -69,7 +69,7 @@ export function obstacleText({ code: kind, files, detail = '' }: Obstacle, { wor
   const edited = files.length > 0 ? say` These were edited meanwhile, and left as they are: ${names}.` : '';
   switch (kind) {
     case 'conflict':
-      return say`it conflicts with changes in ${where}, in ${names}.`;
+      return say`it conflicts with changes in ${detail ? code(detail) : where}, in ${names}.`;
     case 'operation_in_progress':
       return say`${where} is in the middle of a merge, rebase or the like. Finish or abort that first.`;
     case 'unmerged':
@@ -83,7 +83,7 @@ export function obstacleText({ code: kind, files, detail = '' }: Obstacle, { wor
     case 'changed_meanwhile':
       return say`${names} changed in ${where} at that very moment. Try again.`;
     case 'off_branch':
-      return say`on its own it does not fit onto ${code(detail)}, in ${names}. If it builds on work that is not there yet, commit and push that, or use ${code('integrate --as apply')}.`;
+      return say`it builds on work of yours that ${code(detail)} does not have, in ${names}. Commit and push that, or use ${code('integrate --as apply')}.`;
     case 'already_there':
       return say`${code(detail)} has all of it already.`;
     case 'branch_moved':

@@ -41,12 +41,15 @@ export interface AdmissionParts {
   config: Config;
   ledger: Ledger;
   log: Log;
-  roster: Pick<Roster, 'installed' | 'firstInstalled'>;
+  roster: Pick<Roster, 'installed' | 'firstInstalled' | 'get'>;
   workspaces: Pick<Workspaces, 'places'>;
   dispatcher: Pick<Dispatcher, 'plan'>;
 }
 
-type Draft = Pick<Task, 'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf' | 'parent'>;
+type Draft = Pick<
+  Task,
+  'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf' | 'attempts' | 'parent'
+>;
 
 /** The one way in for work. Requests are admitted one at a time, each by one write, or refused with a `Refusal`. */
 export class Admission {
@@ -102,7 +105,12 @@ export class Admission {
       if (!above) throw new Refusal('wrong_state', say`${code(id)} had ended already.`);
       const { harnesses, skipped } = chooseHarnesses(order, state, config, installed);
       const drafts = harnesses.map((harness) => {
-        const brief = workerBrief(order, { harness, share: harnesses.length }, above, { config, tasks });
+        const brief = workerBrief(
+          order,
+          { harness, share: harnesses.length, holdsReadonly: roster.get(harness)?.abilities.readonly },
+          above,
+          { config, tasks },
+        );
         return { harness, brief, workspace: above.workspace, person: above.person, group: key, parent: id };
       });
       return this.#admit(asking, state, drafts, { skipped, checkpoint });
@@ -147,8 +155,9 @@ export class Admission {
         const gone = code(workspace ? harness : failed.workspace.name);
         throw new Refusal('unavailable', say`${gone} is no longer in the config, so ${code(id)} cannot be retried.`);
       }
+      const attempts = brief.coordinates ? [...(failed.attempts ?? []), id] : undefined;
       const base = retryBase(failed, workspace, tasksOf(state.turns));
-      const draft = { harness, workspace, brief, base, group, person, retryOf: id };
+      const draft = { harness, workspace, brief, base, group, person, retryOf: id, attempts };
       const accepted = await this.#admit(asking, state, [draft], { skipped: [] });
       // The retry is admitted and will run, so nothing from here on may read as a refusal.
       await ledger

@@ -12,13 +12,16 @@ export type Order = Required<Pick<Request, 'objective' | 'harnesses'>> & Pick<Re
 /** `share` is the number of workers that the call starts. */
 export function workerBrief(
   { objective, mode = 'general', model }: Order,
-  { harness, share }: { harness: string; share: number },
+  { harness, share, holdsReadonly }: { harness: string; share: number; holdsReadonly?: boolean },
   coordinator: Task,
   { config, tasks }: { config: Config; tasks: readonly Task[] },
 ): Brief {
   const brief = briefFor({ objective, mode, model }, harness, coordinator.workspace, config);
   if (brief.permission === 'danger' || brief.coordinates || brief.focus?.kind === 'candidates') {
     throw new Refusal('not_allowed', say`A worker cannot be given the mode ${code(brief.mode)}.`);
+  }
+  if (coordinator.brief.permission === 'readonly' && !holdsReadonly) {
+    throw new Refusal('not_allowed', say`${harness} cannot be held to read-only`);
   }
   const left = budgetLeft(coordinator, tasks);
   if (left !== undefined && left <= 0) {

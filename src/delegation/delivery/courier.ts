@@ -3,12 +3,12 @@ import type { Change, Deliveries, Target } from '../../lanes/deliver/deliveries.
 import type { Repository } from '../../lanes/lanes.ts';
 import type { Delivery, Obstacle } from '../../model/artifact.ts';
 import { span } from '../../model/format.ts';
+import { masked } from '../../model/secrets.ts';
 import type { Task } from '../../model/task.ts';
 import { messageOf, oneLine, tail } from '../../model/text.ts';
 import { unlessAborted, withDeadline } from '../../model/waiting.ts';
 import { byName } from '../../settings/config.ts';
 import type { RunnerParts } from '../run/context.ts';
-import { mergeBaseOf } from '../succession.ts';
 import { branchFor, messageFor } from './message.ts';
 
 export type CourierParts = Pick<RunnerParts, 'config' | 'ledger' | 'deliveries' | 'newTree'>;
@@ -42,8 +42,13 @@ export class Courier {
     const { deliveries } = this.#parts;
     const { subject, body } = await this.#message();
     const earlier = this.#task.artifact?.delivery;
-    const isUsable = earlier?.as === as && (await deliveries.commitOf(this.#repo, earlier.commit));
-    const made = earlier && isUsable ? earlier : await this.#commit(as, `${subject}\n\n${body}\n`, signal);
+    const isPushed =
+      as === 'pr' &&
+      earlier?.target &&
+      (await deliveries.isPushed(this.#repo, earlier.target.remote, earlier.branch, earlier.commit, signal));
+    // One that never left is made again, since the remote may have refused it for its author or its signature.
+    if (earlier && !isPushed) await deliveries.deleteBranch(this.#repo, earlier.branch, earlier.commit);
+    const made = earlier && isPushed ? earlier : await this.#commit(as, `${subject}\n\n${body}\n`, signal);
     if ('code' in made) return made;
 
     const name = made.branch || branchFor(subject, this.#task);
@@ -65,8 +70,13 @@ export class Courier {
     const onto = target?.commit ?? (await deliveries.commitOf(this.#repo, base ?? 'HEAD'));
     const where = target ? `${target.remote}/${target.branch}` : (base ?? 'HEAD');
 
-    const { tree, isNew, conflicts } = await this.#transplant(onto);
-    if (conflicts.length > 0) return { code: 'off_branch', files: conflicts, detail: where };
+    const change = await this.#changeFor(onto);
+    const { tree, isNew, conflicts } = await deliveries.transplant(this.#repo, change, onto);
+    const secret = await deliveries.privateIn(this.#repo, change.base, onto);
+    const touched = secret.size > 0 ? [...conflicts, ...(await deliveries.sourcesOf(this.#repo, change))] : [];
+    const entangled = [...new Set(touched.filter((path) => secret.has(path)))];
+    if (entangled.length > 0) return { code: 'off_branch', files: entangled, detail: where };
+    if (conflicts.length > 0) return { code: 'conflict', files: conflicts, detail: where, onto };
     if (!isNew) return { code: 'already_there', files: [], detail: where };
 
     const git = (args: string[], input?: string): Promise<string> => this.#run(['git', ...args], signal, input);
@@ -76,16 +86,19 @@ export class Courier {
     return { as, branch: '', commit, target: target && { remote: target.remote, branch: target.branch } };
   }
 
-  /** The whole change. If the branch has its earlier part by now, and that gets in the way, then only the rest. */
-  async #transplant(onto: string | undefined): ReturnType<Deliveries['transplant']> {
-    const { deliveries, ledger } = this.#parts;
-    const change: Change = {
-      base: this.#task.origin?.checkpoint.commit ?? '',
-      artifact: this.#task.artifact?.commit ?? '',
-    };
-    const whole = await deliveries.transplant(this.#repo, change, onto);
-    const base = whole.conflicts.length > 0 ? await mergeBaseOf(ledger, this.#task) : change.base;
-    return base === change.base ? whole : deliveries.transplant(this.#repo, { ...change, base }, onto);
+  /** The whole change, less any earlier part of it that `onto` has by now. */
+  async #changeFor(onto: string | undefined): Promise<Change> {
+    const { origin, artifact } = this.#task;
+    const whole = { base: origin?.checkpoint.commit ?? '', artifact: artifact?.commit ?? '' };
+    for (const { commit } of origin?.ancestors ?? []) {
+      const { isNew, conflicts } = await this.#parts.deliveries.transplant(
+        this.#repo,
+        { ...whole, artifact: commit },
+        onto,
+      );
+      if (!isNew && conflicts.length === 0) return { ...whole, base: commit };
+    }
+    return whole;
   }
 
   /** The commit is pushed by its id, so nothing that was put on the local branch since goes with it. */
@@ -119,8 +132,8 @@ export class Courier {
   async #message(): Promise<{ subject: string; body: string }> {
     const { ledger, config } = this.#parts;
     const found = await Promise.all((this.#task.origin?.ancestors ?? []).map(({ task }) => ledger.findTask(task)));
-    const { subject, body } = messageFor([...found.flatMap((one) => one?.task ?? []).reverse(), this.#task]);
-    return { subject: config.mask(subject), body: config.mask(body) };
+    // Masked before it is cut, since half a secret would no longer be recognised.
+    return messageFor(masked([...found.flatMap((one) => one?.task ?? []).reverse(), this.#task], config.mask));
   }
 
   async #record(delivery: Delivery): Promise<Delivery> {

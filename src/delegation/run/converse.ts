@@ -4,7 +4,7 @@ import type { Note } from '../../model/note.ts';
 import type { Problem, Task } from '../../model/task.ts';
 import type { Harness, Outcome } from '../../ports/harness.ts';
 import { byName } from '../../settings/config.ts';
-import { Halt } from '../halt.ts';
+import { Halt, problemOf } from '../halt.ts';
 import { neighboursOf } from '../succession.ts';
 import { filesIn, since } from './background.ts';
 import { candidatesOf } from './candidates.ts';
@@ -39,7 +39,7 @@ async function withWorkers(context: RunContext, harness: Harness, ready: Ready, 
     await crew.confirm();
     parts.monitor.enter(context.task.id, 'delegating');
     await crew.settled(signal);
-    signal.throwIfAborted();
+    if (signal.aborted) return { ...outcome, problem: problemOf(signal.reason, 'internal') };
     const results = await crew.brief();
     if (!results) break;
     const budgetUsd = budgetLeft(context.task, await neighboursOf(parts.ledger, context.task.id));

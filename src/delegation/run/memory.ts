@@ -39,8 +39,13 @@ export async function memoryOf(
   const own = task.runs.at(-1)?.conversation;
   if (own) return { conversation: own, heardUntil: Number.POSITIVE_INFINITY, earlier };
   const usual = conversationOf(scope, task.lane);
-  const last = usual && tasks.findLast(({ runs }) => runs.some(({ conversation }) => conversation === usual.value));
-  const heardUntil = last?.brief.source?.at;
+  const last = tasks.findLast(
+    ({ runs, brief, notes }) =>
+      runs.some(({ conversation }) => conversation === usual?.value) &&
+      brief.source &&
+      !notes.some(({ code }) => code === 'thread_unread' || code === 'file_unread'),
+  );
+  const heardUntil = usual && last?.brief.source?.at;
   return !usual || canReach(usual.directory)
     ? { conversation: usual?.value, heardUntil, earlier }
     : { outOfReach: true, earlier };

@@ -7,7 +7,7 @@ import type { WorkspaceSettings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { RunContext } from './context.ts';
-import { conflictOn } from './resolution.ts';
+import { conflictFor } from './resolution.ts';
 
 export interface Start extends Omit<Origin, 'worktree'> {
   /** What the lane is to hold. */
@@ -27,12 +27,10 @@ export async function startFor(
   const { task, parts } = context;
   const line = await lineOf(task, parts.ledger);
   const source = line.find(({ artifact }) => artifact && artifact.state !== 'discarded');
-  const start = continuing(source) ?? {
-    ...(await unlessAborted(checkpoints.for(task, repo, settings.base), signal)),
-    ancestors: [],
-  };
-  if (task.brief.resolves && !source)
-    return { ...start, ...(await conflictOn(context, repo, start.checkpoint.commit)) };
+  const fresh = (): Promise<Pick<Start, 'checkpoint' | 'notes'>> =>
+    unlessAborted(checkpoints.for(task, repo, settings.base), signal);
+  if (task.brief.resolves && !source) return { ...(await conflictFor(context, repo, fresh)), ancestors: [] };
+  const start = continuing(source) ?? { ...(await fresh()), ancestors: [] };
   return { ...start, commit: startOf(start), predecessor: source ?? line[0] };
 }
 

@@ -1,18 +1,29 @@
 import type { Repository } from '../../lanes/lanes.ts';
+import type { Note } from '../../model/note.ts';
+import type { Checkpoint } from '../../model/task.ts';
 import { Halt } from '../halt.ts';
 import { mergeBaseOf } from '../succession.ts';
 import type { RunContext } from './context.ts';
 
-/** What a task that resolves a conflict starts from: the other task's change, merged into its own checkpoint. */
-export async function conflictOn(
+interface Ground {
+  checkpoint: Checkpoint;
+  notes: Note[];
+}
+
+/** What a task that resolves a conflict starts from: the other task's change, merged into what it conflicted with. */
+export async function conflictFor(
   { task, parts }: RunContext,
   repo: Repository,
-  checkpoint: string,
-): Promise<{ commit: string; conflicts: string[] }> {
+  fresh: () => Promise<Ground>,
+): Promise<Ground & { commit: string; conflicts: string[] }> {
   const other = (await parts.ledger.findTask(task.brief.resolves ?? ''))?.task;
-  if (!other?.artifact) throw new Halt('setup_failed', `${task.brief.resolves} no longer has changes to resolve`);
-  const change = { base: await mergeBaseOf(parts.ledger, other), artifact: other.artifact.commit };
-  return parts.deliveries.conflicted(repo, change, checkpoint);
+  if (!other?.artifact || !other.origin)
+    throw new Halt('setup_failed', `${task.brief.resolves} no longer has changes to resolve`);
+  const onto = other.artifact.decisions.at(-1)?.obstacle?.onto;
+  const ground = onto ? { checkpoint: { commit: onto, head: onto }, notes: [] } : await fresh();
+  const base = onto ? other.origin.checkpoint.commit : await mergeBaseOf(parts.ledger, other);
+  const change = { base, artifact: other.artifact.commit };
+  return { ...ground, ...(await parts.deliveries.conflicted(repo, change, ground.checkpoint.commit)) };
 }
 
 /** A harness may say that it is done, and have left markers all the same. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { commitOf, commitTree, treeOf } from '../commits.ts';
+import { commitOf, commitTree, mergeBase, treeOf } from '../commits.ts';
 import { Git, recordsOf } from '../git.ts';
 import type { LanesOptions } from '../lanes.ts';
 import { Layout } from '../layout.ts';
@@ -53,6 +53,40 @@ export class Deliveries {
   async conflicted(repo: Repository, change: Change, onto: string): Promise<{ commit: string; conflicts: string[] }> {
     const { tree, conflicts } = await this.transplant(repo, change, onto);
     return { commit: await commitTree(this.#git(repo), tree, onto, 'A conflict to resolve'), conflicts };
+  }
+
+  /** The files in which a checkpoint holds work that `onto` does not have: uncommitted, or unpushed. */
+  async privateIn(repo: Repository, checkpoint: string, onto: string | undefined): Promise<Set<string>> {
+    const git = this.#git(repo);
+    const fork = (onto && (await mergeBase(git, onto, checkpoint))) || (await git.line(['mktree']));
+    const differing = async (from: string): Promise<string[]> =>
+      (await git.records(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, checkpoint])).map(readable);
+    const [sinceFork, fromOnto] = await Promise.all([differing(fork), differing(onto ?? fork)]);
+    const unlike = new Set(fromOnto);
+    return new Set(sinceFork.filter((path) => unlike.has(path)));
+  }
+
+  /** The files whose content a change may have carried into new ones: those it copied, and those it removed while adding. */
+  async sourcesOf(repo: Repository, { base, artifact }: Change): Promise<string[]> {
+    const options = ['-r', '-z', '--name-status', '-C30%', '--find-copies-harder', '-l0'];
+    const records = await this.#git(repo).records(['diff-tree', ...options, base, artifact]);
+    const entries: { status: string; path: string }[] = [];
+    while (records.length > 0) {
+      const [status = '', path = ''] = records.splice(0, /^[CR]/.test(records[0] ?? '') ? 3 : 2);
+      entries.push({ status: status.charAt(0), path: readable(path) });
+    }
+    const adds = entries.some(({ status }) => status !== 'D');
+    return entries.filter(({ status }) => 'CR'.includes(status) || (adds && status === 'D')).map(({ path }) => path);
+  }
+
+  async isPushed(
+    repo: Repository,
+    remote: string,
+    branch: string,
+    commit: string,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    return (await this.#git(repo, signal).run(['ls-remote', '--', remote, `refs/heads/${branch}`])).startsWith(commit);
   }
 
   /** The files that have more conflict markers in `commit` than in `base`. */

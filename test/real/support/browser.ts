@@ -1,4 +1,4 @@
-import { chromium, type Page } from 'playwright-core';
+import { chromium, type Locator, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { onPath } from '../../support/program.ts';
 import { tempDir } from '../../support/repo.ts';
@@ -41,4 +41,29 @@ export async function openPage(
 /** With SCREENSHOTS set to a folder, the tests leave pictures there. */
 export async function screenshot(page: Page, name: string): Promise<void> {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+}
+
+/** The same at desktop and phone width, in light and dark. At no width may the content scroll sideways. */
+export async function lookAt(page: Page, name: string): Promise<void> {
+  const before = page.viewportSize();
+  for (const [device, width] of Object.entries({ desktop: 1200, phone: 390 })) {
+    await page.setViewportSize({ width, height: 800 });
+    const overflow = '[document.documentElement, scroller].map((box) => box.scrollWidth - box.clientWidth)';
+    expect(await page.evaluate(overflow), `${name} on a ${device}`).toEqual([0, 0]);
+    for (const colorScheme of process.env.SCREENSHOTS ? (['dark', 'light'] as const) : []) {
+      await page.emulateMedia({ colorScheme });
+      await screenshot(page, `${name}-${device}-${colorScheme}`);
+    }
+  }
+  if (before) await page.setViewportSize(before);
+}
+
+/** Reaches it with Tab alone, and presses Enter. */
+export async function byKeyboard(page: Page, target: Locator): Promise<void> {
+  await target.waitFor();
+  for (let presses = 0; presses < 80; presses += 1) {
+    if (await target.evaluate((element) => element.matches(':focus'))) return page.keyboard.press('Enter');
+    await page.keyboard.press('Tab');
+  }
+  throw new Error(`Tab never reaches ${target}`);
 }

@@ -179,8 +179,6 @@ export const BOARD: Phrasebook = {
   Committed: '已提交',
   'Integrate by {} did not finish: {}': '{0} 的合入没有完成：{1}',
   'resolves the conflict of {}': '解决 {0} 的冲突',
-  'on its own it does not fit onto {}, in {}. If it builds on work that is not there yet, commit and push that, or use {}.':
-    '这些改动无法单独应用到 {0} 上，涉及 {1}。如果它依赖尚未提交或推送的内容，请先提交并推送，或使用 {2}。',
   '{} has all of it already.': '{0} 已经包含全部改动。',
   'the branch {} is checked out or has new commits, so it stays.': '分支 {0} 已被检出或有了新提交，因此予以保留。',
   'the bot stopped part-way. Your files are as they were. Try again.{}':
@@ -195,4 +193,6 @@ export const BOARD: Phrasebook = {
   'it takes no tools, so it cannot coordinate. Name another harness':
     '它不支持外部工具，无法担任协调者，请指定其他智能体',
   '{} of {} coordinator slots busy': '协调者名额已用 {0}/{1}',
+  'it builds on work of yours that {} does not have, in {}. Commit and push that, or use {}.':
+    '它依赖你尚未进入 {0} 的改动，涉及 {1}。请先提交并推送，或使用 {2}。',
 };

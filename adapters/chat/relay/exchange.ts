@@ -1,0 +1,57 @@
+import { messageOf } from '../../../src/model/text.ts';
+import { ChatError } from '../../../src/ports/chat.ts';
+import type { Log } from '../../../src/ports/host.ts';
+import { type Exchange, PROTOCOL } from '../../../src/ports/relay.ts';
+import { type Delivery, jobIdOf, QUEUES, Queues, type Request, type Response } from './queues.ts';
+import { recordsOn } from './records.ts';
+
+/** A host that is stopping fails its inputs, and its successor gets them. */
+const RETRIES = { attempts: 1000, backoff: { type: 'fixed', delay: 1000 } };
+
+export async function openExchange(url: string, log: Log): Promise<Exchange> {
+  const queues = await Queues.open(url, log);
+  const inputs = (host: string): ReturnType<Queues['queue']> => queues.queue(QUEUES.inputs(host));
+  return {
+    collections: recordsOn(queues.redis),
+
+    serve(handlers) {
+      queues.work(QUEUES.reminders, handlers.reminder);
+      queues.work(QUEUES.calls, async (request: Request) => {
+        const { protocol, id, host, machine, call } = request;
+        if (protocol !== PROTOCOL)
+          log.error({ host, protocol, ours: PROTOCOL }, 'refused a host of another protocol version');
+        const outcome = protocol === PROTOCOL ? await outcomeOf(handlers.call({ host, machine }, call)) : {};
+        const response: Response = { protocol: PROTOCOL, id, ...outcome };
+        await queues.queue(QUEUES.responses(machine)).add('response', response);
+      });
+    },
+
+    async send(host, key, input) {
+      const delivery: Delivery = { protocol: PROTOCOL, input };
+      await inputs(host).add(input.kind, delivery, { jobId: jobIdOf(key), ...RETRIES });
+    },
+
+    isWaiting: async (host, key) => (await inputs(host).getJob(jobIdOf(key))) !== undefined,
+
+    async withdraw(host, key) {
+      const job = await inputs(host).getJob(jobIdOf(key));
+      // One that a host has ever picked up may have been admitted there.
+      return job !== undefined && !job.processedOn && (await inputs(host).remove(jobIdOf(key))) === 1;
+    },
+
+    async remind(note, delay) {
+      await queues.queue(QUEUES.reminders).add(note.step, note, { jobId: jobIdOf(`${note.step} ${note.key}`), delay });
+    },
+
+    close: () => queues.close(),
+  };
+}
+
+async function outcomeOf(work: Promise<unknown>): Promise<Pick<Response, 'result' | 'error'>> {
+  try {
+    return { result: await work };
+  } catch (error) {
+    const { code, retryAfterMs } = error instanceof ChatError ? error : new ChatError('unknown_outcome', '');
+    return { error: { code, message: messageOf(error), retryAfterMs } };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Thread } from '../../../src/model/thread.ts';
+import type { View } from '../../../src/model/view.ts';
+import type { Chat, Inbox, Pace, Remark, Shown } from '../../../src/ports/chat.ts';
+import type { Call, Input } from '../../../src/ports/relay.ts';
+import { Link, type LinkOptions } from './link.ts';
+
+/** The gateway keeps the platform's limits. This only spares the server views that would never be shown. */
+const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
+
+export interface Relay {
+  /** One for each platform, all over the same link. Start them all: inputs are taken once the last has started. */
+  chats: Chat[];
+  /** Call it when what `describe` gives may have changed. */
+  changed(): void;
+}
+
+/** A gateway's platforms, as a host sees them. A message's id here is the key that it was posted under. */
+export function createRelay(platforms: readonly string[], options: LinkOptions): Relay {
+  const inboxes = new Map<string, Inbox>();
+  const unheard = new Set<string>();
+  let opening: Promise<Link> | undefined;
+  let link: Link | undefined;
+  let revision = 0;
+
+  const call = async (request: Call, signal?: AbortSignal): Promise<unknown> => (await opening)?.call(request, signal);
+
+  async function take(input: Input): Promise<void> {
+    if (input.kind === 'reconnected') return inboxes.get(input.platform)?.reconnected?.();
+    if (input.kind === 'click') return inboxes.get(input.click.thread.platform)?.click(input.click);
+    const { platform, channel } = input.message.thread;
+    unheard[input.hearsReplies ? 'delete' : 'add'](`${platform}:${channel}`);
+    return inboxes.get(platform)?.message(input.message);
+  }
+
+  /** The gateway's outbox attaches whatever does not fit, so nothing is reported as shortened. */
+  async function show(thread: Thread, key: string, view: View): Promise<Shown> {
+    // From the clock, so that it still rises after a restart.
+    revision = Math.max(revision + 1, Date.now());
+    await call({ kind: 'show', thread, key, revision, view });
+    return { messageId: key, shortened: [] };
+  }
+
+  const chatOf = (platform: string): Chat => ({
+    platform,
+    pace: PACE,
+    async start(inbox, onLost) {
+      opening ??= Link.open(options, onLost);
+      link = await opening;
+      inboxes.set(platform, inbox);
+      if (inboxes.size === platforms.length) link.listen(take);
+    },
+    stop: async () => link?.close(),
+    post: show,
+    edit: show,
+    find: async (thread, key) => ((await call({ kind: 'find', thread, key })) ? key : undefined),
+    attach: async (thread, file) => void (await call({ kind: 'attach', thread, file })),
+    react: async (thread, messageId) => void (await call({ kind: 'react', thread, messageId })),
+    history: (thread, { before, limit }) =>
+      call({ kind: 'history', thread, before: before && { id: before.id, at: before.at }, limit }) as Promise<Remark[]>,
+    async download(file, mostBytes, signal) {
+      const base64 = await call({ kind: 'download', platform, file, mostBytes }, signal);
+      return typeof base64 === 'string' ? Buffer.from(base64, 'base64') : undefined;
+    },
+    hearsReplies: ({ channel }) => !unheard.has(`${platform}:${channel}`),
+  });
+
+  return { chats: platforms.map(chatOf), changed: () => link?.changed() };
+}

@@ -1,0 +1,30 @@
+import { openExchange } from '../../adapters/chat/relay/exchange.ts';
+import { openGateway } from '../gateway/gateway.ts';
+import { pause } from '../model/waiting.ts';
+import { wrongKey } from '../settings/check.ts';
+import { loadPlatforms } from './adapters.ts';
+import { type ConfigOption, requireConfig } from './config.ts';
+import { createLog, logFaults } from './log.ts';
+import { aborted, Interrupts } from './signals.ts';
+
+const STOP_MS = 3000;
+
+export async function gateway(options: ConfigOption): Promise<number> {
+  const config = requireConfig(options);
+  const { file, relay, slack, feishu } = config;
+  if (!relay) throw wrongKey(file, ['relay', 'url'], 'missing; expected the redis:// URL that the hosts use too');
+  if (!slack && !feishu) throw wrongKey(file, ['slack'], 'missing; a gateway needs slack or feishu');
+  const log = createLog(config, 'info');
+  const [stop, lost] = [new Interrupts().signal, new AbortController()];
+  const exchange = await openExchange(relay.url, log);
+  const connections = await loadPlatforms(config, { collections: exchange.collections, log });
+  const chats = connections.map(({ chat }) => chat);
+  const { close } = await openGateway({ config, chats, exchange, log, onLost: (error) => lost.abort(error) });
+  logFaults(log);
+  for (const { greeting } of connections) console.log(greeting());
+  console.log('The gateway is ready. Ctrl-C stops it.');
+  await aborted(AbortSignal.any([stop, lost.signal]));
+  await Promise.race([close(), pause(STOP_MS)]);
+  lost.signal.throwIfAborted();
+  return 0;
+}

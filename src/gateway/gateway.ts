@@ -1,0 +1,70 @@
+import { Outbox } from '../board/outbox/outbox.ts';
+import { Seen } from '../bot/seen.ts';
+import { messageOf } from '../model/text.ts';
+import { pause } from '../model/waiting.ts';
+import { type Chat, ChatError } from '../ports/chat.ts';
+import type { Log } from '../ports/host.ts';
+import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
+import type { Config } from '../settings/config.ts';
+import { Absences } from './absences.ts';
+import { Fleet } from './fleet.ts';
+import { Router } from './router.ts';
+import { Window } from './window.ts';
+
+export interface GatewayOptions {
+  config: Pick<Config, 'access' | 'mask' | 'language'>;
+  chats: readonly Chat[];
+  exchange: Exchange;
+  log: Log;
+  onLost(error: Error): void;
+}
+
+/** Holds the chat connections for any number of hosts. It runs nothing, and keeps nothing on its own machine. */
+export async function openGateway({
+  config,
+  chats,
+  exchange,
+  log,
+  onLost,
+}: GatewayOptions): Promise<{ close(): Promise<void> }> {
+  const { collections } = exchange;
+  const [fleet, seen] = [await Fleet.open(collections), new Seen(collections, log)];
+  const [outboxes, windows] = [new Map<string, Outbox>(), new Map<string, Window>()];
+  const absences = new Absences({ exchange, fleet, seen, outboxes });
+  for (const chat of chats) {
+    const outbox = new Outbox(chat, { ...config, collections, log });
+    outboxes.set(chat.platform, outbox);
+    windows.set(chat.platform, new Window(chat, outbox, collections));
+    const router = new Router({ config, chat, outbox, exchange, fleet, absences, seen, log });
+    const unsent = await outbox.unsent();
+    await chat.start(router, onLost);
+    outbox.resend(unsent);
+    router.reconnected();
+  }
+
+  async function answer(from: Caller, call: Call): Promise<unknown> {
+    if (call.kind === 'announce') return fleet.announce(from, call.announcement);
+    const platform = call.kind === 'download' ? call.platform : call.thread.platform;
+    const window = windows.get(platform);
+    if (!window) throw new ChatError('thread_gone', `The gateway is not connected to ${platform}`);
+    return window.answer(from.host, call);
+  }
+  exchange.serve({ call: answer, reminder: (note) => absences.remember(note) });
+
+  const stopping = new AbortController();
+  void (async (): Promise<void> => {
+    while (!stopping.signal.aborted) {
+      await absences.sweep().catch((error) => log.warn({ error: messageOf(error) }, 'could not check on the hosts'));
+      await pause(HEARTBEAT_MS, stopping.signal);
+    }
+  })();
+
+  return {
+    async close() {
+      stopping.abort();
+      await Promise.all(chats.map((chat) => chat.stop()));
+      for (const outbox of outboxes.values()) outbox.stop();
+      await exchange.close();
+    },
+  };
+}

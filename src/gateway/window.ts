@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import type { Outbox } from '../board/outbox/outbox.ts';
+import type { View } from '../model/view.ts';
+import { Lines } from '../model/waiting.ts';
+import { type Chat, ChatError } from '../ports/chat.ts';
+import type { Collection, Collections } from '../ports/host.ts';
+import type { Call } from '../ports/relay.ts';
+
+const DOWNLOAD_MS = 120_000;
+/** A board that is live is shown at least once a minute. */
+const QUIET_MS = 300_000;
+
+type Show = Extract<Call, { kind: 'show' }>;
+
+/** One platform, as hosts use it through the gateway. All of their views go through the one outbox. */
+export class Window {
+  readonly #chat: Chat;
+  readonly #outbox: Outbox;
+  readonly #revisions: Collection<number>;
+  readonly #open = new Map<string, { milestones: string; quiet: NodeJS.Timeout }>();
+  readonly #keys = new Lines();
+
+  constructor(chat: Chat, outbox: Outbox, collections: Collections) {
+    this.#chat = chat;
+    this.#outbox = outbox;
+    this.#revisions = collections(`revisions-${chat.platform}`, z.number());
+  }
+
+  async answer(host: string, call: Exclude<Call, { kind: 'announce' }>): Promise<unknown> {
+    switch (call.kind) {
+      case 'show':
+        return done(this.#show({ ...call, key: `${host}/${call.key}` }));
+      case 'find':
+        return (await this.#revisions.get(`${host}/${call.key}`)) !== undefined;
+      case 'attach':
+        return done(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
+      case 'react':
+        return done(this.#outbox.react(call.thread, call.messageId));
+      case 'history':
+        return (await this.#chat.history?.(call.thread, call)) ?? [];
+      case 'download': {
+        const content = await this.#chat.download?.(call.file, call.mostBytes, AbortSignal.timeout(DOWNLOAD_MS));
+        return content && Buffer.from(content).toString('base64');
+      }
+    }
+  }
+
+  /**
+   * A host has one view of a message under way at a time. So progress is answered at once, or a final state would wait
+   * behind it. Anything else is answered when it shows, and until then the host holds on to it.
+   */
+  async #show({ thread, key, revision, view }: Show): Promise<boolean> {
+    const { delivery } = await this.#keys.join(key, async () => {
+      if (revision < ((await this.#revisions.get(key)) ?? 0)) return { delivery: true };
+      await this.#revisions.set(key, revision);
+      const [last, milestones] = [this.#open.get(key), milestonesOf(view)];
+      clearTimeout(last?.quiet);
+      this.#open.set(key, {
+        milestones,
+        quiet: setTimeout(() => void shown.then(() => this.#close(key, milestones)), QUIET_MS).unref(),
+      });
+      const isLive = view.parts.some(
+        (part) => part.kind === 'row' && (part.state === 'running' || part.state === 'queued'),
+      );
+      const urgent = !isLive || milestones !== last?.milestones;
+      const shown = this.#outbox.show(thread, key, view, { urgent });
+      return { delivery: urgent ? shown : true };
+    });
+    return delivery;
+  }
+
+  #close(key: string, milestones: string): void {
+    if (this.#open.get(key)?.milestones !== milestones) return;
+    this.#open.delete(key);
+    this.#outbox.release(key);
+  }
+}
+
+function milestonesOf({ parts }: View): string {
+  const rows = parts.flatMap((part) => (part.kind === 'row' ? part : []));
+  return JSON.stringify(rows.map(({ buttons, bodies }) => [buttons.map(({ action }) => action), bodies.length]));
+}
+
+async function done(delivery: Promise<boolean>): Promise<void> {
+  if (!(await delivery)) throw new ChatError('unavailable', 'The gateway is stopping');
+}
