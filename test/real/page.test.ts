@@ -21,6 +21,20 @@ test('the demo in a browser: fan out, read a diff, integrate', async () => {
   await screenshot(page, 'page');
 
   await careful.getByRole('button', { name: 'Diff' }).click();
+  await page.getByRole('region', { name: 'Changes to src/limiter.js' }).getByText('createLimiter').waitFor();
+  await screenshot(page, 'diff');
+  await page.goBack();
+  await page.getByRole('link', { name: 'Compare side by side' }).click();
+  await page
+    .getByRole('region', { name: /^scripted-careful/ })
+    .getByText('passed', { exact: true })
+    .waitFor();
+  await page.setViewportSize({ width: 1360, height: 720 });
+  await screenshot(page, 'desk');
+  await page.goBack();
+
+  await page.getByRole('textbox', { name: 'Message' }).fill('diff scripted-careful');
+  await page.keyboard.press('Enter');
   await page
     .getByRole('group', { name: /^File / })
     .locator('.added', { hasText: 'createLimiter' })

@@ -2,7 +2,7 @@ import { isLive, type TaskState } from '../../model/task.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Listing } from '../../ports/overview.ts';
-import { asksOf, titleOf } from './card.ts';
+import { asksOf, boardOf, titleOf } from './card.ts';
 import { history, type OverviewParts, type Source } from './source.ts';
 
 /** Bounds the read when a few threads hold nearly all the turns. A higher limit looks further back. */
@@ -65,7 +65,7 @@ export function boardsSource(thread: Thread, parts: OverviewParts): Source {
           id: turn.id,
           at: turn.startedAt,
           people: [...new Set(turn.tasks.map(({ person }) => person))],
-          board: parts.presenter.view(turn),
+          board: boardOf(turn, parts),
           asks: turn.tasks.flatMap((task) => asksOf(task, parts)),
         })),
       };

@@ -1,12 +1,15 @@
 // Every path is relative to the page, whose own path holds the token.
-import type { Pressed, Sent, Update } from '../wire.ts';
+import { plain } from '../../../../src/model/text.ts';
+import type { Outcome, Query } from '../../../../src/ports/overview.ts';
+import type { DeskPress, Pressed, Sent, Update } from '../wire.ts';
 import type { Connection } from './state.ts';
 
 const RECONNECT_MS = 1000;
 
-/** Follows a thread, through any number of restarts of the bot, until the returned function is called. */
+/** Follows a thread and some queries, through any number of restarts of the bot, until the returned function is called. */
 export function follow(
   thread: string,
+  queries: Query[],
   onUpdate: (update: Update) => void,
   onLost: (connection: Connection) => void,
 ): () => void {
@@ -15,7 +18,7 @@ export function follow(
 
   function connect(): void {
     if (!following) return;
-    source = new EventSource(`api/events?thread=${encodeURIComponent(thread)}`);
+    source = new EventSource(`api/events?${new URLSearchParams({ thread, watch: JSON.stringify(queries) })}`);
     source.onmessage = (event) => onUpdate(JSON.parse(event.data));
     source.onerror = async () => {
       // An EventSource gives up on some failures, and does not say what any of them was.
@@ -39,6 +42,12 @@ export async function send(message: Sent): Promise<void> {
 
 export async function press(click: Pressed): Promise<void> {
   await post('api/clicks', click);
+}
+
+/** Resolves with what the bot had to say, such as a refusal. */
+export async function pressOnDesk(click: DeskPress): Promise<string | undefined> {
+  const { reply }: Outcome = await (await post('api/presses', click)).json();
+  return reply === undefined ? undefined : plain(reply);
 }
 
 export async function readFile(id: string): Promise<string> {

@@ -1,7 +1,9 @@
+import { drawSight, titleOf } from './desk.ts';
 import { byId } from './dom.ts';
 import { patch } from './patch.ts';
+import { drawPlaces, drawThreadList } from './sidebar.ts';
 import type { Connection, State } from './state.ts';
-import { drawThread, drawThreadList } from './threads.ts';
+import { drawThread } from './threads.ts';
 
 export interface Screen {
   /** Shows the state at the next frame in which that cannot upset a click. */
@@ -22,6 +24,7 @@ const END_SLACK_PX = 24;
 export function createScreen(): Screen {
   const scroller = byId('scroller', HTMLElement);
   const log = byId('log', HTMLElement);
+  const desk = byId('desk', HTMLElement);
   const newBelow = byId('new-below', HTMLButtonElement);
   let shown: State | undefined;
   let next: State | undefined;
@@ -34,13 +37,33 @@ export function createScreen(): Screen {
   function paint(): void {
     // Between press and release nothing may move, or the release would land on something else.
     if (pointerIsDown || !next || next === shown) return;
-    const count = next.entries?.length ?? 0;
-    const grew = count > (shown?.entries?.length ?? 0);
-    const follows = shown?.thread !== next.thread || isAtEnd();
+    if (next.query) paintDesk(next);
+    else paintThread(next);
     shown = next;
+  }
 
-    const trees = drawThread(next);
-    paintFrame(next);
+  function paintDesk(state: State): void {
+    const { sight } = state;
+    const isFresh = sight?.kind !== shown?.sight?.kind;
+    // Boards and a transcript grow at the end, where a reader who is there wants to stay.
+    const grows = sight?.kind === 'thread' || (sight?.kind === 'transcript' && sight.card.row.state === 'running');
+    const follows = grows && (isFresh || isAtEnd());
+    const turned = placeIn(sight) !== placeIn(shown?.sight);
+    paintFrame(state);
+    patch(log, []);
+    keepingFocus(() => patch(desk, sight ? [drawSight(sight)] : []));
+    if (follows) scrollToEnd();
+    else if (isFresh || turned) scroller.scrollTo({ top: 0 });
+  }
+
+  function paintThread(state: State): void {
+    const count = state.entries?.length ?? 0;
+    const grew = count > (shown?.entries?.length ?? 0);
+    const follows = shown?.thread !== state.thread || isAtEnd();
+
+    const trees = drawThread(state);
+    paintFrame(state);
+    patch(desk, []);
     keepingFocus(() => patch(log, trees));
     if (follows && count > 0) scrollToEnd();
     newBelow.hidden = follows || (newBelow.hidden && !grew);
@@ -77,19 +100,28 @@ export function createScreen(): Screen {
 /** Paints all that surrounds the thread. */
 function paintFrame(state: State): void {
   const { label, notice } = CONNECTION[state.connection];
-  const title = state.threads.find(({ id }) => id === state.thread)?.title ?? 'New thread';
+  const own = state.threads.find(({ id }) => id === state.thread)?.title ?? 'New thread';
+  const title = state.query ? titleOf(state.query, state.sight) : own;
   document.title = `${title} · Threadlane`;
   document.body.dataset.connection = state.connection;
   patch(byId('title', HTMLElement), [title]);
   patch(byId('connection', HTMLElement), [label]);
   patch(byId('notice', HTMLElement), [notice ?? state.problem ?? []].flat());
+  patch(byId('places', HTMLElement), drawPlaces(state));
   patch(byId('threads', HTMLElement), drawThreadList(state));
+}
+
+/** Which file and which part of it are open. */
+function placeIn(sight: State['sight']): string {
+  return sight && 'page' in sight ? `${'file' in sight && sight.file} ${sight.page}` : '';
 }
 
 /** A button often goes once pressed. The focus then passes to its row, so that Tab goes on from there. */
 function keepingFocus(change: () => void): void {
   const focused = document.activeElement;
-  const around = ['.row', '.entry'].map((selector) => focused?.closest<HTMLElement>(selector));
+  const around = ['.row', '.candidate', '.entry', '.group', '.pane', '#desk'].map((selector) =>
+    focused?.closest<HTMLElement>(selector),
+  );
   change();
   if (!focused?.isConnected) around.find((element) => element?.isConnected)?.focus({ preventScroll: true });
 }

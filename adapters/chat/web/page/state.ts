@@ -1,4 +1,4 @@
-import type { Sight, Threads } from '../../../../src/ports/overview.ts';
+import type { Query, Sight, Threads } from '../../../../src/ports/overview.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
 import type { Preview } from './file.ts';
 
@@ -10,6 +10,10 @@ export interface State {
   /** The id of the thread on show. A new thread has one too, before anything is in it. */
   thread: string;
   threads: ThreadSummary[];
+  /** How many threads to list. */
+  limit: number;
+  /** What is on show in place of one of the page's own threads. */
+  query?: Query;
   /** The newest threads of every platform. */
   listed?: Threads;
   /** The answer to `query`, once it has come. */

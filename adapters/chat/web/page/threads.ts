@@ -1,4 +1,4 @@
-import type { Entry, MessageEntry, ThreadSummary, ViewEntry, Welcome } from '../wire.ts';
+import type { Entry, MessageEntry, ViewEntry, Welcome } from '../wire.ts';
 import { drawFile } from './file.ts';
 import type { State } from './state.ts';
 import { h, remembered, type Tree } from './tree.ts';
@@ -6,21 +6,6 @@ import { drawView } from './view.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
 const CALENDAR = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
-
-export function drawThreadList({ threads, thread: current }: State): Tree[] {
-  const drawItem = ({ id, title, at, state }: ThreadSummary): Tree =>
-    h(
-      'li',
-      { key: id },
-      h(
-        'a',
-        { href: `#/threads/${id}`, 'aria-current': id === current ? 'page' : undefined, 'data-state': state },
-        h('span', { class: 'name' }, title),
-        h('span', { class: 'about' }, state && `${state.replace('_', ' ')} · `, drawTime(at)),
-      ),
-    );
-  return threads.toSorted((a, b) => b.at - a.at).map(drawItem);
-}
 
 export function drawThread({ entries, welcome, previews }: State): Tree[] {
   if (!entries || !welcome) return [];
@@ -73,7 +58,7 @@ function drawWelcome({ note, examples }: Welcome): Tree {
   );
 }
 
-function drawTime(at: number): Tree {
+export function drawTime(at: number): Tree {
   const date = new Date(at);
   const format = date.toDateString() === new Date().toDateString() ? CLOCK : CALENDAR;
   return h('time', { datetime: date.toISOString(), title: date.toLocaleString() }, format.format(date));

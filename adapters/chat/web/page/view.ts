@@ -1,12 +1,25 @@
 import { plain, type Span, spansOf, type Text } from '../../../../src/model/text.ts';
 import type { Body, Button, Line, Part, Row, View } from '../../../../src/model/view.ts';
 import { drawMarkdown } from './markdown.ts';
+import { taskLink } from './routes.ts';
 import { type Child, h, type Tree } from './tree.ts';
 
 /** Draws one of the bot's messages: a card if it is a board, else like anything else that is said. */
 export function drawView({ parts }: View): Tree {
   const isBoard = parts.some((part) => part.kind === 'row');
-  return h('div', { key: 'view', class: isBoard ? 'board' : 'reply' }, parts.map(drawPart));
+  const trees = parts.flatMap((part, index) => [drawPart(part), ...drawCompareLink(parts, index)]);
+  return h('div', { key: 'view', class: isBoard ? 'board' : 'reply' }, trees);
+}
+
+/** The rows of one request stand together. Several are a fan-out, unless they are a coordinator and its workers. */
+function drawCompareLink(parts: Part[], last: number): Tree[] {
+  if (parts[last + 1]?.kind === 'row') return [];
+  const first = parts.findLastIndex((part, index) => index <= last && part.kind !== 'row') + 1;
+  const [one, other] = parts
+    .slice(first, last + 1)
+    .filter((part): part is Row => part.kind === 'row' && !plain(part.title).includes('↳'));
+  if (!one || !other) return [];
+  return [h('p', { class: 'side-by-side' }, h('a', { href: taskLink(one.id, 'compare') }, 'Compare side by side'))];
 }
 
 function drawPart(part: Part): Tree {
@@ -22,23 +35,34 @@ function drawPart(part: Part): Tree {
   }
 }
 
-function drawLine({ text, tone }: Line): Tree {
+export function drawLine({ text, tone }: Line): Tree {
   return h(tone === 'heading' ? 'h2' : 'p', { class: `line ${tone ?? 'plain'}` }, drawText(text));
 }
 
-function drawRow({ id, state, title, details, bodies, buttons }: Row): Tree {
+export function drawRow(row: Row): Tree {
+  const { id, state, title, details, bodies } = row;
   return h(
     'div',
     { key: id, class: 'row', role: 'group', 'aria-label': `Task ${id}`, 'data-state': state, tabindex: '-1' },
     h('p', { class: 'title' }, drawTitle(title)),
     details.map(drawLine),
     bodies.map(drawBody),
-    buttons.length > 0 && drawButtons(buttons),
+    drawControls(row),
+  );
+}
+
+/** A row's buttons, and the link to its transcript. */
+export function drawControls({ id, state, buttons }: Row): Tree {
+  return h(
+    'div',
+    { class: 'buttons' },
+    buttons.map(drawButton),
+    state !== 'queued' && h('a', { href: taskLink(id, 'transcript') }, 'Transcript'),
   );
 }
 
 /** Sets the state's mark, with which every title starts, apart as a badge. */
-function drawTitle(title: Text): Child[] {
+export function drawTitle(title: Text): Child[] {
   const [first, ...others] = spansOf(title);
   const mark = first && 'text' in first && /^\S+/.exec(first.text)?.[0];
   if (!mark) return drawText(title);
@@ -46,7 +70,7 @@ function drawTitle(title: Text): Child[] {
   return [h('span', { class: 'mark' }, mark), ...rest.map(drawSpan)];
 }
 
-function drawBody({ format, text, fileName }: Body): Tree {
+export function drawBody({ format, text, fileName }: Body): Tree {
   return h('div', { key: fileName, class: 'body' }, format === 'code' ? h('pre', {}, text) : drawMarkdown(text));
 }
 
@@ -60,7 +84,7 @@ function drawButton({ label, action, style, confirm }: Button): Tree {
   return h('button', { key: action, class: style, 'data-action': action, 'data-confirm': question }, drawText(label));
 }
 
-function drawText(text: Text): Child[] {
+export function drawText(text: Text): Child[] {
   return spansOf(text).map(drawSpan);
 }
 

@@ -53,7 +53,7 @@ describe('a view', () => {
     const row = { id: 'k3f9a', title: say`▶ ${bold('claude')} · 0:38`, details: [], bodies: [], buttons };
     const elements = elementsIn([drawView({ summary: '', parts: [{ kind: 'row', state: 'running', ...row }] })]);
     expect(elements.filter(({ tag }) => tag === 'p').map(textOf)).toEqual(['▶ claude · 0:38']);
-    expect(elements.at(-1)?.attributes).toMatchObject({
+    expect(elements.find(({ tag }) => tag === 'button')?.attributes).toMatchObject({
       'data-action': 'cancel:k3f9a',
       'data-confirm': 'Stop claude?',
     });

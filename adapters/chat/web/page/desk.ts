@@ -1,0 +1,90 @@
+import type { Boards, Card, Query, Queue, Sight } from '../../../../src/ports/overview.ts';
+import { drawComparison } from './compare.ts';
+import { drawDiff, drawOrigin, drawTranscript } from './inspect.ts';
+import { platformName } from './routes.ts';
+import { drawSpending } from './spend.ts';
+import { drawTime } from './threads.ts';
+import { h, remembered, type Tree } from './tree.ts';
+import { drawRow, drawText, drawView } from './view.ts';
+
+const TITLES: Record<Query['kind'], string> = {
+  threads: 'Threads',
+  thread: 'Thread',
+  queue: 'Queue',
+  spend: 'Spend',
+  compare: 'Candidates',
+  diff: 'Changes',
+  transcript: 'Transcript',
+};
+
+export function titleOf(query: Query, sight: Sight | undefined): string {
+  return (sight?.kind === 'thread' && sight.title) || TITLES[query.kind];
+}
+
+/** All that the page shows apart from its own threads. */
+export const drawSight = remembered((sight: Sight): Tree => {
+  switch (sight.kind) {
+    case 'thread':
+      return drawBoards(sight);
+    case 'queue':
+      return drawQueue(sight);
+    case 'spend':
+      return drawSpending(sight);
+    case 'compare':
+      return drawComparison(sight);
+    case 'diff':
+      return drawDiff(sight);
+    case 'transcript':
+      return drawTranscript(sight);
+    case 'unavailable':
+      return h('div', { class: 'sheet' }, h('p', { class: 'empty' }, drawText(sight.why)));
+    case 'threads':
+      return h('div', {});
+  }
+});
+
+function drawBoards({ thread, turns }: Boards): Tree {
+  const drawTurn = ({ id, at, people, board, asks }: Boards['turns'][number]): Tree =>
+    h(
+      'article',
+      { key: id, class: 'entry', tabindex: '-1' },
+      h('div', { class: 'byline' }, h('strong', {}, `For ${people.join(', ')}`), ' ', drawTime(at)),
+      drawView(board),
+      asks.map((ask) => h('div', { class: 'ask' }, drawView(ask))),
+    );
+  const place = thread.platform === 'terminal' ? thread.id : thread.channel;
+  return h(
+    'div',
+    { class: 'sheet boards' },
+    h('p', { class: 'origin' }, `${platformName(thread)} · ${place} · Its recent boards. To reply, write there.`),
+    turns.length === 0 ? h('p', { class: 'empty' }, 'No task is on record in this thread.') : turns.map(drawTurn),
+  );
+}
+
+function drawQueue({ slots, running, queued, pending, more }: Queue): Tree {
+  return h(
+    'div',
+    { class: 'sheet queue' },
+    drawSection('Running', `${slots.busy} of ${slots.total} slots busy`, running, 'Nothing is running.'),
+    drawSection('Queued', 'Oldest first', queued, 'Nothing is waiting for a slot.'),
+    drawSection('To decide', 'Changes that wait to be integrated', pending, 'No changes are waiting.'),
+    more && h('button', { 'data-more': 'queue' }, 'Show older changes'),
+  );
+}
+
+function drawSection(name: string, about: string, cards: Card[], none: string): Tree {
+  const drawCard = (card: Card): Tree =>
+    h(
+      'div',
+      { key: card.row.id, class: 'board' },
+      drawOrigin(card),
+      drawRow(card.row),
+      card.asks.map((ask) => h('div', {}, drawView(ask))),
+    );
+  return h(
+    'section',
+    { key: name, class: 'group', 'aria-label': name, tabindex: '-1' },
+    h('div', { class: 'caption' }, h('h2', {}, name), h('span', { class: 'about' }, about)),
+    cards.length === 0 ? h('p', { class: 'empty' }, none) : cards.map(drawCard),
+  );
+}

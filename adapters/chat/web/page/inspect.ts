@@ -1,0 +1,124 @@
+import type { FileChange } from '../../../../src/model/artifact.ts';
+import type { Card, Diff, DiffLine, Paged, Transcript } from '../../../../src/ports/overview.ts';
+import { platformName, taskLink, threadLink } from './routes.ts';
+import { h, type Tree } from './tree.ts';
+import { drawRow, drawView } from './view.ts';
+
+/** One task, close up: its changes and its transcript. */
+
+/** Of an artifact with more files, the list shows those around the one that is open. */
+const LISTED_FILES = 300;
+
+const SIGNS: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '−' };
+
+export function drawOrigin({ thread, objective }: Card): Tree {
+  return h('p', { class: 'origin' }, `${platformName(thread)} · `, h('a', { href: threadLink(thread) }, objective));
+}
+
+export function drawCounts(files: readonly FileChange[]): Tree {
+  const sum = (field: 'added' | 'removed'): number => files.reduce((total, file) => total + file[field], 0);
+  const [added, removed] = [`+${sum('added')}`, `−${sum('removed')}`];
+  return h('span', { class: 'counts' }, h('span', { class: 'good' }, added), ' ', h('span', { class: 'bad' }, removed));
+}
+
+export function drawDiff(diff: Diff): Tree {
+  const { card, files, file, lines } = diff;
+  const link = (...indexes: number[]): string => taskLink(card.row.id, 'diff', ...indexes);
+  const first = Math.max(0, Math.min(file - LISTED_FILES / 2, files.length - LISTED_FILES));
+  const drawName = (change: FileChange, offset: number): Tree =>
+    h(
+      'a',
+      { key: change.path, href: link(first + offset), 'aria-current': first + offset === file ? 'true' : undefined },
+      h('span', { class: 'path' }, change.path),
+      ' ',
+      drawCounts([change]),
+    );
+  const path = files[file]?.path ?? 'No changes';
+  return h(
+    'div',
+    { class: 'sheet wide' },
+    drawHead(card),
+    h(
+      'div',
+      { class: 'viewer' },
+      h('nav', { class: 'files', 'aria-label': 'Files' }, files.slice(first, first + LISTED_FILES).map(drawName)),
+      h(
+        'section',
+        { class: 'pane', 'aria-label': `Changes to ${path}`, tabindex: '-1' },
+        h(
+          'div',
+          { class: 'bar' },
+          h('h2', {}, path),
+          drawPager('File', { page: file, pages: files.length }, link, true),
+        ),
+        h('div', { key: `${file} ${diff.page}`, class: 'lines', tabindex: '0' }, h('div', {}, lines.map(drawDiffLine))),
+        diff.pages > 1 &&
+          h(
+            'div',
+            { class: 'bar foot' },
+            drawPager('Part', diff, (page) => link(file, page), false),
+          ),
+      ),
+    ),
+  );
+}
+
+export function drawTranscript(transcript: Transcript): Tree {
+  const { card, text } = transcript;
+  const link = (page: number): string => taskLink(card.row.id, 'transcript', page);
+  return h(
+    'div',
+    { class: 'sheet' },
+    drawHead(card),
+    h(
+      'section',
+      { class: 'pane', 'aria-label': 'Transcript', tabindex: '-1' },
+      transcript.pages > 1 && h('div', { class: 'bar' }, drawPager('Part', transcript, link, true)),
+      h('pre', { class: 'transcript' }, text || 'Nothing yet.'),
+    ),
+  );
+}
+
+function drawHead(card: Card): Tree {
+  // The small print is mostly the files, which are listed below.
+  const row = { ...card.row, details: card.row.details.filter(({ tone }) => tone !== 'muted') };
+  const asks = card.asks.map((ask) => h('div', {}, drawView(ask)));
+  return h('div', { class: 'board' }, drawOrigin(card), drawRow(row), asks);
+}
+
+function drawDiffLine({ kind, text, before, after }: DiffLine): Tree {
+  return h(
+    'div',
+    { class: kind },
+    h('span', { class: 'number' }, String(before ?? '')),
+    h('span', { class: 'number' }, String(after ?? '')),
+    h('span', { class: 'sign' }, SIGNS[kind]),
+    h('span', { class: 'code' }, text),
+  );
+}
+
+/** A step past either end leads nowhere new, but stays a link, so that it keeps the focus. */
+function drawPager(noun: string, { page, pages }: Paged, link: (page: number) => string, hasKeys: boolean): Tree {
+  const drawStep = (label: string, to: number, key: string): Tree => {
+    const isThere = to >= 0 && to < pages;
+    return h(
+      'a',
+      {
+        class: 'step',
+        href: link(isThere ? to : page),
+        'aria-label': `${label} ${noun.toLowerCase()}`,
+        'aria-disabled': isThere ? undefined : 'true',
+        'aria-keyshortcuts': hasKeys ? key : undefined,
+        title: hasKeys ? `Key: ${key}` : undefined,
+      },
+      label,
+    );
+  };
+  return h(
+    'div',
+    { class: 'pager' },
+    h('span', { role: 'status' }, `${noun} ${Math.min(page + 1, pages)} of ${pages}`),
+    drawStep('Previous', page - 1, 'k'),
+    drawStep('Next', page + 1, 'j'),
+  );
+}

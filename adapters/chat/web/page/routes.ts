@@ -1,0 +1,44 @@
+import type { Thread } from '../../../../src/model/thread.ts';
+import type { Query } from '../../../../src/ports/overview.ts';
+
+/** Addresses, which count files and pages from 1 as people do, and the queries that they stand for. */
+
+export const PAGE_SIZE = 50;
+
+const OWN_THREAD = /^#\/threads\/([\w-]{1,64})$/;
+const TASK = /^#\/tasks\/([a-z]\d[a-z\d]{3})\/(compare|diff|transcript)(?:\/([1-9]\d{0,6}))?(?:\/([1-9]\d{0,6}))?$/;
+const THREAD = /^#\/on\/([^/]+)\/([^/]*)\/([^/]*)$/;
+
+const PLATFORMS: Record<string, string> = { slack: 'Slack', feishu: 'Feishu', terminal: 'Terminal', web: 'This page' };
+
+export function ownThreadOf(hash: string): string | undefined {
+  return OWN_THREAD.exec(hash)?.[1];
+}
+
+export function queryOf(hash: string): Query | undefined {
+  if (hash === '#/queue') return { kind: 'queue', limit: PAGE_SIZE };
+  if (hash === '#/spend') return { kind: 'spend' };
+  const [, task = '', kind, first, second] = TASK.exec(hash) ?? [];
+  if (kind === 'compare') return { kind, task };
+  if (kind === 'diff') return { kind, task, file: Number(first ?? 1) - 1, page: Number(second ?? 1) - 1 };
+  if (kind === 'transcript') return { kind, task, page: first ? Number(first) - 1 : undefined };
+  try {
+    const [platform, channel = '', id = ''] = THREAD.exec(hash)?.slice(1).map(decodeURIComponent) ?? [];
+    return platform ? { kind: 'thread', thread: { platform, channel, id } } : undefined;
+  } catch {
+    // A stray percent sign makes it no address of ours.
+    return undefined;
+  }
+}
+
+export function threadLink({ platform, channel, id }: Thread): string {
+  return platform === 'web' ? `#/threads/${id}` : `#/on/${[platform, channel, id].map(encodeURIComponent).join('/')}`;
+}
+
+export function taskLink(task: string, kind: 'compare' | 'diff' | 'transcript', ...indexes: number[]): string {
+  return ['#/tasks', task, kind, ...indexes.map((index) => index + 1)].join('/');
+}
+
+export function platformName({ platform }: Thread): string {
+  return PLATFORMS[platform] ?? platform;
+}

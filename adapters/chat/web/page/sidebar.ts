@@ -1,0 +1,59 @@
+import type { Listing } from '../../../../src/ports/overview.ts';
+import { platformName, threadLink } from './routes.ts';
+import type { State } from './state.ts';
+import { drawTime } from './threads.ts';
+import { h, type Tree } from './tree.ts';
+
+export function drawPlaces({ query, listed }: State): Tree[] {
+  const current = (kind: string): string | undefined => (query?.kind === kind ? 'page' : undefined);
+  const live = listed?.live ?? 0;
+  return [
+    h(
+      'a',
+      { href: '#/queue', 'aria-current': current('queue') },
+      'Queue',
+      live > 0 && [' ', h('span', { class: 'count', title: 'Running or queued' }, String(live))],
+    ),
+    h('a', { href: '#/spend', 'aria-current': current('spend') }, 'Spend'),
+  ];
+}
+
+/** The page's own threads come from its own records, since one that has only asked for `help` has no task. */
+export function drawThreadList(state: State): Tree[] {
+  const { threads, listed, limit } = state;
+  const all: Listing[] = [
+    ...threads.map(({ id, ...rest }) => ({ ...rest, thread: { platform: 'web', channel: 'local', id } })),
+    ...(listed?.threads.filter(({ thread }) => thread.platform !== 'web') ?? []),
+  ].sort((a, b) => b.at - a.at);
+  const current = currentLink(state);
+  const items = all.slice(0, limit).map((listing) => drawItem(listing, current));
+  if (!listed?.more && all.length <= limit) return items;
+  return [...items, h('li', { class: 'older' }, h('button', { 'data-more': 'threads' }, 'Show older threads'))];
+}
+
+function drawItem({ thread, title, at, state }: Listing, current: string | undefined): Tree {
+  const href = threadLink(thread);
+  return h(
+    'li',
+    { key: href },
+    h(
+      'a',
+      { href, 'aria-current': href === current ? 'page' : undefined, 'data-state': state },
+      h('span', { class: 'name' }, title),
+      h(
+        'span',
+        { class: 'about' },
+        thread.platform !== 'web' && `${platformName(thread)} · `,
+        state && `${state.replace('_', ' ')} · `,
+        drawTime(at),
+      ),
+    ),
+  );
+}
+
+function currentLink({ query, sight, thread }: State): string | undefined {
+  if (!query) return `#/threads/${thread}`;
+  if (query.kind === 'thread') return threadLink(query.thread);
+  const card = sight?.kind === 'compare' ? sight.candidates[0] : sight && 'card' in sight ? sight.card : undefined;
+  return card && threadLink(card.thread);
+}
