@@ -1,4 +1,6 @@
-# Copy this file to threadlane.yaml and change what you need. Every section may be left out.
+# yaml-language-server: $schema=./threadlane.schema.json
+# `threadlane init` writes a config for you. Or copy this file to threadlane.yaml, point the line above at the schema,
+# and change what you need. Every section may be left out.
 # The keys are described in docs/configuration.md.
 
 # Records, worktrees and transcripts.

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellWord } from '../model/format.ts';
 import { SettingsError } from '../settings/check.ts';
-import { type Config, loadConfig } from '../settings/config.ts';
+import { type Config, loadConfig, parseConfig } from '../settings/config.ts';
 import { configPlaces, PACKAGE_ROOT } from '../settings/files.ts';
 
 export interface ConfigOption {
@@ -15,8 +16,17 @@ export function findConfig({ config }: ConfigOption): string | undefined {
 export function requireConfig(option: ConfigOption): Config {
   const file = findConfig(option);
   if (file !== undefined) return loadConfig(file, process.env);
-  const example = join(PACKAGE_ROOT, 'config', 'threadlane.example.yaml');
   throw new SettingsError(
-    `There is no config at ${configPlaces(process.env).join(' or ')}. Copy ${example}, or try \`threadlane demo\`.`,
+    `There is no config at ${configPlaces(process.env).join(' or ')}. Run \`threadlane init\` to write one, or try \`threadlane demo\`.`,
   );
+}
+
+/** What an empty config would mean, for commands that must work without one. */
+export function blankConfig(): Config {
+  return parseConfig(join(PACKAGE_ROOT, 'config', 'threadlane.yaml'), '', process.env);
+}
+
+/** A command to suggest, which names the config if this call did. */
+export function commandLine(words: string, { config }: ConfigOption): string {
+  return `threadlane ${words}${config === undefined ? '' : ` --config ${shellWord(config)}`}`;
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { messageOf, oneLine } from '../model/text.ts';
 import { SettingsError } from '../settings/check.ts';
 import { PACKAGE_ROOT } from '../settings/files.ts';
@@ -31,9 +31,35 @@ function port(value: string): number {
 }
 
 program
+  .command('init')
+  .description('set it up: write a config, test the chat credentials and learn the first admin')
+  .option('-y, --yes', 'ask nothing, and take the proposals for whatever no flag gives')
+  .option('--force', 'overwrite an existing config')
+  .addOption(new Option('--chat <platform>', 'where people talk to it').choices(['local', 'slack', 'feishu', 'lark']))
+  .option('--api-url <url>', "the address of the platform's API, if it is not the usual one")
+  .option('--workspace <folder>', 'what the agents work on (default: the current repository)')
+  .option('--setup <command>', 'prepares a new worktree; "" for none (default: proposed from its files)')
+  .option('--verify <command>', 'checks a result; "" for none (default: proposed from its files)')
+  .option('--harness <name>', 'the default agent (default: the first one installed)')
+  .option('--admin <id...>', "the admins' ids, in place of the one-time code")
+  .option('--no-code', 'do not wait for a one-time code from the first admin')
+  .addHelpText(
+    'after',
+    '\nSecrets are never flags. They are asked for, or read from the environment:\nSLACK_BOT_TOKEN and SLACK_APP_TOKEN, or FEISHU_APP_ID and FEISHU_APP_SECRET.',
+  )
+  .action(action(async () => (await import('./init/index.ts')).init));
+
+program
+  .command('doctor')
+  .description('check the set-up, and say how to mend each fault')
+  .option('--json', 'print the findings as JSON')
+  .action(action(async () => (await import('./doctor/index.ts')).doctor));
+
+const start = program
   .command('start')
   .description('run the bot')
   .option('--or-demo', 'run the demo if there is no config')
+  .addOption(new Option('--launchd').hideHelp())
   .action(action(async () => (await import('./start.ts')).start));
 
 program
@@ -59,6 +85,30 @@ program
   .option('--json', 'print it as JSON')
   .action(action(async () => (await import('./status.ts')).status));
 
+const service = program.command('service').description('keep the bot running, under systemd or launchd');
+for (const [name, about] of [
+  ['install', 'start the bot now and at every login, with this config and this PATH'],
+  ['uninstall', 'stop the service and remove it; the config and the data stay'],
+  ['status', 'say whether the service is running'],
+] as const) {
+  service
+    .command(name)
+    .description(about)
+    .action(action(async () => (await import('./service/index.ts'))[name]));
+}
+
+program
+  .command('gc')
+  .description('report and reclaim idle lanes and expired refs')
+  .option('--dry-run', 'only report')
+  .option('--json', 'print the report as JSON')
+  .action(action(async () => (await import('./gc.ts')).gc));
+
+program
+  .command('gateway')
+  .description('hold the chat connections for several hosts')
+  .action(action(async () => (await import('./gateway.ts')).gateway));
+
 // Whoever reads the output may stop early, as `head` does. That is no reason to abandon a task.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
@@ -68,7 +118,9 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongCall;
   else {
     console.error(`threadlane: ${oneLine(messageOf(error), 1000)}`);
-    process.exitCode = error instanceof SettingsError ? EXIT.wrongCall : EXIT.failure;
+    // launchd tells exit codes apart only as zero or not, and would restart a wrong config for ever.
+    const wrongCall = start.opts().launchd ? 0 : EXIT.wrongCall;
+    process.exitCode = error instanceof SettingsError ? wrongCall : EXIT.failure;
   }
 }
 // A socket that is slow to close must not keep the process, but a pipe must get all of its output.

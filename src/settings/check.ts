@@ -1,5 +1,6 @@
 import { parseDocument, visit, type YAMLError } from 'yaml';
 import type { z } from 'zod';
+import { likelyMeant } from '../model/spelling.ts';
 
 /** A wrong setting or a wrong call, in one line. It ends the program with exit code 2. */
 export class SettingsError extends Error {}
@@ -39,7 +40,9 @@ export function plainData(
   if (path.length > 8) return undefined;
   if (Array.isArray(value)) return value.map((item, index) => plainData(item, fill, [...path, index]));
   if (!(value instanceof Map)) return value;
-  const entries = [...value].map(([key, item]): [string, unknown] => [
+  // That is how a JSON file names its schema to an editor.
+  const settings = [...value].filter(([key]) => path.length > 0 || key !== '$schema');
+  const entries = settings.map(([key, item]): [string, unknown] => [
     String(key),
     plainData(item ?? (isSection([...path, key]) ? new Map() : undefined), fill, [...path, String(key)]),
   ]);
@@ -54,10 +57,16 @@ export function checked<T>(file: string, schema: z.ZodType<T>, data: unknown): T
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
   if (!issue) throw new SettingsError(`${file}: not valid`);
   if (issue.code === 'unrecognized_keys') {
-    const known = keysAt(schema, issue.path).join(', ');
-    throw wrongKey(file, [...issue.path, issue.keys[0] ?? ''], `unknown key; expected one of ${known}`);
+    const known = keysAt(schema, issue.path);
+    const [key = ''] = issue.keys;
+    throw wrongKey(file, [...issue.path, key], `unknown key; expected one of ${known.join(', ')}${guess(key, known)}`);
   }
   throw wrongKey(file, issue.path, expectation(issue, data));
+}
+
+function guess(key: string, known: readonly string[]): string {
+  const meant = likelyMeant(key, known);
+  return meant === undefined ? '' : `. Did you mean ${meant}?`;
 }
 
 /** Slips that the parser reports in other words, or only on a later line. */

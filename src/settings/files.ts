@@ -46,7 +46,13 @@ export function readText(file: string): string {
   }
 }
 
-function homeOf(env: Environment): string {
+/** The reverse of `resolvePath`, for a person to read. */
+export function fromHome(path: string, env: Environment): string {
+  const home = join(homeOf(env), '/');
+  return path.startsWith(home) ? `~/${path.slice(home.length)}` : path;
+}
+
+export function homeOf(env: Environment): string {
   return env.HOME || homedir();
 }
 

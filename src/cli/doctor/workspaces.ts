@@ -1,0 +1,83 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { locate } from '../../lanes/repository.ts';
+import { shellWord } from '../../model/format.ts';
+import { messageOf } from '../../model/text.ts';
+import type { Config, WorkspaceSettings } from '../../settings/config.ts';
+import { readText } from '../../settings/files.ts';
+import { type Finding, fault, ok, warning } from './finding.ts';
+import { askGit, findProgram, gitEnvironment } from './programs.ts';
+
+export async function checkWorkspaces({ workspaces }: Config): Promise<Finding[]> {
+  if (workspaces.length === 0)
+    return [fault('workspaces', 'there is none', 'Add one under `workspaces`, with its path.')];
+  return (await Promise.all(workspaces.map(checkWorkspace))).flat();
+}
+
+async function checkWorkspace(workspace: WorkspaceSettings): Promise<Finding[]> {
+  const { name, path, base, deliver } = workspace;
+  const [check, key] = [`workspace ${name}`, `workspaces.${name}`];
+  try {
+    if (!(await locate(path, gitEnvironment()))) {
+      const detail = `${path} is not in a git repository, so tasks edit it directly, with no Undo`;
+      return [warning(check, detail, 'Run `git init` there and commit, unless you want that.')];
+    }
+  } catch (error) {
+    return [fault(check, messageOf(error), `Correct ${key}.path, or see what \`git status\` says there.`)];
+  }
+  const remotes = (await askGit(path, 'remote'))?.split('\n').filter(Boolean) ?? [];
+  // A remote's branch is fetched when a task starts, so it need not be here yet.
+  const isKnown =
+    base === 'checkout' ||
+    remotes.some((remote) => base.startsWith(`${remote}/`)) ||
+    (await askGit(path, 'rev-parse', '--verify', '--end-of-options', `${base}^{commit}`)) !== undefined;
+  const problems = [
+    !isKnown && fault(check, `there is no ref ${base}`, `Set ${key}.base to a branch, or to checkout.`),
+    deliver === 'pr' &&
+      remotes.length === 0 &&
+      fault(check, 'deliver: pr needs a remote', 'Add one with `git remote add origin <url>`.'),
+    deliver === 'pr' &&
+      !findProgram('gh') &&
+      warning(check, 'deliver: pr uses gh, which is not on PATH', 'Install it and run `gh auth login`.'),
+    ...(['setup', 'verify'] as const).map((step) => {
+      const program = /^[\w.-]+(?= |$)/.exec(workspace[step] ?? '')?.[0];
+      if (!program || SHELL_WORDS.includes(program) || findProgram(program)) return false;
+      return warning(check, `${step} runs ${program}, which is not on PATH`, `Install it, or change ${key}.${step}.`);
+    }),
+  ].filter((problem) => problem !== false);
+  return problems.length > 0 ? problems : [ok(check, path)];
+}
+
+const SHELL_WORDS = '. [ case cd command echo eval exec exit export false for if set source test true while'.split(' ');
+
+/** Whether the files that hold the chat credentials can reach other accounts, a commit or an agent. */
+export async function checkSecrets({ file, secrets, workspaces }: Config): Promise<Finding[]> {
+  const holders = [file, join(dirname(file), '.env')].filter(
+    (path) => existsSync(path) && statSync(path).isFile() && secrets.some((secret) => readText(path).includes(secret)),
+  );
+  const findings = holders.map(async (path): Promise<Finding[]> => {
+    const real = realpathSync(path);
+    const isInRepository = (await askGit(dirname(real), 'rev-parse', '--is-inside-work-tree')) === 'true';
+    const isExposed =
+      isInRepository && (await askGit(dirname(real), 'check-ignore', '--', basename(real))) === undefined;
+    const copier = workspaces.find((workspace) => workspace.copy.some((one) => resolve(workspace.path, one) === path));
+    const problems = [
+      isExposed &&
+        fault(
+          'secrets',
+          `${path} holds chat credentials, and git does not ignore it`,
+          'Keep them in a .env that git ignores and does not track. Replace any that were committed.',
+        ),
+      copier !== undefined &&
+        fault(
+          'secrets',
+          `workspaces.${copier.name}.copy gives agents the chat credentials in ${path}`,
+          'Move the config and those credentials out of the workspace.',
+        ),
+      (statSync(path).mode & 0o077) !== 0 &&
+        warning('secrets', `other accounts can read ${path}`, `Run \`chmod 600 ${shellWord(path)}\`.`),
+    ].filter((problem) => problem !== false);
+    return problems.length > 0 ? problems : [ok('secrets', `${path} is private`)];
+  });
+  return (await Promise.all(findings)).flat();
+}

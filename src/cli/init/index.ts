@@ -1,0 +1,148 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf } from '../../model/text.ts';
+import { SettingsError } from '../../settings/check.ts';
+import { type Config, parseConfig } from '../../settings/config.ts';
+import { configPlaces, fromHome, resolvePath } from '../../settings/files.ts';
+import { id } from '../../settings/values.ts';
+import { type ConfigOption, commandLine, findConfig } from '../config.ts';
+import { isBotRunning } from '../doctor/machine.ts';
+import { Interrupts } from '../signals.ts';
+import { CODE_MINUTES, learnAdmin } from './admin.ts';
+import { atTerminal, Cancelled, type Dialogue, unattended } from './dialogue.ts';
+import { type Platform, platformOf, signIn } from './platforms.ts';
+import type { Commands } from './propose.ts';
+import { type Plan, renderConfig } from './render.ts';
+import { freeName, hideFromGit, readSecrets, refuseIfTracked, saveSecrets } from './secrets.ts';
+import { chooseHarness, chooseWorkspace } from './survey.ts';
+
+interface InitOptions extends ConfigOption, Commands {
+  yes?: boolean;
+  force?: boolean;
+  chat?: string;
+  apiUrl?: string;
+  workspace?: string;
+  harness?: string;
+  admin?: string[];
+  code: boolean;
+}
+
+const CHATS = { local: 'Only on a local page (no account needed)', slack: 'Slack', feishu: 'Feishu', lark: 'Lark' };
+
+export async function init(options: InitOptions): Promise<number> {
+  checkCall(options);
+  const dialogue = options.yes ? unattended : atTerminal();
+  try {
+    return await setUp(options, dialogue);
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    console.log('\nStopped. Nothing was written.');
+    return 1;
+  }
+}
+
+function checkCall({ yes, chat, apiUrl, admin }: InitOptions): void {
+  const problem = [
+    !yes &&
+      !(process.stdin.isTTY && process.stdout.isTTY) &&
+      'There is no terminal to ask at. Add --yes; `threadlane init --help` lists the flags.',
+    apiUrl !== undefined &&
+      !(/^https?:\/\//.test(apiUrl) && URL.canParse(apiUrl)) &&
+      '--api-url: expected an http(s) URL',
+    admin?.some((one) => !id.safeParse(one).success) && '--admin: expected ids with spaces between them',
+    yes && !chat && (admin || apiUrl) && '--admin and --api-url need --chat slack, feishu or lark.',
+  ].find(Boolean);
+  if (problem) throw new SettingsError(problem);
+}
+
+async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> {
+  // A new config goes in the user's own folder, away from any repository and the agents that work in it.
+  const file = resolvePath(findConfig(options) ?? configPlaces(process.env).at(-1) ?? '', '.', process.env);
+  const shown = fromHome(file, process.env);
+  if (existsSync(file) && !options.force && !(await dialogue.confirm(`${shown} exists. Overwrite it?`, false))) {
+    throw dialogue.hasPerson ? new Cancelled() : new SettingsError(`${file} exists. --force overwrites it.`);
+  }
+  const harness = await chooseHarness(options.harness, dialogue);
+  const workspace = await chooseWorkspace(options, dialogue);
+  const platform = platformOf(
+    options.chat ?? (await dialogue.choose('Where will you talk to it?', CHATS, 'local')),
+    options.apiUrl,
+  );
+  const chat = platform && (await connect(platform, join(dirname(file), '.env'), dialogue));
+  const plan: Plan = { harness, workspace, chat, admins: options.admin ?? [] };
+  // It is written before the wait for the code, so that giving up on that loses nothing.
+  const config = save(file, plan);
+  dialogue.tell(`Wrote ${shown}`);
+
+  const mustLearn = platform && plan.admins.length === 0;
+  const admin = mustLearn && options.code ? await waitForAdmin(config, platform, dialogue) : undefined;
+  if (admin) {
+    save(file, { ...plan, admins: [admin] });
+    dialogue.tell(`${admin} is the admin.`);
+  } else {
+    if (platform?.onceConnected) dialogue.tell(platform.onceConnected);
+    if (mustLearn)
+      dialogue.warn(
+        'Nobody may use it in chat yet. Start it and mention it, then add the id that it tells you to access.admins.',
+      );
+  }
+  const next = {
+    doctor: 'checks the set-up',
+    start: 'runs the bot in this terminal',
+    'service install': 'keeps it running in the background',
+  };
+  const commands = Object.entries(next).map(
+    ([words, about]) => `  ${commandLine(words, options)}${' '.repeat(17 - words.length)}${about}`,
+  );
+  dialogue.end(['Next:', ...commands].join('\n'));
+  return mustLearn && options.code && !admin ? 1 : 0;
+}
+
+/** Gets credentials that work, and stores them. */
+async function connect(platform: Platform, dotenv: string, dialogue: Dialogue): Promise<Plan['chat']> {
+  await refuseIfTracked(dotenv);
+  const stored = readSecrets(dotenv);
+  const known = platform.credentials.map(({ variable }) => [
+    variable,
+    process.env[variable]?.trim() || stored[variable],
+  ]);
+  const values = await signIn(platform, Object.fromEntries(known), dialogue);
+  const secrets = platform.credentials.map(({ key, variable }) => {
+    const value = values[key] ?? '';
+    return { key, value, name: freeName(variable, value, [stored, process.env]) };
+  });
+  mkdirSync(dirname(dotenv), { recursive: true, mode: 0o700 });
+  const list = await hideFromGit(dotenv);
+  if (list) dialogue.tell(`Told git to ignore .env, in ${list}`);
+  saveSecrets(dotenv, Object.fromEntries(secrets.map(({ name, value }) => [name, value])));
+  dialogue.tell(`Saved the credentials in ${fromHome(dotenv, process.env)}, which only you can read.`);
+  const { section, settings } = platform;
+  return { section, settings, variables: Object.fromEntries(secrets.map(({ key, name }) => [key, name])) };
+}
+
+/** It is loaded first, so that a config which would not start never replaces one. */
+function save(file: string, plan: Plan): Config {
+  const source = renderConfig(plan);
+  const config = parseConfig(file, source, process.env);
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(file, source);
+  return config;
+}
+
+async function waitForAdmin(
+  config: Config,
+  { onceConnected }: Platform,
+  dialogue: Dialogue,
+): Promise<string | undefined> {
+  if (await isBotRunning(config.dataDir)) {
+    dialogue.warn('A bot is running, and a second connection would take some of its messages. So there is no code.');
+    return undefined;
+  }
+  const show = (code: string): void => {
+    if (onceConnected) dialogue.tell(onceConnected);
+    dialogue.tell(
+      `To become its admin, send the bot this code in a direct message: ${code}\nWaiting for up to ${CODE_MINUTES} minutes. Ctrl-C skips this.`,
+    );
+  };
+  return learnAdmin(config, show, new Interrupts().signal).catch((error) => void dialogue.warn(messageOf(error)));
+}

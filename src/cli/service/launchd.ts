@@ -1,0 +1,78 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { shellWord } from '../../model/format.ts';
+import { pause } from '../../model/waiting.ts';
+import { type Environment, homeOf } from '../../settings/files.ts';
+import { control, RESTART_SECONDS, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
+
+const LABEL = 'local.threadlane';
+const LOOK_MS = 250;
+
+export function launchd(env: Environment): ServiceManager {
+  const file = join(homeOf(env), 'Library', 'LaunchAgents', `${LABEL}.plist`);
+  const log = join(homeOf(env), 'Library', 'Logs', 'threadlane.log');
+  const domain = `gui/${process.getuid?.()}`;
+  const target = `${domain}/${LABEL}`;
+  const loaded = (): Promise<string | undefined> => control('launchctl', 'print', target).catch(() => undefined);
+
+  /** `bootout` may return while the bot is still stopping, and `bootstrap` fails until it has gone. */
+  async function stop(): Promise<void> {
+    if ((await loaded()) === undefined) return;
+    const failure = await control('launchctl', 'bootout', target).then(
+      () => undefined,
+      (error: Error) => error,
+    );
+    for (const end = Date.now() + (STOP_SECONDS + 5) * 1000; Date.now() < end; await pause(LOOK_MS)) {
+      if ((await loaded()) === undefined) return;
+    }
+    throw failure ?? new Error(`launchd has not stopped ${LABEL}.`);
+  }
+
+  return {
+    file,
+    logs: `tail -f ${shellWord(log)}`,
+    advice: 'It runs while you are logged in and the Mac is awake.',
+    render: (service) => plistOf(service, log),
+    async start(): Promise<void> {
+      await stop();
+      await mkdir(dirname(log), { recursive: true });
+      await control('launchctl', 'enable', target);
+      await control('launchctl', 'bootstrap', domain, file);
+    },
+    stop,
+    async state() {
+      const shown = (await loaded()) ?? '';
+      const pid = /^\s*pid = (\d+)/m.exec(shown)?.[1];
+      return { isRunning: pid !== undefined, pid, lastExit: /^\s*last exit code = (\d+)/m.exec(shown)?.[1] };
+    },
+  };
+}
+
+/** It is restarted unless it exits with 0, which `--launchd` makes it do over a wrong config too. */
+function plistOf({ command, env }: Service, log: string): string {
+  const xml = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>${LABEL}</string>
+  <key>ProgramArguments</key>
+  <array>
+${[...command, '--launchd'].map((word) => `    <string>${xml(word)}</string>`).join('\n')}
+  </array>
+  <key>EnvironmentVariables</key>
+  <dict>
+${Object.entries(env)
+  .map(([name, value]) => `    <key>${xml(name)}</key><string>${xml(value)}</string>`)
+  .join('\n')}
+  </dict>
+  <key>RunAtLoad</key><true/>
+  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>ThrottleInterval</key><integer>${RESTART_SECONDS}</integer>
+  <key>ExitTimeOut</key><integer>${STOP_SECONDS}</integer>
+  <key>StandardOutPath</key><string>${xml(log)}</string>
+  <key>StandardErrorPath</key><string>${xml(log)}</string>
+</dict>
+</plist>
+`;
+}

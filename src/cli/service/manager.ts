@@ -1,0 +1,31 @@
+import { execa } from 'execa';
+import { oneLine } from '../../model/text.ts';
+
+/** Well over what the bot takes to end its tasks and keep their work. */
+export const STOP_SECONDS = 30;
+export const RESTART_SECONDS = 15;
+
+export interface Service {
+  /** With absolute paths. */
+  command: readonly string[];
+  env: Readonly<Record<string, string>>;
+}
+
+export interface ServiceManager {
+  file: string;
+  /** The command that shows the bot's log. */
+  logs: string;
+  /** What the operator should know after installing. */
+  advice: string;
+  render(service: Service): string;
+  /** Starts what `file` describes, in place of an earlier one. */
+  start(): Promise<void>;
+  stop(): Promise<void>;
+  state(): Promise<{ isRunning: boolean; pid?: string; lastExit?: string }>;
+}
+
+export async function control(program: string, ...args: string[]): Promise<string> {
+  const { failed, stdout, stderr } = await execa(program, args, { reject: false, stdin: 'ignore' });
+  if (failed) throw new Error(`\`${program} ${args.join(' ')}\` failed: ${oneLine(stderr || stdout || '', 300)}`);
+  return stdout;
+}
