@@ -75,7 +75,7 @@ function takeValue(text: string, name: string): { value: string; rest: string } 
   const quotes = QUOTES.find((kind) => text !== '' && kind.includes(text.charAt(0)));
   if (!quotes) {
     const word = FLAG.test(text) || /^[:,]/.test(text) ? '' : (/^[^\s：，]*/.exec(text)?.[0] ?? '');
-    return { value: word.replace(/[:,]+$/, ''), rest: text.slice(word.length) };
+    return { value: word.replace(/(?<![:,])[:,]+$/, ''), rest: text.slice(word.length) };
   }
   const [whole, inside] = new RegExp(`^.([\\s\\S]*?)[${quotes}](?=$|[\\s:,：，\\p{sc=Han}])`, 'u').exec(text) ?? [];
   if (whole === undefined || inside === undefined) {
@@ -103,7 +103,7 @@ function pullRequest(value: string): Options | false {
 }
 
 function budget(value: string): Options | false {
-  const budgetUsd = /^\$?(\d+\.?\d*|\.\d+)$/.test(value) ? Number(value.replace('$', '')) : 0;
+  const budgetUsd = /^\$?(\d+(?:\.\d*)?|\.\d+)$/.test(value) ? Number(value.replace('$', '')) : 0;
   return budgetUsd > 0 && Number.isFinite(budgetUsd) && { budgetUsd };
 }
 
