@@ -53,8 +53,17 @@ test('once its own words have begun, the task reaches the harness as typed', () 
 });
 
 test('long and repetitive input does not blow up', () => {
-  const starts = ['', 'claude', 'claude,', 'answer ', 'all ', 'review ', '--', ...FLAG_NAMES.map((name) => `${name} `)];
-  const units = [...PIECES, 'claude,', 'a,', '. ', '"a', '--fresh '];
+  const starts = [
+    '',
+    'claude',
+    'claude,',
+    'answer ',
+    'all ',
+    'review ',
+    '--',
+    ...['mode a', 'harness a', 'budget ', 'pr ', 'scope ', 'model ', 'verify "'].map((flag) => `--${flag}`),
+  ];
+  const units = [...MARKS, 'a', '1', '取消', 'claude,', 'a,', '. ', '"a', '--fresh '];
   for (const start of starts) {
     for (const unit of units) {
       const text = `${start}${unit.repeat(200_000 / unit.length)}x`;

@@ -19,7 +19,7 @@ const REQUIRED: [kills: number, names: string[]][] = [
   [
     100,
     [
-      'SIGKILL during start-up, with work to recover',
+      'SIGKILL with the store open and work to recover',
       'SIGKILL with a request sent and not acknowledged',
       'SIGKILL during an Integrate or an Undo',
       'SIGKILL with the checkout half written',

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -12,12 +13,19 @@ import type { Weather } from './weather.ts';
 
 type Bot = Awaited<ReturnType<typeof prepareBot>>;
 
+interface Moment {
+  inAdmission?: boolean;
+  hasOpened?: boolean;
+  /** The work that was half in the checkout already. */
+  tornBefore?: readonly Effect[][];
+}
+
 /** Left to chance alone, hardly a kill would fall into the few milliseconds of an admission or an integration. */
 const AIMS = [
   'start-up',
   'start-up',
-  'start-up',
-  'any',
+  'recovery',
+  'recovery',
   'any',
   'run',
   'admission',
@@ -26,8 +34,8 @@ const AIMS = [
   'write',
 ] as const;
 const READY = /Threadlane is ready/;
-const STEP_MS = 170;
-const KILLS_PER_STOP = 10;
+const STEP_MS = 100;
+const KILLS_PER_STOP = 20;
 
 /** Starts the bot again and again, and ends each of its lives. */
 export class Storm {
@@ -56,10 +64,12 @@ export class Storm {
     for (let kill = 0; kill < kills && this.mishaps.length < 5; kill++) {
       if (kill % KILLS_PER_STOP === 0) {
         const program = await this.start();
-        await this.#bustle(14);
+        await this.#bustle(8);
+        await this.#letSomeFinish(program);
         await this.stop(program);
       }
       await this.#kill(aim());
+      if ((kill + 1) % KILLS_PER_STOP === 0) console.log(`${kill + 1} of ${kills} kills`);
     }
     for (const weather of this.#weathers) weather.clear();
   }
@@ -85,17 +95,34 @@ export class Storm {
   }
 
   async #kill(aim: (typeof AIMS)[number]): Promise<void> {
-    const program = aim === 'start-up' ? this.#bot.cli('start') : await this.start();
-    // The first part of a start only loads code.
-    if (aim === 'start-up') await sleep(this.#startMs * (0.3 + this.#dice.below(70) / 100));
-    else await this.#bustle(2 + this.#dice.below(6));
-    const tornBefore = aim === 'start-up' ? [] : this.#torn();
+    if (aim === 'start-up' || aim === 'recovery') return this.#killEarly(aim);
+    const program = await this.start();
+    await this.#bustle(1 + this.#dice.below(4));
+    const tornBefore = this.#torn();
     const waiting = this.#traffic.unacknowledged.size;
     await this.#approach(aim);
     const inAdmission = aim === 'admission' && this.#traffic.unacknowledged.size > waiting;
+    await this.#end(program, { inAdmission, tornBefore });
+  }
+
+  /** Most of a start only loads code. Recovery begins when the store is opened. */
+  async #killEarly(aim: 'start-up' | 'recovery'): Promise<void> {
+    const watcher = watch(this.#bot.config.dataDir);
+    let hasOpened = false;
+    const opened = once(watcher, 'change').then(() => {
+      hasOpened = true;
+    });
+    const program = this.#bot.cli('start');
+    if (aim === 'recovery') await Promise.race([opened, program.printed(READY).catch(() => {})]);
+    await sleep(this.#dice.below(Math.ceil(aim === 'recovery' ? this.#startMs / 5 : this.#startMs)));
+    watcher.close();
+    await this.#end(program, { hasOpened });
+  }
+
+  async #end(program: Program, moment: Moment): Promise<void> {
     const { code } = await program.stop('SIGKILL');
     if (code !== undefined) this.mishaps.push(`it exited by itself with ${code}: ${program.output().slice(-600)}`);
-    else this.#classify(program.output(), inAdmission, tornBefore);
+    else this.#classify(program.output(), moment);
     this.#bury(program);
   }
 
@@ -115,6 +142,16 @@ export class Storm {
     }
   }
 
+  /** On a slow machine no life would otherwise last long enough to leave a result to integrate. */
+  async #letSomeFinish(program: Program): Promise<void> {
+    for (const kind of ['plain', 'approval', 'plain', 'fan-out'] as const) await this.#traffic.request(kind);
+    const succeeded = (): number => program.output().split('"state":"succeeded"').length - 1;
+    for (let turns = 0; turns < 60 && succeeded() < 5; turns++) {
+      this.#traffic.approve();
+      await sleep(STEP_MS);
+    }
+  }
+
   async #bustle(steps: number): Promise<void> {
     for (let step = 0; step < steps; step++) {
       await this.#traffic.step();
@@ -124,7 +161,7 @@ export class Storm {
   }
 
   /** By what the bot had logged and what it left on disk, whatever the aim was. A kill can be in several phases. */
-  #classify(output: string, inAdmission: boolean, tornBefore: readonly Effect[][]): void {
+  #classify(output: string, { inAdmission = false, hasOpened = false, tornBefore }: Moment): void {
     const count = (pattern: RegExp): number => output.match(pattern)?.length ?? 0;
     const isReady = READY.test(output);
     const running = count(/"task started"/g) > count(/"task settled"/g);
@@ -133,11 +170,11 @@ export class Storm {
     );
     const phases = {
       'during start-up': !isReady,
-      'during start-up, with work to recover': !isReady && this.#owesRecovery,
+      'with the store open and work to recover': !isReady && hasOpened && this.#owesRecovery,
       'with a request sent and not acknowledged': inAdmission,
       'with a task running': running,
       'during an Integrate or an Undo': integrating,
-      'with the checkout half written': integrating && this.#torn().some((effects) => !tornBefore.includes(effects)),
+      'with the checkout half written': integrating && this.#torn().some((effects) => !tornBefore?.includes(effects)),
     };
     this.#owesRecovery ||= running || integrating;
     this.endings.add('SIGKILL');

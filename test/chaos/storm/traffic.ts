@@ -57,7 +57,8 @@ export class Traffic {
     else if (move === 'follow-up') await this.#followUp();
     else if (move === 'cancel') await this.#cancel();
     else if (move === 'redeliver') this.#redeliver();
-    else this.press(move);
+    // Discarding every result would leave none to integrate.
+    else if (move !== 'discard' || this.#dice.oneIn(2)) this.press(move);
   }
 
   async request(kind: Kind = this.#kind()): Promise<void> {
