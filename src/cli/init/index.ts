@@ -50,7 +50,9 @@ function checkCall({ yes, chat, apiUrl, admin }: InitOptions): void {
       !(/^https?:\/\//.test(apiUrl) && URL.canParse(apiUrl)) &&
       '--api-url: expected an http(s) URL',
     admin?.some((one) => !id.safeParse(one).success) && '--admin: expected ids with spaces between them',
-    yes && !chat && (admin || apiUrl) && '--admin and --api-url need --chat slack, feishu or lark.',
+    (chat === 'local' || (yes && !chat)) &&
+      (admin || apiUrl) &&
+      '--admin and --api-url need --chat slack, feishu or lark.',
   ].find(Boolean);
   if (problem) throw new SettingsError(problem);
 }
@@ -104,7 +106,7 @@ async function connect(platform: Platform, dotenv: string, dialogue: Dialogue): 
   const stored = readSecrets(dotenv);
   const known = platform.credentials.map(({ variable }) => [
     variable,
-    process.env[variable]?.trim() || stored[variable],
+    process.env[variable]?.trim() || stored[`THREADLANE_${variable}`] || stored[variable],
   ]);
   const values = await signIn(platform, Object.fromEntries(known), dialogue);
   const secrets = platform.credentials.map(({ key, variable }) => {

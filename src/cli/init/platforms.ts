@@ -99,7 +99,9 @@ export async function signIn(
       );
     }
     const [finding] = await checkPlatforms(ConfigFile.parse({ [section]: { ...values, ...settings } }));
-    const outcome = [`${section}: ${finding?.detail}.`, finding?.remedy].filter(Boolean).join(' ');
+    const outcome = [`${finding?.detail.replace(/^./, (first) => first.toUpperCase())}.`, finding?.remedy]
+      .filter(Boolean)
+      .join(' ');
     if (finding?.state !== 'fault') {
       dialogue.tell(outcome);
       return values;

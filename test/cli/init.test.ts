@@ -1,0 +1,59 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the config's own syntax for variables
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { proposeCommands, workspaceName } from '../../src/cli/init/propose.ts';
+import { renderConfig } from '../../src/cli/init/render.ts';
+import { freeName, hideFromGit, readSecrets, saveSecrets } from '../../src/cli/init/secrets.ts';
+import { load } from '../settings/setup.ts';
+import { makeRepo, tempDir } from '../support/repo.ts';
+
+const TESTED = '{ "scripts": { "test": "vitest" } }';
+
+test.each<[Record<string, string>, string | undefined, string | undefined]>([
+  [{ 'package.json': TESTED, 'package-lock.json': '' }, 'npm ci', 'npm test'],
+  [{ 'package.json': TESTED, 'pnpm-lock.yaml': '' }, 'pnpm install --frozen-lockfile', 'pnpm test'],
+  [
+    { 'package.json': '{"scripts":{"test":"echo \\"Error: no test specified\\""}}', 'package-lock.json': '' },
+    'npm ci',
+    undefined,
+  ],
+  [{ 'go.mod': '' }, undefined, 'go test ./...'],
+  [{ 'uv.lock': '' }, 'uv sync --frozen', 'uv run pytest'],
+  [{ Makefile: 'all:\ntest: all\n' }, undefined, 'make test'],
+  [{}, undefined, undefined],
+])('what %j proposes', (files, setup, verify) => {
+  expect(proposeCommands((name) => files[name])).toEqual({ setup, verify });
+});
+
+test.each(['a: b # c', 'true', '007', 'echo ${HOME} $${X} "it\'s"', 'one\ntwo', '*'])(
+  '%j survives the config',
+  (verify) => {
+    const workspace = { name: workspaceName('/code/.My shop (2)'), path: '/code/a: #b', verify };
+    const config = load(renderConfig({ workspace, admins: [] }));
+    expect(config.workspaces).toMatchObject([{ ...workspace, name: 'My-shop-2' }]);
+  },
+);
+
+test('a name that means something else is not reused', () => {
+  expect(freeName('T', 'new', [{ T: 'new' }, { T: '' }])).toBe('T');
+  expect(freeName('T', 'new', [{ T: 'old' }, { THREADLANE_T: 'older' }])).toBe('THREADLANE_T_2');
+});
+
+test.each(['utf8', 'utf16le'] as const)('a .env in %s loses nothing', (encoding) => {
+  const file = join(tempDir(), '.env');
+  writeFileSync(file, '\ufeff# mine\r\nA=1', encoding);
+  saveSecrets(file, { B: 'x#y' });
+  expect(readSecrets(file)).toEqual({ A: '1', B: 'x#y' });
+  expect(readFileSync(file, 'utf8')).toContain('# mine');
+});
+
+test('secrets are hidden from git behind a link and in an odd folder, or refused', async () => {
+  const repo = await makeRepo({ 'a [b]/keep': '', 'open/.gitignore': '!.env\n' });
+  const link = join(tempDir(), 'link');
+  symlinkSync(join(repo.path, 'a [b]'), link);
+  await hideFromGit(join(link, '.env'));
+  await repo.write('a [b]/.env', 'A=1');
+  expect(await repo.git('status', '--porcelain')).toBe('');
+  await expect(hideFromGit(join(repo.path, 'open', '.env'))).rejects.toThrow('keeps git from ignoring');
+});
