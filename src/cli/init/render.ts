@@ -34,7 +34,7 @@ access:
 # After a change, run \`threadlane doctor\` and restart the bot.
 # More keys are shown in ${inPackage('threadlane.example.yaml')}`,
     ...(chatSections ?? []),
-    `# The local page, which only this machine can reach. `threadlane start` prints its link.
+    `# The local page, which only this machine can reach. \`threadlane start\` prints its link.
 web:
   port: 4770`,
     `# The only folders that a request can reach. The first is the default.
