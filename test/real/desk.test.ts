@@ -55,7 +55,7 @@ test('by keyboard alone, a fan-out from Slack is followed, compared, read and in
   await sees(sent, /Integrated into shop by @?you/);
 
   await byKeyboard(page, link(page, 'Transcript'));
-  await page.getByRole('region', { name: 'Transcript' }).getByText('Reading the code').waitFor();
+  await page.getByRole('region', { name: 'Transcript' }).getByText('Reading the code').last().waitFor();
   await lookAt(page, 'transcript');
 
   await byKeyboard(page, link(page, 'Spend'));

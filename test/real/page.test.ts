@@ -8,7 +8,7 @@ import { openPage, screenshot } from './support/browser.ts';
 test('the demo in a browser: fan out, read a diff, integrate', async () => {
   const env = sealedEnvironment();
   const page = await openPage(await launch(['demo', '--port', '0'], env).printed(/http:\S+/), {
-    viewport: { width: 1200, height: 1200 },
+    viewport: { width: 1200, height: 1280 },
   });
   await page.getByRole('group', { name: 'Examples' }).getByText('Three scripted agents').waitFor();
   await screenshot(page, 'welcome');
@@ -29,7 +29,7 @@ test('the demo in a browser: fan out, read a diff, integrate', async () => {
     .getByRole('region', { name: /^scripted-careful/ })
     .getByText('passed', { exact: true })
     .waitFor();
-  await page.setViewportSize({ width: 1360, height: 720 });
+  await page.setViewportSize({ width: 1360, height: 730 });
   await screenshot(page, 'desk');
   await page.goBack();
 

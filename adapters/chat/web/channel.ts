@@ -2,8 +2,11 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../../src/model/text.ts';
 import type { Attachment } from '../../../src/model/view.ts';
 import type { Collections, Log } from '../../../src/ports/host.ts';
-import { EntryRecord, FileRecord, newThread, summaryOf, ThreadRecord, withEntry } from './records.ts';
+import { EntryRecord, FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
 import type { Change, Entry, ThreadSummary } from './wire.ts';
+
+/** Older ones are listed by their tasks, as the threads of any other platform are. */
+export const RECENT_THREADS = 100;
 
 /** What a chat platform would keep for us: threads and all that is in them. None of it is held in memory. */
 export interface Channel {
@@ -14,7 +17,7 @@ export interface Channel {
   amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<boolean>;
   has(thread: string, id: string): Promise<boolean>;
   file(id: string): Promise<Attachment | undefined>;
-  /** The list of threads and one thread's entries as they are now. `onChange` hears of all that comes after. */
+  /** The recent threads and one thread's entries as they are now. `onChange` hears of all that comes after. */
   watch(thread: string, onChange: (change: Change) => void): Promise<Watch>;
 }
 
@@ -28,6 +31,7 @@ export function openChannel(collections: Collections, log: Log): Channel {
   const threads = collections('web-threads', ThreadRecord);
   const entries = collections('web-entries', EntryRecord);
   const files = collections('web-files', FileRecord);
+  const recent = collections('web-recent', RecentRecord);
   const watchers = new Set<{ thread: string; onChange(change: Change): void }>();
   // One at a time, so that no write to a thread undoes another, and none falls between a snapshot and its changes.
   const inTurn = pLimit(1);
@@ -47,14 +51,33 @@ export function openChannel(collections: Collections, log: Log): Channel {
   function add(threadId: string, entry: Entry): Promise<void> {
     return inTurn(async () => {
       const thread = (await threads.get(threadId)) ?? newThread(threadId, entry);
-      if (!lists(thread, entry.id)) await write(thread, entry);
+      if (lists(thread, entry.id)) return;
+      const ids = await recentIds();
+      if (ids[0] !== threadId) await keepRecent([threadId, ...ids]);
+      await write(thread, entry);
     });
   }
 
+  async function keepRecent(ids: string[]): Promise<string[]> {
+    const newestFirst = [...new Set(ids)].slice(0, RECENT_THREADS);
+    await recent.set('threads', { newestFirst });
+    return newestFirst;
+  }
+
+  /** A list that is missing or damaged is made again from the threads themselves. */
+  async function recentIds(): Promise<string[]> {
+    const kept = await recent.get('threads').catch(() => undefined);
+    if (kept) return kept.newestFirst;
+    const all: { id: string; at: number }[] = [];
+    for await (const [id, { at }] of threads.entries()) all.push({ id, at });
+    return all.length === 0 ? [] : keepRecent(all.sort((a, b) => b.at - a.at).map(({ id }) => id));
+  }
+
+  // One damaged record must not lock the person out of the rest.
+  const skip = (error: unknown): undefined => void log.error({ error: messageOf(error) }, 'skipped a local message');
+
   async function entriesOf(threadId: string): Promise<Entry[]> {
     const listed = (await threads.get(threadId))?.entries ?? [];
-    // One damaged record must not lock the person out of the rest of the thread.
-    const skip = (error: unknown): undefined => void log.error({ error: messageOf(error) }, 'skipped a local message');
     const found = await Promise.all(listed.map(({ id }) => entries.get(keyOf(threadId, id)).catch(skip)));
     return found.filter((entry) => entry !== undefined);
   }
@@ -82,8 +105,9 @@ export function openChannel(collections: Collections, log: Log): Channel {
 
     watch: (thread, onChange) =>
       inTurn(async () => {
-        const summaries: ThreadSummary[] = [];
-        for await (const [, record] of threads.entries()) summaries.push(summaryOf(record));
+        const ids = [...new Set([...(await recentIds()), thread])];
+        const records = await Promise.all(ids.map((id) => threads.get(id).catch(skip)));
+        const summaries = records.flatMap((record) => (record ? summaryOf(record) : []));
         const snapshot = { threads: summaries, entries: await entriesOf(thread) };
         const watcher = { thread, onChange };
         watchers.add(watcher);

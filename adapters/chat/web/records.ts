@@ -24,6 +24,9 @@ export const EntryRecord: z.ZodType<Entry> = z.discriminatedUnion('kind', [
   stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number() }),
 ]);
 
+/** The threads that were last written in, so that opening the page does not read them all. */
+export const RecentRecord = z.object({ newestFirst: z.array(z.string()) });
+
 export const FileRecord = z.object({ name: z.string(), content: z.string() });
 
 /** A thread with nothing listed yet, named after the entry that opens it. */

@@ -1,5 +1,5 @@
 // Every path is relative to the page, whose own path holds the token.
-import { plain } from '../../../../src/model/text.ts';
+import type { Text } from '../../../../src/model/text.ts';
 import type { Outcome, Query } from '../../../../src/ports/overview.ts';
 import type { DeskPress, Pressed, Sent, Update } from '../wire.ts';
 import type { Connection } from './state.ts';
@@ -45,9 +45,9 @@ export async function press(click: Pressed): Promise<void> {
 }
 
 /** Resolves with what the bot had to say, such as a refusal. */
-export async function pressOnDesk(click: DeskPress): Promise<string | undefined> {
+export async function pressOnDesk(click: DeskPress): Promise<Text | undefined> {
   const { reply }: Outcome = await (await post('api/presses', click)).json();
-  return reply === undefined ? undefined : plain(reply);
+  return reply;
 }
 
 export async function readFile(id: string): Promise<string> {

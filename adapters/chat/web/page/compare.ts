@@ -2,7 +2,7 @@ import { dollars, stopwatch } from '../../../../src/model/format.ts';
 import type { Candidate, Comparison } from '../../../../src/ports/overview.ts';
 import { drawCounts, drawOrigin } from './inspect.ts';
 import { type Child, h, type Tree } from './tree.ts';
-import { drawBody, drawControls, drawLine, drawTitle, drawView } from './view.ts';
+import { drawBody, drawButtons, drawLine, drawTitle, drawTranscriptLink, drawView } from './view.ts';
 
 const VERIFY: Record<NonNullable<Candidate['verify']>, [words: string, tone?: string]> = {
   passed: ['passed', 'good'],
@@ -38,8 +38,15 @@ function drawCandidate({ row, harness, verify, ms, costUsd, files, asks }: Candi
       drawFigure('Cost', [costUsd === undefined ? 'unknown' : dollars(costUsd)]),
       drawFigure('Changes', files.length > 0 ? [changes, drawCounts(files)] : ['none']),
     ),
-    h('div', { class: 'controls' }, drawControls(row)),
-    h('div', { class: 'account' }, row.details.map(drawLine), asks.map(drawView), row.bodies.map(drawBody)),
+    h('div', { class: 'controls' }, drawButtons(row.buttons)),
+    h(
+      'div',
+      { class: 'account' },
+      row.details.map(drawLine),
+      asks.map(drawView),
+      row.bodies.map(drawBody),
+      drawTranscriptLink(row),
+    ),
   );
 }
 

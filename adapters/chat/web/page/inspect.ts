@@ -9,6 +9,10 @@ import { drawRow, drawView } from './view.ts';
 /** Of an artifact with more files, the list shows those around the one that is open. */
 const LISTED_FILES = 300;
 
+/** An entry of a transcript starts with its time and kind, and its further lines are indented. */
+const STAMP = /^(\d[\d:]+ [\w -]+): /;
+const ENTRY_END = /\n(?=\d)/;
+
 const SIGNS: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '−' };
 
 export function drawOrigin({ thread, objective }: Card): Tree {
@@ -33,11 +37,12 @@ export function drawDiff(diff: Diff): Tree {
       ' ',
       drawCounts([change]),
     );
+  const buttons = card.row.buttons.filter(({ action }) => !action.startsWith('diff '));
   const path = files[file]?.path ?? 'No changes';
   return h(
     'div',
     { class: 'sheet wide' },
-    drawHead(card),
+    drawHead({ ...card, row: { ...card.row, buttons } }),
     h(
       'div',
       { class: 'viewer' },
@@ -74,9 +79,16 @@ export function drawTranscript(transcript: Transcript): Tree {
       'section',
       { class: 'pane', 'aria-label': 'Transcript', tabindex: '-1' },
       transcript.pages > 1 && h('div', { class: 'bar' }, drawPager('Part', transcript, link, true)),
-      h('pre', { class: 'transcript' }, text || 'Nothing yet.'),
+      h('div', { class: 'transcript' }, (text || 'Nothing yet.').split(ENTRY_END).flatMap(drawEntry)),
     ),
   );
+}
+
+/** A part may begin in the middle of an entry, which then has no stamp. */
+function drawEntry(entry: string): Tree[] {
+  const [head = '', stamp] = STAMP.exec(entry) ?? [];
+  const words = entry.slice(head.length).replaceAll('\n    ', '\n').trimEnd();
+  return [h('span', { class: 'stamp' }, stamp), h('pre', {}, words)];
 }
 
 function drawHead(card: Card): Tree {

@@ -4,6 +4,7 @@ import { patch } from './patch.ts';
 import { drawPlaces, drawThreadList } from './sidebar.ts';
 import type { Connection, State } from './state.ts';
 import { drawThread } from './threads.ts';
+import { drawText } from './view.ts';
 
 export interface Screen {
   /** Shows the state at the next frame in which that cannot upset a click. */
@@ -106,7 +107,7 @@ function paintFrame(state: State): void {
   document.body.dataset.connection = state.connection;
   patch(byId('title', HTMLElement), [title]);
   patch(byId('connection', HTMLElement), [label]);
-  patch(byId('notice', HTMLElement), [notice ?? state.problem ?? []].flat());
+  patch(byId('notice', HTMLElement), drawText(notice ?? state.problem ?? ''));
   patch(byId('places', HTMLElement), drawPlaces(state));
   patch(byId('threads', HTMLElement), drawThreadList(state));
 }

@@ -18,12 +18,13 @@ export function drawPlaces({ query, listed }: State): Tree[] {
   ];
 }
 
-/** The page's own threads come from its own records, since one that has only asked for `help` has no task. */
+/** The page's own recent threads come from its own records, since one that has only asked for `help` has no task. */
 export function drawThreadList(state: State): Tree[] {
   const { threads, listed, limit } = state;
+  const own = new Set(threads.map(({ id }) => id));
   const all: Listing[] = [
     ...threads.map(({ id, ...rest }) => ({ ...rest, thread: { platform: 'web', channel: 'local', id } })),
-    ...(listed?.threads.filter(({ thread }) => thread.platform !== 'web') ?? []),
+    ...(listed?.threads.filter(({ thread }) => thread.platform !== 'web' || !own.has(thread.id)) ?? []),
   ].sort((a, b) => b.at - a.at);
   const current = currentLink(state);
   const items = all.slice(0, limit).map((listing) => drawItem(listing, current));

@@ -61,7 +61,7 @@ function drawTally({ harness, tasks, succeeded, spend, artifacts, integrated, pe
 /** What nobody reported is unknown, and never adds up to $0. */
 function drawSpend({ usd, known, unknown }: Spend): Child[] {
   const runs = unknown === 1 ? '1 run' : `${unknown} runs`;
-  if (known === 0) return unknown === 0 ? ['no runs'] : ['unknown', ...drawNote(`${runs} with no cost reported`)];
+  if (known === 0) return unknown === 0 ? ['no runs'] : ['unknown', ...drawNote(runs)];
   return [dollars(usd), ...(unknown > 0 ? drawNote(`+ ${runs} of unknown cost`) : [])];
 }
 

@@ -1,3 +1,4 @@
+import type { Text } from '../../../../src/model/text.ts';
 import type { Query, Sight, Threads } from '../../../../src/ports/overview.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
 import type { Preview } from './file.ts';
@@ -24,7 +25,7 @@ export interface State {
   /** By the id of the file's entry. */
   previews: Record<string, Preview | undefined>;
   /** Why the last thing that the person did failed. */
-  problem?: string;
+  problem?: Text;
 }
 
 export function updated(state: State, update: Update): State {

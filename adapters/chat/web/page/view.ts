@@ -40,25 +40,20 @@ export function drawLine({ text, tone }: Line): Tree {
 }
 
 export function drawRow(row: Row): Tree {
-  const { id, state, title, details, bodies } = row;
+  const { id, state, title, details, bodies, buttons } = row;
   return h(
     'div',
     { key: id, class: 'row', role: 'group', 'aria-label': `Task ${id}`, 'data-state': state, tabindex: '-1' },
     h('p', { class: 'title' }, drawTitle(title)),
+    drawTranscriptLink(row),
     details.map(drawLine),
     bodies.map(drawBody),
-    drawControls(row),
+    buttons.length > 0 && drawButtons(buttons),
   );
 }
 
-/** A row's buttons, and the link to its transcript. */
-export function drawControls({ id, state, buttons }: Row): Tree {
-  return h(
-    'div',
-    { class: 'buttons' },
-    buttons.map(drawButton),
-    state !== 'queued' && h('a', { href: taskLink(id, 'transcript') }, 'Transcript'),
-  );
+export function drawTranscriptLink({ id, state }: Row): Tree | false {
+  return state !== 'queued' && h('a', { class: 'aside', href: taskLink(id, 'transcript') }, 'Transcript');
 }
 
 /** Sets the state's mark, with which every title starts, apart as a badge. */
@@ -74,7 +69,7 @@ export function drawBody({ format, text, fileName }: Body): Tree {
   return h('div', { key: fileName, class: 'body' }, format === 'code' ? h('pre', {}, text) : drawMarkdown(text));
 }
 
-function drawButtons(buttons: Button[]): Tree {
+export function drawButtons(buttons: Button[]): Tree {
   return h('div', { class: 'buttons' }, buttons.map(drawButton));
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { openChannel, RECENT_THREADS } from '../../../../adapters/chat/web/channel.ts';
 import { queryOf, taskLink, threadLink } from '../../../../adapters/chat/web/page/routes.ts';
 import { startWeb } from './fixture.ts';
 
@@ -43,6 +44,19 @@ test("a press needs the token and the page's own origin, and returns its refusal
   expect([watched.size, presses]).toEqual([0, []]);
   expect(await (await client.post('api/presses', PRESS)).json()).toEqual({ ok: false, reply: 'Not now.' });
   expect(presses).toEqual([PRESS.action]);
+});
+
+test("only the page's recent threads are read, with the one on show, and a lost list is made again", async () => {
+  const { store } = await startWeb();
+  const channel = openChannel(store.collections, console);
+  for (let at = 0; at < RECENT_THREADS + 2; at += 1) {
+    await channel.add(`t${at}`, { kind: 'message', id: 'm', at, text: 'help', received: false });
+  }
+  const listed = async () => (await channel.watch('t0', () => {})).threads.map(({ id }) => id);
+  const before = await listed();
+  expect([before.length, before[0], ...before.slice(-2)]).toEqual([RECENT_THREADS + 1, 't101', 't2', 't0']);
+  await store.collections('web-recent', { parse: String }).set('threads', 'damaged');
+  expect(await listed()).toEqual(before);
 });
 
 test('an address leads back to what it was made from', () => {
