@@ -137,7 +137,7 @@ export interface Transcript extends Paged {
   text: string;
 }
 
-export interface Unavailable {
+interface Unavailable {
   kind: 'unavailable';
   why: Text;
 }

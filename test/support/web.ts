@@ -4,7 +4,7 @@ import { plain } from '../../src/model/text.ts';
 import type { Attachment, Button, Part, View } from '../../src/model/view.ts';
 import type { Query } from '../../src/ports/overview.ts';
 
-export interface WebMessage {
+interface WebMessage {
   id: string;
   from: 'you' | 'bot';
   /** Every line, row and body, one below the other. */
