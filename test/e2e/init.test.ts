@@ -63,7 +63,6 @@ test('a person sets up Slack, mends a wrong token, and becomes the admin by the 
   const link = new URL(/https:\/\/api\.slack\.com\S+/.exec(screen())?.[0] ?? '');
   expect(JSON.parse(link.searchParams.get('manifest_json') ?? '').settings.socket_mode_enabled).toBe(true);
   expect((await launch(['doctor'], env).exit).code).toBe(0);
-  writeFileSync(screen() + readFileSync(file, 'utf8') + (await launch(['doctor'], env).exit).stdout);
 });
 
 test('Feishu without prompts: giving up on the code keeps the config, and the code names the admin', async () => {

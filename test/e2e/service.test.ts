@@ -72,7 +72,7 @@ test('under launchd', async () => {
   expect(plist).toContain(`<key>PATH</key><string>${bin}:${home}/R&amp;D 100% $x</string>`);
   expect(await service('status')).toMatchObject({ code: 0, stdout: says('process 42') });
 
-  writeFileSync(config, 'wbe:\n');
+  writeFileSync(config, 'wbe: { port: 0 }\n');
   const { exit } = launch(['start', '--config', config, '--launchd'], env);
   expect(await exit).toMatchObject({ code: 0, stderr: says('unknown key') });
   expect((await service('uninstall')).code).toBe(0);
