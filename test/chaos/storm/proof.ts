@@ -8,7 +8,7 @@ const REQUIRED: [kills: number, names: string[]][] = [
     10,
     [
       'SIGKILL during start-up',
-      'SIGKILL with a task running',
+      'SIGKILL that left harnesses behind',
       'messages on Slack',
       'messages on Feishu',
       'harness runs',

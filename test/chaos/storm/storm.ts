@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { prepareBot } from '../../support/bot.ts';
+import { isAlive } from '../../process/rig.ts';
+import type { AgentRun, prepareBot } from '../../support/bot.ts';
 import type { Program } from '../../support/program.ts';
 import { type Effect, standingOf } from './checkout.ts';
 import type { Dice } from './dice.ts';
@@ -35,6 +36,7 @@ const AIMS = [
 ] as const;
 const READY = /Threadlane is ready/;
 const STEP_MS = 100;
+const MOST_TURNS = 300;
 const KILLS_PER_STOP = 20;
 
 /** Starts the bot again and again, and ends each of its lives. */
@@ -124,13 +126,20 @@ export class Storm {
     if (code !== undefined) this.mishaps.push(`it exited by itself with ${code}: ${program.output().slice(-600)}`);
     else this.#classify(program.output(), moment);
     this.#bury(program);
+    this.endings.add('SIGKILL that left harnesses behind', Number(this.#orphans.length > 0));
   }
 
   async #approach(aim: (typeof AIMS)[number]): Promise<void> {
     const [traffic, dice] = [this.#traffic, this.#dice];
-    if (aim === 'admission' || aim === 'run') {
-      await traffic.request(aim === 'run' ? 'endless' : undefined);
-      await sleep(aim === 'run' ? 100 + dice.below(600) : dice.below(12));
+    if (aim === 'admission') {
+      await traffic.request();
+      await sleep(dice.below(12));
+    } else if (aim === 'run') {
+      await traffic.request('endless');
+      // However slow the machine is, the kill must leave a harness behind.
+      const waits = ({ task, pid }: AgentRun): boolean => task.includes('wait end') && isAlive(pid);
+      for (let turns = 0; turns < MOST_TURNS && !this.#bot.runs().slice(-6).some(waits); turns++) await sleep(STEP_MS);
+      await sleep(dice.below(200));
     } else if (aim === 'integration' || aim === 'write') {
       const watcher = watch(join(this.#bot.repo.path, 'out'));
       const written = new Promise((resolve) => watcher.once('change', resolve));
@@ -146,7 +155,7 @@ export class Storm {
   async #letSomeFinish(program: Program): Promise<void> {
     for (const kind of ['plain', 'approval', 'plain', 'fan-out'] as const) await this.#traffic.request(kind);
     const succeeded = (): number => program.output().split('"state":"succeeded"').length - 1;
-    for (let turns = 0; turns < 60 && succeeded() < 5; turns++) {
+    for (let turns = 0; turns < MOST_TURNS && succeeded() < 3; turns++) {
       this.#traffic.approve();
       await sleep(STEP_MS);
     }
