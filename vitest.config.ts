@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/real/**'],
+    exclude: ['test/real/**', 'test/package/**'],
     maxWorkers: 3,
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -50,7 +50,15 @@ export class Presenter {
   view(turn: Turn): View {
     const { progress, config } = this.#parts;
     const needsMention = this.#screens.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
-    return boardOf(turn, { now: Date.now(), needsMention, progress, queueTimeout: config.limits.queueTimeout });
+    // The board cuts a request short, and half a secret would no longer be recognised.
+    const tasks = turn.tasks.map((task) => ({
+      ...task,
+      brief: { ...task.brief, objective: config.mask(task.brief.objective) },
+    }));
+    return boardOf(
+      { ...turn, tasks },
+      { now: Date.now(), needsMention, progress, queueTimeout: config.limits.queueTimeout },
+    );
   }
 
   /** Resolves when every turn that has ended has been shown. */

@@ -92,6 +92,6 @@ export class Asks {
 
 export function grantOf({ person, workspace }: Task, tool: string, subject: string): string {
   return createHash('sha256')
-    .update(JSON.stringify([person, workspace.path, tool, subject]))
+    .update(JSON.stringify([person, workspace.name, tool, subject]))
     .digest('base64url');
 }

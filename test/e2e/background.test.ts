@@ -72,6 +72,8 @@ test("a harness's own key is masked in the board, the diff, the transcript and t
   await slack.click(board, 'Diff');
   await slack.mention('log', { thread: board.thread });
   await expect.poll(() => slack.files.map(({ content }) => content.includes('[secret]'))).toEqual([true, true, true]);
+  const cut = await ask(`${'x'.repeat(40)} ${key} ${'x'.repeat(120)} ${key}`, '✓ ant');
+  expect(cut.text + (await ask('history', 'Recent', { thread: cut.thread })).text).not.toContain('sk-a');
   expect(JSON.stringify([slack.replies(board.thread), slack.files, program.output()])).not.toContain(key);
 });
 

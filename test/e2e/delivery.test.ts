@@ -126,7 +126,7 @@ test('a conflict with the remote is resolved on the remote, and a commit that it
   await ask('integrate', 'conflicts with changes in origin/main, in new.txt', { thread });
   await ask('resolve', /✓ ant[\s\S]*resolves the conflict/, { thread });
 
-  const rule = '#!/bin/sh\nread old new ref; git log -1 --format=%ae $new | grep -q noreply';
+  const rule = '#!/bin/sh\nread old new ref; test $(git log -1 --format=%ae $new) = noreply@example.com';
   writeFileSync(join(remote.path, 'hooks/pre-receive'), rule, { mode: 0o755 });
   gh(`echo ${LINK}`);
   await ask('integrate', 'git push failed', { thread });

@@ -29,6 +29,8 @@ export interface Setup {
   harnesses?: Record<string, object>;
   /** The text of each mode file beside the config. */
   modes?: Record<string, string>;
+  /** Another copy of the program to run. */
+  main?: string;
   repo?: TestRepo;
   env?: Record<string, string>;
 }
@@ -71,7 +73,7 @@ export async function prepareBot(setup: Setup = {}) {
           .slice(0, -1)
           .map((line) => JSON.parse(line))
       : [];
-  const cli = (...args: string[]): Program => launch([...args, '--config', file], env);
+  const cli = (...args: string[]): Program => launch([...args, '--config', file], env, setup.main);
 
   return {
     slack,

@@ -32,8 +32,8 @@ export function sealedEnvironment(): Record<string, string> & { HOME: string; PA
 export type Program = ReturnType<typeof launch>;
 
 /** Starts the built program. It is stopped when the test ends. */
-export function launch(args: string[], env: Record<string, string> = sealedEnvironment()) {
-  const child = execa(process.execPath, [MAIN, ...args], {
+export function launch(args: string[], env: Record<string, string> = sealedEnvironment(), main = MAIN) {
+  const child = execa(process.execPath, [main, ...args], {
     env,
     extendEnv: false,
     cwd: env.HOME,

@@ -1,6 +1,7 @@
 import { diffstat, markOf } from '../../board/view/figures.ts';
 import type { Artifact } from '../../model/artifact.ts';
 import { roughly } from '../../model/format.ts';
+import type { Mask } from '../../model/secrets.ts';
 import type { Task } from '../../model/task.ts';
 import { code, joined, oneLine, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
@@ -23,7 +24,12 @@ export async function history(context: Context): Promise<Response> {
   const tasks = (here.length > 0 ? here : await nearby(context)).slice(0, MOST_TASKS);
   if (tasks.length === 0) return { reply: remark(say`There have been no tasks here yet.`) };
   const summary = here.length > 0 ? say`Recent tasks in this thread` : say`Recent tasks`;
-  return { reply: { summary, parts: [...lines([summary], 'heading'), ...lines(tasks.map(entry))] } };
+  return {
+    reply: {
+      summary,
+      parts: [...lines([summary], 'heading'), ...lines(tasks.map((task) => entry(task, context.config.mask)))],
+    },
+  };
 }
 
 async function nearby({ ledger, thread, local }: Context): Promise<Task[]> {
@@ -37,10 +43,10 @@ async function nearby({ ledger, thread, local }: Context): Promise<Task[]> {
   return tasks;
 }
 
-function entry({ id, state, harness, brief, artifact, queuedAt }: Task): Text {
+function entry({ id, state, harness, brief, artifact, queuedAt }: Task, mask: Mask): Text {
   return joined([
     say`${markOf(state)} ${harness} ${code(id)}`,
-    oneLine(brief.objective, 60),
+    oneLine(mask(brief.objective), 60),
     artifact && say`${diffstat(artifact.files)}, ${STANDING[artifact.state]}`,
     say`${roughly(Date.now() - queuedAt)} ago`,
   ]);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Change, Deliveries, Target } from '../../lanes/deliver/deliveries.ts';
+import type { Change, Target } from '../../lanes/deliver/deliveries.ts';
 import type { Repository } from '../../lanes/lanes.ts';
 import type { Delivery, Obstacle } from '../../model/artifact.ts';
 import { span } from '../../model/format.ts';

@@ -5,7 +5,7 @@ import { remark, type View } from '../../../src/model/view.ts';
 import { ChatError, type Click, type Inbox, type Message } from '../../../src/ports/chat.ts';
 import type { Abilities, Ability, Driver, Subject } from './driver.ts';
 
-export type { Driver, Seen, Subject, Written } from './driver.ts';
+export type { Subject, Written } from './driver.ts';
 
 interface Heard {
   inbox: Inbox;

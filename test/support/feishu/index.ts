@@ -8,8 +8,8 @@ import { type Reply, read } from './reading.ts';
 import { createSockets } from './sockets.ts';
 import { APP_ID, APP_SECRET, BOT_USER, createTenant, type Tenant } from './tenant.ts';
 
-export type { Fault, Method } from './open-api.ts';
-export type { Alert, Sent, Upload, Where } from './people.ts';
+export type { Method } from './open-api.ts';
+export type { Sent } from './people.ts';
 export type { Reply } from './reading.ts';
 
 export interface Settings extends Rates {

@@ -1,0 +1,35 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { PACKAGE_ROOT } from '../../src/settings/files.ts';
+import { startBot } from '../support/bot.ts';
+import { tempDir } from '../support/repo.ts';
+
+async function packed(): Promise<string> {
+  const folder = tempDir();
+  const { stdout } = await execa('npm', ['pack', '--json', `--pack-destination=${folder}`], { cwd: PACKAGE_ROOT });
+  const [{ filename, files }] = JSON.parse(stdout.slice(stdout.indexOf('[')));
+  const runs = /^(dist\/(src|adapters)\/.*\.(js|css|html|svg)|config\/.*|package\.json|LICENSE|README(\.zh)?\.md)$/;
+  expect(files.filter(({ path }: { path: string }) => !runs.test(path))).toEqual([]);
+  return join(folder, filename);
+}
+
+test.each([
+  ['its tarball', packed],
+  ['a git URL', async () => `git+file://${PACKAGE_ROOT}`],
+])('installed from %s, it does its main job and serves its page', async (_source, source) => {
+  const prefix = tempDir();
+  await execa('npm', ['install', '--global', `--prefix=${prefix}`, '--no-audit', '--no-fund', await source()], {
+    cwd: prefix,
+  });
+  const main = realpathSync(join(prefix, 'bin/threadlane'));
+  expect(main.startsWith(prefix)).toBe(true);
+
+  const { slack, repo, ask, sees, program } = await startBot({ main, config: { web: { port: 0 } } });
+  const board = await ask('implement it ; write new.txt new', /^implement · shop · 1✓/);
+  await slack.click(board, 'Integrate');
+  await sees(board, 'Integrated into');
+  expect(await repo.read('new.txt')).toBe('new\n');
+  expect(await (await fetch(await program.printed(/http:\S+/))).text()).toContain('<title>');
+});
