@@ -19,6 +19,18 @@ else if (Math.max(...['src', 'adapters', 'tsconfig.json'].map(changedAt)) > chan
 
 /** @returns {void} */
 function build() {
+  // For `npm install --global <git URL>`, npm runs this in a clone into which it has installed nothing.
+  if (!existsSync('node_modules/.bin/tsc')) {
+    run(
+      'npm',
+      'ci',
+      '--include=dev',
+      '--ignore-scripts',
+      '--global=false',
+      '--location=project',
+      `--prefix=${process.cwd()}`,
+    );
+  }
   rmSync('dist', { recursive: true, force: true });
   for (const project of ['.', PAGE]) run('node_modules/.bin/tsc', '-p', project);
   cpSync(PAGE, join('dist', PAGE), { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
