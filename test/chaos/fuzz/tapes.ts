@@ -19,7 +19,21 @@ export function recordings(adapter: string, prefix = ''): Entry[][] {
     .map((lines) => lines.map((line) => JSON.parse(line)));
 }
 
-const ODD = [null, '', 0, -1, 1e308, true, [], {}, [null], [[]], '__proto__', 'constructor', { toString: 1 }];
+const ODD: unknown[] = [
+  null,
+  '',
+  0,
+  -1,
+  1e308,
+  true,
+  [],
+  {},
+  [null],
+  [[]],
+  '__proto__',
+  'constructor',
+  { toString: 1 },
+];
 const junk = fc.oneof(fc.constantFrom<unknown>(undefined, ...ODD), fc.jsonValue({ maxDepth: 2 }));
 const index = fc.noBias(fc.nat(9999));
 const mutation = fc.record({

@@ -21,7 +21,7 @@ const REQUIRED: [kills: number, names: string[]][] = [
     [
       'SIGKILL with the store open and work to recover',
       'SIGKILL with a request sent and not acknowledged',
-      'SIGKILL during an Integrate or an Undo',
+      'Integrates and Undos cut short, and recovered',
       'SIGKILL with the checkout half written',
       'redelivered after its acknowledgement',
       'request: fan-out',

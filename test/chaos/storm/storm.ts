@@ -174,18 +174,15 @@ export class Storm {
     const count = (pattern: RegExp): number => output.match(pattern)?.length ?? 0;
     const isReady = READY.test(output);
     const running = count(/"task started"/g) > count(/"task settled"/g);
-    const integrating = [...output.matchAll(/"command":"(?:integrate|undo)","target":"(\w+)"/g)].some(
-      ({ 1: id, index }) => !new RegExp(`"task":"${id}".*"(?:integrate|undo) `).test(output.slice(index)),
-    );
+    const torn = isReady && this.#torn().some((effects) => !tornBefore?.includes(effects));
     const phases = {
       'during start-up': !isReady,
       'with the store open and work to recover': !isReady && hasOpened && this.#owesRecovery,
       'with a request sent and not acknowledged': inAdmission,
       'with a task running': running,
-      'during an Integrate or an Undo': integrating,
-      'with the checkout half written': integrating && this.#torn().some((effects) => !tornBefore?.includes(effects)),
+      'with the checkout half written': torn,
     };
-    this.#owesRecovery ||= running || integrating;
+    this.#owesRecovery ||= running || torn;
     this.endings.add('SIGKILL');
     for (const [phase, applies] of Object.entries(phases)) this.endings.add(`SIGKILL ${phase}`, Number(applies));
   }
@@ -198,6 +195,12 @@ export class Storm {
 
   #bury(program: Program): void {
     this.logs.push(program.output());
+    // An end with no command before it in the same life is recovery's, so the kill before fell into that operation.
+    const ends = program.output().matchAll(/"task":"(\w+)".*"msg":"(integrate|undo) /g);
+    const recovered = [...ends].filter(
+      ({ 1: id, 2: verb, index, input }) => !input.slice(0, index).includes(`"command":"${verb}","target":"${id}"`),
+    );
+    this.endings.add('Integrates and Undos cut short, and recovered', recovered.length);
     this.mishaps.push(...(program.output().match(/^.*"unexpected error".*$/gm) ?? []));
     // A probe for a version belongs to no task, and ends by itself.
     this.#orphans = processesNaming(this.#bot.control).filter((line) => !line.includes('--version'));
