@@ -1,4 +1,6 @@
 import { pause } from '../model/waiting.ts';
+import { ChatError } from '../ports/chat.ts';
+import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
 import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
@@ -25,7 +27,9 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
   try {
     const warnings = warningsOf(host, config);
     const connections = await loadChats(config, host, { log, welcome, signal: stop });
-    for (const { chat } of connections) await host.connect(chat, (error) => lost.abort(error));
+    for (const { chat } of connections) {
+      await patiently(() => host.connect(chat, (error) => lost.abort(error)), log, stop);
+    }
     await host.serve();
     for (const line of new Set(connections.map(({ greeting }) => greeting()))) console.log(line);
     for (const warning of await warnings) console.log(warning);
@@ -39,6 +43,22 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
   }
   lost.signal.throwIfAborted();
   return 0;
+}
+
+/** One 5xx must not leave an unattended bot down. A wrong address still ends it, after these pauses. */
+async function patiently(connect: () => Promise<void>, log: Log, stop: AbortSignal): Promise<void> {
+  for (const ms of [500, 1000, 2000, 4000, 8000]) {
+    try {
+      return await connect();
+    } catch (error) {
+      const passing = ['unavailable', 'unknown_outcome', 'rate_limited'];
+      if (!(error instanceof ChatError) || !passing.includes(error.code)) throw error;
+      log.warn({ error: error.message }, 'could not connect; trying again');
+      await pause(Math.max(ms, error.retryAfterMs ?? 0), stop);
+      if (stop.aborted) throw error;
+    }
+  }
+  return connect();
 }
 
 async function warningsOf({ manager: { roster } }: Host, config: Config): Promise<string[]> {

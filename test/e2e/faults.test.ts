@@ -107,3 +107,11 @@ test('the log is JSON, and says who did what to which task in which thread', asy
     ),
   );
 });
+
+test('a platform that stumbles while the bot starts is tried again', async () => {
+  const { slack, start, ask } = await prepareBot();
+  slack.fail('auth.test', 503, 1);
+  slack.fail('apps.connections.open', 'lost', 1);
+  await start();
+  await ask('say hi', '✓ ant');
+});

@@ -20,9 +20,13 @@ test.each([
   ['a git URL', async () => `git+file://${PACKAGE_ROOT}`],
 ])('installed from %s, it does its main job and serves its page', async (_source, source) => {
   const prefix = tempDir();
-  await execa('npm', ['install', '--global', `--prefix=${prefix}`, '--no-audit', '--no-fund', await source()], {
-    cwd: prefix,
-  });
+  await execa(
+    'npm',
+    ['install', '--global', '--install-links', `--prefix=${prefix}`, '--no-audit', '--no-fund', await source()],
+    {
+      cwd: prefix,
+    },
+  );
   const main = realpathSync(join(prefix, 'bin/threadlane'));
   expect(main.startsWith(prefix)).toBe(true);
 
