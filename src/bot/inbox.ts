@@ -13,7 +13,7 @@ import { Allowance } from './allowance.ts';
 import { patiently } from './background/reader.ts';
 import type { BotParts, Context, Response } from './commands/context.ts';
 import { parseAction, parseCommand } from './grammar/command.ts';
-import { applyLateCancels, rememberCancel } from './overtaken.ts';
+import { cancellerOf, rememberCancel } from './overtaken.ts';
 import { type Input, inputOf, respond } from './respond.ts';
 import { keyOf, type Seen } from './seen.ts';
 
@@ -139,7 +139,10 @@ export class ChatInbox implements Inbox {
 
     const context = { ...this.#parts, key, thread, actor, via, message, local: isLocal(thread.platform) };
     const response = await respond(context, input, log);
-    if (message && response.accepted) await applyLateCancels(this.#parts, message, response.accepted.tasks);
+    for (const { id: task, harness } of response.accepted?.tasks ?? []) {
+      const by = message && (await cancellerOf(seen, message, { harness, admins: config.access.admins }));
+      if (by) await this.#parts.manager.cancel([task], by);
+    }
     this.#send(thread, key, response);
     if (response.accepted?.how === 'joined' && via === 'text') void outbox.react(thread, id);
     if (typeof input === 'string' && !response.accepted) await seen.mark(key);

@@ -2,7 +2,7 @@ import { openExchange } from '../../adapters/chat/relay/exchange.ts';
 import { openGateway } from '../gateway/gateway.ts';
 import { pause } from '../model/waiting.ts';
 import { wrongKey } from '../settings/check.ts';
-import { loadPlatforms } from './adapters.ts';
+import { type Connection, loadPlatforms } from './adapters.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 import { createLog, logFaults } from './log.ts';
 import { aborted, Interrupts } from './signals.ts';
@@ -16,10 +16,18 @@ export async function gateway(options: ConfigOption): Promise<number> {
   if (!slack && !feishu) throw wrongKey(file, ['slack'], 'missing; a gateway needs slack or feishu');
   const log = createLog(config, 'info');
   const [stop, lost] = [new Interrupts().signal, new AbortController()];
-  const exchange = await openExchange(relay.url, log);
-  const connections = await loadPlatforms(config, { collections: exchange.collections, log });
-  const chats = connections.map(({ chat }) => chat);
-  const { close } = await openGateway({ config, chats, exchange, log, onLost: (error) => lost.abort(error) });
+  const open = async (): Promise<{ connections: Connection[]; close(): Promise<void> }> => {
+    const exchange = await openExchange(relay.url, log);
+    const connections = await loadPlatforms(config, { collections: exchange.collections, log });
+    const chats = connections.map(({ chat }) => chat);
+    return {
+      connections,
+      ...(await openGateway({ config, chats, exchange, log, onLost: (error) => lost.abort(error) })),
+    };
+  };
+  const opened = await Promise.race([open(), aborted(stop)]);
+  if (!opened) return 0;
+  const { connections, close } = opened;
   logFaults(log);
   for (const { greeting } of connections) console.log(greeting());
   console.log('The gateway is ready. Ctrl-C stops it.');

@@ -44,6 +44,11 @@ export class Fleet {
     return !isLeaving && Date.now() - seenAt < OFFLINE_MS;
   }
 
+  /** After an outage of the gateway's own, nobody has been heard lately. Then it is those that were heard last. */
+  isLikelyUp({ isLeaving, seenAt }: Member): boolean {
+    return !isLeaving && this.all().every((other) => other.seenAt - seenAt < OFFLINE_MS);
+  }
+
   /** Offline, and not merely unheard. */
   isMissing(member: Member): boolean {
     return member.isLeaving === true || (!this.isOnline(member) && this.#heardAt - this.#listeningSince > OFFLINE_MS);

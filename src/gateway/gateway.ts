@@ -1,4 +1,5 @@
 import { Outbox } from '../board/outbox/outbox.ts';
+import { actorOf } from '../bot/access.ts';
 import { Seen } from '../bot/seen.ts';
 import { messageOf } from '../model/text.ts';
 import { pause } from '../model/waiting.ts';
@@ -34,7 +35,10 @@ export async function openGateway({
   for (const chat of chats) {
     const outbox = new Outbox(chat, { ...config, collections, log });
     outboxes.set(chat.platform, outbox);
-    windows.set(chat.platform, new Window(chat, outbox, collections));
+    windows.set(
+      chat.platform,
+      new Window(chat, outbox, collections, (person) => actorOf(chat.platform, person, config) !== undefined),
+    );
     const router = new Router({ config, chat, outbox, exchange, fleet, absences, seen, log });
     const unsent = await outbox.unsent();
     await chat.start(router, onLost);

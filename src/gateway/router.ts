@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Outbox } from '../board/outbox/outbox.ts';
 import { actorOf, turnAway } from '../bot/access.ts';
 import { parseCommand } from '../bot/grammar/command.ts';
+import { cancellerOf, rememberCancel } from '../bot/overtaken.ts';
 import { keyOf, type Seen } from '../bot/seen.ts';
 import { Refusal } from '../model/request.ts';
 import { code, say } from '../model/text.ts';
@@ -42,14 +43,20 @@ export class Router implements Inbox {
 
   async message(message: Message): Promise<void> {
     const { thread, addressed, text } = message;
-    const command = parseCommand(text, vocabularyOf(this.#parts.fleet.all()).harnesses)?.name;
+    const { fleet, seen, config } = this.#parts;
+    const parsed = parseCommand(text, vocabularyOf(fleet.all()).harnesses);
+    const command = parsed?.name;
     if (!addressed && command !== 'cancel') return;
     await this.#take(message, async (key, home) => {
       if (command === 'status') this.#reply(thread, key, fleetView(this.#parts.fleet, home));
+      if (!home && parsed?.name === 'cancel') await rememberCancel(seen, message, parsed);
       if (!home && (command === 'status' || !addressed)) return;
+      if (!home && !parsed && (await cancellerOf(seen, message, config.access))) {
+        throw new Refusal('wrong_state', say`That was cancelled before it reached me, so nothing ran.`);
+      }
       const [host, rest] = await this.#route(
         message,
-        home ?? (command === 'cancel' ? this.#liveIn(message) : undefined),
+        home ?? (command === 'cancel' ? await this.#liveIn(message) : undefined),
       );
       const hearsReplies = this.#parts.chat.hearsReplies?.(thread) ?? true;
       // A host that is only cut off may still be running the task, so a cancel waits for it however long.
@@ -100,7 +107,7 @@ export class Router implements Inbox {
   }
 
   async #route(
-    { thread, person, text: typed }: Message,
+    { thread, person, direct, text: typed }: Message,
     home: string | undefined,
   ): Promise<[host: string, text: string]> {
     const { fleet } = this.#parts;
@@ -115,22 +122,24 @@ export class Router implements Inbox {
     }
     if (home) return [home, text];
     const wish = { ...wishIn(text, vocabulary, members), person, channel: thread.channel, host };
-    const member = chooseHost(wish, members, (one) => fleet.isOnline(one));
+    const member = chooseHost(wish, members, (one) => fleet.isLikelyUp(one));
     if (wish.binds) {
       member.routed += 1;
       await this.#homes.set(scopeOf(thread), member.host);
+      if (direct) await this.#homes.set(scopeOf({ ...thread, id: '*' }), member.host);
     }
     return [member.host, text];
   }
 
   /** In a direct message, a `cancel` on its own means the thread that is live. */
-  #liveIn({ thread, direct }: Message): string | undefined {
+  async #liveIn({ thread, direct }: Message): Promise<string | undefined> {
     const isHere = ({ platform, channel }: Thread): boolean =>
       platform === thread.platform && channel === thread.channel;
     const hosts = direct
       ? this.#parts.fleet.all().flatMap(({ host, live }) => live.filter(isHere).map(() => host))
       : [];
-    if (hosts.length < 2) return hosts[0];
+    // A request that still waits for its host is in no announcement.
+    if (hosts.length < 2) return hosts[0] ?? this.#homes.get(scopeOf({ ...thread, id: '*' }));
     throw new Refusal(
       'ambiguous',
       say`Tasks are live in ${hosts.length} threads. Say ${code('cancel')} in the one that you mean.`,

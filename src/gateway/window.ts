@@ -16,11 +16,13 @@ type Show = Extract<Call, { kind: 'show' }>;
 export class Window {
   readonly #chat: Chat;
   readonly #outbox: Outbox;
+  readonly #admits: (person: string) => boolean;
   readonly #revisions: Collection<number>;
   readonly #open = new Map<string, { milestones: string; quiet: NodeJS.Timeout }>();
   readonly #keys = new Lines();
 
-  constructor(chat: Chat, outbox: Outbox, collections: Collections) {
+  constructor(chat: Chat, outbox: Outbox, collections: Collections, admits: (person: string) => boolean) {
+    this.#admits = admits;
     this.#chat = chat;
     this.#outbox = outbox;
     this.#revisions = collections(`revisions-${chat.platform}`, z.number());
@@ -29,15 +31,16 @@ export class Window {
   async answer(host: string, call: Exclude<Call, { kind: 'announce' }>): Promise<unknown> {
     switch (call.kind) {
       case 'show':
-        return done(this.#show({ ...call, key: `${host}/${call.key}` }));
-      case 'find':
-        return (await this.#revisions.get(`${host}/${call.key}`)) !== undefined;
+        return this.#show({ ...call, key: `${host}/${call.key}` });
       case 'attach':
         return done(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
       case 'react':
         return done(this.#outbox.react(call.thread, call.messageId));
-      case 'history':
-        return (await this.#chat.history?.(call.thread, call)) ?? [];
+      case 'history': {
+        // A host looks here for a missed `cancel`, and must not obey someone whom the gateway would not.
+        const remarks = (await this.#chat.history?.(call.thread, call)) ?? [];
+        return remarks.map((remark) => ({ ...remark, byPerson: remark.byPerson && this.#admits(remark.author) }));
+      }
       case 'download': {
         const content = await this.#chat.download?.(call.file, call.mostBytes, AbortSignal.timeout(DOWNLOAD_MS));
         return content && Buffer.from(content).toString('base64');
@@ -49,24 +52,29 @@ export class Window {
    * A host has one view of a message under way at a time. So progress is answered at once, or a final state would wait
    * behind it. Anything else is answered when it shows, and until then the host holds on to it.
    */
-  async #show({ thread, key, revision, view }: Show): Promise<boolean> {
-    const { delivery } = await this.#keys.join(key, async () => {
-      if (revision < ((await this.#revisions.get(key)) ?? 0)) return { delivery: true };
-      await this.#revisions.set(key, revision);
-      const [last, milestones] = [this.#open.get(key), milestonesOf(view)];
-      clearTimeout(last?.quiet);
-      this.#open.set(key, {
-        milestones,
-        quiet: setTimeout(() => void shown.then(() => this.#close(key, milestones)), QUIET_MS).unref(),
-      });
-      const isLive = view.parts.some(
-        (part) => part.kind === 'row' && (part.state === 'running' || part.state === 'queued'),
-      );
-      const urgent = !isLive || milestones !== last?.milestones;
-      const shown = this.#outbox.show(thread, key, view, { urgent });
-      return { delivery: urgent ? shown : true };
-    });
-    return delivery;
+  async #show({ thread, key, revision, view }: Show): Promise<number> {
+    const { delivery, highest = revision } = await this.#keys.join(
+      key,
+      async (): Promise<{ delivery?: Promise<boolean>; highest?: number }> => {
+        const stored = (await this.#revisions.get(key)) ?? 0;
+        if (revision < stored) return { highest: stored };
+        await this.#revisions.set(key, revision);
+        const [last, milestones] = [this.#open.get(key), milestonesOf(view)];
+        clearTimeout(last?.quiet);
+        this.#open.set(key, {
+          milestones,
+          quiet: setTimeout(() => void shown.then(() => this.#close(key, milestones)), QUIET_MS).unref(),
+        });
+        const isLive = view.parts.some(
+          (part) => part.kind === 'row' && (part.state === 'running' || part.state === 'queued'),
+        );
+        const urgent = !isLive || milestones !== last?.milestones;
+        const shown = this.#outbox.show(thread, key, view, { urgent });
+        return { delivery: urgent ? shown : undefined };
+      },
+    );
+    if (delivery) await done(delivery);
+    return highest;
   }
 
   #close(key: string, milestones: string): void {

@@ -34,9 +34,8 @@ export type Input =
 /** From a host to the gateway. */
 export type Call =
   | { kind: 'announce'; announcement: Announcement }
-  /** Idempotent: of the views under one key, the highest revision is shown. */
+  /** Idempotent: of the views under one key, the highest revision is shown, and is the answer. */
   | { kind: 'show'; thread: Thread; key: string; revision: number; view: View }
-  | { kind: 'find'; thread: Thread; key: string }
   | { kind: 'attach'; thread: Thread; file: Attachment }
   | { kind: 'react'; thread: Thread; messageId: string }
   | { kind: 'history'; thread: Thread; before?: Pick<Message, 'id' | 'at'>; limit: number }

@@ -82,7 +82,7 @@ test('a cancel that was missed is found after a reconnection, and after a restar
   const first = await ask('say up ; wait never', /\nup/);
   await slack.say('cancel', { thread: first.thread, undelivered: true });
   slack.dropSockets();
-  await sees(first, 'cancelled by @UALICE');
+  await sees(first, /✗ ant.*\ncancelled by @UALICE/);
 
   await slack.connected();
   await ask('say up ; wait never', /\nup/, { thread: first.thread });

@@ -40,6 +40,10 @@ test('a thread goes to the least busy host that admits its person, and all works
   await sees(busy, '✗ ant');
   expect(isAlive(hosts.one.runs()[0]?.pid ?? 0)).toBe(false);
 
+  const overtaken = await slack.mention('say too late', { undelivered: true });
+  await slack.say('cancel', { thread: overtaken.thread });
+  await overtaken.redeliver();
+  await sees(overtaken, 'cancelled before it reached me');
   await ask('--host laptop say hi', 'laptop is not a host that you may use');
   await ask('bee —host=Laptop say try --host one', /✓ bee[\s\S]*\ntry --host one$/, { user: 'UBOB' });
   expect(hosts.laptop.runs()).toHaveLength(1);
@@ -113,7 +117,10 @@ test('what waits for an offline host can be cancelled, and is dropped after queu
   const cancelled = await ask('--host slow wait never', 'slow is offline');
   await slack.say('cancel', { thread: cancelled.thread });
   await sees(cancelled, 'takes effect when it is back');
+  const direct = await slack.dm('--host slow wait never');
+  await slack.dm('cancel');
   for (const host of Object.values(hosts)) await host.start();
+  await sees(direct, 'cancelled by @UALICE');
   await sees(cancelled, 'cancelled by @UALICE');
   await ask('--host hasty say now', '✓ ant');
   expect(hosts.hasty.runs().map(({ task }) => task)).toEqual(['say now']);

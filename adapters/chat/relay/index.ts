@@ -36,7 +36,13 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
   async function show(thread: Thread, key: string, view: View): Promise<Shown> {
     // From the clock, so that it still rises after a restart.
     revision = Math.max(revision + 1, Date.now());
-    await call({ kind: 'show', thread, key, revision, view });
+    const sent = revision;
+    const highest = Number(await call({ kind: 'show', thread, key, revision: sent, view }));
+    if (highest > sent) {
+      // One view of a message is under way at a time, so this is the newest, and the clock has been set back.
+      revision = Math.max(revision, highest);
+      return show(thread, key, view);
+    }
     return { messageId: key, shortened: [] };
   }
 
@@ -52,7 +58,8 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
     stop: async () => link?.close(),
     post: show,
     edit: show,
-    find: async (thread, key) => ((await call({ kind: 'find', thread, key })) ? key : undefined),
+    // Showing the same key again posts nothing twice.
+    find: async () => undefined,
     attach: async (thread, file) => void (await call({ kind: 'attach', thread, file })),
     react: async (thread, messageId) => void (await call({ kind: 'react', thread, messageId })),
     history: (thread, { before, limit }) =>

@@ -14,6 +14,7 @@ import { type Delivery, QUEUES, Queues, type Request, type Response } from './qu
 
 /** BullMQ hands a call on when the gateway dies, so this only matters when the server has lost it. */
 const PATIENCE_MS = 60_000;
+const FILE_PATIENCE_MS = 600_000;
 const CHANGE_MS = 50;
 
 export interface LinkOptions extends Caller {
@@ -62,15 +63,18 @@ export class Link {
   listen(take: (input: Input) => Promise<void>): void {
     this.#queues.work(QUEUES.inputs(this.#options.host), async ({ protocol, input }: Delivery) => {
       if (protocol === PROTOCOL) return take(input);
-      this.#onLost(mismatch(protocol));
-      throw mismatch(protocol);
+      // The gateway of today is checked by the heartbeat. This may be left over from before an upgrade.
+      this.#options.log.error({ protocol }, 'dropped an input of another protocol version');
     });
   }
 
   call(call: Call, outer?: AbortSignal): Promise<unknown> {
     const late = new ChatError('unknown_outcome', 'The gateway did not answer');
     const signal = AbortSignal.any([this.#stopping.signal, ...(outer ? [outer] : [])]);
-    return withDeadline({ ms: PATIENCE_MS, late, outer: signal }, (limited) => this.#exchange(call, limited));
+    return withDeadline(
+      { ms: call.kind === 'attach' || call.kind === 'download' ? FILE_PATIENCE_MS : PATIENCE_MS, late, outer: signal },
+      (limited) => this.#exchange(call, limited),
+    );
   }
 
   /** Brings the next announcement forward. */

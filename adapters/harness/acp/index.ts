@@ -4,7 +4,6 @@ import { genericPreset } from './generic.ts';
 import { openCodePreset } from './opencode/preset.ts';
 import { reserveServer, type Server } from './opencode/server.ts';
 import type { Preset } from './preset.ts';
-import { runAgent } from './run.ts';
 
 /** Any agent that speaks the Agent Client Protocol. `setup.command` is the whole command, such as `[kimi, acp]`. */
 export function createAcpHarness(setup: HarnessSetup): Harness {
@@ -23,7 +22,8 @@ function harnessOf(preset: Preset): Harness {
   return {
     abilities: preset.abilities,
     detect: (launch: Launch): Promise<string | undefined> => preset.detect(launch),
-    run: (job: Job): Promise<Outcome> => runAgent(preset, job),
+    // Every bot looks for these agents at its start, and only a run needs the SDK.
+    run: async (job: Job): Promise<Outcome> => (await import('./run.ts')).runAgent(preset, job),
     takeover: preset.takeover,
   };
 }

@@ -19,4 +19,5 @@ export const GATEWAY: Phrasebook = {
   '{} of {} hosts online': '{0}/{1} 台主机在线',
   'offline for {}': '已离线 {0}',
   'this thread': '本话题',
+  'That was cancelled before it reached me, so nothing ran.': '这条请求在送达之前已被取消，没有运行任何任务。',
 };
