@@ -11,9 +11,9 @@ import { warningsFor } from './warnings.ts';
 export async function checkpoint(context: Context, id: string): Promise<Checkpoint> {
   const { repo, git, layout } = context;
   // The checkout may itself be a lane.
-  const { copied, setup, submodules } = await inventoryOf(layout, repo.top);
+  const { copied, copiedContent, setup, submodules } = await inventoryOf(layout, repo.top);
   const [taken, head] = await Promise.all([
-    snapshot(git, layout, { index: join(repo.gitDir, 'index'), copied, setup }),
+    snapshot(git, layout, { index: join(repo.gitDir, 'index'), copied, copiedContent, setup }),
     commitOf(git, 'HEAD'),
   ]);
   const commit = await commitTree(git, taken.tree, head, `Checkpoint ${id}`);

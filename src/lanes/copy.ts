@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
 import type { Context } from './context.ts';
-import { amendInventory } from './inventory.ts';
+import { amendInventory, type CopiedContent } from './inventory.ts';
 import type { Lane } from './lane.ts';
 import { blockingParent } from './obstacles.ts';
 import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from './paths.ts';
@@ -25,7 +25,8 @@ export async function copyIn(context: Context, lane: Lane, patterns: readonly st
   await amendInventory(layout, lane.top, { copied: [...wanted] });
   const failed = await filterAsync(wanted, async (path) => !(await copyOne(context, lane.top, path, wanted)));
   for (const path of failed) wanted.delete(path);
-  await amendInventory(layout, lane.top, { copied: [...wanted] });
+  const copiedContent = await contentOf(context, lane, [...wanted]);
+  await amendInventory(layout, lane.top, { copied: [...wanted], copiedContent });
   return [...patterns.filter((_, at) => matches[at]?.length === 0), ...failed.map(readable)];
 }
 
@@ -33,6 +34,22 @@ export async function removeFiles(top: string, paths: readonly GitPath[]): Promi
   for (const path of paths) {
     if ((await entryAt(top, path))?.isDirectory() === false) await rm(onDisk(top, path));
   }
+}
+
+/** Links and empty files hold no secret, and an agent's own may well be the same. */
+async function contentOf({ layout }: Context, lane: Lane, paths: GitPath[]): Promise<CopiedContent | undefined> {
+  const files = await filterAsync(paths, async (path) => {
+    const entry = await entryAt(lane.top, path);
+    return entry?.isFile() === true && entry.size > 0;
+  });
+  if (files.length === 0) return undefined;
+  const entries = await layout.withScratch(async (scratch) => {
+    const git = lane.git.withIndex(posix.join(scratch, 'index'));
+    // `--info-only` keeps the content out of the repository's objects.
+    await git.run(['update-index', '--add', '--info-only', '-z', '--stdin'], files);
+    return git.records(['ls-files', '--format=%(objectname)', '-z']);
+  });
+  return { start: lane.detachedAt ?? (await lane.git.line(['rev-parse', 'HEAD'])), blobs: [...new Set(entries)] };
 }
 
 function pathspecOf(prefix: string, pattern: string): string {

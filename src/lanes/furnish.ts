@@ -25,7 +25,9 @@ export async function furnish(context: Context, top: string, request: FurnishReq
 /** Notes what a set-up that passed has written, so that no snapshot takes it for the agent's change. */
 export async function recordSetup(context: Context, top: string, command: string, start: string): Promise<void> {
   const { git, layout } = context;
-  const { tree } = await snapshotLane(context, await openLane(context, top), start);
+  const lane = await openLane(context, top);
+  // Its own copy of a copied file must be on record, or the next task would go without it.
+  const { tree } = await snapshotLane(context, lane, start, { copiedContent: undefined });
   const commit = await commitTree(git, tree, start, 'After set-up');
   await setRef(git, layout.ref('setup', basename(top)), commit);
   const changes = await compareTrees(git, start, commit);

@@ -88,8 +88,8 @@ async function settle({ repo }: Context, journal: Journal): Promise<Entry | unde
 
 async function snapshotCheckout({ repo, git, layout }: Context, base: string): Promise<Snapshot> {
   // The checkout may itself be a lane.
-  const { copied } = await inventoryOf(layout, repo.top);
-  return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base, copied });
+  const { copied, copiedContent } = await inventoryOf(layout, repo.top);
+  return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base, copied, copiedContent });
 }
 
 /** An index of only these files, with no times in it, makes git read each of them and no other. */

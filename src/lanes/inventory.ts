@@ -17,11 +17,16 @@ const Setup = z.object({
 });
 export type Setup = z.infer<typeof Setup>;
 
+/** The blob ids of copied files, by which they are known under any name, and the commit they were copied on top of. */
+const CopiedContent = z.object({ start: z.string(), blobs: z.array(z.string()) });
+export type CopiedContent = z.infer<typeof CopiedContent>;
+
 /** What Threadlane itself has put in a lane. It is kept outside the lane, where an agent's clean-up cannot reach it. */
 const Inventory = z.object({
   /** Its first checkout has not finished, so nobody has been given it and it holds nobody's work. */
   building: z.boolean().optional(),
   copied: z.array(z.string()).default([]),
+  copiedContent: CopiedContent.optional(),
   /** The commit that each submodule was filled from. */
   submodules: z.array(z.object({ path: z.string(), commit: z.string() })).default([]),
   /** The last set-up, if it passed and still holds. */
@@ -31,7 +36,7 @@ const Inventory = z.object({
 });
 export type Inventory = z.infer<typeof Inventory>;
 
-export const emptyInventory: Inventory = { copied: [], submodules: [] };
+export const emptyInventory: Inventory = { copied: [], copiedContent: undefined, submodules: [] };
 
 export function inventoryFile(layout: Layout, top: string): Promise<string> {
   return layout.folder('inventories', basename(top) || 'root');

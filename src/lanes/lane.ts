@@ -5,7 +5,7 @@ import type { Context } from './context.ts';
 import type { Git } from './git.ts';
 import { inventoryOf } from './inventory.ts';
 import { entryAt, ifPresent } from './paths.ts';
-import { type Snapshot, snapshot } from './snapshot.ts';
+import { type Snapshot, type SnapshotOptions, snapshot } from './snapshot.ts';
 
 /** A lane's folder, in whatever state an agent left it. */
 export interface Lane {
@@ -34,10 +34,15 @@ export async function openLane({ repo, git }: Context, top: string): Promise<Lan
   return { top, git: git.in({ top, gitDir: repo.gitDir }) };
 }
 
-export async function snapshotLane({ layout }: Context, lane: Lane, since: string | undefined): Promise<Snapshot> {
-  const { copied, setup } = await inventoryOf(layout, lane.top);
+export async function snapshotLane(
+  { layout }: Context,
+  lane: Lane,
+  since: string | undefined,
+  overrides: Partial<SnapshotOptions> = {},
+): Promise<Snapshot> {
+  const { copied, copiedContent, setup } = await inventoryOf(layout, lane.top);
   const using = (index?: string): Promise<Snapshot> =>
-    snapshot(lane.git, layout, { index, since, revealSkipped: true, copied, setup });
+    snapshot(lane.git, layout, { index, since, revealSkipped: true, copied, copiedContent, setup, ...overrides });
   // The lane's index may be corrupt. Doing without it is only slower.
   return lane.gitDir ? using(join(lane.gitDir, 'index')).catch(() => using()) : using();
 }

@@ -79,7 +79,12 @@ async function reuse(context: Context, { lane, taken, inventory }: Found, commit
       // Without -x, so that installed dependencies and build caches stay.
       lane.git.run(['clean', '-ffdq']),
       markSaved(context, lane.top, commit),
-      amendInventory(layout, lane.top, { copied: [], asideAs: undefined, setup: holds ? setup : undefined }),
+      amendInventory(layout, lane.top, {
+        copied: [],
+        copiedContent: undefined,
+        asideAs: undefined,
+        setup: holds ? setup : undefined,
+      }),
     ]);
     return true;
   } catch {

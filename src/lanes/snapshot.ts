@@ -2,7 +2,7 @@ import { link, open, readdir, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compareWithIndex, gitlinkMode, indexInfo } from './diff.ts';
 import { type Git, recordsOf } from './git.ts';
-import type { Setup } from './inventory.ts';
+import type { CopiedContent, Setup } from './inventory.ts';
 import type { Layout } from './layout.ts';
 import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, splitPath } from './paths.ts';
 
@@ -15,6 +15,8 @@ export interface SnapshotOptions {
   revealSkipped?: boolean;
   /** Files that stay out, even if they are staged or no longer ignored. */
   copied?: readonly GitPath[];
+  /** New files with this content stay out too. */
+  copiedContent?: CopiedContent;
   /** What it wrote stays out, as long as nobody has changed that file since. */
   setup?: Setup;
 }
@@ -68,6 +70,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     await updateIndex(git, ['--force-remove'], [...withheld]);
     const strays = options.since ? await reconcile(git, options.since) : [];
     if (options.setup) await takeBack(git, options.setup);
+    if (options.copiedContent) await withholdCopies(git, options.copiedContent);
 
     return {
       tree: await git.line(['write-tree']),
@@ -132,6 +135,16 @@ async function takeBack(git: Git, { commit, changes }: Setup): Promise<void> {
     untouched.map(({ path }) => path),
   );
   await git.run(['update-index', '-z', '--index-info'], indexInfo(untouched, 'from'));
+}
+
+async function withholdCopies(git: Git, { start, blobs }: CopiedContent): Promise<void> {
+  const copied = new Set(blobs);
+  const copies = (await compareWithIndex(git, start)).filter(({ from, to }) => !from && to && copied.has(to.oid));
+  if (copies.length === 0) return;
+  // What the commit has too is no secret, as when `.env` is still the same as `.env.example`.
+  const known = new Set(await git.records(['ls-tree', '-r', '-z', '--object-only', start]));
+  const secret = copies.filter(({ to }) => to && !known.has(to.oid)).map(({ path }) => path);
+  await updateIndex(git, ['--force-remove'], secret);
 }
 
 /**

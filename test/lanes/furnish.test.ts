@@ -45,6 +45,22 @@ describe('copy', () => {
     expect((await enter(w, { copy: ['.env*'] })).rescued).toBeUndefined();
   });
 
+  test('stays out under another name, unless it is empty or the start has the same content', async () => {
+    const w = await world({ '.gitignore': 'config/*.key\n', 'config/app.yml': 'a', example: 'public' });
+    const keys = { master: 'secret', empty: '', sample: 'public' };
+    for (const [name, text] of Object.entries(keys)) await w.user.write(`config/${name}.key`, text);
+    const { lane, changed } = await enter(w, { copy: ['config/*.key'] });
+    await lane.git('mv', 'config', 'settings');
+    await commitAll(lane);
+    await lane.write('backup', 'secret');
+
+    const kept = ['settings/app.yml', 'settings/empty.key', 'settings/sample.key'];
+    const { commit } = await w.lanes.checkpoint((await w.lanes.locate(lane.path)) ?? w.repo, 'worker');
+    expect(await filesIn(w.user, commit)).toEqual(['.gitignore', 'example', ...kept]);
+    expect(await changed()).toEqual(kept);
+    expect((await enter(w)).rescued).toBeUndefined();
+  });
+
   test('is refreshed for each task, from the workspace, and leaves tracked files to git', async () => {
     const w = await worldAround(await makeRepo({ '.gitignore': '*.key\n', 'app/conf/shared': 'one' }), 'app');
     for (const path of ['app/conf/a.key', 'app/conf/b.key', 'other.key']) await w.user.write(path, 'old');
