@@ -1,4 +1,4 @@
-import { copyFile, readdir, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from './context.ts';
 import type { Git } from './git.ts';
@@ -16,16 +16,27 @@ type Filled = Inventory['submodules'][number];
 export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Promise<string[]> {
   const filled: Filled[] = [];
   const lacking: string[] = [];
+  // Nobody's work is lost: `rescue` has moved out those that were changed.
+  const empty = async (path: GitPath): Promise<void> => {
+    // Set-up may have made it, or built in it.
+    await amendInventory(layout, lane.top, { setup: undefined });
+    await rm(onDisk(lane.top, path), { recursive: true });
+    await mkdir(onDisk(lane.top, path));
+  };
   const descend = async (git: Git, folder: GitPath): Promise<void> => {
     if (!(await exists(join(git.top, '.gitmodules')))) return;
     const listing = await git.run(['ls-files', '--stage', '-z']);
     for (const [, commit = '', name] of listing.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g)) {
       const path = `${folder}${name}`;
       // Outside a sparse checkout it has no folder.
-      if (!(await entryAt(repo.top, `${path}/.git`)) || !(await entryAt(lane.top, path))) continue;
+      if (!(await entryAt(lane.top, path))) continue;
       const [theirs, ours] = [inside(git, repo.top, path), inside(git, lane.top, path)];
-      if ((await theirs.attempt(['cat-file', '-e', `${commit}^{commit}`])).code !== 0) {
-        lacking.push(readable(path));
+      const initialised = await entryAt(repo.top, `${path}/.git`);
+      const isLeftOver = await entryAt(lane.top, `${path}/.git`);
+      if (!initialised || (await theirs.attempt(['cat-file', '-e', `${commit}^{commit}`])).code !== 0) {
+        if (initialised) lacking.push(readable(path));
+        // At another commit, it would pass for the agent's change.
+        if (isLeftOver && (await ours.attempt(['rev-parse', 'HEAD'])).stdout.trim() !== commit) await empty(path);
         continue;
       }
       if (!(await entryAt(lane.top, `${path}/.git`))) await borrow(theirs, ours, commit);

@@ -185,6 +185,19 @@ describe('submodules', () => {
     expect([await kept.read('lib.txt'), await library.read('lib.txt')]).toEqual(['patched', 'library\n']);
   });
 
+  test('one that an earlier task left at another commit is emptied, and reverts nothing', async () => {
+    const w = await world({ a: '' });
+    await addSubmodule(w.user, 'lib');
+    await enter(w);
+    await w.user.git('update-index', '--cacheinfo', `160000,${'1'.repeat(40)},lib`);
+    await w.user.git('commit', '--message=Ahead');
+    const start = await w.user.git('rev-parse', 'HEAD');
+    const { top } = await w.lanes.prepare(w.repo, 'thread', start);
+    await w.lanes.furnish(w.repo, top, { start, copy: [] });
+    expect(await readdir(join(top, 'lib'))).toEqual([]);
+    expect(await w.lanes.collect(w.repo, top, { id: 'next', start, base: start })).toEqual({ warnings: [] });
+  });
+
   test('one whose commit the checkout lacks is named', async () => {
     const { user, lanes, repo } = await world({ a: '' });
     await addSubmodule(user, 'lib');
