@@ -18,7 +18,7 @@ export async function checkpoint(context: Context, id: string): Promise<Checkpoi
   ]);
   const commit = await commitTree(git, taken.tree, head, `Checkpoint ${id}`);
   const [warnings] = await Promise.all([
-    warningsFor(git, repo.gitDir, taken, submodules),
+    warningsFor(git, repo.gitDir, taken, { submodules, setup }),
     setRef(git, layout.ref('checkpoint', id), commit),
     keepLarge(context, id, head, commit),
   ]);

@@ -22,7 +22,7 @@ export async function collect(context: Context, top: string, { id, start, base }
 
   const lane = await openLane(context, top);
   const [taken, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
-  const warnings = await warningsFor(lane.git, lane.gitDir, taken, (await inventoryOf(layout, top)).submodules);
+  const warnings = await warningsFor(lane.git, lane.gitDir, taken, await inventoryOf(layout, top));
   const undelivered = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
   if (undelivered) await amendInventory(layout, top, { asideAs: id });
   const kept = undelivered ? { movesTo: await layout.folder('rescued', id) } : {};

@@ -5,6 +5,7 @@ import { copyIn, removeFiles } from './copy.ts';
 import { compareTrees, indexInfo } from './diff.ts';
 import { amendInventory, inventoryOf, type Setup } from './inventory.ts';
 import { type Lane, openLane, snapshotLane } from './lane.ts';
+import { repositoriesMade } from './made.ts';
 import { isManifest } from './manifests.ts';
 import { fillSubmodules } from './submodules.ts';
 import type { Furnished, FurnishRequest } from './types.ts';
@@ -12,10 +13,13 @@ import type { Furnished, FurnishRequest } from './types.ts';
 /** Gives a prepared lane what its commit does not hold: submodules, copied files, and what set-up wrote last time. */
 export async function furnish(context: Context, top: string, request: FurnishRequest): Promise<Furnished> {
   const lane = await openLane(context, top);
+  const { setup: earlier } = await inventoryOf(context.layout, top);
   const emptySubmodules = await fillSubmodules(context, lane);
-  const notCopied = await copyIn(context, lane, request.copy);
   const { setup } = await inventoryOf(context.layout, top);
   const holds = setup && setup.command === request.setup && (await stillHolds(context, setup, request.start));
+  // `prepare` spared the repositories that it made, and a `git clone` would fail where one is.
+  if (!holds && earlier?.repositories?.length) await lane.git.run(['clean', '-ffdq']);
+  const notCopied = await copyIn(context, lane, request.copy);
   if (holds) await writeAgain(context, lane, setup);
   // Forgotten before it runs, so that one which fails or is killed runs again.
   else await amendInventory(context.layout, top, { setup: undefined });
@@ -27,18 +31,20 @@ export async function recordSetup(context: Context, top: string, command: string
   const { git, layout } = context;
   const lane = await openLane(context, top);
   // Its own copy of a copied file must be on record, or the next task would go without it.
-  const { tree } = await snapshotLane(context, lane, start, { copiedContent: undefined });
-  const commit = await commitTree(git, tree, start, 'After set-up');
+  const taken = await snapshotLane(context, lane, start, { copiedContent: undefined });
+  const commit = await commitTree(git, taken.tree, start, 'After set-up');
   await setRef(git, layout.ref('setup', basename(top)), commit);
   const changes = await compareTrees(git, start, commit);
-  await amendInventory(layout, top, { setup: { command, start, commit, changes } });
+  const repositories = await repositoriesMade(lane.git, taken, (await inventoryOf(layout, top)).submodules);
+  await amendInventory(layout, top, { setup: { command, start, commit, changes, repositories } });
 }
 
 /** Whether running it on these files would come to the same. */
 export async function stillHolds({ git }: Context, setup: Setup, files: string): Promise<boolean> {
   const written = new Set(setup.changes.map(({ path }) => path));
   const differences = await compareTrees(git, setup.start, files);
-  return !differences.some(({ path }) => isManifest(path) || written.has(path));
+  const isMade = (path: string) => setup.repositories?.some((one) => `${path}/`.startsWith(`${one.path}/`));
+  return !differences.some(({ path }) => isManifest(path) || written.has(path) || isMade(path));
 }
 
 async function writeAgain({ layout }: Context, lane: Lane, { changes }: Setup): Promise<void> {

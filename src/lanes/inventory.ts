@@ -14,6 +14,8 @@ const Setup = z.object({
   commit: z.string(),
   /** What it wrote that is not ignored. */
   changes: z.array(z.object({ path: z.string(), from: TreeEntry.optional(), to: TreeEntry.optional() })),
+  /** The repositories that it made, each with a digest of its refs. */
+  repositories: z.array(z.object({ path: z.string(), state: z.string() })).optional(),
 });
 export type Setup = z.infer<typeof Setup>;
 

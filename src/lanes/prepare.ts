@@ -9,6 +9,7 @@ import type { Git } from './git.ts';
 import { amendInventory, emptyInventory, inventoryOf } from './inventory.ts';
 import { type Lane, markSaved, openLane } from './lane.ts';
 import { restoreLarge } from './large.ts';
+import { sparing, stillAsMade } from './made.ts';
 import { exists } from './paths.ts';
 import { type Found, inspect, rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -72,12 +73,14 @@ async function reuse(context: Context, { lane, taken, inventory }: Found, commit
   try {
     // An agent that changed a manifest has probably installed something too.
     const { setup } = await inventoryOf(layout, lane.top);
-    const holds = setup && (await stillHolds(context, setup, taken.tree));
+    const made = await stillAsMade(lane.git, setup);
+    const holds =
+      setup && made.length === (setup.repositories?.length ?? 0) && (await stillHolds(context, setup, taken.tree));
     await removeFiles(lane.top, inventory.copied);
     if (!(await recycle(lane, taken, commit))) return false;
     await Promise.all([
       // Without -x, so that installed dependencies and build caches stay.
-      lane.git.run(['clean', '-ffdq']),
+      lane.git.run(['clean', '-ffdq', ...sparing(holds ? made : [])]),
       markSaved(context, lane.top, commit),
       amendInventory(layout, lane.top, {
         copied: [],

@@ -6,6 +6,7 @@ import type { Context } from './context.ts';
 import { amendInventory, type Inventory, inventoryOf } from './inventory.ts';
 import { headOf, type Lane, lastSaved, openLane, type Saved, snapshotLane } from './lane.ts';
 import { keepLarge } from './large.ts';
+import { stillAsMade } from './made.ts';
 import { exists, filterAsync, ifPresent, onDisk, splitPath } from './paths.ts';
 import type { Snapshot } from './snapshot.ts';
 import { hasContent, isAsFilled } from './submodules.ts';
@@ -55,7 +56,11 @@ async function moveRepositories({ layout }: Context, found: Found, id: string): 
   const populated = await filterAsync(new Set(['.git', ...taken.nested, ...taken.submodules]), (path) =>
     hasContent(lane.top, path),
   );
-  const paths = await filterAsync(populated, async (path) => !(await isAsFilled(lane.git, path, inventory.submodules)));
+  const made = await stillAsMade(lane.git, inventory.setup);
+  const paths = await filterAsync(
+    populated,
+    async (path) => !made.includes(path) && !(await isAsFilled(lane.git, path, inventory.submodules)),
+  );
   if (paths.length === 0) return undefined;
   const promised = await layout.folder('rescued', inventory.asideAs ?? id);
   const isTaken = (await filterAsync(paths, (path) => exists(onDisk(promised, path)))).length > 0;

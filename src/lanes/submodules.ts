@@ -14,6 +14,7 @@ type Filled = Inventory['submodules'][number];
  * Resolves with those whose commit the user does not have.
  */
 export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Promise<string[]> {
+  const { submodules: earlier } = await inventoryOf(layout, lane.top);
   const filled: Filled[] = [];
   const lacking: string[] = [];
   // Nobody's work is lost: `rescue` has moved out those that were changed.
@@ -39,6 +40,8 @@ export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Pro
         if (isLeftOver && (await ours.attempt(['rev-parse', 'HEAD'])).stdout.trim() !== commit) await empty(path);
         continue;
       }
+      // One that set-up made does not borrow the user's objects, so it may lack the commit.
+      if (isLeftOver && !earlier.some((one) => one.path === path)) await empty(path);
       if (!(await entryAt(lane.top, `${path}/.git`))) await borrow(theirs, ours, commit);
       await ours.run(['checkout', '--quiet', '--force', '--detach', commit]);
       await ours.run(['clean', '-ffdq']);
@@ -47,7 +50,6 @@ export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Pro
     }
   };
   await descend(lane.git, '');
-  const { submodules: earlier } = await inventoryOf(layout, lane.top);
   const left = await filterAsync(earlier, async ({ path }) => {
     return !filled.some((one) => one.path === path) && (await hasContent(lane.top, path));
   });
@@ -79,7 +81,7 @@ export async function isDirty(git: Git, path: GitPath): Promise<boolean> {
   return status.code !== 0 || status.stdout !== '';
 }
 
-function inside(git: Git, top: string, path: GitPath): Git {
+export function inside(git: Git, top: string, path: GitPath): Git {
   const folder = join(top, readable(path));
   return git.in({ top: folder, gitDir: join(folder, '.git') });
 }

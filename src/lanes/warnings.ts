@@ -1,5 +1,6 @@
 import type { Git } from './git.ts';
 import type { Inventory } from './inventory.ts';
+import { stillAsMade } from './made.ts';
 import { filterAsync, type GitPath, readable } from './paths.ts';
 import { isMidOperation } from './repository.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -13,14 +14,16 @@ export async function warningsFor(
   git: Git,
   gitDir: string | undefined,
   taken: Snapshot,
-  filled: Filled = [],
+  { submodules: filled, setup }: Pick<Inventory, 'submodules' | 'setup'>,
 ): Promise<LaneWarning[]> {
   const warnings: LaneWarning[] = [];
   const warn = (code: LaneWarning['code'], paths: GitPath[]): void => {
     warnings.push({ code, paths: paths.map(readable) });
   };
   if (taken.unmerged.length > 0 || (gitDir && (await isMidOperation(gitDir)))) warn('mid_operation', taken.unmerged);
-  if (taken.nested.length > 0) warn('nested_repository', taken.nested);
+  const made = taken.nested.length > 0 ? await stillAsMade(git, setup) : [];
+  const nested = taken.nested.filter((path) => !made.includes(path));
+  if (nested.length > 0) warn('nested_repository', nested);
   const changed = await changedSubmodules(git, taken, filled);
   if (changed.length > 0) warn('submodule_changes', changed);
   return warnings;

@@ -134,6 +134,30 @@ describe('set-up', () => {
     expect(await second.changed()).toEqual(['a', 'made/code']);
   });
 
+  test('the repositories that it made stay until someone changes them, or it has to run again', async () => {
+    const w = await world({ a: '' });
+    await addSubmodule(w.user, 'lib');
+    await w.user.git('submodule', 'deinit', 'lib');
+    const run = async (setup: string) => {
+      const task = await enter(w, { setup });
+      if (!task.needsSetup) return task;
+      await task.lane.git('-c', 'protocol.file.allow=always', 'submodule', 'update', '--init');
+      await task.lane.git('clone', w.user.path, 'vendor/tool');
+      await task.passSetup();
+      return task;
+    };
+    await run('fetch');
+    const { lane, needsSetup, setAside, collect } = await run('fetch');
+    expect([needsSetup, setAside, await collect()]).toEqual([false, undefined, { warnings: [] }]);
+    expect([await lane.read('lib/lib.txt'), await lane.read('vendor/tool/a')]).toEqual(['library\n', '']);
+
+    const again = await run('fetch more');
+    expect([again.needsSetup, again.setAside]).toEqual([true, undefined]);
+    await repoAt(join(lane.path, 'vendor/tool')).git('branch', 'work');
+    const last = await run('fetch more');
+    expect([last.needsSetup, await readdir(last.setAside ?? '')]).toEqual([true, ['vendor']]);
+  });
+
   test('knows manifests from other files', () => {
     const manifests = ['pnpm-lock.yaml', 'a/uv.lock', 'requirements/dev.txt', 'dev-requirements.in', 'x/App.csproj'];
     expect([...manifests, 'src/lock.ts', 'clock.json', 'notes.txt'].filter(isManifest)).toEqual(manifests);
