@@ -1,7 +1,6 @@
 import type { HarnessSetup, Launch } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
-import { readUntil } from '../../../src/process/read.ts';
-import { Link, type Listener } from './link.ts';
+import type { Listener } from './link.ts';
 
 // A program that starts but gives no version counts as installed, so that a run can show what is wrong with it.
 
@@ -13,25 +12,13 @@ const DEAF: Listener = {
   permission: async () => ({ outcome: { outcome: 'cancelled' } }),
 };
 
-export async function detectByFlag({ command, env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
-  const child = launch({ command: [...command, '--version'], env });
-  child.endInput();
-  const deadline = new Deadline();
-  deadline.set(DETECT_MS);
-  let version = '';
-  const exit = await readUntil(child, deadline.passed, (line) => {
-    version ||= /^\d+\.\d+\.\d+\S*/.exec(line)?.[0] ?? '';
-  });
-  deadline.clear();
-  return exit?.startError ? undefined : version;
-}
-
 /** An unknown program may take `--version` for a task. The protocol's greeting starts nothing. */
 export async function detectByGreeting(
   { command, args, env }: HarnessSetup,
   launch: Launch,
   patienceMs: number = DETECT_MS,
 ): Promise<string | undefined> {
+  const { Link } = await import('./link.ts');
   const child = launch({ command: [...command, ...args], env });
   const link = new Link(child, DEAF);
   const deadline = new Deadline();

@@ -5,7 +5,7 @@ import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
-import { detectByFlag } from '../detect.ts';
+import { detectVersion } from '../../shared/version.ts';
 import type { Plan, Preset } from '../preset.ts';
 import { policyOf } from './policy.ts';
 
@@ -47,7 +47,7 @@ export function geminiPreset(setup: HarnessSetup): Preset {
     // It has no command for this, and asks when it starts.
     logIn: 'gemini',
     detect: (launch: Launch): Promise<string | undefined> =>
-      detectByFlag({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
+      detectVersion({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
     takeover: (conversation: string): string[] => [...setup.command, '--resume', conversation],
     prepare: (job: Job): Promise<Plan> => planOf(setup, job),
   };

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
-import { detectByFlag } from '../detect.ts';
+import { detectVersion } from '../../shared/version.ts';
 import type { Plan, Preset } from '../preset.ts';
 import { AGENT, configOf } from './config.ts';
 import { inspect, type Server, statusOfFailure } from './server.ts';
@@ -47,7 +47,7 @@ export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Serve
     },
     install: 'npm install -g opencode-ai',
     logIn: 'opencode auth login',
-    detect: (launch: Launch): Promise<string | undefined> => detectByFlag(setup, launch),
+    detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),
     takeover: (conversation: string): string[] => [...setup.command, '--session', conversation],
     prepare: async (job: Job): Promise<Plan> => planOf(setup, job, await reserve()),
   };
