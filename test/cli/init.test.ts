@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { proposeCommands, workspaceName } from '../../src/cli/init/propose.ts';
 import { renderConfig } from '../../src/cli/init/render.ts';
+import { addAdmin, saveConfig } from '../../src/cli/init/save.ts';
 import { freeName, hideFromGit, readSecrets, saveSecrets } from '../../src/cli/init/secrets.ts';
 import { load } from '../settings/setup.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
@@ -56,4 +57,17 @@ test('secrets are hidden from git behind a link and in an odd folder, or refused
   await repo.write('a [b]/.env', 'A=1');
   expect(await repo.git('status', '--porcelain')).toBe('');
   await expect(hideFromGit(join(repo.path, 'open', '.env'))).rejects.toThrow('keeps git from ignoring');
+});
+
+test('saving overwrites only if agreed and keeps dataDir, and naming the admin keeps edits made meanwhile', async () => {
+  const [file, dataDir] = [join(tempDir(), 'threadlane.yaml'), tempDir()];
+  const plan = { workspace: { name: 'shop', path: (await makeRepo({})).path }, admins: [] };
+  writeFileSync(file, `dataDir: ${dataDir}\nunknown: key\n`);
+  expect(() => saveConfig(file, plan, false)).toThrow('--force');
+  expect(saveConfig(file, plan, true).dataDir).toBe(dataDir);
+
+  const edited = `${readFileSync(file, 'utf8')}# Mine\naccess:\n  admins: [] # Few\n  users: [U2]\n`;
+  writeFileSync(file, edited);
+  addAdmin(file, 'U1');
+  expect(readFileSync(file, 'utf8')).toBe(edited.replace('admins: []', 'admins: [U1]'));
 });

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../model/text.ts';
 import { SettingsError } from '../../settings/check.ts';
-import { type Config, parseConfig } from '../../settings/config.ts';
+import type { Config } from '../../settings/config.ts';
 import { configPlaces, fromHome, resolvePath } from '../../settings/files.ts';
 import { id } from '../../settings/values.ts';
 import { type ConfigOption, commandLine, findConfig } from '../config.ts';
@@ -12,7 +12,8 @@ import { CODE_MINUTES, learnAdmin } from './admin.ts';
 import { atTerminal, Cancelled, type Dialogue, unattended } from './dialogue.ts';
 import { type Platform, platformOf, signIn } from './platforms.ts';
 import type { Commands } from './propose.ts';
-import { type Plan, renderConfig } from './render.ts';
+import type { Plan } from './render.ts';
+import { addAdmin, saveConfig } from './save.ts';
 import { freeName, hideFromGit, readSecrets, refuseIfTracked, saveSecrets } from './secrets.ts';
 import { chooseHarness, chooseWorkspace } from './survey.ts';
 
@@ -61,7 +62,8 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
   // A new config goes in the user's own folder, away from any repository and the agents that work in it.
   const file = resolvePath(findConfig(options) ?? configPlaces(process.env).at(-1) ?? '', '.', process.env);
   const shown = fromHome(file, process.env);
-  if (existsSync(file) && !options.force && !(await dialogue.confirm(`${shown} exists. Overwrite it?`, false))) {
+  const exists = existsSync(file);
+  if (exists && !options.force && !(await dialogue.confirm(`${shown} exists. Overwrite it?`, false))) {
     throw dialogue.hasPerson ? new Cancelled() : new SettingsError(`${file} exists. --force overwrites it.`);
   }
   const harness = await chooseHarness(options.harness, dialogue);
@@ -73,14 +75,13 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
   const chat = platform && (await connect(platform, join(dirname(file), '.env'), dialogue));
   const plan: Plan = { harness, workspace, chat, admins: options.admin ?? [] };
   // It is written before the wait for the code, so that giving up on that loses nothing.
-  const config = save(file, plan);
+  const config = saveConfig(file, plan, exists || options.force === true);
   dialogue.tell(`Wrote ${shown}`);
 
   const mustLearn = platform && plan.admins.length === 0;
   const admin = mustLearn && options.code ? await waitForAdmin(config, platform, dialogue) : undefined;
   if (admin) {
-    save(file, { ...plan, admins: [admin] });
-    dialogue.tell(`${admin} is the admin.`);
+    recordAdmin(file, admin, dialogue);
   } else {
     if (platform?.onceConnected) dialogue.tell(platform.onceConnected);
     if (mustLearn)
@@ -122,13 +123,14 @@ async function connect(platform: Platform, dotenv: string, dialogue: Dialogue): 
   return { section, settings, variables: Object.fromEntries(secrets.map(({ key, name }) => [key, name])) };
 }
 
-/** It is loaded first, so that a config which would not start never replaces one. */
-function save(file: string, plan: Plan): Config {
-  const source = renderConfig(plan);
-  const config = parseConfig(file, source, process.env);
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, source);
-  return config;
+function recordAdmin(file: string, admin: string, dialogue: Dialogue): void {
+  try {
+    addAdmin(file, admin);
+  } catch (error) {
+    // The code is spent, so the id must not be lost.
+    throw new SettingsError(`${messageOf(error)}\nAdd ${admin} to access.admins yourself.`);
+  }
+  dialogue.tell(`${admin} is the admin.`);
 }
 
 async function waitForAdmin(

@@ -10,9 +10,11 @@ export interface Plan {
   /** `variables` says which variable holds each credential. */
   chat?: { section: string; variables: Record<string, string>; settings: Record<string, string> };
   admins: readonly string[];
+  /** That of the config which this one replaces, as it was written there. */
+  dataDir?: string;
 }
 
-export function renderConfig({ workspace, harness, chat, admins }: Plan): string {
+export function renderConfig({ workspace, harness, chat, admins, dataDir }: Plan): string {
   const inPackage = (name: string): string => join(PACKAGE_ROOT, 'config', name);
   const optional = (key: string, value: string | undefined, example: string): string =>
     value ? `${key}: ${scalar(value)}` : `# ${key}: ${example}`;
@@ -33,6 +35,7 @@ access:
     `# yaml-language-server: $schema=${pathToFileURL(inPackage('threadlane.schema.json'))}
 # After a change, run \`threadlane doctor\` and restart the bot.
 # More keys are shown in ${inPackage('threadlane.example.yaml')}`,
+    ...(dataDir ? [`# Where records, worktrees and transcripts are kept.\ndataDir: ${JSON.stringify(dataDir)}`] : []),
     ...(chatSections ?? []),
     `# The local page, which only this machine can reach. \`threadlane start\` prints its link.
 web:
