@@ -16,9 +16,14 @@ import { gitEnv, makeRepo, tempDir } from '../support/repo.ts';
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 const shell = (script: string) => createCommandHarness({ command: ['/bin/sh', '-c', script], args: [], env: {} });
 
-async function arrange(harness: Harness, limits = {}, newTree?: ManagerOptions['newTree']) {
+async function arrange(harness: Harness, limits = {}, newTree?: ManagerOptions['newTree'], setup?: string) {
   const [dataDir, repo] = [tempDir(), await makeRepo({ 'a.txt': 'a\n' })];
-  const settings = { dataDir, limits, workspaces: { shop: { path: repo.path } }, defaults: { harness: 'claude' } };
+  const settings = {
+    dataDir,
+    limits,
+    workspaces: { shop: { path: repo.path, setup } },
+    defaults: { harness: 'claude' },
+  };
   const config = parseConfig(join(dataDir, 'threadlane.yaml'), JSON.stringify(settings), {});
   const { collections, installation } = await openStore(dataDir, log);
   const ledger = await Ledger.open(collections, log);
@@ -93,6 +98,12 @@ test('a lane that is slow to set up holds up no admission, and can be cancelled 
   await manager.cancel([(await cancelled())?.id ?? ''], 'you');
   await expect.poll(cancelled).toMatchObject({ state: 'cancelled', runs: [] });
   await expect.poll(slow).toMatchObject({ state: 'failed', problem: { code: 'setup_failed' }, runs: [] });
+});
+
+test('a set-up that times out shows the end of its output', async () => {
+  const { submit } = await arrange(shell('true'), { setupTimeout: '4s' }, undefined, 'echo stuck here; sleep 60');
+  const problem = { code: 'setup_failed', detail: expect.stringMatching(/^it took longer than .*\nstuck here$/) };
+  await expect.poll(await submit('one')).toMatchObject({ state: 'failed', problem });
 });
 
 test('a harness that is tied to a directory resumes nothing that began elsewhere', async () => {

@@ -30,6 +30,12 @@ export async function setUp(context: RunContext, site: Site, signal: AbortSignal
   parts.monitor.enter(task.id, 'setup');
   const { end, output } = await runShell(context, { label: 'setup', command, directory: lane.directory }, signal);
   if (end === 'passed') return parts.lanes.recordSetup(repo, lane.top, command, start, signal);
+  // Whatever is thrown after a deadline, its reason is what gets reported, so the output has to go into that.
+  const late = signal.reason instanceof Halt ? signal.reason.problem : undefined;
+  if (late?.code === 'setup_failed' && output) {
+    const why = `${late.detail}\n`;
+    late.detail = `${why}${tail(output, DETAIL_CHARS - why.length)}`;
+  }
   signal.throwIfAborted();
   // If this fails, the lane's next task saves the same files and says so.
   await parts.lanes.sweep(repo, lane.top, task.id, signal).catch(() => {});
