@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Run } from '../../model/task.ts';
 import { pause } from '../../model/waiting.ts';
 import type { Harness, Job, Outcome } from '../../ports/harness.ts';
@@ -12,6 +13,9 @@ import { Watchdog } from './watchdog.ts';
 const GRACE_MS = 3000;
 /** How often to note a run's processes, some of which later lose their parent and their marker. */
 const CENSUS_MS = 5000;
+/** Each census reads the whole process table, so many runs at once share this one budget. */
+const CENSUS_GAP_MS = 1000;
+const censuses = pLimit(1);
 
 /** One process of the harness, from its start until all that it launched is gone. */
 export async function runOnce(
@@ -68,7 +72,7 @@ async function untilHalted(
   run: (signal: AbortSignal) => Promise<Outcome>,
 ): Promise<Outcome> {
   const [cancel, over] = [new AbortController(), new AbortController()];
-  const census = setInterval(() => void tree.remember(), CENSUS_MS);
+  void keepTrack(tree, over.signal);
   const running = run(cancel.signal).finally(() => over.abort());
   const windDown = async (): Promise<Outcome> => {
     await new Promise((resolve) => halted.addEventListener('abort', resolve, { signal: over.signal }));
@@ -78,6 +82,13 @@ async function untilHalted(
     await pause(GRACE_MS, over.signal);
     return { answer: '' };
   };
-  const outcome = await Promise.race([running, windDown()]).finally(() => clearInterval(census));
+  const outcome = await Promise.race([running, windDown()]).finally(() => over.abort());
   return halted.aborted ? { answer: outcome.answer, problem: problemOf(halted.reason, 'internal') } : outcome;
+}
+
+async function keepTrack(tree: Tree, over: AbortSignal): Promise<void> {
+  while (!over.aborted) {
+    await pause(CENSUS_MS, over);
+    await censuses(async () => over.aborted || tree.remember().then(() => pause(CENSUS_GAP_MS, over)));
+  }
 }

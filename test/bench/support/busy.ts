@@ -9,7 +9,7 @@ import { summary } from './measure.ts';
 /** Threads whose harness prints a line a second for as many seconds as its task says, and what their boards did. */
 export function busyThreads() {
   const marks = tempDir();
-  const script = `set -- $(tail -n 1); n=0; while test $n -lt $2; do n=$((n + 1)); echo step $n; sleep 1; done; echo > ${marks}/$1`;
+  const script = `while read line; do :; done; set -- $line; n=0; while test $n -lt $2; do n=$((n + 1)); echo step $n; sleep 1; done; echo > ${marks}/$1`;
 
   async function watch(slack: Slack, lifetimes: number[], gapMs: number) {
     const threads: { thread: string; text: string; at: number; longest: number; final?: number }[] = [];
