@@ -14,6 +14,9 @@ import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
 /** A silent task's clock moves on less often as it ages. */
 const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
 
+/** With no more boards than this, an answer is worth an edit of its own, just ahead of the result. */
+const FEW_BOARDS = 5;
+
 /** Where a platform's boards go. */
 export type Screen = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
 
@@ -93,7 +96,7 @@ export class Presenter {
 
   #present(turn: Turn, screen: Screen): void {
     const { id, thread } = turn;
-    const [last, milestones] = [this.#boards.get(id), milestonesOf(turn)];
+    const [last, milestones] = [this.#boards.get(id), milestonesOf(turn, this.#boards.size <= FEW_BOARDS)];
     const wait = Math.min(Math.max((Date.now() - turn.startedAt) * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
     clearTimeout(last?.tick);
     this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#soon(id)) : undefined });
@@ -126,11 +129,11 @@ export class Presenter {
 }
 
 /** Changes whenever something has happened that a person is waiting to see. The rest is progress. */
-function milestonesOf({ tasks }: Turn): string {
+function milestonesOf({ tasks }: Turn, hasRoom: boolean): string {
   return JSON.stringify(
     tasks.map((task) => [
       isLive(task),
-      task.answer !== undefined,
+      hasRoom && task.answer !== undefined,
       openAsk(task)?.at,
       task.asks?.length,
       task.quarantined,

@@ -86,7 +86,7 @@ export class Window {
 
 function milestonesOf({ parts }: View): string {
   const rows = parts.flatMap((part) => (part.kind === 'row' ? part : []));
-  return JSON.stringify(rows.map(({ buttons, bodies }) => [buttons.map(({ action }) => action), bodies.length]));
+  return JSON.stringify(rows.map(({ buttons }) => buttons.map(({ action }) => action)));
 }
 
 async function done(delivery: Promise<boolean>): Promise<void> {

@@ -5,6 +5,8 @@ import type { Pace } from '../../ports/chat.ts';
 const WINDOW_MS = 61_000;
 /** Progress may use this much of the budget. The rest is held back for what people are waiting to see. */
 const PROGRESS_SHARE = 0.6;
+/** It also stops when this much is spent in all, so that some is left however many tasks have just ended. */
+const PROGRESS_CEILING = 0.8;
 const POST_BURST = 5;
 
 /** A message that wants an edit. It may become urgent while it waits: call `review` then. */
@@ -61,7 +63,7 @@ export class EditBudget {
 
   #readyAt({ urgent, sentAt, bornAt }: Claim): number {
     const { editsPerMinute, editGapMs, ageShare = 0 } = this.#pace;
-    const allowed = Math.ceil(editsPerMinute * (urgent ? 1 : PROGRESS_SHARE));
+    const allowed = Math.ceil(editsPerMinute * (urgent ? 1 : PROGRESS_CEILING));
     const oldest = this.#spent.at(-allowed);
     const open = Math.max(this.#heldUntil, oldest === undefined ? 0 : oldest + WINDOW_MS);
     const gap = Math.max(editGapMs, Math.max(0, sentAt - bornAt) * ageShare);
