@@ -10,10 +10,17 @@ const OUT_OF_REACH = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
 /** Linux's table. */
 export const procfs: ProcessTable = {
-  list(entry: string): Promise<ProcessInfo[]> {
+  list(entry: string, since = '0'): Promise<ProcessInfo[]> {
     // Read in one go, so that parents and children are seen at nearly the same moment.
     const statuses = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || []);
-    return pLimit(8).map(statuses, async (status) => ({ ...status, marked: await hasEntry(status.pid, entry) }));
+    const limit = pLimit(8);
+    // Environments are slow to read, and a desktop has hundreds that are older than any run.
+    return Promise.all(
+      statuses.map(async (status) => ({
+        ...status,
+        marked: Number(status.started) >= Number(since) && (await limit(hasEntry, status.pid, entry)),
+      })),
+    );
   },
 
   async startOf(pid: number): Promise<string | undefined> {

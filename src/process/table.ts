@@ -11,8 +11,8 @@ export interface ProcessInfo {
 
 /** The operating system's list of processes. */
 export interface ProcessTable {
-  /** `entry` is a whole `NAME=value` to look for in each environment. */
-  list(entry: string): Promise<ProcessInfo[]>;
+  /** `entry` is a whole `NAME=value` to look for in each environment. None that started before `since` can have it. */
+  list(entry: string, since?: string): Promise<ProcessInfo[]>;
   /** When the process that now has this id started, if there is one. */
   startOf(pid: number): Promise<string | undefined>;
 }

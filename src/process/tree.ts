@@ -37,6 +37,8 @@ export class ProcessTree {
   readonly #children = new Set<number>();
   readonly #newGroups: number[] = [];
   #members: readonly ProcessInfo[] = [];
+  /** When its first process started. Unknown to a tree that only stops what a crash left. */
+  #began: Promise<string | undefined> | undefined;
   #closed = false;
   #stopping: Promise<boolean> | undefined;
 
@@ -79,6 +81,7 @@ export class ProcessTree {
   }
 
   async #follow(pid: number, reaped: Promise<unknown>): Promise<void> {
+    this.#began ??= table.startOf(pid).catch(() => undefined);
     this.#children.add(pid);
     this.#newGroups.push(pid);
     await reaped;
@@ -111,6 +114,7 @@ export class ProcessTree {
 
   #look(): Promise<readonly ProcessInfo[]> {
     return this.#oneAtATime(async () => {
+      const began = await this.#began;
       const newGroups = [...this.#newGroups];
       const clues = {
         self: process.pid,
@@ -118,7 +122,7 @@ export class ProcessTree {
         known: new Set(this.#members.map(identityOf)),
         groups: new Set([...newGroups, ...this.#members.map(({ group }) => group)]),
       };
-      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`), clues);
+      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`, began), clues);
       this.#newGroups.splice(0, newGroups.length);
       return this.#members;
     });

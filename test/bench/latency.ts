@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,10 +11,13 @@ import { summary, timed, until } from './support/measure.ts';
 import { generateRepo, pathOf } from './support/repository.ts';
 
 const ROUNDS = 11;
+/** As on a desktop. Confirming that a run's processes are gone means looking through them all. */
+const OTHER_PROCESSES = 500;
 /** So that no figure includes a wait for Slack's rate limit. */
 const REST_MS = 2500;
 
 test('first reply, answer and cancel, on 2,000 files', async () => {
+  crowd(OTHER_PROCESSES);
   const marks = tempDir();
   const harnesses = {
     quick: shell(`cat > /dev/null; sleep 0.3; echo $$ >> ${pathOf(1)}; echo The answer.; echo > ${marks}/exited`),
@@ -74,4 +78,11 @@ function isRunning(pid: string): boolean {
   } catch {
     return false;
   }
+}
+
+function crowd(count: number): void {
+  const idlers = Array.from({ length: count }, () => spawn('sleep', ['600'], { stdio: 'ignore' }));
+  onTestFinished(() => {
+    for (const idler of idlers) idler.kill();
+  });
 }
