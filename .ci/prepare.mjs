@@ -2,11 +2,10 @@
 // It is JavaScript because it runs before the compiler is installed.
 // @ts-check
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const PAGE = 'adapters/chat/web/page';
 const BUILT = 'dist/.built';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -15,12 +14,12 @@ if (process.argv[2] === 'build') build();
 // `npm ci` builds too, through the `prepare` script.
 else if (changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json'))
   run('npm', 'ci', '--include=dev');
-else if (Math.max(...['src', 'adapters', 'tsconfig.json'].map(changedAt)) > changedAt(BUILT)) build();
+else if (Math.max(...['src', 'adapters', 'tsconfig.json', '.ci/bundle.mjs'].map(changedAt)) > changedAt(BUILT)) build();
 
 /** @returns {void} */
 function build() {
   // For `npm install --global <git URL>`, npm runs this in a clone into which it has installed nothing.
-  if (!existsSync('node_modules/.bin/tsc')) {
+  if (!existsSync('node_modules/.bin/rolldown')) {
     run(
       'npm',
       'ci',
@@ -31,10 +30,7 @@ function build() {
       `--prefix=${process.cwd()}`,
     );
   }
-  rmSync('dist', { recursive: true, force: true });
-  for (const project of ['.', PAGE]) run('node_modules/.bin/tsc', '-p', project);
-  cpSync(PAGE, join('dist', PAGE), { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
-  chmodSync('dist/src/cli/main.js', 0o755);
+  run(process.execPath, '.ci/bundle.mjs');
   writeFileSync(BUILT, '');
 }
 

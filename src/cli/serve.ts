@@ -25,14 +25,13 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
 
   const lost = new AbortController();
   try {
-    const warnings = warningsOf(host, config);
     const connections = await loadChats(config, host, { log, welcome, signal: stop });
     for (const { chat } of connections) {
       await patiently(() => host.connect(chat, (error) => lost.abort(error)), log, stop);
     }
     await host.serve();
     for (const line of new Set(connections.map(({ greeting }) => greeting()))) console.log(line);
-    for (const warning of await warnings) console.log(warning);
+    for (const warning of await warningsOf(host, config)) console.log(warning);
     console.log('Threadlane is ready. Ctrl-C stops it.');
     await onReady?.(connections);
     await aborted(AbortSignal.any([stop, lost.signal]));

@@ -6,7 +6,7 @@ import { idsOn, prepareBot } from '../support/bot.ts';
 import { firstReply, shell, startBareBolt } from './support/bots.ts';
 import { cpuMs, median, residentMb, summary, timed, until } from './support/measure.ts';
 
-const ROUNDS = 7;
+const ROUNDS = 15;
 const IDLE_MS = 30_000;
 const harnesses = { quick: shell('echo Done.') };
 

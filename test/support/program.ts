@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { gitEnv, tempDir } from './repo.ts';
 
-export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
 const TOOLS = ['git', 'sh', 'bash', 'env', 'ps', 'cat', 'sleep', 'ls', 'mkdir', 'rm', 'touch', 'uname'];
 

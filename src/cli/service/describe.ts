@@ -22,7 +22,7 @@ export function serviceFor({ file, secrets }: Config): Service {
   const node = found && realpathSync(found) === realpathSync(process.execPath) ? found : process.execPath;
   const inherited = Object.entries(cleanEnvironment(process.env, { inherit: LOGIN_FOLDERS, secrets }));
   return {
-    command: [node, join(PACKAGE_ROOT, 'dist', 'src', 'cli', 'main.js'), 'start', '--config', file],
+    command: [node, join(PACKAGE_ROOT, 'dist', 'main.js'), 'start', '--config', file],
     env: {
       ...Object.fromEntries(inherited.filter(([name]) => !OF_THE_SESSION.test(name))),
       PATH: [...folders, ...(found ? [] : [dirname(node)])].join(delimiter),

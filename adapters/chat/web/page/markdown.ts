@@ -1,5 +1,4 @@
-import type { MarkedToken, Token, Tokens } from 'marked';
-import { Lexer } from './marked.ts';
+import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { type Child, h, type Tree, textOf } from './tree.ts';
 
 const LINK_PROTOCOLS = new Set(['http:', 'https:', 'mailto:']);

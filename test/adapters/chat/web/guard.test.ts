@@ -106,23 +106,17 @@ describe('the page', () => {
     expect(response.headers.get('referrer-policy')).toBe('same-origin');
   });
 
-  test('gets its styles and the Markdown lexer', async () => {
+  test('gets its styles', async () => {
     const { chat } = await startWeb();
-    const styles = await fetch(`${chat.url()}adapters/chat/web/page/base.css`);
-    const lexer = await fetch(`${chat.url()}adapters/chat/web/page/marked.js`);
+    const styles = await fetch(`${chat.url()}base.css`);
     expect(styles.headers.get('content-type')).toMatch(/^text\/css/);
-    expect(await lexer.text()).toMatch(/export\s*\{.*\bLexer\b/s);
   });
 
-  test.each([
-    'package.json',
-    'adapters/chat/web/page/tsconfig.json',
-    'adapters/chat/web/page/../token.ts',
-    'adapters/chat/web/page/..%2Ftoken.ts',
-    'adapters/chat/web/page/missing.css',
-    'api/files/missing',
-  ])('has no %s', async (path) => {
-    const web = await startWeb();
-    expect(await statusOf(web, rootOf(web) + path)).toBe(404);
-  });
+  test.each(['package.json', 'tsconfig.json', 'api.ts', '..%2Ftoken.ts', 'missing.css', 'api/files/missing'])(
+    'has no %s',
+    async (path) => {
+      const web = await startWeb();
+      expect(await statusOf(web, rootOf(web) + path)).toBe(404);
+    },
+  );
 });
