@@ -23,6 +23,9 @@ const COMMON = Object.values({
   native: 'CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR DOTNET_ROOT',
 }).flatMap((names) => names.split(' '));
 
+/** How gh finds its login: a token, or on Linux the desktop's keyring. */
+export const GH_LOGIN: readonly string[] = ['GH_*', 'GITHUB_TOKEN', 'DBUS_SESSION_BUS_ADDRESS'];
+
 /** The part of the host's environment that a child may have. */
 export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules): Record<string, string> {
   const patterns = [...COMMON, ...(rules.inherit ?? [])];

@@ -7,6 +7,7 @@ import { masked } from '../../model/secrets.ts';
 import type { Task } from '../../model/task.ts';
 import { messageOf, oneLine, tail } from '../../model/text.ts';
 import { unlessAborted, withDeadline } from '../../model/waiting.ts';
+import { GH_LOGIN } from '../../process/environment.ts';
 import { byName } from '../../settings/config.ts';
 import type { RunnerParts } from '../run/context.ts';
 import { branchFor, messageFor } from './message.ts';
@@ -16,7 +17,8 @@ export type CourierParts = Pick<RunnerParts, 'config' | 'ledger' | 'deliveries' 
 /** What git and gh need in order to act as the operator. */
 const CREDENTIALS = [
   'GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL',
-  'GIT_SSH* GIT_ASKPASS GH_* GITHUB_TOKEN DBUS_SESSION_BUS_ADDRESS',
+  'GIT_SSH* GIT_ASKPASS',
+  ...GH_LOGIN,
 ].flatMap((names) => names.split(' '));
 
 /** Takes one artifact to a branch, and on to a pull request. Every step can be repeated, so a failure can be retried. */

@@ -2,6 +2,7 @@ import type { Repository } from '../../lanes/lanes.ts';
 import type { Origin } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { unlessAborted } from '../../model/waiting.ts';
+import { GH_LOGIN } from '../../process/environment.ts';
 import { Halt } from '../halt.ts';
 import type { RunContext } from './context.ts';
 
@@ -33,7 +34,7 @@ function pullRequest(context: RunContext, pr: string, signal: AbortSignal): Prom
   return context.withProcesses(context.task.workspace.path, (tree) => {
     const child = tree.launch({
       command: ['gh', 'pr', 'diff', '--color=never', pr],
-      inherit: ['GH_*', 'GITHUB_TOKEN'],
+      inherit: GH_LOGIN,
     });
     child.endInput();
     const read = async (): Promise<string> => {
