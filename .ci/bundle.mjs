@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { build } from 'rolldown';
 
 const PAGE = 'adapters/chat/web/page';
+const NOTICE = /(^|\/)(licen[cs]e|notice|copying)(-\w+)?(\.(md|txt))?$/i;
+const LEGAL_ONLY = { legal: true, annotation: false, jsdoc: false };
 
 /**
  * Bolt's entry also loads Express and its other HTTP receivers, which are half of its size and which no bundler can drop
@@ -22,6 +24,12 @@ const socketModeOnly = {
       : null,
 };
 
+/**
+ * A library that is not installed would otherwise be left as an import, which fails only when a user needs it.
+ * @type {import('rolldown').InputOptions['onLog']}
+ */
+const onLog = (level, log, next) => next(log.code === 'UNRESOLVED_IMPORT' ? 'error' : level, log);
+
 rmSync('dist', { recursive: true, force: true });
 const bundles = await build([
   {
@@ -29,11 +37,12 @@ const bundles = await build([
     platform: 'node',
     external: Object.keys(manifestOf('.').dependencies),
     plugins: [socketModeOnly],
+    onLog,
     // Names and lines stay, so that a stack trace can be read. V8 keeps a file's source in memory, at two bytes a
     // character if any is beyond Latin-1.
-    output: { dir: 'dist', comments: false, charset: 'ascii' },
+    output: { dir: 'dist', comments: LEGAL_ONLY, charset: 'ascii' },
   },
-  { input: `${PAGE}/main.ts`, platform: 'browser', output: { dir: 'dist/page', comments: false } },
+  { input: `${PAGE}/main.ts`, platform: 'browser', onLog, output: { dir: 'dist/page', comments: LEGAL_ONLY } },
 ]);
 cpSync(PAGE, 'dist/page', { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
 chmodSync('dist/main.js', 0o755);
@@ -48,7 +57,9 @@ writeFileSync('dist/LICENSES.txt', [...new Set([...libraries].map(noticeOf))].so
  */
 function noticeOf(folder) {
   const { name, version, license } = manifestOf(folder);
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((file) => NOTICE.test(file) && !file.includes('node_modules'))
+    .sort();
   const texts = files.map((file) => readFileSync(join(folder, file), 'utf8').trim());
   return [`== ${name} ${version} (${license}) ==`, ...texts].join('\n\n');
 }

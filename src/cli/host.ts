@@ -82,7 +82,8 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
   const parts = { config, ledger, manager, presenter, log, seen: new Seen(collections, log) };
   const desk = new BotDesk(parts);
-  const connected: { chat: Chat; inbox: ChatInbox; outbox: Outbox }[] = [];
+  const inboxes: ChatInbox[] = [];
+  const connected: { chat: Chat; outbox: Outbox }[] = [];
   let server: DeskServer | undefined;
 
   return {
@@ -97,9 +98,11 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     async connect(chat, onLost) {
       const outbox = new Outbox(chat, { ...config, collections, log });
       const inbox = new ChatInbox({ ...parts, chat, outbox });
+      // Already now, since a stop does not wait for the connection.
+      inboxes.push(inbox);
       const unsent = await outbox.unsent();
       await chat.start(inbox, onLost);
-      connected.push({ chat, inbox, outbox });
+      connected.push({ chat, outbox });
       outbox.resend(unsent);
       threads.connect(chat);
       presenter.connect(chat.platform, outbox);
@@ -116,7 +119,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
 
     async close() {
       server?.refuse();
-      await Promise.all([...connected.map(({ inbox }) => inbox.close()), manager.stop()]);
+      await Promise.all([...inboxes.map((inbox) => inbox.close()), manager.stop()]);
       const shown = presenter.flush().then(() => Promise.all(connected.map(({ outbox }) => outbox.idle())));
       await Promise.race([shown, pause(FAREWELL_MS)]);
       presenter.stop();

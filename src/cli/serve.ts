@@ -1,4 +1,4 @@
-import { pause } from '../model/waiting.ts';
+import { pause, unlessAborted } from '../model/waiting.ts';
 import { ChatError } from '../ports/chat.ts';
 import type { Log } from '../ports/host.ts';
 import type { Config } from '../settings/config.ts';
@@ -31,7 +31,7 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
     }
     await host.serve();
     for (const line of new Set(connections.map(({ greeting }) => greeting()))) console.log(line);
-    for (const warning of await warningsOf(host, config)) console.log(warning);
+    for (const warning of await unlessAborted(warningsOf(host, config), stop)) console.log(warning);
     console.log('Threadlane is ready. Ctrl-C stops it.');
     await onReady?.(connections);
     await aborted(AbortSignal.any([stop, lost.signal]));
@@ -48,16 +48,16 @@ export async function serve({ welcome, onReady, ...options }: ServeOptions): Pro
 async function patiently(connect: () => Promise<void>, log: Log, stop: AbortSignal): Promise<void> {
   for (const ms of [500, 1000, 2000, 4000, 8000]) {
     try {
-      return await connect();
+      return await unlessAborted(connect(), stop);
     } catch (error) {
       const passing = ['unavailable', 'unknown_outcome', 'rate_limited'];
       if (!(error instanceof ChatError) || !passing.includes(error.code)) throw error;
       log.warn({ error: error.message }, 'could not connect; trying again');
       await pause(Math.max(ms, error.retryAfterMs ?? 0), stop);
-      if (stop.aborted) throw error;
+      stop.throwIfAborted();
     }
   }
-  return connect();
+  return unlessAborted(connect(), stop);
 }
 
 async function warningsOf({ manager: { roster } }: Host, config: Config): Promise<string[]> {

@@ -111,6 +111,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
       // A process that is here for one request would be gone before a spare was ready.
       if (options.since === undefined) upkeep.start();
     },
-    stop: async () => void (await Promise.all([dispatcher.stop(), upkeep.stop(), artifacts.idle()])),
+    stop: async () =>
+      void (await Promise.all([dispatcher.stop(), upkeep.stop(), artifacts.idle(), parts.roster.stop()])),
   };
 }

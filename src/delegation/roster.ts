@@ -15,6 +15,7 @@ export class Roster {
   readonly #harnesses: ReadonlyMap<string, Harness>;
   readonly #surroundings: Surroundings;
   readonly #versions = new Map<string, Promise<string | undefined>>();
+  readonly #stopping = new AbortController();
 
   constructor(harnesses: ReadonlyMap<string, Harness>, surroundings: Surroundings) {
     this.#harnesses = harnesses;
@@ -47,17 +48,24 @@ export class Roster {
     this.#versions.delete(name);
   }
 
+  /** Ends the detections that are under way. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#versions.values());
+  }
+
   async #detect(name: string): Promise<string | undefined> {
     const harness = this.get(name);
     if (!harness) return undefined;
     const tree = new ProcessTree({ ...this.#surroundings, marker: randomUUID(), directory: tmpdir() });
-    const version = await withDeadline({ ms: DETECT_MS, late: new Error('no answer') }, (signal) =>
-      unlessAborted(harness.detect(tree.launch), signal),
-    ).catch(async () => {
-      await tree.stop();
-      // It is there, or it could not hang. Its run will show what is wrong with it.
-      return '';
-    });
+    const limit = { ms: DETECT_MS, late: new Error('no answer'), outer: this.#stopping.signal };
+    const version = await withDeadline(limit, (signal) => unlessAborted(harness.detect(tree.launch), signal)).catch(
+      async () => {
+        await tree.stop();
+        // It is there, or it could not hang. Its run will show what is wrong with it.
+        return '';
+      },
+    );
     if (version === undefined) setTimeout(() => this.forget(name), MISSING_FOR_MS).unref();
     return version;
   }

@@ -1,6 +1,11 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
-import { startBot } from '../support/bot.ts';
+import { prepareBot, startBot } from '../support/bot.ts';
+import { tempDir } from '../support/repo.ts';
 
 test('after a restart old buttons work, and redelivered messages do nothing', async () => {
   const { slack, repo, sees, ask, runs, program, start } = await startBot();
@@ -76,4 +81,24 @@ test('a lost response, a rate limit and a deleted board lose nothing and double 
   open('two');
   await sees(sent, '✓ ant');
   expect(slack.replies(sent.thread)).toHaveLength(1);
+});
+
+test('a stop does not wait for a harness that will not tell its version, and ends it', async () => {
+  const file = join(tempDir(), 'pid');
+  const mute = { type: 'claude', command: ['sh', '-c', `echo $$ > ${file}; exec sleep 600`] };
+  const program = (await prepareBot({ harnesses: { mute } })).cli('start');
+  await expect.poll(() => readFileSync(file, 'utf8')).toMatch(/\d\n/);
+  expect(await program.stop()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('is ready') });
+  expect(isAlive(Number(readFileSync(file, 'utf8')))).toBe(false);
+});
+
+test('a stop does not wait for a platform that will not answer', async () => {
+  const silent = createServer((socket) => socket.resume().on('error', () => {})).listen(0, '127.0.0.1');
+  onTestFinished(() => void silent.close());
+  await once(silent, 'listening');
+  const apiUrl = `http://127.0.0.1:${(silent.address() as AddressInfo).port}/`;
+  const { cli } = await prepareBot({ config: { slack: { botToken: 'xoxb-dummy', appToken: 'xapp-dummy', apiUrl } } });
+  const program = cli('start');
+  await once(silent, 'connection');
+  expect(await program.stop()).toEqual({ code: 0, stdout: '', stderr: '' });
 });

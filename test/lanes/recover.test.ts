@@ -1,23 +1,15 @@
-import { mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import type { IntegrateRequest } from '../../src/lanes/lanes.ts';
+import { compiled } from '../support/compile.ts';
 import { artifactOf, remove, type World, world } from './setup.ts';
 
 const project = fileURLToPath(new URL('../..', import.meta.url));
-let built: string;
-
-// A process that is to be killed has to be a real one, and Node 20 runs no TypeScript.
-beforeAll(async () => {
-  built = await mkdtemp(join(tmpdir(), 'threadlane-built-'));
-  await execa('tsc', ['--noCheck', '--outDir', built], { cwd: project, preferLocal: true });
-  await symlink(join(project, 'node_modules'), join(built, 'node_modules'));
-  await writeFile(join(built, 'package.json'), '{"type":"module"}');
-  return () => rm(built, { recursive: true });
-});
+// A process that is to be killed has to be a real one.
+const module = await compiled('src/lanes/lanes.ts');
 
 interface Interruption {
   method: 'integrate' | 'undo' | 'recover';
@@ -27,7 +19,7 @@ interface Interruption {
 }
 
 async function interrupt({ options, repo }: World, plan: Interruption): Promise<{ killed: boolean; output: string }> {
-  const argument = { module: join(built, 'src/lanes/lanes.js'), options, repo, action: 'kill', ...plan };
+  const argument = { module, options, repo, action: 'kill', ...plan };
   const script = join(project, 'test/lanes/interrupted.mjs');
   const { signal, stdout, stderr } = await execa(process.execPath, [script, JSON.stringify(argument)], {
     reject: false,

@@ -116,3 +116,14 @@ test('launches nothing once it is stopping', async () => {
   expect(await stopped).toBe(true);
   expect(existsSync(join(directory, 'ran'))).toBe(false);
 });
+
+test("stops what an earlier command left, although the run's latest one is younger", async () => {
+  const tree = newTree();
+  const first = tree.launch({ command: parentOf(POLITE, { detached: true }) });
+  const orphan = Number(await firstLine(first));
+  await firstLine(tree.launch({ command: node(POLITE) }));
+  first.endInput();
+  await first.exit;
+  expect(await tree.stop()).toBe(true);
+  expect(isAlive(orphan)).toBe(false);
+});

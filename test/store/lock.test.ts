@@ -1,24 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { execa } from 'execa';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
+import { compiled } from '../support/compile.ts';
 import { tempDir } from '../support/repo.ts';
 
-let built: string;
-
-// The lock is between processes, and Node 20 runs no TypeScript.
-beforeAll(async () => {
-  built = await mkdtemp(join(tmpdir(), 'threadlane-built-'));
-  await execa('tsc', ['--noCheck', '--outDir', built], { cwd: PACKAGE_ROOT, preferLocal: true });
-  await symlink(join(PACKAGE_ROOT, 'node_modules'), join(built, 'node_modules'));
-  await writeFile(join(built, 'package.json'), '{"type":"module"}');
-  return () => rm(built, { recursive: true });
-});
+const lock = await compiled('src/store/lock.ts');
 
 interface Claimant {
   /** Resolves with whether it holds the folder afterwards. */
@@ -27,7 +16,7 @@ interface Claimant {
 }
 
 function claimant(folder: string): Claimant {
-  const args = ['--expose-gc', join(PACKAGE_ROOT, 'test/store/claimant.mjs'), join(built, 'src/store/lock.js'), folder];
+  const args = ['--expose-gc', join(PACKAGE_ROOT, 'test/store/claimant.mjs'), lock, folder];
   const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const exit = once(child, 'exit');
   const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
