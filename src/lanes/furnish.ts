@@ -47,6 +47,13 @@ export async function stillHolds({ git }: Context, setup: Setup, files: string):
   return !differences.some(({ path }) => isManifest(path) || written.has(path) || isMade(path));
 }
 
+/** Whether a task's work has changed what set-up installs. One that cloned a repository could not run again in place. */
+export async function outgrewSetup({ git, layout }: Context, top: string, work: string): Promise<boolean> {
+  const { setup } = await inventoryOf(layout, top);
+  if (!setup || setup.repositories?.length) return false;
+  return (await compareTrees(git, setup.start, work)).some(({ path }) => isManifest(path));
+}
+
 async function writeAgain({ layout }: Context, lane: Lane, { changes }: Setup): Promise<void> {
   if (changes.length === 0) return;
   await removeFiles(

@@ -4,7 +4,7 @@ import { collect, sweep } from './collect.ts';
 import { defaultBranch, deleteRefs, mergeBase } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes, patch } from './diff.ts';
-import { furnish, recordSetup } from './furnish.ts';
+import { furnish, outgrewSetup, recordSetup } from './furnish.ts';
 import { type Environment, Git } from './git.ts';
 import { finishedJournals, foldersIn, heldRefs } from './holdings.ts';
 import { integrate, recover, undo } from './integrate.ts';
@@ -114,6 +114,10 @@ export class Lanes {
   /** After a set-up that passed. What it wrote is then no part of the lane's changes. */
   recordSetup(repo: Repository, top: string, command: string, start: string, signal?: AbortSignal): Promise<void> {
     return this.#locks.hold(top, () => recordSetup(this.#context(repo, signal), top, command, start));
+  }
+
+  outgrewSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<boolean> {
+    return outgrewSetup(this.#context(repo, signal), top, work);
   }
 
   /** Removes a lane, but only once its files are saved. Nothing may be running in it. */

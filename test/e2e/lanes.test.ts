@@ -55,3 +55,21 @@ test('after a kill during set-up the lane is used again, and set-up runs from th
   await slack.click(await sees(sent, 'interrupted'), 'Retry');
   await sees(sent, /✓ ant[\s\S]*whole/);
 });
+
+test('a result that changes the dependencies is set up before it is verified', async () => {
+  const repo = await makeRepo({ '.gitignore': 'deps\n', 'package.json': 'old\n' });
+  const log = join(tempDir(), 'log');
+  const setup = `printf x >> ${log}; test "$(cat package.json)" != bad || { echo no such package; exit 1; }; cat package.json > deps`;
+  const workspace = { setup, verify: 'test "$(cat deps)" = "$(cat package.json)"' };
+  const { ask } = await startBot({ repo, workspace });
+  const { thread } = await ask('write app.txt one', 'verify passed');
+  expect(readFileSync(log, 'utf8')).toBe('x');
+  await ask('write package.json new', /2 files.*verify passed/, { thread });
+  expect(readFileSync(log, 'utf8')).toBe('xx');
+
+  const board = await ask('write package.json bad', /✓ ant[\s\S]*verify failed/, { thread });
+  expect(board.text).toMatch(/Not run: the dependencies changed, and .* did not pass.\nno such package/);
+  expect(board.buttons).toContain('Integrate');
+  await ask('discard', 'Discarded', { thread });
+  await ask('read deps', /✓ ant[\s\S]*\nold/);
+});

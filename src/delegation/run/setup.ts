@@ -1,10 +1,11 @@
 import type { PreparedLane, Repository } from '../../lanes/lanes.ts';
 import type { Note } from '../../model/note.ts';
 import { tail } from '../../model/text.ts';
-import type { WorkspaceSettings } from '../../settings/config.ts';
+import { unlessAborted, withDeadline } from '../../model/waiting.ts';
+import { byName, type WorkspaceSettings } from '../../settings/config.ts';
 import { Halt } from '../halt.ts';
 import type { RunContext } from './context.ts';
-import { runShell } from './shell.ts';
+import { runShell, type ShellResult } from './shell.ts';
 
 /** What a row has room for. The end of the output is what says why. */
 const DETAIL_CHARS = 400;
@@ -40,6 +41,26 @@ export async function setUp(context: RunContext, site: Site, signal: AbortSignal
   // If this fails, the lane's next task saves the same files and says so.
   await parts.lanes.sweep(repo, lane.top, task.id, signal).catch(() => {});
   throw new Halt('setup_failed', tail(output || `${context.mask(command)} printed nothing`, DETAIL_CHARS));
+}
+
+/**
+ * Installs what a task has added to the dependencies, which its harness may not have been allowed to. There is a result
+ * only if that did not pass.
+ */
+export async function setUpAgain(context: RunContext, directory: string): Promise<ShellResult | undefined> {
+  const { task, parts, signal: outer } = context;
+  const { origin, artifact, workspace } = task;
+  const command = byName(parts.config.workspaces, workspace.name)?.setup;
+  if (command === undefined || !origin || !artifact) return undefined;
+  const limit = { ms: parts.config.limits.setupTimeout, late: new Error('set-up took too long'), outer };
+  return withDeadline(limit, async (signal) => {
+    const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
+    if (!(await parts.lanes.outgrewSetup(repo, origin.worktree, artifact.commit, signal))) return undefined;
+    parts.monitor.enter(task.id, 'setup');
+    const { end, output } = await runShell(context, { label: 'setup', command, directory }, signal);
+    if (end === 'passed') return undefined;
+    return { end, output: `Not run: the dependencies changed, and ${context.mask(command)} did not pass.\n${output}` };
+  });
 }
 
 function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
