@@ -23,9 +23,10 @@ function install() {
   const lockfile = readFileSync(join(HERE, 'package-lock.json'), 'utf8');
   const stamp = join(HERE, 'node_modules/.installed');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile) return;
-  // The native binaries run straight from their platform packages, so no install script is needed.
-  const { status } = run(['npm', 'ci', '--ignore-scripts', '--include=optional'], { cwd: HERE, stdio: 'inherit' });
-  if (status !== 0) fail('`npm ci` failed in test/real.');
+  // The native binaries run straight from their platform packages, so no install script is needed. The lockfile lists
+  // only some of OpenCode's platforms, which `npm ci` refuses. This obeys it too, and takes the rest at the exact version.
+  const command = ['npm', 'install', '--no-save', '--no-audit', '--ignore-scripts', '--include=optional'];
+  if (run(command, { cwd: HERE, stdio: 'inherit' }).status !== 0) fail('`npm install` failed in test/real.');
   writeFileSync(stamp, lockfile);
 }
 
