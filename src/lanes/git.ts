@@ -1,15 +1,9 @@
 import { devNull } from 'node:os';
-import { execa, type Subprocess } from 'execa';
+import { messageOf } from '../model/text.ts';
 import { readable } from './paths.ts';
+import { type Exit, spawnGit } from './spawn.ts';
 
 export type Environment = Readonly<Record<string, string>>;
-
-export interface Exit {
-  code: number;
-  /** One character per byte, like a `GitPath`. */
-  stdout: string;
-  stderr: string;
-}
 
 const settings = [
   // Our bookkeeping must not run the user's hooks, start daemons or leave files in their git directory.
@@ -41,8 +35,6 @@ const fixedEnvironment = {
 /** Set when the bot is started from a git hook or alias, where they describe some other repository. */
 const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
-const maxOutputBytes = 500_000_000;
-
 /** Runs git in one place. Immutable: `in` and `withIndex` give a new one. */
 export class Git {
   readonly top: string;
@@ -73,33 +65,14 @@ export class Git {
   /** For commands whose exit code is an answer. `records` go to standard input, each ended by a NUL. */
   async attempt(args: readonly string[], records: readonly string[] = []): Promise<Exit> {
     this.throwIfAborted();
-    const child = execa('git', [...settings, ...args], {
-      cwd: this.top,
-      env: this.#env,
-      extendEnv: false,
-      input: Buffer.from(records.map((record) => `${record}\0`).join(''), 'latin1'),
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      maxBuffer: maxOutputBytes,
-      cancelSignal: this.#signal,
-      reject: false,
-      // In a group of its own, Ctrl-C does not cut it short, and its filters and helpers can be stopped with it.
-      detached: true,
-    });
-    const abandon = (): void => endGroup(child);
-    this.#signal?.addEventListener('abort', abandon);
-    const result = await child;
-    this.#signal?.removeEventListener('abort', abandon);
-    this.throwIfAborted();
-    if (result.exitCode === undefined || result.isMaxBuffer) {
-      const reason = result.originalMessage?.split('\n')[0] || result.signal || 'too much output';
-      throw new Error(`git ${args[0]} could not run in ${this.top}: ${reason}`, { cause: result });
+    const input = records.map((record) => `${record}\0`).join('');
+    try {
+      return await spawnGit([...settings, ...args], { cwd: this.top, env: this.#env, input, signal: this.#signal });
+    } catch (cause) {
+      throw new Error(`git ${args[0]} could not run in ${this.top}: ${messageOf(cause)}`, { cause });
+    } finally {
+      this.throwIfAborted();
     }
-    return {
-      code: result.exitCode,
-      stdout: Buffer.from(result.stdout).toString('latin1'),
-      stderr: Buffer.from(result.stderr).toString('utf8'),
-    };
   }
 
   async run(args: readonly string[], records?: readonly string[]): Promise<string> {
@@ -140,17 +113,6 @@ export function recordsOf(output: string): string[] {
 /** The line of git's error output that says what went wrong. */
 export function complaintOf({ stderr, code }: Exit): string {
   return /^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? (stderr.trim().split('\n')[0] || `exit code ${code}`);
-}
-
-/** A filter that hangs would hold git's pipes, and so the wait for git, for ever. */
-function endGroup({ pid, exitCode, signalCode, stdout, stderr }: Subprocess): void {
-  try {
-    // Until git has been reaped, its number cannot be anyone else's.
-    if (pid && exitCode === null && signalCode === null) process.kill(-pid, 'SIGTERM');
-  } catch {
-    // It has just gone.
-  }
-  for (const pipe of [stdout, stderr]) pipe?.destroy();
 }
 
 function lineOf(output: string): string {
