@@ -44,14 +44,9 @@ export async function stillHolds({ git }: Context, setup: Setup, files: string):
   const written = new Set(setup.changes.map(({ path }) => path));
   const differences = await compareTrees(git, setup.start, files);
   const isMade = (path: string) => setup.repositories?.some((one) => `${path}/`.startsWith(`${one.path}/`));
-  return !differences.some(({ path }) => isManifest(path) || written.has(path) || isMade(path));
-}
-
-/** Whether a task's work has changed what set-up installs. One that cloned a repository could not run again in place. */
-export async function outgrewSetup({ git, layout }: Context, top: string, work: string): Promise<boolean> {
-  const { setup } = await inventoryOf(layout, top);
-  if (!setup || setup.repositories?.length) return false;
-  return (await compareTrees(git, setup.start, work)).some(({ path }) => isManifest(path));
+  // What is no longer ignored is cleaned out of the lane, installed dependencies included.
+  const isIgnoreFile = (path: string) => basename(path) === '.gitignore';
+  return !differences.some(({ path }) => isManifest(path) || isIgnoreFile(path) || written.has(path) || isMade(path));
 }
 
 async function writeAgain({ layout }: Context, lane: Lane, { changes }: Setup): Promise<void> {

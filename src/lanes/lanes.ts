@@ -4,7 +4,7 @@ import { collect, sweep } from './collect.ts';
 import { defaultBranch, deleteRefs, mergeBase } from './commits.ts';
 import type { Context } from './context.ts';
 import { changes, patch } from './diff.ts';
-import { furnish, outgrewSetup, recordSetup } from './furnish.ts';
+import { furnish, recordSetup } from './furnish.ts';
 import { type Environment, Git } from './git.ts';
 import { finishedJournals, foldersIn, heldRefs } from './holdings.ts';
 import { integrate, recover, undo } from './integrate.ts';
@@ -12,6 +12,7 @@ import { openLane } from './lane.ts';
 import { restoreLarge } from './large.ts';
 import { Layout } from './layout.ts';
 import { Locks } from './locks.ts';
+import { outgrewSetup, rewrittenManifests, withdrawSetup } from './outgrown.ts';
 import { exists } from './paths.ts';
 import { prepare, refresh } from './prepare.ts';
 import { checkGit, locate } from './repository.ts';
@@ -118,6 +119,14 @@ export class Lanes {
 
   outgrewSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<boolean> {
     return outgrewSetup(this.#context(repo, signal), top, work);
+  }
+
+  withdrawSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.hold(top, () => withdrawSetup(this.#context(repo, signal), top, work));
+  }
+
+  rewrittenManifests(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<string[]> {
+    return this.#locks.hold(top, () => rewrittenManifests(this.#context(repo, signal), top, work));
   }
 
   /** Removes a lane, but only once its files are saved. Nothing may be running in it. */

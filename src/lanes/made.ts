@@ -26,7 +26,12 @@ export async function stillAsMade(git: Git, setup: Setup | undefined): Promise<G
 
 /** The options that make `git clean` leave these folders alone. */
 export function sparing(paths: readonly GitPath[]): string[] {
-  return paths.map((path) => `--exclude=/${readable(path).replace(/[\\*?[ ]/g, '\\$&')}/`);
+  return paths.map((path) => `--exclude=${literalPattern(path)}/`);
+}
+
+/** The ignore pattern that matches this path alone. */
+export function literalPattern(path: GitPath): string {
+  return `/${readable(path).replace(/[\\*?[ ]/g, '\\$&')}`;
 }
 
 /** Any commit, branch, tag or stash changes it. One that is not clean has none. */

@@ -9,8 +9,6 @@ const names = new Set(
     'Package.swift Package.resolved Podfile packages.config Directory.Packages.props global.json conanfile.txt',
     'conanfile.py vcpkg.json stack.yaml cabal.project build.zig.zon Project.toml Manifest.toml flake.nix',
     '.tool-versions mise.toml .gitmodules',
-    // What is no longer ignored is cleaned out of the lane, installed dependencies included.
-    '.gitignore',
   ].flatMap((row) => row.split(' ')),
 );
 

@@ -23,6 +23,7 @@ export const Note = z.object({
     'submodule_changes',
     'history_moved',
     'conflict_remains',
+    'setup_rewrote',
   ]),
   detail: z.string().optional(),
 });

@@ -73,3 +73,29 @@ test('a result that changes the dependencies is set up before it is verified', a
   await ask('discard', 'Discarded', { thread });
   await ask('read deps', /✓ ant[\s\S]*\nold/);
 });
+
+test('a second set-up starts without what the first wrote, and says which lockfile it rewrote', async () => {
+  const repo = await makeRepo({ '.gitignore': '.env\n', 'package.json': 'old\n', 'yarn.lock': 'old\n', patched: '' });
+  await repo.write('.env', 'KEY=dummy');
+  const setup = 'mkdir empty gen && echo x > gen/a && echo once >> patched && cat package.json > yarn.lock';
+  const verify =
+    'test "$(cat patched)" = once && test -e .env && test -e app.txt && test "$(cat package.json)" = "$(cat yarn.lock)"';
+  const { ask } = await startBot({ repo, workspace: { setup, verify, copy: ['.env'] } });
+  const { thread } = await ask('write app.txt one', 'verify passed');
+  const unignored = await ask('write .gitignore nothing', /2 files.*verify passed/, { thread });
+  expect(unignored.text).not.toContain('rewrote');
+
+  const board = await ask('write package.json new', /3 files.*verify passed/, { thread });
+  expect(board.text).toMatch(/Verify ran with .?yarn.lock.? as set-up rewrote it/);
+  const next = await ask('read patched', /✓ ant[\s\S]*once/, { thread });
+  expect(next.text).not.toContain('Unsaved files');
+});
+
+test('what a second set-up installed does not outlive a discarded result', async () => {
+  const repo = await makeRepo({ '.gitignore': 'deps\n', 'yarn.lock': 'old\n' });
+  const setup = 'cat yarn.lock > deps; git checkout -q -- yarn.lock';
+  const { ask } = await startBot({ repo, workspace: { setup, verify: 'true' } });
+  const { thread } = await ask('write yarn.lock new', 'verify passed');
+  await ask('discard', 'Discarded', { thread });
+  expect((await ask('read deps', /✓ ant[\s\S]*\n(old|new)/, { thread })).text).toMatch(/\nold/);
+});

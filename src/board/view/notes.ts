@@ -34,6 +34,8 @@ export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): 
       return say`Not copied into its lane, being missing or outside the workspace: ${code(detail)}`;
     case 'submodule_empty':
       return say`The checkout lacks the commit that these submodules need: ${code(detail)}`;
+    case 'setup_rewrote':
+      return say`Verify ran with ${code(detail)} as set-up rewrote it. The result lacks that, so run set-up after integrating`;
     case 'mid_operation':
       return say`It started in the middle of a merge or rebase, conflict markers included`;
     case 'nested_repository':

@@ -1,6 +1,7 @@
 import { tmpdir } from 'node:os';
 import { span } from '../../model/format.ts';
 import type { Problem, Task } from '../../model/task.ts';
+import { messageOf } from '../../model/text.ts';
 import { withDeadline } from '../../model/waiting.ts';
 import { byName } from '../../settings/config.ts';
 import { checkStaleness } from '../delivery/staleness.ts';
@@ -70,7 +71,10 @@ export class TaskRunner implements Runner {
     if (problem) return problem;
     const verification = await verify(context, ready.directory).catch((error) => {
       if (context.survivors) throw error;
-      return { result: 'stopped' as const, output: '' };
+      if (context.signal.aborted) return { result: 'stopped' as const, output: '' };
+      const reason = context.mask(messageOf(error));
+      context.parts.log.warn({ task: context.task.id, error: reason }, 'could not run verify');
+      return { result: 'stopped' as const, output: `Not run: ${reason}` };
     });
     if (verification) await context.record({ verification });
     const { task, parts, signal } = context;

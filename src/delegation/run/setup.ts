@@ -1,4 +1,5 @@
 import type { PreparedLane, Repository } from '../../lanes/lanes.ts';
+import { span } from '../../model/format.ts';
 import type { Note } from '../../model/note.ts';
 import { tail } from '../../model/text.ts';
 import { unlessAborted, withDeadline } from '../../model/waiting.ts';
@@ -52,14 +53,22 @@ export async function setUpAgain(context: RunContext, directory: string): Promis
   const { origin, artifact, workspace } = task;
   const command = byName(parts.config.workspaces, workspace.name)?.setup;
   if (command === undefined || !origin || !artifact) return undefined;
-  const limit = { ms: parts.config.limits.setupTimeout, late: new Error('set-up took too long'), outer };
-  return withDeadline(limit, async (signal) => {
+  const ms = parts.config.limits.setupTimeout;
+  const slow = `took longer than ${span(ms)}`;
+  return withDeadline({ ms, late: new Error(`set-up ${slow}`), outer }, async (signal) => {
     const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
-    if (!(await parts.lanes.outgrewSetup(repo, origin.worktree, artifact.commit, signal))) return undefined;
+    const site = [repo, origin.worktree, artifact.commit, signal] as const;
+    if (!(await parts.lanes.outgrewSetup(...site))) return undefined;
     parts.monitor.enter(task.id, 'setup');
+    await parts.lanes.withdrawSetup(...site);
     const { end, output } = await runShell(context, { label: 'setup', command, directory }, signal);
-    if (end === 'passed') return undefined;
-    return { end, output: `Not run: the dependencies changed, and ${context.mask(command)} did not pass.\n${output}` };
+    if (end !== 'passed') {
+      const how = end === 'failed' ? 'did not pass' : outer.aborted ? 'was stopped' : slow;
+      return { end, output: `Not run: the dependencies changed, and ${context.mask(command)} ${how}.\n${output}` };
+    }
+    const notes = noteOn('setup_rewrote', await parts.lanes.rewrittenManifests(...site));
+    if (notes.length > 0) await context.record({}, notes);
+    return undefined;
   });
 }
 

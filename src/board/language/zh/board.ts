@@ -69,6 +69,8 @@ export const BOARD: Phrasebook = {
     '任务开始时合并或变基尚未完成，文件中可能带有冲突标记',
   'Nested repositories are left out: {}': '未包含嵌套仓库：{0}',
   'Changes inside submodules are left out: {}': '未包含子模块内的改动：{0}',
+  'Verify ran with {} as set-up rewrote it. The result lacks that, so run set-up after integrating':
+    '验证使用的是初始化命令改写后的 {0}，结果中不含这些改动，合入后请再运行一次初始化命令',
   'Conflict markers are left in {}': '{0} 中仍有冲突标记',
   'It moved to another commit, so its changes may revert newer work. Read the diff first':
     '它切换到了另一个提交，改动可能会回退较新的内容，请先查看差异',
