@@ -35,8 +35,9 @@ test('a harness that prints 1 GB', async () => {
   });
 });
 
-// On the local page, and without git: Slack's rate limit and git's own time would make it last an hour.
-test('1,000 tasks in a row', async () => {
+// On the local page, and without git: Slack's rate limit and git's own time would make it last for hours.
+// Fewer tasks cannot tell a leak from the garbage collector's swings.
+test('4,000 tasks in a row', async () => {
   const config = { web: { port: 0 }, limits: { requestsPerMinute: 100_000 } };
   const { program } = await startBot({
     harnesses: { quick: shell('echo Done.') },
@@ -45,11 +46,11 @@ test('1,000 tasks in a row', async () => {
   });
   const page = webClient(await program.printed(/http:\S+/));
   const memory: Record<string, number> = {};
-  for (let count = 1; count <= 1000; count++) {
+  for (let count = 1; count <= 4000; count++) {
     const seen = program.output().length;
     await page.send('quick go');
     await until(() => program.output().includes('task settled', seen));
-    if (count % 200 === 0) memory[`after ${count} tasks, MB`] = Math.round(residentMb(program.pid));
+    if (count % 400 === 0) memory[`after ${count} tasks, MB`] = Math.round(residentMb(program.pid));
   }
   console.table(memory);
 });
