@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { atTerminal } from '../cli/terminal.ts';
 import { isAlive } from '../process/rig.ts';
 import { idsOn, prepareBot, startBot } from '../support/bot.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
@@ -138,4 +139,14 @@ test('the demo works with no account, and its agents say that they are scripted'
   );
   const real = await page.send('claude review --scope src');
   await expect.poll(async () => (await page.messages(real))[1]?.text).toContain('not installed');
+});
+
+test('at a terminal, run shows the row while the task is still going', async () => {
+  const { env, file, control, open } = await prepareBot();
+  const terminal = atTerminal(['run', '--config', file, 'say halfway ; wait go'], env, control);
+  await expect.poll(terminal.screen).toMatch(/▶ ant.*\r?\n.*halfway/);
+  expect(terminal.screen()).not.toContain('✓ ant');
+  open('go');
+  expect(await terminal.exit).toBe(0);
+  expect(terminal.screen()).toContain('✓ ant');
 });

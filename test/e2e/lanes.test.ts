@@ -99,3 +99,12 @@ test('what a second set-up installed does not outlive a discarded result', async
   await ask('discard', 'Discarded', { thread });
   expect((await ask('read deps', /✓ ant[\s\S]*\n(old|new)/, { thread })).text).toMatch(/\nold/);
 });
+
+test('a second set-up that takes too long says so, and the result stays', async () => {
+  const repo = await makeRepo({ 'package.json': 'old\n' });
+  const workspace = { setup: 'test "$(cat package.json)" = old || sleep 600', verify: 'true' };
+  const { ask } = await startBot({ repo, workspace, config: { limits: { setupTimeout: '8s' } } });
+  const board = await ask('write package.json new', /✓ ant[\s\S]*verify timed out/);
+  expect(board.text).toMatch(/Not run: the dependencies changed, and .* took longer than 8/);
+  expect(board.buttons).toContain('Integrate');
+});
