@@ -1,12 +1,12 @@
 import type { Progress } from '../model/progress.ts';
 import { isLive, openAsk } from '../model/task.ts';
-import { messageOf } from '../model/text.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
-import { after } from '../model/waiting.ts';
-import type { Log } from '../ports/host.ts';
+import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { messageOf } from '../util/strings.ts';
+import { after } from '../util/timers.ts';
 import type { Outbox } from './outbox/outbox.ts';
 import { boardOf } from './view/board.ts';
 import { askNotices, closingNotice, failureNotices } from './view/notices.ts';

@@ -1,7 +1,7 @@
 import { usageOf } from '../model/spend.ts';
 import type { Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
-import type { TaskResult } from '../ports/desk.ts';
+import type { TaskResult } from '../ports/operator.ts';
 import { noteText } from './view/notes.ts';
 import { problemText } from './view/wording.ts';
 

@@ -1,12 +1,13 @@
 import { Refusal } from '../model/request.ts';
 import { openAsk } from '../model/task.ts';
-import { messageOf, say } from '../model/text.ts';
+import { say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
 import { remark } from '../model/view.ts';
-import type { Log } from '../ports/host.ts';
+import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import { modeNames } from '../settings/modes.ts';
+import { messageOf } from '../util/strings.ts';
 import { answer } from './commands/answer.ts';
 import { discard, integrate, restore, undo } from './commands/artifact.ts';
 import { cancel, cancelTurn } from './commands/cancel.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellWord } from '../model/format.ts';
 import { SettingsError } from '../settings/check.ts';
 import { type Config, loadConfig, parseConfig } from '../settings/config.ts';
 import { configPlaces, PACKAGE_ROOT } from '../settings/files.ts';
+import { shellWord } from '../util/format.ts';
 
 export interface ConfigOption {
   config?: string;

@@ -4,12 +4,12 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { createScriptedHarnesses } from '../../adapters/harness/scripted/index.ts';
+import type { Connection, Welcome } from '../app/adapters.ts';
+import { createLog } from '../app/log.ts';
+import { serve } from '../app/serve.ts';
 import { type Config, type HarnessSettings, loadConfig, parseConfig } from '../settings/config.ts';
 import { defaultDataDir, PACKAGE_ROOT } from '../settings/files.ts';
-import type { Connection, Welcome } from './adapters.ts';
 import type { ConfigOption } from './config.ts';
-import { createLog } from './log.ts';
-import { serve } from './serve.ts';
 
 const MATERIAL = join(PACKAGE_ROOT, 'config', 'demo');
 

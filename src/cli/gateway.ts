@@ -1,11 +1,11 @@
 import { openExchange } from '../../adapters/chat/relay/exchange.ts';
+import { type Connection, loadPlatforms } from '../app/adapters.ts';
+import { createLog, logFaults } from '../app/log.ts';
+import { aborted, Interrupts } from '../app/signals.ts';
 import { openGateway } from '../gateway/gateway.ts';
-import { pause } from '../model/waiting.ts';
 import { wrongKey } from '../settings/check.ts';
-import { type Connection, loadPlatforms } from './adapters.ts';
+import { pause } from '../util/timers.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
-import { createLog, logFaults } from './log.ts';
-import { aborted, Interrupts } from './signals.ts';
 
 const STOP_MS = 3000;
 

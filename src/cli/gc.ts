@@ -1,6 +1,6 @@
-import type { GarbageReport, Reclaimed } from '../ports/garbage.ts';
+import { reach } from '../app/connect-operator.ts';
+import type { GarbageReport, Reclaimed } from '../ports/gc.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
-import { reach } from './reach.ts';
 
 const WHY_KEPT: Record<GarbageReport['kept'][number]['why'], string> = {
   in_use: 'a task has it',

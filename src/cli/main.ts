@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { messageOf, oneLine } from '../model/text.ts';
 import { SettingsError } from '../settings/check.ts';
 import { PACKAGE_ROOT } from '../settings/files.ts';
+import { messageOf, oneLine } from '../util/strings.ts';
 
 const EXIT = { failure: 1, wrongCall: 2 };
 

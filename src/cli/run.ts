@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import { reach } from '../app/connect-operator.ts';
+import { Interrupts } from '../app/signals.ts';
 import { FLAGS_WITH_VALUE } from '../bot/grammar/flags.ts';
-import { shellWord } from '../model/format.ts';
-import { pause } from '../model/waiting.ts';
-import type { Answer } from '../ports/desk.ts';
+import { connectDesk } from '../operator/socket/client.ts';
+import type { Answer } from '../ports/operator.ts';
 import { SettingsError } from '../settings/check.ts';
+import { shellWord } from '../util/format.ts';
+import { pause } from '../util/timers.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
-import { reach } from './reach.ts';
-import { Interrupts } from './signals.ts';
-import { connectDesk } from './socket/client.ts';
-import { Stage } from './stage.ts';
-import { draw, harmless } from './terminal.ts';
+import { draw, harmless } from './terminal/draw.ts';
+import { Stage } from './terminal/live-board.ts';
 
 interface RunOptions extends ConfigOption {
   thread?: string;

@@ -1,7 +1,7 @@
+import { createLog } from '../app/log.ts';
+import { serve } from '../app/serve.ts';
 import { wrongKey } from '../settings/check.ts';
 import { type ConfigOption, findConfig, requireConfig } from './config.ts';
-import { createLog } from './log.ts';
-import { serve } from './serve.ts';
 
 export async function start(options: ConfigOption & { orDemo?: boolean }): Promise<number> {
   if (options.orDemo && findConfig(options) === undefined) {

@@ -1,8 +1,8 @@
+import { reach } from '../app/connect-operator.ts';
 import { translated } from '../board/language/translate.ts';
 import { statusView } from '../board/view/status.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
-import { reach } from './reach.ts';
-import { draw } from './terminal.ts';
+import { draw } from './terminal/draw.ts';
 
 export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
   const config = requireConfig(options);

@@ -4,10 +4,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
-import { masked } from '../model/secrets.ts';
-import { messageOf } from '../model/text.ts';
 import type { ToolServer } from '../ports/harness.ts';
-import type { CrewState } from './crew.ts';
+import { masked } from '../util/mask.ts';
+import { messageOf } from '../util/strings.ts';
+import type { CrewState } from './session.ts';
 import { CALLS_PER_TURN, TOOLS, type Tool } from './tools.ts';
 
 const NAME = 'threadlane';

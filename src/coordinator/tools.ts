@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { obstacleText } from '../board/view/wording.ts';
 import { revisionOf } from '../delegation/workers.ts';
-import { actingAs, budgetLeft } from '../model/crew.ts';
+import { actingAs, budgetLeft } from '../model/coordination.ts';
 import { isOptionSafe } from '../model/request.ts';
 import { isLive, offers, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
-import { withDeadline } from '../model/waiting.ts';
 import { modeFor, modeNames } from '../settings/modes.ts';
-import type { CrewState } from './crew.ts';
+import { withDeadline } from '../util/timers.ts';
 import { CAUTION, reportOf, within } from './reports.ts';
+import type { CrewState } from './session.ts';
 
 export const CALLS_PER_TURN = 500;
 /** Clients give up on a silent call after a minute, and some sooner. */

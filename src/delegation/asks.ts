@@ -2,11 +2,12 @@ import { createHash } from 'node:crypto';
 import { type Ask, askId, type Verdict } from '../model/ask.ts';
 import { Refusal } from '../model/request.ts';
 import { openAsk, type Task } from '../model/task.ts';
-import { clip, code, say } from '../model/text.ts';
-import { countdown } from '../model/waiting.ts';
-import type { Log } from '../ports/host.ts';
+import { code, say } from '../model/text.ts';
+import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { clip } from '../util/strings.ts';
+import { countdown } from '../util/timers.ts';
 
 /** The record is rewritten at every change, so a closed ask keeps only its start. The transcript has all of it. */
 const CLOSED_CHARS = 2000;

@@ -1,3 +1,4 @@
+import type { Workspaces } from '../lanes/workspaces.ts';
 import { Refusal } from '../model/request.ts';
 import type { ThreadState } from '../model/scope.ts';
 import { code, say } from '../model/text.ts';
@@ -6,7 +7,6 @@ import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Asking } from './admission/admission.ts';
 import { chooseWorkspace } from './admission/choose.ts';
-import type { Workspaces } from './workspaces.ts';
 
 export interface PreferenceParts {
   config: Config;

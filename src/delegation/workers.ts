@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
-import type { Repository } from '../lanes/lanes.ts';
+import { obstacleOf } from '../artifacts/intent.ts';
+import type { Repository } from '../git/repository.ts';
 import { type Artifact, decided, moved, type Obstacle } from '../model/artifact.ts';
-import { actingAs } from '../model/crew.ts';
+import { actingAs } from '../model/coordination.ts';
 import { type Checkpoint, isLive, offers, type Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
+import type { RunnerParts } from '../run/context.ts';
 import type { Accepted, Admission } from './admission/admission.ts';
 import type { Order } from './admission/workers.ts';
-import { obstacleOf } from './delivery/carry.ts';
-import type { RunnerParts } from './run/context.ts';
 
 type Parts = Pick<RunnerParts, 'ledger' | 'lanes' | 'deliveries'>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ChatError } from '../ports/chat.ts';
-import type { Collection, Collections } from '../ports/host.ts';
+import type { Collection, Collections } from '../ports/collections.ts';
 import { type Announcement, type Caller, HEARTBEAT_MS } from '../ports/relay.ts';
 
 export const OFFLINE_MS = 3 * HEARTBEAT_MS + 1000;

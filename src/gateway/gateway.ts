@@ -1,16 +1,16 @@
 import { Outbox } from '../board/outbox/outbox.ts';
-import { actorOf } from '../bot/access.ts';
-import { Seen } from '../bot/seen.ts';
-import { messageOf } from '../model/text.ts';
-import { pause } from '../model/waiting.ts';
+import { actorOf } from '../bot/intake/access.ts';
+import { Seen } from '../bot/intake/seen.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
-import type { Log } from '../ports/host.ts';
+import type { Log } from '../ports/log.ts';
 import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
-import { Absences } from './absences.ts';
+import { messageOf } from '../util/strings.ts';
+import { pause } from '../util/timers.ts';
+import { Window } from './chat-proxy.ts';
 import { Fleet } from './fleet.ts';
+import { Absences } from './offline-notices.ts';
 import { Router } from './router.ts';
-import { Window } from './window.ts';
 
 export interface GatewayOptions {
   config: Pick<Config, 'access' | 'mask' | 'language'>;

@@ -1,21 +1,22 @@
 import { z } from 'zod';
 import type { Outbox } from '../board/outbox/outbox.ts';
-import { actorOf, turnAway } from '../bot/access.ts';
 import { parseCommand } from '../bot/grammar/command.ts';
-import { cancellerOf, rememberCancel } from '../bot/overtaken.ts';
-import { keyOf, type Seen } from '../bot/seen.ts';
+import { actorOf, turnAway } from '../bot/intake/access.ts';
+import { cancellerOf, rememberCancel } from '../bot/intake/early-cancel.ts';
+import { keyOf, type Seen } from '../bot/intake/seen.ts';
 import { Refusal } from '../model/request.ts';
 import { code, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { remark, type View } from '../model/view.ts';
-import { Lines } from '../model/waiting.ts';
 import type { Chat, Click, Inbox, Message } from '../ports/chat.ts';
-import type { Collection, Log } from '../ports/host.ts';
+import type { Collection } from '../ports/collections.ts';
+import type { Log } from '../ports/log.ts';
 import type { Exchange, Input } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
-import type { Absences } from './absences.ts';
+import { Lines } from '../util/keyed-mutex.ts';
 import { chooseHost, takeHostFlag, vocabularyOf, wishIn } from './choose.ts';
 import type { Fleet } from './fleet.ts';
+import type { Absences } from './offline-notices.ts';
 import { fleetView } from './status.ts';
 
 export interface RouterParts {

@@ -1,6 +1,6 @@
-import { roughly } from '../model/format.ts';
 import { bold, joined, listed, say } from '../model/text.ts';
 import { lines, type View } from '../model/view.ts';
+import { roughly } from '../util/format.ts';
 import type { Fleet } from './fleet.ts';
 
 /** `home` is the host of the thread that asks, which adds its own details in a reply of its own. */

@@ -1,7 +1,7 @@
-import type { Git } from './git.ts';
+import type { Git } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
 import type { Layout } from './layout.ts';
 import type { Locks } from './locks.ts';
-import type { Repository } from './types.ts';
 
 /** What one operation works with. */
 export interface Context {

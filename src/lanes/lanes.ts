@@ -1,22 +1,19 @@
+import { defaultBranch, deleteRefs, mergeBase } from '../git/commits.ts';
+import { changes, patch } from '../git/diff.ts';
+import { type Environment, Git } from '../git/git.ts';
+import { exists } from '../git/paths.ts';
+import type { Repository } from '../git/repository.ts';
+import { checkGit, locate } from '../git/repository.ts';
 import type { FileChange } from '../model/artifact.ts';
-import { checkpoint, pin } from './checkpoint.ts';
-import { collect, sweep } from './collect.ts';
-import { defaultBranch, deleteRefs, mergeBase } from './commits.ts';
 import type { Context } from './context.ts';
-import { changes, patch } from './diff.ts';
-import { furnish, recordSetup } from './furnish.ts';
-import { type Environment, Git } from './git.ts';
-import { finishedJournals, foldersIn, heldRefs } from './holdings.ts';
-import { integrate, recover, undo } from './integrate.ts';
-import { openLane } from './lane.ts';
-import { restoreLarge } from './large.ts';
+import { finishedJournals, foldersIn, heldRefs } from './gc/list.ts';
+import { retire } from './gc/remove.ts';
+import { integrate, recover, undo } from './integrate/integrate.ts';
 import { Layout } from './layout.ts';
+import { restoreLarge } from './lfs.ts';
 import { Locks } from './locks.ts';
-import { outgrewSetup, rewrittenManifests, withdrawSetup } from './outgrown.ts';
-import { exists } from './paths.ts';
-import { prepare, refresh } from './prepare.ts';
-import { checkGit, locate } from './repository.ts';
-import { retire } from './retire.ts';
+import { furnish, recordSetup } from './setup/provision.ts';
+import { outgrewSetup, rewrittenManifests, withdrawSetup } from './setup/rerun.ts';
 import type {
   Checkpoint,
   Collected,
@@ -29,14 +26,17 @@ import type {
   Integration,
   PreparedLane,
   Recovery,
-  Repository,
   Rescue,
   Revision,
   UndoRequest,
 } from './types.ts';
+import { checkpoint, pin } from './worktree/checkpoint.ts';
+import { collect, sweep } from './worktree/collect.ts';
+import { openLane } from './worktree/lane.ts';
+import { prepare, refresh } from './worktree/prepare.ts';
 
-export { UnsavedLane } from './prepare.ts';
 export type * from './types.ts';
+export { UnsavedLane } from './worktree/prepare.ts';
 
 export interface LanesOptions {
   /** A folder of its own for worktrees, journals and temporary indexes. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { exists } from './paths.ts';
-import type { Repository } from './types.ts';
+import { exists } from '../git/paths.ts';
+import type { Repository } from '../git/repository.ts';
 
 type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'setup' | 'leftover' | 'rescued';
 type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch' | 'inventories' | 'large';

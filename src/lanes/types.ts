@@ -1,15 +1,5 @@
 import type { FileChange } from '../model/artifact.ts';
 
-/** Where a workspace sits in its git repository. All but `prefix` are absolute. */
-export interface Repository {
-  top: string;
-  gitDir: string;
-  /** Shared by all the worktrees of the repository. */
-  commonDir: string;
-  /** The workspace's subdirectory, with no trailing slash. Empty at the top. */
-  prefix: string;
-}
-
 /** Something that a snapshot could not hold, or holds in a way that may surprise. */
 export interface LaneWarning {
   code: 'mid_operation' | 'nested_repository' | 'submodule_changes' | 'history_moved';

@@ -1,4 +1,4 @@
-import { span } from './format.ts';
+import { span } from '../util/format.ts';
 import { code, say, type Text } from './text.ts';
 
 /** Why a queued task has not started. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isAside } from './crew.ts';
+import { isAside } from './coordination.ts';
 import { offers, type Task } from './task.ts';
 import type { Thread } from './thread.ts';
 import type { Turn } from './turn.ts';

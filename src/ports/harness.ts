@@ -1,4 +1,5 @@
-import type { Permission, Problem, Usage } from '../model/task.ts';
+import type { Problem } from '../model/failure.ts';
+import type { Permission, Usage } from '../model/task.ts';
 
 /**
  * A coding-agent CLI. An adapter translates its protocol and nothing more: the host chooses the directory, builds the

@@ -1,7 +1,7 @@
 import type { SharedFile, Thread } from '../model/thread.ts';
 import type { Attachment, View } from '../model/view.ts';
 import type { Click, Message } from './chat.ts';
-import type { Collections } from './host.ts';
+import type { Collections } from './collections.ts';
 
 /** What a gateway and its hosts say to each other. All of it is plain JSON, and may arrive twice or out of order. */
 

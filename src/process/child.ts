@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { execa } from 'execa';
-import { messageOf } from '../model/text.ts';
 import type { Child, Exit } from '../ports/harness.ts';
+import { messageOf } from '../util/strings.ts';
 import { Output } from './output.ts';
 
 export interface ChildSpec {

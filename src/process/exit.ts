@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Problem } from '../model/task.ts';
+import type { Problem } from '../model/failure.ts';
 import type { Exit } from '../ports/harness.ts';
 
 /** Why a harness failed, when how its process ended is all that is known. */

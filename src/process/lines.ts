@@ -1,4 +1,4 @@
-import { clip } from '../model/text.ts';
+import { clip } from '../util/strings.ts';
 
 /** Generous, because an agent CLI puts a whole file or image on one line of JSON. */
 export const LINE_CHARS = 8_000_000;

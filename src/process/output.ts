@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { tail } from '../model/text.ts';
+import { tail } from '../util/strings.ts';
 import { LineSplitter } from './lines.ts';
 
 const STDERR_CHARS = 4000;

@@ -1,6 +1,6 @@
 import { parseDocument, visit, type YAMLError } from 'yaml';
 import type { z } from 'zod';
-import { likelyMeant } from '../model/spelling.ts';
+import { likelyMeant } from '../util/spelling.ts';
 
 /** A wrong setting or a wrong call, in one line. It ends the program with exit code 2. */
 export class SettingsError extends Error {}

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
-import { type Mask, maskOf } from '../model/secrets.ts';
 import type { HarnessSetup } from '../ports/harness.ts';
+import { type Mask, maskOf } from '../util/mask.ts';
 import { checked, parseYaml, plainData, wrongKey } from './check.ts';
 import { defaultDataDir, type Environment, PACKAGE_ROOT, readText, resolvePath } from './files.ts';
 import { type ModeFile, modeFor, modeNames, readModes } from './modes.ts';

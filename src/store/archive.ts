@@ -4,7 +4,8 @@ import { NO_SPEND, Spend, spendOf, spentOn } from '../model/spend.ts';
 import { offers, type Task } from '../model/task.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { Turn } from '../model/turn.ts';
-import type { Collection, Collections, Log } from '../ports/host.ts';
+import type { Collection, Collections } from '../ports/collections.ts';
+import type { Log } from '../ports/log.ts';
 import { unlessDamaged } from './damage.ts';
 
 /** `counted` names the last turns added, so that filing one again after a crash does not count it twice. */

@@ -1,4 +1,4 @@
-import type { Log } from '../ports/host.ts';
+import type { Log } from '../ports/log.ts';
 
 /** A record that is there but cannot be understood. Unlike a failing disk, it will be no better on the next try. */
 export class DamagedRecord extends Error {}

@@ -3,10 +3,11 @@ import pLimit from 'p-limit';
 import { type Scope, type ThreadState, withTurn } from '../model/scope.ts';
 import { dayOf, type Spend } from '../model/spend.ts';
 import type { Task } from '../model/task.ts';
-import { messageOf } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { isBusy, Turn, withTask } from '../model/turn.ts';
-import type { Collection, Collections, Log } from '../ports/host.ts';
+import type { Collection, Collections } from '../ports/collections.ts';
+import type { Log } from '../ports/log.ts';
+import { messageOf } from '../util/strings.ts';
 import { Archive } from './archive.ts';
 import { DamagedRecord } from './damage.ts';
 

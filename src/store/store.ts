@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import Keyv from 'keyv';
 import { z } from 'zod';
-import { messageOf } from '../model/text.ts';
-import { unlessAborted, withDeadline } from '../model/waiting.ts';
-import type { Collection, Collections, Log } from '../ports/host.ts';
+import type { Collection, Collections } from '../ports/collections.ts';
+import type { Log } from '../ports/log.ts';
+import { messageOf } from '../util/strings.ts';
+import { unlessAborted, withDeadline } from '../util/timers.ts';
 import { DamagedRecord } from './damage.ts';
 import { SqliteAdapter, Table } from './sqlite.ts';
 

@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Outbox } from '../../src/board/outbox/outbox.ts';
-import { maskOf } from '../../src/model/secrets.ts';
 import { plain } from '../../src/model/text.ts';
 import { remark, type View } from '../../src/model/view.ts';
 import { type Chat, ChatError, type ChatErrorCode } from '../../src/ports/chat.ts';
 import { openStore } from '../../src/store/store.ts';
+import { maskOf } from '../../src/util/mask.ts';
 import { tempDir } from '../support/repo.ts';
 import { THREAD } from './fixture.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { boardOf } from '../../src/board/view/board.ts';
 import { closingNotice, failureNotices } from '../../src/board/view/notices.ts';
-import { draw } from '../../src/cli/terminal.ts';
+import { draw } from '../../src/cli/terminal/draw.ts';
 import { PREPARING, withStep } from '../../src/model/progress.ts';
 import type { Task } from '../../src/model/task.ts';
 import { plain } from '../../src/model/text.ts';

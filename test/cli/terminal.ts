@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
-import { shellWord } from '../../src/model/format.ts';
+import { shellWord } from '../../src/util/format.ts';
 import { MAIN, onPath } from '../support/program.ts';
 
 /** Runs the built program on a pseudo-terminal, as a person would. It needs util-linux's `script`. */

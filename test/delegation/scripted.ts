@@ -1,6 +1,7 @@
 import type { Runner } from '../../src/delegation/dispatcher.ts';
-import { problemOf } from '../../src/delegation/halt.ts';
-import type { Origin, Problem, Task } from '../../src/model/task.ts';
+import type { Problem } from '../../src/model/failure.ts';
+import { problemOf } from '../../src/model/failure.ts';
+import type { Origin, Task } from '../../src/model/task.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 
 export interface ScriptedRun {

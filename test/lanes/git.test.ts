@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Git } from '../../src/lanes/git.ts';
+import { Git } from '../../src/git/git.ts';
 import { gitEnv, makeRepo, tempDir } from '../support/repo.ts';
 
 /** Arguments that make git run a shell script as its child. */

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createCommandHarness } from '../../adapters/harness/command/index.ts';
 import { openManager } from '../../src/delegation/manager.ts';
-import { ACTIVE_MS, choose, needsSpare, type Standing, surplus } from '../../src/delegation/pool/policy.ts';
+import { ACTIVE_MS, choose, needsSpare, type Standing, surplus } from '../../src/lanes/pool/policy.ts';
 import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
 import { parseConfig } from '../../src/settings/config.ts';

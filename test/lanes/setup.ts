@@ -1,6 +1,7 @@
 import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type IntegrateRequest, Lanes, type LanesOptions, type Repository } from '../../src/lanes/lanes.ts';
+import type { Repository } from '../../src/git/repository.ts';
+import { type IntegrateRequest, Lanes, type LanesOptions } from '../../src/lanes/lanes.ts';
 import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 
 export interface World {

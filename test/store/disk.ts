@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import Database from 'libsql';
 import { onTestFinished } from 'vitest';
-import type { Collections, Log } from '../../src/ports/host.ts';
+import type { Collections } from '../../src/ports/collections.ts';
+import type { Log } from '../../src/ports/log.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { tempDir } from '../support/repo.ts';

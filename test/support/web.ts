@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Entry, FileEntry, Snapshot, Update } from '../../adapters/chat/web/wire.ts';
 import { plain } from '../../src/model/text.ts';
 import type { Attachment, Button, Part, View } from '../../src/model/view.ts';
-import type { Query } from '../../src/ports/overview.ts';
+import type { Query } from '../../src/ports/queries.ts';
 
 interface WebMessage {
   id: string;

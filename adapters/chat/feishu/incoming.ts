@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { EventDispatcher } from '@larksuiteoapi/node-sdk';
-import { messageOf } from '../../../src/model/text.ts';
 import type { Thread } from '../../../src/model/thread.ts';
-import { unlessAborted, withDeadline } from '../../../src/model/waiting.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { messageOf } from '../../../src/util/strings.ts';
+import { unlessAborted, withDeadline } from '../../../src/util/timers.ts';
 import { contentOf, type Written } from './content.ts';
 import type { Reader } from './reader.ts';
 import { logger, sdk } from './sdk.ts';

@@ -1,6 +1,7 @@
 import type { Language } from '../../../src/model/text.ts';
 import type { Chat, Pace } from '../../../src/ports/chat.ts';
-import type { Collections, Log } from '../../../src/ports/host.ts';
+import type { Collections } from '../../../src/ports/collections.ts';
+import type { Log } from '../../../src/ports/log.ts';
 import { Api } from './api.ts';
 import { download } from './download.ts';
 import { hearsAllOfGroups, identify } from './identity.ts';

@@ -1,6 +1,6 @@
 import type { EventDispatcher, HttpInstance } from '@larksuiteoapi/node-sdk';
-import { pause } from '../../../src/model/waiting.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { pause } from '../../../src/util/timers.ts';
 import type { Api, Endpoint } from './api.ts';
 import { FeishuError, signInError } from './errors.ts';
 import { agentFor, logger, sdk } from './sdk.ts';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { messageOf } from '../../../src/model/text.ts';
 import type { Thread } from '../../../src/model/thread.ts';
-import { Lines } from '../../../src/model/waiting.ts';
-import type { Collection, Collections, Log } from '../../../src/ports/host.ts';
+import type { Collection, Collections } from '../../../src/ports/collections.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { Lines } from '../../../src/util/keyed-mutex.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 
 /** Where a message stands, in Feishu's terms. Its `thread_id` is what people call a topic. */
 export interface Position {

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import type { Client } from '@larksuiteoapi/node-sdk';
-import { withDeadline } from '../../../src/model/waiting.ts';
+import { withDeadline } from '../../../src/util/timers.ts';
 import { FeishuError, refusalOf, silenceOf } from './errors.ts';
 import { agentFor, logger, originOf, sdk } from './sdk.ts';
 

@@ -1,4 +1,4 @@
-import { after, pause } from '../../../src/model/waiting.ts';
+import { after, pause } from '../../../src/util/timers.ts';
 
 const EDITS_PER_SECOND = 5;
 

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { messageOf } from '../../../src/model/text.ts';
 import { scopeOf, type Thread } from '../../../src/model/thread.ts';
 import type { Attachment, View } from '../../../src/model/view.ts';
 import type { Shown } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 import { type Api, messagePath } from './api.ts';
 import { FeishuError, failedAs, hasCode, NO_TOPICS, SENSITIVE, TOO_COMPLEX } from './errors.ts';
 import type { Reader } from './reader.ts';

@@ -1,7 +1,7 @@
-import { messageOf } from '../../../src/model/text.ts';
 import { ChatError } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
 import { type Exchange, PROTOCOL } from '../../../src/ports/relay.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 import { type Delivery, jobIdOf, QUEUES, Queues, type Request, type Response } from './queues.ts';
 import { recordsOn } from './records.ts';
 

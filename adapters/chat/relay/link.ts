@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { pause, unlessAborted, withDeadline } from '../../../src/model/waiting.ts';
 import { ChatError } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
 import {
   type Announcement,
   type Call,
@@ -10,6 +9,7 @@ import {
   type Input,
   PROTOCOL,
 } from '../../../src/ports/relay.ts';
+import { pause, unlessAborted, withDeadline } from '../../../src/util/timers.ts';
 import { type Delivery, QUEUES, Queues, type Request, type Response } from './queues.ts';
 
 /** BullMQ hands a call on when the gateway dies, so this only matters when the server has lost it. */

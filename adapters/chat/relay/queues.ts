@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { type Job, Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
-import { messageOf } from '../../../src/model/text.ts';
 import type { ChatErrorCode } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
 import type { Call, Caller, Input } from '../../../src/ports/relay.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 
 /** These three keep their shape in every version, so that two versions can tell each other no. */
 export interface Request extends Caller {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
 import Keyv, { type KeyvStoreAdapter, type StoredData } from 'keyv';
-import type { Collection, Collections } from '../../../src/ports/host.ts';
+import type { Collection, Collections } from '../../../src/ports/collections.ts';
 
 /** The gateway's records: a hash for each collection, over the connection that the queues use. Entries come in no order. */
 export function recordsOn(redis: Redis): Collections {

@@ -1,7 +1,7 @@
 import type { Language } from '../../../src/model/text.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
 import { createClient } from './client.ts';
 import { download } from './download.ts';
 import { attempt, isContentRefused, slackCodeOf } from './errors.ts';

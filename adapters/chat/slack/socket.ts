@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SocketModeReceiver } from '@slack/bolt';
-import { messageOf } from '../../../src/model/text.ts';
-import type { Log } from '../../../src/ports/host.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 import { silentLogger, singleAttempt, TIMEOUT_MS } from './client.ts';
 import { tokenError } from './errors.ts';
 import { createDispatcher } from './network.ts';

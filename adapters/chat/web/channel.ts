@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
-import { messageOf } from '../../../src/model/text.ts';
 import type { Attachment } from '../../../src/model/view.ts';
-import type { Collections, Log } from '../../../src/ports/host.ts';
+import type { Collections } from '../../../src/ports/collections.ts';
+import type { Log } from '../../../src/ports/log.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 import { EntryRecord, FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
 import type { Change, Entry, ThreadSummary } from './wire.ts';
 

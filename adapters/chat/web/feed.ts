@@ -1,5 +1,5 @@
 import type { SSEStreamingApi } from 'hono/streaming';
-import type { Overview, Query } from '../../../src/ports/overview.ts';
+import type { Overview, Query } from '../../../src/ports/queries.ts';
 import type { Channel } from './channel.ts';
 import type { Change, Seen, Update, Welcome } from './wire.ts';
 

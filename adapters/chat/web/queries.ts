@@ -2,7 +2,7 @@ import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { TASK_ID } from '../../../src/model/task.ts';
 import { Thread } from '../../../src/model/thread.ts';
-import type { Query } from '../../../src/ports/overview.ts';
+import type { Query } from '../../../src/ports/queries.ts';
 
 const task = z.string().regex(TASK_ID);
 const index = z.int().min(0);

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { TaskState } from '../../../src/model/task.ts';
-import { oneLine, plain } from '../../../src/model/text.ts';
+import { plain } from '../../../src/model/text.ts';
 import type { View } from '../../../src/model/view.ts';
+import { oneLine } from '../../../src/util/strings.ts';
 import type { Entry, ThreadSummary } from './wire.ts';
 
 const TITLE_CHARS = 120;

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
-import type { Collections } from '../../../src/ports/host.ts';
+import type { Collections } from '../../../src/ports/collections.ts';
 
 export interface Token {
   secret: string;

@@ -1,7 +1,7 @@
 // What the server and the page say to each other. Types only, since both sides compile this file.
 import type { TaskState } from '../../../src/model/task.ts';
 import type { View } from '../../../src/model/view.ts';
-import type { Query, Sight } from '../../../src/ports/overview.ts';
+import type { Query, Sight } from '../../../src/ports/queries.ts';
 
 /** What an empty thread shows. */
 export interface Welcome {

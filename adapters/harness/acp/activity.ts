@@ -1,5 +1,5 @@
-import { clip } from '../../../src/model/text.ts';
 import { ANSWER_CHARS, type Job } from '../../../src/ports/harness.ts';
+import { clip } from '../../../src/util/strings.ts';
 import { type Call, detailOf, merged, nameOf, OpenCalls } from './calls.ts';
 import type { ToolCall, Words } from './wire.ts';
 

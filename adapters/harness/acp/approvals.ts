@@ -1,6 +1,6 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import { pause, unlessAborted } from '../../../src/model/waiting.ts';
 import type { Job } from '../../../src/ports/harness.ts';
+import { pause, unlessAborted } from '../../../src/util/timers.ts';
 import type { Activity } from './activity.ts';
 import { type Call, detailOf, nameOf } from './calls.ts';
 import type { Plan } from './preset.ts';

@@ -1,4 +1,5 @@
-import type { Problem, Usage } from '../../../src/model/task.ts';
+import type { Problem } from '../../../src/model/failure.ts';
+import type { Usage } from '../../../src/model/task.ts';
 import type { Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
 import type { Call } from './calls.ts';
 import type { PromptResult } from './wire.ts';

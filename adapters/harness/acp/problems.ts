@@ -1,8 +1,8 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import type { Problem } from '../../../src/model/task.ts';
-import { clip, messageOf } from '../../../src/model/text.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
 import { problemOfExit } from '../../../src/process/exit.ts';
+import { clip, messageOf } from '../../../src/util/strings.ts';
 import { Failure } from './preset.ts';
 import type { Greeting } from './wire.ts';
 

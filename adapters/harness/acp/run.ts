@@ -1,5 +1,5 @@
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import type { Problem } from '../../../src/model/task.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { Activity } from './activity.ts';

@@ -1,8 +1,9 @@
-import type { Problem, Usage } from '../../../src/model/task.ts';
-import { clip, messageOf } from '../../../src/model/text.ts';
+import type { Problem } from '../../../src/model/failure.ts';
+import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
+import { clip, messageOf } from '../../../src/util/strings.ts';
 import { eventsOfBlocks } from '../shared/blocks.ts';
 import { parseLine } from '../shared/lenient.ts';
 import { isThreadId, launchSpecOf } from './launch.ts';

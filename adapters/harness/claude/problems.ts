@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/task.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
 import { problemOfExit } from '../../../src/process/exit.ts';
 import type { Result, Retry } from './wire.ts';

@@ -1,6 +1,7 @@
-import type { Problem, Usage } from '../../../src/model/task.ts';
-import { clip } from '../../../src/model/text.ts';
+import type { Problem } from '../../../src/model/failure.ts';
+import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
+import { clip } from '../../../src/util/strings.ts';
 import { type Hints, problemOfResult, problemOfRetry } from './problems.ts';
 import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
 

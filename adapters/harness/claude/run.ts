@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/task.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';

@@ -1,5 +1,5 @@
-import { clip } from '../../../src/model/text.ts';
 import { ANSWER_CHARS, type Question } from '../../../src/ports/harness.ts';
+import { clip } from '../../../src/util/strings.ts';
 
 /**
  * The questions that newer models ask without waiting. The answer is a message like any other: it joins the turn if

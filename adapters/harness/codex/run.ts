@@ -1,9 +1,9 @@
 import { ZodError } from 'zod';
-import type { Problem } from '../../../src/model/task.ts';
-import { clip, messageOf } from '../../../src/model/text.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
+import { clip, messageOf } from '../../../src/util/strings.ts';
 import { Asides } from './asides.ts';
 import { Connection } from './connection.ts';
 import { Desk } from './desk.ts';

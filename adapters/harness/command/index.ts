@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
-import { clip, tail } from '../../../src/model/text.ts';
 import {
   ANSWER_CHARS,
   type Harness,
@@ -11,6 +10,7 @@ import {
 import { Deadline } from '../../../src/process/deadline.ts';
 import { problemOfExit } from '../../../src/process/exit.ts';
 import { readUntil } from '../../../src/process/read.ts';
+import { clip, tail } from '../../../src/util/strings.ts';
 
 /** A relative path means a file in the lane, and there is no lane yet to look in: it counts as found. */
 const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command -v -- "$1" ;; esac';

@@ -1,8 +1,8 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Problem } from '../../../src/model/task.ts';
-import { pause } from '../../../src/model/waiting.ts';
+import type { Problem } from '../../../src/model/failure.ts';
 import type { Harness, Job, Outcome } from '../../../src/ports/harness.ts';
+import { pause } from '../../../src/util/timers.ts';
 
 /** The demo's agents. They use no model: whatever is asked, each writes the same files from a folder of its own. */
 

@@ -1,5 +1,5 @@
-import { after, pause } from '../../model/waiting.ts';
 import type { Pace } from '../../ports/chat.ts';
+import { after, pause } from '../../util/timers.ts';
 
 /** A little over a minute, since the platform's clock starts when a call arrives and ours when it leaves. */
 const WINDOW_MS = 61_000;

@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
-import { type Mask, masked } from '../../model/secrets.ts';
-import { code, type Language, messageOf, say } from '../../model/text.ts';
+import { code, type Language, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
 import { type Attachment, remark, type View } from '../../model/view.ts';
 import type { Chat, Shown } from '../../ports/chat.ts';
-import type { Collection, Collections, Log } from '../../ports/host.ts';
+import type { Collection, Collections } from '../../ports/collections.ts';
+import type { Log } from '../../ports/log.ts';
+import { type Mask, masked } from '../../util/mask.ts';
+import { messageOf } from '../../util/strings.ts';
 import { translated } from '../language/translate.ts';
 import { Draft, Posted } from './draft.ts';
 import { filesOf, Sender } from './sender.ts';

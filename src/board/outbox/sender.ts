@@ -1,9 +1,11 @@
-import { type Language, messageOf, say } from '../../model/text.ts';
+import { type Language, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Attachment, lines, type View } from '../../model/view.ts';
-import { Lines, pause } from '../../model/waiting.ts';
 import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
-import type { Log } from '../../ports/host.ts';
+import type { Log } from '../../ports/log.ts';
+import { Lines } from '../../util/keyed-mutex.ts';
+import { messageOf } from '../../util/strings.ts';
+import { pause } from '../../util/timers.ts';
 import { translated } from '../language/translate.ts';
 import { EditBudget, PostBudget } from './budget.ts';
 import type { Draft } from './draft.ts';

@@ -1,8 +1,9 @@
 import { type Ask, askId, type Verdict } from '../../model/ask.ts';
-import { span } from '../../model/format.ts';
 import { openAsk, type Task } from '../../model/task.ts';
-import { bold, code, joined, mention, oneLine, say, type Text } from '../../model/text.ts';
+import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Button, type Line, lines, type View } from '../../model/view.ts';
+import { span } from '../../util/format.ts';
+import { oneLine } from '../../util/strings.ts';
 
 const GIST_CHARS = 120;
 const CHOICE_BUTTONS = 10;

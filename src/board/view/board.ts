@@ -1,9 +1,10 @@
-import { dollars, stopwatch } from '../../model/format.ts';
 import { spendOf, usageOf } from '../../model/spend.ts';
 import { isLive, type Task } from '../../model/task.ts';
-import { code, joined, listed, oneLine, say, type Text } from '../../model/text.ts';
+import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { type Admitted, endOf, type Turn } from '../../model/turn.ts';
 import { lines, type Part, type Row, type View } from '../../model/view.ts';
+import { dollars, stopwatch } from '../../util/format.ts';
+import { oneLine } from '../../util/strings.ts';
 import { cancelAll } from './buttons.ts';
 import { comparisonOf } from './comparison.ts';
 import { chipOf } from './figures.ts';

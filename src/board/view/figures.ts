@@ -1,8 +1,8 @@
 import type { FileChange } from '../../model/artifact.ts';
-import { compact, dollars } from '../../model/format.ts';
 import { type Spend, usageOf } from '../../model/spend.ts';
 import type { Task, TaskState } from '../../model/task.ts';
 import { joined, say, type Text } from '../../model/text.ts';
+import { compact, dollars } from '../../util/format.ts';
 
 const MARKS = ['✓', '✗', '▶', '…'] as const;
 

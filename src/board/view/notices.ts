@@ -1,9 +1,9 @@
 import { askId } from '../../model/ask.ts';
-import { stopwatch } from '../../model/format.ts';
 import { isLive, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
 import { remark, type View } from '../../model/view.ts';
+import { stopwatch } from '../../util/format.ts';
 import { askView } from './asks.ts';
 import { chipOf, diffstat } from './figures.ts';
 import { problemText, verifyText } from './wording.ts';

@@ -1,10 +1,11 @@
 import { type Artifact, isEmpty } from '../../model/artifact.ts';
-import { actorText } from '../../model/crew.ts';
-import { stopwatch } from '../../model/format.ts';
+import { actorText } from '../../model/coordination.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
 import { failsVerify, isLive, openAsk, type Task } from '../../model/task.ts';
-import { bold, code, joined, mention, oneLine, say, type Text } from '../../model/text.ts';
+import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
+import { stopwatch } from '../../util/format.ts';
+import { oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';

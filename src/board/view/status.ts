@@ -1,7 +1,7 @@
-import { dollars, roughly } from '../../model/format.ts';
 import { code, joined, say, type Text } from '../../model/text.ts';
 import { lines, type Part, type View } from '../../model/view.ts';
-import type { Status, TaskEntry } from '../../ports/desk.ts';
+import type { Status, TaskEntry } from '../../ports/operator.ts';
+import { dollars, roughly } from '../../util/format.ts';
 import { diffstat, spendText } from './figures.ts';
 
 const MOST_LISTED = 10;

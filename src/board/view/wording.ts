@@ -1,7 +1,8 @@
 import type { Obstacle } from '../../model/artifact.ts';
-import { actorText } from '../../model/crew.ts';
+import { actorText } from '../../model/coordination.ts';
 import type { Task, Verification } from '../../model/task.ts';
-import { code, joined, listed, oneLine, say, type Text } from '../../model/text.ts';
+import { code, joined, listed, say, type Text } from '../../model/text.ts';
+import { oneLine } from '../../util/strings.ts';
 
 /** Stored codes in words: what happened, and what to do about it. */
 

@@ -1,11 +1,12 @@
 import { diffstat, markOf } from '../../board/view/figures.ts';
 import type { Artifact } from '../../model/artifact.ts';
-import { roughly } from '../../model/format.ts';
-import type { Mask } from '../../model/secrets.ts';
 import type { Task } from '../../model/task.ts';
-import { code, joined, oneLine, say, type Text } from '../../model/text.ts';
+import { code, joined, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { lines, remark } from '../../model/view.ts';
+import { roughly } from '../../util/format.ts';
+import type { Mask } from '../../util/mask.ts';
+import { oneLine } from '../../util/strings.ts';
 import type { Context, Response } from './context.ts';
 
 const MOST_TASKS = 15;

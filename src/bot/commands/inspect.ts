@@ -1,8 +1,8 @@
-import { shellWord } from '../../model/format.ts';
 import { Refusal } from '../../model/request.ts';
 import { isLive, offers, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { lines, type Part } from '../../model/view.ts';
+import { shellWord } from '../../util/format.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { newest, oneTarget, targets } from './target.ts';

@@ -2,7 +2,7 @@ import { statusView } from '../../board/view/status.ts';
 import { usesSlot } from '../../delegation/scheduler.ts';
 import { holdsSlot, offers, type Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
-import type { Status, TaskEntry } from '../../ports/desk.ts';
+import type { Status, TaskEntry } from '../../ports/operator.ts';
 import type { BotParts, Context, Response } from './context.ts';
 
 export async function status(context: Context): Promise<Response> {

@@ -1,6 +1,6 @@
 import { focusOf, isOptionSafe, Refusal, type Request } from '../../model/request.ts';
-import { likelyMeant } from '../../model/spelling.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
+import { likelyMeant } from '../../util/spelling.ts';
 
 type Options = Omit<Request, 'objective'>;
 

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
-import { Roster } from '../../delegation/roster.ts';
+import { loadHarnesses } from '../../app/adapters.ts';
+import { Roster } from '../../run/harness-registry.ts';
 import { byName, type Config, type HarnessSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
-import { loadHarnesses } from '../adapters.ts';
 import { type Finding, fault, ok } from './finding.ts';
 import { findProgram } from './programs.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { masked } from '../../model/secrets.ts';
-import { messageOf } from '../../model/text.ts';
 import { parseYaml } from '../../settings/check.ts';
 import { type Config, loadConfig } from '../../settings/config.ts';
 import { configPlaces, readText, resolvePath } from '../../settings/files.ts';
+import { masked } from '../../util/mask.ts';
+import { messageOf } from '../../util/strings.ts';
 import { blankConfig, type ConfigOption, commandLine, findConfig } from '../config.ts';
-import { harmless } from '../terminal.ts';
+import { harmless } from '../terminal/draw.ts';
 import { type Finding, fault, ok, reportOf } from './finding.ts';
 import { checkHarnesses } from './harnesses.ts';
 import { checkData, checkGitVersion, checkNode } from './machine.ts';

@@ -1,10 +1,10 @@
 import { constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { checkGit } from '../../lanes/repository.ts';
-import { shellWord } from '../../model/format.ts';
-import { messageOf } from '../../model/text.ts';
-import { unlessAborted, withDeadline } from '../../model/waiting.ts';
-import { connectDesk } from '../socket/client.ts';
+import { checkGit } from '../../git/repository.ts';
+import { connectDesk } from '../../operator/socket/client.ts';
+import { shellWord } from '../../util/format.ts';
+import { messageOf } from '../../util/strings.ts';
+import { unlessAborted, withDeadline } from '../../util/timers.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 import { gitEnvironment, may } from './programs.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../../model/text.ts';
 import type { Config } from '../../settings/config.ts';
+import { messageOf } from '../../util/strings.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 /** Each scope that the bot needs, with the wider ones that include it. */

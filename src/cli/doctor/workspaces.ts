@@ -1,10 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { locate } from '../../lanes/repository.ts';
-import { shellWord } from '../../model/format.ts';
-import { messageOf } from '../../model/text.ts';
+import { locate } from '../../git/repository.ts';
 import type { Config, WorkspaceSettings } from '../../settings/config.ts';
 import { readText } from '../../settings/files.ts';
+import { shellWord } from '../../util/format.ts';
+import { messageOf } from '../../util/strings.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 import { askGit, findProgram, gitEnvironment } from './programs.ts';
 

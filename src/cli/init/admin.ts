@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
+import { createLog } from '../../app/log.ts';
 import { remark } from '../../model/view.ts';
-import { pause } from '../../model/waiting.ts';
 import type { Chat, Message } from '../../ports/chat.ts';
-import type { Collection, Collections } from '../../ports/host.ts';
+import type { Collection, Collections } from '../../ports/collections.ts';
 import type { Config } from '../../settings/config.ts';
-import { createLog } from '../log.ts';
+import { pause } from '../../util/timers.ts';
 
 export const CODE_MINUTES = 15;
 const FAREWELL_MS = 5000;

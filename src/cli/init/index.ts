@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../model/text.ts';
+import { Interrupts } from '../../app/signals.ts';
 import { SettingsError } from '../../settings/check.ts';
 import type { Config } from '../../settings/config.ts';
 import { configPlaces, fromHome, resolvePath } from '../../settings/files.ts';
 import { id } from '../../settings/values.ts';
+import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, findConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
-import { Interrupts } from '../signals.ts';
 import { CODE_MINUTES, learnAdmin } from './admin.ts';
 import { atTerminal, Cancelled, type Dialogue, unattended } from './dialogue.ts';
 import { type Platform, platformOf, signIn } from './platforms.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { locate } from '../../lanes/repository.ts';
+import { locate } from '../../git/repository.ts';
 import { SettingsError } from '../../settings/check.ts';
 import { fromHome, resolvePath } from '../../settings/files.ts';
 import { BUILT_IN } from '../../settings/schema.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../model/text.ts';
 import { SettingsError } from '../../settings/check.ts';
 import { loadConfig } from '../../settings/config.ts';
+import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, requireConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
 import { findProgram } from '../doctor/programs.ts';

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { shellWord } from '../../model/format.ts';
-import { pause } from '../../model/waiting.ts';
 import { type Environment, homeOf } from '../../settings/files.ts';
+import { shellWord } from '../../util/format.ts';
+import { pause } from '../../util/timers.ts';
 import { control, RESTART_SECONDS, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
 
 const LABEL = 'local.threadlane';

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../util/strings.ts';
 
 /** Well over what the bot takes to end its tasks and keep their work. */
 export const STOP_SECONDS = 30;

@@ -1,8 +1,8 @@
-import { isAside } from '../../model/crew.ts';
+import { isDelivered } from '../../artifacts/supersede.ts';
+import { isAside } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
 import { type Base, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
-import { isDelivered } from '../succession.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(request: Request, harness: string, place: Place, all: readonly Task[]): Base | undefined {

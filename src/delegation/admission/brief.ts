@@ -1,4 +1,3 @@
-import { dollars } from '../../model/format.ts';
 import { type Actor, focusOf, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
 import type { Brief, Place } from '../../model/task.ts';
@@ -6,6 +5,7 @@ import { code, listed, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
 import { type Mode, modeFor, modeNames } from '../../settings/modes.ts';
+import { dollars } from '../../util/format.ts';
 
 /** What one harness is to do for a request: the request first, then the mode, the harness and the defaults. */
 export function briefFor(request: Request, harness: string, place: Place, config: Config): Brief {

@@ -1,4 +1,4 @@
-import { isAside } from '../../model/crew.ts';
+import { isAside } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
 import { isLive, offers, type Place, type Task } from '../../model/task.ts';

@@ -1,9 +1,9 @@
-import { budgetLeft } from '../../model/crew.ts';
-import { dollars } from '../../model/format.ts';
+import { budgetLeft } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
 import type { Brief, Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import type { Config } from '../../settings/config.ts';
+import { dollars } from '../../util/format.ts';
 import { briefFor } from './brief.ts';
 
 /** All that a coordinator may choose. The workspace, verify and `danger` are not among it. */

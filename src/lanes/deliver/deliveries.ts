@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { commitOf, commitTree, mergeBase, treeOf } from '../commits.ts';
-import { Git, recordsOf } from '../git.ts';
+import { commitOf, commitTree, mergeBase, treeOf } from '../../git/commits.ts';
+import { Git, recordsOf } from '../../git/git.ts';
+import { merge } from '../../git/merge.ts';
+import { readable } from '../../git/paths.ts';
+import type { Repository } from '../../git/repository.ts';
 import type { LanesOptions } from '../lanes.ts';
 import { Layout } from '../layout.ts';
-import { merge } from '../merge.ts';
-import { readable } from '../paths.ts';
-import { snapshot } from '../snapshot.ts';
-import type { Repository } from '../types.ts';
+import { snapshot } from '../worktree/snapshot.ts';
 import { fetchTarget, type Target } from './target.ts';
 
 export type { Target };

@@ -1,5 +1,5 @@
-import { commitOf } from '../commits.ts';
-import { complaintOf, type Git } from '../git.ts';
+import { commitOf } from '../../git/commits.ts';
+import { complaintOf, type Git } from '../../git/git.ts';
 
 export interface Target {
   remote: string;

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { boardOf } from '../../../src/board/view/board.ts';
 import { Obstacle } from '../../../src/model/artifact.ts';
 import { Verdict } from '../../../src/model/ask.ts';
+import { Problem } from '../../../src/model/failure.ts';
 import { Note } from '../../../src/model/note.ts';
-import { Permission, Problem, settled, type Task, Verification } from '../../../src/model/task.ts';
+import { Permission, settled, type Task, Verification } from '../../../src/model/task.ts';
 import type { Body, Button, View } from '../../../src/model/view.ts';
 import { moment, task, turn } from '../../board/fixture.ts';
 

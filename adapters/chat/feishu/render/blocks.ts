@@ -1,4 +1,4 @@
-import { clip } from '../../../../src/model/text.ts';
+import { clip } from '../../../../src/util/strings.ts';
 
 /** Text that has been parsed, so that it can be cut anywhere and then written out with nothing left to chance. */
 export type Block = Paragraph | Code | Table;

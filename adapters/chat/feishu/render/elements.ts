@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../../../src/model/text.ts';
+import { clip, oneLine } from '../../../../src/util/strings.ts';
 import type { Wording } from '../words.ts';
 import { type Block, cut } from './blocks.ts';
 import { asMarkdown, asPlain, type Piece } from './pieces.ts';

@@ -1,5 +1,5 @@
-import { oneLine } from '../../../../src/model/text.ts';
 import { lines, type View } from '../../../../src/model/view.ts';
+import { oneLine } from '../../../../src/util/strings.ts';
 import type { Wording } from '../words.ts';
 import { type Allowance, draw, type Element, LAYOUTS, type Manner, wellFormed } from './elements.ts';
 import { BODY_CHARS, type Form, plainOf, sectionsOf } from './sections.ts';

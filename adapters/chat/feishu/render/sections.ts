@@ -1,5 +1,6 @@
-import { clip, type Span, spansOf, type Text } from '../../../../src/model/text.ts';
+import { type Span, spansOf, type Text } from '../../../../src/model/text.ts';
 import type { Body, Button, Line, Part } from '../../../../src/model/view.ts';
+import { clip } from '../../../../src/util/strings.ts';
 import { address, asList, type Block, type Run, textOf } from './blocks.ts';
 import { parse } from './parse.ts';
 

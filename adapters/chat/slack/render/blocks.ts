@@ -1,5 +1,6 @@
 import type { ActionsBlock, Button, ContextBlock, PlainTextElement, RichTextBlock } from '@slack/web-api';
-import { clip, plain } from '../../../../src/model/text.ts';
+import { plain } from '../../../../src/model/text.ts';
+import { clip } from '../../../../src/util/strings.ts';
 import type { Labelled } from './cards.ts';
 import { type Paragraph, type Prose, paragraph, type Run, sizeOf, textOf, words } from './prose.ts';
 

@@ -1,5 +1,6 @@
-import { clip, oneLine, plain, spansOf } from '../../../../src/model/text.ts';
+import { plain, spansOf } from '../../../../src/model/text.ts';
 import type { Body, Button, Line, Part } from '../../../../src/model/view.ts';
+import { clip, oneLine } from '../../../../src/util/strings.ts';
 import { fromMarkdown } from './markdown.ts';
 import { cut, type Prose, paragraph, runOf, styled, words } from './prose.ts';
 import type { Wording } from './wording.ts';

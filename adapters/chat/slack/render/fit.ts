@@ -1,4 +1,4 @@
-import { clip } from '../../../../src/model/text.ts';
+import { clip } from '../../../../src/util/strings.ts';
 import type { Card, Passage } from './cards.ts';
 import { cut, type Prose, paragraph, sizeOf, sum, words } from './prose.ts';
 import type { Wording } from './wording.ts';

@@ -1,6 +1,7 @@
 import type { KnownBlock } from '@slack/web-api';
-import { clip, type Language, spansOf, type Text } from '../../../../src/model/text.ts';
+import { type Language, spansOf, type Text } from '../../../../src/model/text.ts';
 import type { View } from '../../../../src/model/view.ts';
+import { clip } from '../../../../src/util/strings.ts';
 import { cardsOf } from './cards.ts';
 import { fit } from './fit.ts';
 import { layOut } from './layout.ts';

@@ -1,4 +1,5 @@
-import { clip, type Span } from '../../../../src/model/text.ts';
+import type { Span } from '../../../../src/model/text.ts';
+import { clip } from '../../../../src/util/strings.ts';
 
 /** Styled text as a flat list of paragraphs, which is easy to measure and to cut anywhere. */
 export type Prose = Paragraph[];

@@ -1,6 +1,6 @@
 // Every path is relative to the page, whose own path holds the token.
 import type { Text } from '../../../../src/model/text.ts';
-import type { Outcome, Query } from '../../../../src/ports/overview.ts';
+import type { Outcome, Query } from '../../../../src/ports/queries.ts';
 import type { DeskPress, Pressed, Sent, Update } from '../wire.ts';
 import type { Connection } from './state.ts';
 

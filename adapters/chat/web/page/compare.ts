@@ -1,5 +1,5 @@
-import { dollars, stopwatch } from '../../../../src/model/format.ts';
-import type { Candidate, Comparison } from '../../../../src/ports/overview.ts';
+import type { Candidate, Comparison } from '../../../../src/ports/queries.ts';
+import { dollars, stopwatch } from '../../../../src/util/format.ts';
 import { drawCounts, drawOrigin } from './inspect.ts';
 import { type Child, h, type Tree } from './tree.ts';
 import { drawBody, drawButtons, drawLine, drawTitle, drawTranscriptLink, drawView } from './view.ts';

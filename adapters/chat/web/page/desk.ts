@@ -1,4 +1,4 @@
-import type { Boards, Card, Query, Queue, Sight } from '../../../../src/ports/overview.ts';
+import type { Boards, Card, Query, Queue, Sight } from '../../../../src/ports/queries.ts';
 import { drawComparison } from './compare.ts';
 import { drawDiff, drawOrigin, drawTranscript } from './inspect.ts';
 import { platformName } from './routes.ts';

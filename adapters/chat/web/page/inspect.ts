@@ -1,5 +1,5 @@
 import type { FileChange } from '../../../../src/model/artifact.ts';
-import type { Card, Diff, DiffLine, Paged, Transcript } from '../../../../src/ports/overview.ts';
+import type { Card, Diff, DiffLine, Paged, Transcript } from '../../../../src/ports/queries.ts';
 import { platformName, taskLink, threadLink } from './routes.ts';
 import { h, type Tree } from './tree.ts';
 import { drawRow, drawView } from './view.ts';

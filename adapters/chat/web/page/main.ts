@@ -1,4 +1,4 @@
-import { messageOf } from '../../../../src/model/text.ts';
+import { messageOf } from '../../../../src/util/strings.ts';
 import type { Entry, FileEntry, Update } from '../wire.ts';
 import { follow, press, pressOnDesk, readFile, send } from './api.ts';
 import { createComposer } from './composer.ts';

@@ -1,5 +1,5 @@
 import type { Thread } from '../../../../src/model/thread.ts';
-import type { Query } from '../../../../src/ports/overview.ts';
+import type { Query } from '../../../../src/ports/queries.ts';
 
 /** Addresses, which count files and pages from 1 as people do, and the queries that they stand for. */
 

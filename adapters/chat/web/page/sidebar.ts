@@ -1,4 +1,4 @@
-import type { Listing } from '../../../../src/ports/overview.ts';
+import type { Listing } from '../../../../src/ports/queries.ts';
 import { platformName, threadLink } from './routes.ts';
 import type { State } from './state.ts';
 import { drawTime } from './threads.ts';

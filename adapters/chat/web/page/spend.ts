@@ -1,6 +1,6 @@
-import { dollars } from '../../../../src/model/format.ts';
 import type { Spend } from '../../../../src/model/spend.ts';
-import type { Spending, Tally } from '../../../../src/ports/overview.ts';
+import type { Spending, Tally } from '../../../../src/ports/queries.ts';
+import { dollars } from '../../../../src/util/format.ts';
 import { type Child, h, type Tree } from './tree.ts';
 
 const COLUMNS = ['Harness', 'Tasks', 'Spend', 'Integrated'];

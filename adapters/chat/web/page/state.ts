@@ -1,5 +1,5 @@
 import type { Text } from '../../../../src/model/text.ts';
-import type { Query, Sight, Threads } from '../../../../src/ports/overview.ts';
+import type { Query, Sight, Threads } from '../../../../src/ports/queries.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
 import type { Preview } from './file.ts';
 

@@ -3,7 +3,7 @@ import { createFeishuChat, type FeishuOptions } from '../../../../adapters/chat/
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { Body, Row, View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
-import type { Collections } from '../../../../src/ports/host.ts';
+import type { Collections } from '../../../../src/ports/collections.ts';
 import { type Method, type Sent, type Settings, startFeishu } from '../../../support/feishu/index.ts';
 
 /** Records that outlive an adapter. */

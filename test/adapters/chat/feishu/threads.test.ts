@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { remark } from '../../../../src/model/view.ts';
-import type { Collections } from '../../../../src/ports/host.ts';
+import type { Collections } from '../../../../src/ports/collections.ts';
 import { board, memory, prepare, row, started, threadOf } from './setup.ts';
 
 test('in a group, the topic under a request and quotes of it or of its card are one thread', async () => {

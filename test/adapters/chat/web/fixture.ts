@@ -7,8 +7,8 @@ import type { TaskState } from '../../../../src/model/task.ts';
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
-import type { Log } from '../../../../src/ports/host.ts';
-import type { Overview, Query, Sight } from '../../../../src/ports/overview.ts';
+import type { Log } from '../../../../src/ports/log.ts';
+import type { Overview, Query, Sight } from '../../../../src/ports/queries.ts';
 import { openStore, type Store } from '../../../../src/store/store.ts';
 import { type WebClient, webClient } from '../../../support/web.ts';
 

@@ -1,0 +1,145 @@
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Outbox } from '../board/outbox/outbox.ts';
+import { Presenter } from '../board/presenter.ts';
+import { ChatInbox } from '../bot/intake/inbox.ts';
+import { Seen } from '../bot/intake/seen.ts';
+import { ChatReader } from '../bot/thread-context/reader.ts';
+import { createCrews } from '../coordinator/coordinators.ts';
+import { type Manager, openManager } from '../delegation/manager.ts';
+import { announcer } from '../gateway/announcement.ts';
+import { BotDesk, TERMINAL } from '../operator/api.ts';
+import { type DeskServer, serveDesk } from '../operator/socket/server.ts';
+import type { Chat } from '../ports/chat.ts';
+import type { Collections } from '../ports/collections.ts';
+import type { Harness } from '../ports/harness.ts';
+import type { Log } from '../ports/log.ts';
+import type { Desk } from '../ports/operator.ts';
+import type { Overview } from '../ports/queries.ts';
+import type { Announcement } from '../ports/relay.ts';
+import type { Config } from '../settings/config.ts';
+import { Ledger } from '../store/ledger.ts';
+import { lockDataDir } from '../store/lock.ts';
+import { openStore } from '../store/store.ts';
+import { messageOf } from '../util/strings.ts';
+import { pause } from '../util/timers.ts';
+import { loadHarnesses } from './adapters.ts';
+
+/** How long a stop waits for the last edits. What is left over is shown at the next start. */
+const FAREWELL_MS = 3000;
+
+const CATCH_UP_MS = 10_000;
+
+export interface HostOptions {
+  config: Config;
+  log: Log;
+  /** The chat platforms that will be connected. */
+  platforms: readonly string[];
+  /** It is here for one request, and leaves what is queued already to the bot. */
+  passing?: boolean;
+  /** These stand in for the config's harnesses of the same names. */
+  harnesses?: ReadonlyMap<string, Harness>;
+}
+
+/** The one process that owns a data folder, with its parts wired together. */
+export interface Host {
+  collections: Collections;
+  manager: Manager;
+  desk: Desk;
+  installation: string;
+  announcer(): () => Promise<Announcement>;
+  onChange(listener: () => void): void;
+  overview(): Promise<Overview>;
+  connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
+  /** Lets tasks start, and other terminals in. */
+  serve(): Promise<void>;
+  /** Whether a task is live or a terminal is connected. */
+  isBusy(): boolean;
+  /** Running tasks end as interrupted, with their work kept. */
+  close(): Promise<void>;
+}
+
+/** `undefined` if another process has the data folder. */
+export async function openHost(options: HostOptions): Promise<Host | undefined> {
+  const { config, log } = options;
+  const unlock = claim(config.dataDir);
+  if (!unlock) return undefined;
+  const store = await openStore(config.dataDir, log);
+  const { collections, installation } = store;
+  const ledger = await Ledger.open(collections, log);
+  const threads = new ChatReader(config);
+  const manager: Manager = await openManager({
+    crews: createCrews(() => ({ config, ledger, manager })),
+    threads,
+    config,
+    ledger,
+    installation,
+    log,
+    harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
+    platforms: new Set([TERMINAL, ...options.platforms]),
+    since: options.passing ? Date.now() : undefined,
+    hostEnv: process.env,
+  });
+  const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
+  const parts = { config, ledger, manager, presenter, log, seen: new Seen(collections, log) };
+  const desk = new BotDesk(parts);
+  const inboxes: ChatInbox[] = [];
+  const connected: { chat: Chat; outbox: Outbox }[] = [];
+  let server: DeskServer | undefined;
+
+  return {
+    collections,
+    manager,
+    desk,
+    installation,
+    announcer: () => announcer(parts),
+    onChange: (listener) => void ledger.on('change', listener),
+    overview: async () => (await import('../operator/queries/index.ts')).createOverview(parts),
+
+    async connect(chat, onLost) {
+      const outbox = new Outbox(chat, { ...config, collections, log });
+      const inbox = new ChatInbox({ ...parts, chat, outbox });
+      // Already now, since a stop does not wait for the connection.
+      inboxes.push(inbox);
+      const unsent = await outbox.unsent();
+      await chat.start(inbox, onLost);
+      connected.push({ chat, outbox });
+      outbox.resend(unsent);
+      threads.connect(chat);
+      presenter.connect(chat.platform, outbox);
+      // Before the queue moves, so that a task which was cancelled meanwhile never starts.
+      await Promise.race([inbox.catchUp(), pause(CATCH_UP_MS)]);
+    },
+
+    async serve() {
+      server = await serveDesk(desk, config.dataDir, log);
+      manager.start();
+    },
+
+    isBusy: () => manager.isBusy() || Boolean(server?.callers()),
+
+    async close() {
+      server?.refuse();
+      await Promise.all([...inboxes.map((inbox) => inbox.close()), manager.stop()]);
+      const shown = presenter.flush().then(() => Promise.all(connected.map(({ outbox }) => outbox.idle())));
+      await Promise.race([shown, pause(FAREWELL_MS)]);
+      presenter.stop();
+      for (const { outbox } of connected) outbox.stop();
+      await Promise.race([Promise.all([server?.close(), ...connected.map(({ chat }) => chat.stop())]), pause(1000)]);
+      await ledger.close();
+      store.close();
+      unlock();
+    },
+  };
+}
+
+function claim(dataDir: string): (() => void) | undefined {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    // The folder may lie inside a workspace, and must not end up in its checkpoints.
+    if (readdirSync(dataDir).length === 0) writeFileSync(join(dataDir, '.gitignore'), '*\n');
+    return lockDataDir(dataDir);
+  } catch (error) {
+    throw new Error(`Cannot use ${dataDir} as dataDir: ${messageOf(error)}`);
+  }
+}

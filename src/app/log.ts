@@ -1,0 +1,24 @@
+import { pino } from 'pino';
+import type { Log } from '../ports/log.ts';
+import type { Config } from '../settings/config.ts';
+import { messageOf } from '../util/strings.ts';
+
+/** JSON lines on standard error, which leaves standard output to people and scripts. */
+export function createLog({ mask }: Config, level: 'info' | 'warn' | 'error'): Log {
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    { write: (line: string) => void process.stderr.write(mask(line)) },
+  );
+}
+
+/** One task's or one thread's fault must not end everyone else's work. Rejections that nobody handles come here too. */
+export function logFaults(log: Log): void {
+  process.on('uncaughtException', (error) =>
+    log.error({ error: messageOf(error), stack: error?.stack }, 'unexpected error'),
+  );
+}

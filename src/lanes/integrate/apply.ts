@@ -1,0 +1,121 @@
+import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, symlink, unlink } from 'node:fs/promises';
+import { entryAt, type GitPath, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
+import { type FileState, flush, isSame, stateOf } from './files.ts';
+import type { Entry, Folder, Journal, Step } from './journal.ts';
+import { blockingParent, filesAt } from './obstacles.ts';
+
+/** The checkout being written, the journal that has the bytes, and the folders that are being brought back. */
+interface Target {
+  top: string;
+  journal: Journal;
+  folders: Map<GitPath, number>;
+}
+
+/**
+ * Writes all of an entry's steps, or none. Returns the path that someone changed under it, if that stopped it.
+ * `folders` are kept even when they end up empty, and get their old permissions if they have to be made again.
+ */
+export async function apply(journal: Journal, entry: Entry, folders: Folder[]): Promise<GitPath | undefined> {
+  const target = targetOf(journal, entry, folders);
+  await journal.write(entry);
+  try {
+    for (const step of removalsFirst(entry.steps)) {
+      if (await take(target, step)) continue;
+      await rollBack(journal, entry);
+      return step.path;
+    }
+    await pruneFolders(target, entry.steps);
+    await journal.write({ ...entry, state: 'applied' });
+    return undefined;
+  } catch (error) {
+    await rollBack(journal, entry);
+    throw error;
+  }
+}
+
+/** Puts back whatever part of an entry was written. It can itself be interrupted and run again. */
+export async function rollBack(journal: Journal, entry: Entry): Promise<Entry> {
+  const target = targetOf(journal, entry, entry.folders);
+  const steps = entry.steps.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  for (const path of new Set(steps.map((step) => temporaryFor(target, step.path)))) {
+    if (await entryAt(target.top, path)) await unlink(onDisk(target.top, path));
+  }
+  const leftAlone: GitPath[] = [];
+  for (const step of removalsFirst(steps)) {
+    const neverWritten = isSame(await stateOf(target.top, step.path), step.after);
+    if (!neverWritten && !(await take(target, step))) leftAlone.push(step.path);
+  }
+  await pruneFolders(target, steps);
+  const rolledBack: Entry = { ...entry, state: 'rolled_back', leftAlone };
+  await journal.write(rolledBack);
+  return rolledBack;
+}
+
+function targetOf(journal: Journal, { top }: Entry, folders: Folder[]): Target {
+  return { top, journal, folders: new Map(folders.map(({ path, mode }) => [path, mode])) };
+}
+
+/** A file may have to make way for a folder, or the reverse. */
+function removalsFirst(steps: Step[]): Step[] {
+  return [...steps.filter((step) => !step.after), ...steps.filter((step) => step.after)];
+}
+
+/** Takes one step, unless the path is no longer as the step expects. That check comes as late as it can. */
+async function take(target: Target, { path, before, after }: Step): Promise<boolean> {
+  const { top } = target;
+  const isAsExpected = async (): Promise<boolean> => isSame(await stateOf(top, path), before);
+  if (!after) {
+    if (!(await isAsExpected())) return false;
+    await rm(onDisk(top, path), { force: true });
+    return true;
+  }
+  if (!(await makeRoom(target, path))) return false;
+  const temporary = onDisk(top, temporaryFor(target, path));
+  await materialise(target.journal, after, temporary);
+  const expected = await isAsExpected();
+  await (expected ? rename(temporary, onDisk(top, path)) : unlink(temporary));
+  return expected;
+}
+
+function temporaryFor({ journal }: Target, path: GitPath): GitPath {
+  return splitPath(path)[0] + journal.temporaryName;
+}
+
+async function materialise(journal: Journal, state: FileState, file: Buffer): Promise<void> {
+  if (state.kind === 'link') return symlink(await readFile(journal.contentOf(state)), file);
+  await copyFile(journal.contentOf(state), file);
+  await flush(file);
+  await chmod(file, state.mode);
+}
+
+/** Makes the parents of a path and clears empty folders from it. False if a file stands in the way of either. */
+async function makeRoom({ top, folders }: Target, path: GitPath): Promise<boolean> {
+  if (await blockingParent(top, path)) return false;
+  for (const parent of parentsOf(path)) {
+    if (await entryAt(top, parent)) continue;
+    const mode = folders.get(parent);
+    await mkdir(onDisk(top, parent), { mode });
+    // The umask has had its say in the mode above.
+    if (mode !== undefined) await chmod(onDisk(top, parent), mode);
+  }
+  if (!(await entryAt(top, path))?.isDirectory()) return true;
+  if ((await filesAt(top, path)).length > 0) return false;
+  await removeEmptyTree(top, path);
+  return true;
+}
+
+/** Only with `rmdir`, which cannot take a file that has just appeared. */
+async function removeEmptyTree(top: string, folder: GitPath): Promise<void> {
+  for (const name of await readdir(onDisk(top, folder), 'latin1')) await removeEmptyTree(top, `${folder}/${name}`);
+  await rmdir(onDisk(top, folder));
+}
+
+/** Like git, drops the folders that removals left empty. It comes last, so that a folder still in use is never remade. */
+async function pruneFolders({ top, folders }: Target, steps: Step[]): Promise<void> {
+  const around = new Set(steps.filter((step) => !step.after).flatMap((step) => parentsOf(step.path)));
+  for (const folder of [...around].sort().reverse()) {
+    if (folders.has(folder) || !(await entryAt(top, folder))?.isDirectory()) continue;
+    // Failing means that it is not empty, or not ours to remove.
+    await rmdir(onDisk(top, folder)).catch(() => undefined);
+  }
+}

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { z } from 'zod';
+import { entryAt, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import { FileState, flush, hashFile } from './files.ts';
+
+const Step = z.object({
+  path: z.string(),
+  before: FileState.optional(),
+  after: FileState.optional(),
+  /** Git's id for `before`. It tells an undo whether those raw bytes are what its merge asks for. */
+  beforeOid: z.string().optional(),
+});
+export type Step = z.infer<typeof Step>;
+
+const Folder = z.object({ path: z.string(), mode: z.number().int() });
+export type Folder = z.infer<typeof Folder>;
+
+const Entry = z.object({
+  version: z.literal(1),
+  state: z.enum(['applying', 'applied', 'rolled_back']),
+  top: z.string(),
+  /** Commits of the whole checkout. */
+  before: z.string(),
+  after: z.string(),
+  steps: z.array(Step),
+  /** The folders around the steps that were there before. */
+  folders: z.array(Folder),
+  leftAlone: z.array(z.string()),
+});
+export type Entry = z.infer<typeof Entry>;
+
+/** One integration or undo on disk: what it sets out to do, how far it got, and every file's bytes on both sides. */
+export class Journal {
+  readonly #folder: string;
+  readonly #file: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#file = join(folder, 'journal.json');
+  }
+
+  /** A file is written under this name beside its place, because a rename cannot cross file systems. */
+  get temporaryName(): string {
+    return `.threadlane-${basename(this.#folder).slice(-100)}.tmp`;
+  }
+
+  /** `undefined` if the operation never came as far as writing to the checkout at `top`. */
+  async read(top: string): Promise<Entry | undefined> {
+    const text = await ifPresent(readFile(this.#file, 'utf8'));
+    if (text === undefined) return undefined;
+    const entry = this.#parse(text);
+    if (entry.top !== top) throw new Error(`The journal ${this.#file} belongs to ${entry.top}, not to ${top}`);
+    return entry;
+  }
+
+  async write(entry: Entry): Promise<void> {
+    await mkdir(this.#folder, { recursive: true });
+    const draft = `${this.#file}.tmp`;
+    await writeFile(draft, JSON.stringify(entry));
+    await flush(draft);
+    await rename(draft, this.#file);
+    await Promise.all([flush(this.#folder), flush(dirname(this.#folder))]);
+  }
+
+  /** Where the bytes of a kept file are. For a link they are its target. */
+  contentOf({ hash }: FileState): string {
+    return join(this.#folder, hash);
+  }
+
+  /** Keeps a copy of a file or link. The state describes the copy, so the two agree even if the file is changing. */
+  async keep(top: string, path: GitPath): Promise<FileState | undefined> {
+    const entry = await entryAt(top, path);
+    if (!entry?.isFile() && !entry?.isSymbolicLink()) return undefined;
+    const source = onDisk(top, path);
+    return entry.isFile()
+      ? { kind: 'file', mode: entry.mode & 0o7777, hash: await this.#store((copy) => copyFile(source, copy)) }
+      : {
+          kind: 'link',
+          mode: 0,
+          hash: await this.#store(async (copy) => writeFile(copy, await readlink(source, 'buffer'))),
+        };
+  }
+
+  async keepFrom(other: Journal, state: FileState): Promise<FileState> {
+    const hash = await this.#store((copy) => copyFile(other.contentOf(state), copy));
+    if (hash !== state.hash) throw new Error(`The backup ${other.contentOf(state)} is damaged`);
+    return state;
+  }
+
+  /** Drops the copies of an operation that was refused before it wrote anything. */
+  async abandon(): Promise<void> {
+    await rm(this.#folder, { recursive: true, force: true });
+  }
+
+  async #store(fill: (copy: string) => Promise<void>): Promise<string> {
+    const copy = join(this.#folder, `${randomUUID()}.tmp`);
+    await mkdir(this.#folder, { recursive: true });
+    await fill(copy);
+    await chmod(copy, 0o600);
+    const [hash] = await Promise.all([hashFile(copy), flush(copy)]);
+    await rename(copy, join(this.#folder, hash));
+    return hash;
+  }
+
+  #parse(text: string): Entry {
+    try {
+      return Entry.parse(JSON.parse(text));
+    } catch (cause) {
+      throw new Error(`The journal ${this.#file} is damaged, or from a newer version of Threadlane`, { cause });
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { readdir } from 'node:fs/promises';
+import { type Difference, isGitlink } from '../../git/diff.ts';
+import { entryAt, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
+import type { Refusal } from '../types.ts';
+import type { Snapshot } from '../worktree/snapshot.ts';
+
+export interface Obstacle {
+  reason: Refusal;
+  paths: GitPath[];
+}
+
+/** Why a clean merge cannot be written to the checkout, if there is a reason. */
+export async function findObstacle(top: string, ours: Snapshot, touched: Difference[]): Promise<Obstacle | undefined> {
+  const skipped = new Set(ours.skipped);
+  const candidates: Obstacle[] = [
+    { reason: 'submodule', paths: touched.filter(isGitlink).map(({ path }) => path) },
+    { reason: 'outside_sparse', paths: touched.map(({ path }) => path).filter((path) => skipped.has(path)) },
+    { reason: 'in_the_way', paths: await inTheWay(top, touched) },
+  ];
+  return candidates.find(({ paths }) => paths.length > 0);
+}
+
+/** The merge knows nothing of ignored files or nested repositories, and git itself would overwrite them. */
+async function inTheWay(top: string, touched: Difference[]): Promise<GitPath[]> {
+  const removed = new Set(touched.filter(({ to }) => !to).map(({ path }) => path));
+  const occupants = new Set<GitPath>();
+  for (const { path } of touched.filter(({ from }) => !from)) {
+    const parent = await blockingParent(top, path);
+    for (const occupant of parent ? [parent] : await filesAt(top, path)) occupants.add(occupant);
+  }
+  return [...occupants].filter((path) => !removed.has(path));
+}
+
+/** A parent of `path` that is a file or a link, where a folder is needed. */
+export async function blockingParent(top: string, path: GitPath): Promise<GitPath | undefined> {
+  for (const parent of parentsOf(path)) {
+    if ((await entryAt(top, parent))?.isDirectory() === false) return parent;
+  }
+  return undefined;
+}
+
+/** All that is at or under a path, folders aside. */
+export async function filesAt(top: string, path: GitPath): Promise<GitPath[]> {
+  const entry = await entryAt(top, path);
+  if (!entry?.isDirectory()) return entry ? [path] : [];
+  const names = await readdir(onDisk(top, path), 'latin1');
+  if (names.includes('.git')) return [path];
+  return (await Promise.all(names.map((name) => filesAt(top, `${path}/${name}`)))).flat();
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { type Difference, executableMode, indexInfo } from '../../git/diff.ts';
+import { entryAt, parentsOf, readable } from '../../git/paths.ts';
+import type { Context } from '../context.ts';
+import { type FileState, isSame } from './files.ts';
+import type { Entry, Folder, Journal, Step } from './journal.ts';
+
+const filesAtOnce = 8;
+
+/** The integration that an undo reverses. */
+export interface Original {
+  journal: Journal;
+  entry: Entry;
+}
+
+/**
+ * Puts the present and the future bytes of each touched file in the journal. All that can fail slowly, such as a
+ * filter or a download from LFS, happens here, before the checkout is written to.
+ */
+export function stage(context: Context, journal: Journal, touched: Difference[], original?: Original): Promise<Step[]> {
+  const originalSteps = new Map(original?.entry.steps.map((step) => [step.path, step]));
+  return context.layout.withScratch(async (scratch) => {
+    const rendered = await render(context, touched, scratch);
+    const stepFor = async (difference: Difference): Promise<Step> => {
+      const { path, from, to } = difference;
+      // Where git saw nothing, nothing is expected: a file that has appeared since then stops the write.
+      const before = from && (await journal.keep(context.repo.top, path));
+      const exact = exactReversal(difference, before, originalSteps.get(path));
+      const after =
+        original && exact
+          ? await journal.keepFrom(original.journal, exact)
+          : to && withPermissions(await journal.keep(rendered, path), before, difference);
+      return { path, before, after, beforeOid: from?.oid };
+    };
+    // Most of the time goes on waiting for the disk, which can flush several files at once.
+    const limit = pLimit(filesAtOnce);
+    const steps = touched.map((difference) => limit(stepFor, difference));
+    await Promise.allSettled(steps);
+    return Promise.all(steps);
+  });
+}
+
+export async function foldersAround(top: string, steps: Step[]): Promise<Folder[]> {
+  const folders: Folder[] = [];
+  for (const path of new Set(steps.flatMap((step) => [...parentsOf(step.path), step.path]))) {
+    const entry = await entryAt(top, path);
+    if (entry?.isDirectory()) folders.push({ path, mode: entry.mode & 0o7777 });
+  }
+  return folders;
+}
+
+/** Has git write the new files to a folder as it would to the checkout, with line endings and filters applied. */
+async function render({ git }: Context, touched: Difference[], scratch: string): Promise<string> {
+  const folder = join(scratch, 'files');
+  const staging = git.withIndex(join(scratch, 'index'));
+  await staging.run(['update-index', '-z', '--index-info'], indexInfo(touched, 'to'));
+  await staging.run(['checkout-index', '--all', `--prefix=${folder}/`]);
+  return folder;
+}
+
+/** A file that nobody touched since the integration gets its very bytes back, mixed line endings included. */
+function exactReversal({ to }: Difference, now: FileState | undefined, step: Step | undefined): FileState | undefined {
+  return to && step && step.beforeOid === to.oid && isSame(now, step.after) ? step.before : undefined;
+}
+
+/** Git knows only whether a file is executable. The other bits are the user's: 0600 stays 0600. */
+function withPermissions(next: FileState | undefined, now: FileState | undefined, change: Difference): FileState {
+  if (!next) throw new Error(`git did not write ${readable(change.path)}`);
+  if (next.kind !== 'file' || now?.kind !== 'file') return next;
+  if (change.from?.mode === change.to?.mode) return { ...next, mode: now.mode };
+  const executableWhereReadable = now.mode | ((now.mode & 0o444) >> 2);
+  return { ...next, mode: change.to?.mode === executableMode ? executableWhereReadable : now.mode & ~0o111 };
+}

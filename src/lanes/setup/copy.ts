@@ -1,0 +1,76 @@
+import { constants } from 'node:fs';
+import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
+import { posix } from 'node:path';
+import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from '../../git/paths.ts';
+import type { Context } from '../context.ts';
+import { blockingParent } from '../integrate/obstacles.ts';
+import type { Lane } from '../worktree/lane.ts';
+import { amendInventory, type CopiedContent } from './inventory.ts';
+
+/** Brings the checkout's untracked files that match into a lane. Resolves with what it could not bring. */
+export async function copyIn(context: Context, lane: Lane, patterns: readonly string[]): Promise<string[]> {
+  const { repo, git, layout } = context;
+  if (patterns.length === 0) return [];
+  const pathspecs = patterns.map((pattern) => pathspecOf(repo.prefix, pattern));
+  // Git never looks through a link to a folder, so nothing that it lists lies outside.
+  const [tracked, ...matches] = await Promise.all([
+    lane.git.records(['ls-files', '-z', '--', ...pathspecs]),
+    ...pathspecs.map((pathspec) => git.records(['ls-files', '--cached', '--others', '-t', '-z', '--', pathspec])),
+  ]);
+  const untracked = matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : []));
+  const wanted = new Set(untracked);
+  for (const path of tracked) wanted.delete(path);
+
+  // On record first, so that no kill leaves a copy that a snapshot would take.
+  await amendInventory(layout, lane.top, { copied: [...wanted] });
+  const failed = await filterAsync(wanted, async (path) => !(await copyOne(context, lane.top, path, wanted)));
+  for (const path of failed) wanted.delete(path);
+  const copiedContent = await contentOf(context, lane, [...wanted]);
+  await amendInventory(layout, lane.top, { copied: [...wanted], copiedContent });
+  return [...patterns.filter((_, at) => matches[at]?.length === 0), ...failed.map(readable)];
+}
+
+export async function removeFiles(top: string, paths: readonly GitPath[]): Promise<void> {
+  for (const path of paths) {
+    if ((await entryAt(top, path))?.isDirectory() === false) await rm(onDisk(top, path));
+  }
+}
+
+/** Links and empty files hold no secret, and an agent's own may well be the same. */
+async function contentOf({ layout }: Context, lane: Lane, paths: GitPath[]): Promise<CopiedContent | undefined> {
+  const files = await filterAsync(paths, async (path) => {
+    const entry = await entryAt(lane.top, path);
+    return entry?.isFile() === true && entry.size > 0;
+  });
+  if (files.length === 0) return undefined;
+  const entries = await layout.withScratch(async (scratch) => {
+    const git = lane.git.withIndex(posix.join(scratch, 'index'));
+    // `--info-only` keeps the content out of the repository's objects.
+    await git.run(['update-index', '--add', '--info-only', '-z', '--stdin'], files);
+    return git.records(['ls-files', '--format=%(objectname)', '-z']);
+  });
+  return { start: lane.detachedAt ?? (await lane.git.line(['rev-parse', 'HEAD'])), blobs: [...new Set(entries)] };
+}
+
+function pathspecOf(prefix: string, pattern: string): string {
+  const path = posix.normalize(pattern);
+  if (/^(\/|~\/|\.\.(\/|$))/.test(path)) throw new Error(`copy names ${pattern}, which is outside the workspace`);
+  return `:(glob)${posix.join(prefix.replace(/[\\*?[]/g, '\\$&'), path)}`;
+}
+
+async function copyOne({ repo, git }: Context, top: string, path: GitPath, all: Set<GitPath>): Promise<boolean> {
+  git.throwIfAborted();
+  const [source, target, [folder]] = [onDisk(repo.top, path), onDisk(top, path), splitPath(path)];
+  const real = await realpath(source).catch(() => undefined);
+  if (!real?.startsWith(posix.join(repo.top, repo.prefix, '/')) || !(await stat(source)).isFile()) return false;
+  // An earlier task may have left a link here, which must not lead the copy out of the lane.
+  if ((await blockingParent(top, path)) || (await entryAt(top, path))?.isDirectory()) return false;
+  await mkdir(onDisk(top, folder), { recursive: true });
+  await rm(target, { force: true });
+
+  const link = (await entryAt(repo.top, path))?.isSymbolicLink() && (await readlink(source, 'latin1'));
+  const staysALink = link && !posix.isAbsolute(link) && all.has(posix.join(folder, link));
+  if (staysALink) await symlink(Buffer.from(link, 'latin1'), target);
+  else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+  return true;
+}

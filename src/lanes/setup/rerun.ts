@@ -1,0 +1,45 @@
+// For running set-up a second time, in a lane whose task has changed the dependencies.
+import { join } from 'node:path';
+import { compareTrees } from '../../git/diff.ts';
+import { readable } from '../../git/paths.ts';
+import type { Context } from '../context.ts';
+import { openLane, snapshotLane } from '../worktree/lane.ts';
+import { amendInventory, inventoryOf } from './inventory.ts';
+import { isManifest } from './manifests.ts';
+import { literalPattern } from './nested-repos.ts';
+
+/** Whether a task's work has changed what set-up installs. One that cloned a repository could not run again in place. */
+export async function outgrewSetup({ git, layout }: Context, top: string, work: string): Promise<boolean> {
+  const { setup } = await inventoryOf(layout, top);
+  if (!setup || setup.repositories?.length) return false;
+  return (await compareTrees(git, setup.start, work)).some(({ path }) => isManifest(path));
+}
+
+/**
+ * Takes out what set-up wrote and nobody has edited, since a `mkdir` or a `git apply` fails on top of itself. Ignored
+ * files stay. The lane's next task sets up afresh.
+ */
+export async function withdrawSetup(context: Context, top: string, work: string): Promise<void> {
+  const { git, layout } = context;
+  const { setup, copied } = await inventoryOf(layout, top);
+  if (!setup) return;
+  const lane = await openLane(context, top);
+  const { tree } = await snapshotLane(context, lane, work);
+  const edited = new Set((await compareTrees(git, setup.start, tree)).map(({ path }) => path));
+  const overwritten = setup.changes.filter(({ path, from }) => from && !edited.has(path)).map(({ path }) => path);
+  await layout.withScratch(async (scratch) => {
+    const wanted = lane.git.withIndex(join(scratch, 'index'));
+    await wanted.run(['read-tree', tree]);
+    await wanted.run(['checkout-index', '--force', '-z', '--stdin'], overwritten);
+    // Forcing only once spares nested repositories, which no snapshot holds.
+    await wanted.run(['clean', '-fdq', ...copied.map((path) => `--exclude=${literalPattern(path)}`)]);
+  });
+  await amendInventory(layout, top, { setup: undefined });
+}
+
+/** The lockfiles and manifests of `work` that are different in the lane. */
+export async function rewrittenManifests(context: Context, top: string, work: string): Promise<string[]> {
+  const { tree } = await snapshotLane(context, await openLane(context, top), work);
+  const differences = await compareTrees(context.git, work, tree);
+  return differences.filter(({ path, from }) => from && isManifest(path)).map(({ path }) => readable(path));
+}

@@ -1,0 +1,97 @@
+import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Git } from '../../git/git.ts';
+import { entryAt, exists, filterAsync, type GitPath, ifPresent, onDisk, readable } from '../../git/paths.ts';
+import type { Context } from '../context.ts';
+import type { Lane } from '../worktree/lane.ts';
+import { amendInventory, type Inventory, inventoryOf } from './inventory.ts';
+
+type Filled = Inventory['submodules'][number];
+
+/**
+ * Checks out each submodule that is initialised in the user's checkout, and theirs in turn. Each becomes a repository
+ * of its own that borrows the objects of the user's, so nothing is fetched and nothing is written to the user's.
+ * Resolves with those whose commit the user does not have.
+ */
+export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Promise<string[]> {
+  const { submodules: earlier } = await inventoryOf(layout, lane.top);
+  const filled: Filled[] = [];
+  const lacking: string[] = [];
+  // Nobody's work is lost: `rescue` has moved out those that were changed.
+  const empty = async (path: GitPath): Promise<void> => {
+    // Set-up may have made it, or built in it.
+    await amendInventory(layout, lane.top, { setup: undefined });
+    await rm(onDisk(lane.top, path), { recursive: true });
+    await mkdir(onDisk(lane.top, path));
+  };
+  const descend = async (git: Git, folder: GitPath): Promise<void> => {
+    if (!(await exists(join(git.top, '.gitmodules')))) return;
+    const listing = await git.run(['ls-files', '--stage', '-z']);
+    for (const [, commit = '', name] of listing.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g)) {
+      const path = `${folder}${name}`;
+      // Outside a sparse checkout it has no folder.
+      if (!(await entryAt(lane.top, path))) continue;
+      const [theirs, ours] = [inside(git, repo.top, path), inside(git, lane.top, path)];
+      const initialised = await entryAt(repo.top, `${path}/.git`);
+      const isLeftOver = await entryAt(lane.top, `${path}/.git`);
+      if (!initialised || (await theirs.attempt(['cat-file', '-e', `${commit}^{commit}`])).code !== 0) {
+        if (initialised) lacking.push(readable(path));
+        // At another commit, it would pass for the agent's change.
+        if (isLeftOver && (await ours.attempt(['rev-parse', 'HEAD'])).stdout.trim() !== commit) await empty(path);
+        continue;
+      }
+      // One that set-up made does not borrow the user's objects, so it may lack the commit.
+      if (isLeftOver && !earlier.some((one) => one.path === path)) await empty(path);
+      if (!(await entryAt(lane.top, `${path}/.git`))) await borrow(theirs, ours, commit);
+      await ours.run(['checkout', '--quiet', '--force', '--detach', commit]);
+      await ours.run(['clean', '-ffdq']);
+      filled.push({ path, commit });
+      await descend(ours, `${path}/`);
+    }
+  };
+  await descend(lane.git, '');
+  const left = await filterAsync(earlier, async ({ path }) => {
+    return !filled.some((one) => one.path === path) && (await hasContent(lane.top, path));
+  });
+  await amendInventory(layout, lane.top, { submodules: [...filled, ...left] });
+  return lacking;
+}
+
+export async function hasContent(top: string, folder: GitPath): Promise<boolean> {
+  return (await entryAt(top, folder))?.isDirectory() === true && (await readdir(onDisk(top, folder))).length > 0;
+}
+
+/** Whether a submodule holds nothing but what it was filled with, and ignored files. */
+export async function isAsFilled(git: Git, path: GitPath, filled: readonly Filled[]): Promise<boolean> {
+  const within = filled.filter((one) => one.path === path || one.path.startsWith(`${path}/`));
+  const changed = await filterAsync(within, async (one) => {
+    const submodule = inside(git, git.top, one.path);
+    if (!(await entryAt(git.top, `${one.path}/.git`))) return true;
+    // It began with no refs, so any branch, tag or stash is someone's work.
+    const refs = await submodule.attempt(['show-ref', '--head']);
+    return refs.stdout !== `${one.commit} HEAD\n` || (await isDirty(git, one.path));
+  });
+  return within.length > 0 && changed.length === 0;
+}
+
+export async function isDirty(git: Git, path: GitPath): Promise<boolean> {
+  // Git does not look into a submodule that is not initialised, so anything there was written unseen.
+  if (!(await entryAt(git.top, `${path}/.git`))) return true;
+  const status = await inside(git, git.top, path).attempt(['status', '--porcelain', '--untracked-files=normal']);
+  return status.code !== 0 || status.stdout !== '';
+}
+
+export function inside(git: Git, top: string, path: GitPath): Git {
+  const folder = join(top, readable(path));
+  return git.in({ top: folder, gitDir: join(folder, '.git') });
+}
+
+async function borrow(theirs: Git, ours: Git, commit: string): Promise<void> {
+  const source = await theirs.line(['rev-parse', '--path-format=absolute', '--git-common-dir']);
+  const gitDir = join(ours.top, '.git');
+  await ours.run(['init', '--quiet', '--template=', `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`]);
+  await writeFile(join(gitDir, 'objects/info/alternates'), `${join(source, 'objects')}\n`);
+  // It has no remote to download LFS content from.
+  if (await exists(join(source, 'lfs'))) await ours.run(['config', 'lfs.storage', join(source, 'lfs')]);
+  await ifPresent(copyFile(join(source, 'shallow'), join(gitDir, 'shallow')));
+}

@@ -1,0 +1,191 @@
+import { link, open, readdir, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { compareWithIndex, gitlinkMode, indexInfo } from '../../git/diff.ts';
+import { type Git, recordsOf } from '../../git/git.ts';
+import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, splitPath } from '../../git/paths.ts';
+import type { Layout } from '../layout.ts';
+import type { CopiedContent, Setup } from '../setup/inventory.ts';
+
+export interface SnapshotOptions {
+  /** The working tree's index. Only a copy is used, and only what it knows about unchanged files saves time. */
+  index: string | undefined;
+  /** A commit whose files count for as long as they are on disk, even if they are now ignored. */
+  since?: string;
+  /** Takes edits that `update-index --skip-worktree` hides. In a user's checkout those are meant to stay private. */
+  revealSkipped?: boolean;
+  /** Files that stay out, even if they are staged or no longer ignored. */
+  copied?: readonly GitPath[];
+  /** New files with this content stay out too. */
+  copiedContent?: CopiedContent;
+  /** What it wrote stays out, as long as nobody has changed that file since. */
+  setup?: Setup;
+}
+
+/** A working tree as a git tree, and what did not fit into one. */
+export interface Snapshot {
+  tree: string;
+  unmerged: GitPath[];
+  /** Outside the sparse checkout or marked skip-worktree: the tree has the index's version of these. */
+  skipped: GitPath[];
+  /** The index was told to overlook files that the snapshot looked at anyway. */
+  unmasked: boolean;
+  /** The tree has a commit id for each of these, but no files. */
+  submodules: GitPath[];
+  /** Repositories that are not submodules. They are left out. */
+  nested: GitPath[];
+}
+
+/** Reads a working tree as it is on disk. Nothing is written but objects. */
+export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions): Promise<Snapshot> {
+  return layout.withScratch(async (scratch) => {
+    const copy = join(scratch, 'index');
+    const git = worktree.withIndex(copy);
+    const copied = options.index !== undefined && (await copyIndex(options.index, copy));
+    if (!copied && options.since) await git.run(['read-tree', options.since]);
+
+    // Each of the three goes over every file. The two that only read get the index as it was, under a second name.
+    const asItWas = worktree.withIndex(`${copy}.before`);
+    await ifPresent(link(copy, `${copy}.before`)).catch(() => copyIndex(copy, `${copy}.before`));
+    const reading = [readIndex(asItWas), listUntracked(asItWas), addTracked(git)] as const;
+    await Promise.allSettled(reading);
+    let [{ unmerged, assumed, skipped, gitlinks }, untracked, removedAny] = await Promise.all(reading);
+
+    // In a sparse checkout the mark means "not checked out", and git drops it by itself from files that are there.
+    const reveal = options.revealSkipped && skipped.length > 0 && !(await isSparse(git));
+    if (assumed.length > 0 || reveal) {
+      const left = await readIndex(git);
+      await updateIndex(git, ['--no-assume-unchanged'], left.assumed);
+      if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
+      removedAny = (await addTracked(git)) || removedAny;
+    }
+    // A file's entry hides a repository that has taken its place.
+    if (removedAny) untracked = await listUntracked(git);
+
+    const isRepository = (path: GitPath): boolean => path.endsWith('/');
+    const withheld = new Set(options.copied);
+    await addFiles(
+      git,
+      untracked.filter((path) => !isRepository(path) && !withheld.has(path)),
+    );
+    await updateIndex(git, ['--force-remove'], [...withheld]);
+    const strays = options.since ? await reconcile(git, options.since) : [];
+    if (options.setup) await takeBack(git, options.setup);
+    if (options.copiedContent) await withholdCopies(git, options.copiedContent);
+
+    return {
+      tree: await git.line(['write-tree']),
+      unmerged,
+      skipped: reveal ? [] : skipped,
+      unmasked: reveal || assumed.length > 0,
+      submodules: gitlinks.filter((path) => !strays.includes(path)),
+      nested: [...untracked.filter(isRepository).map((path) => path.slice(0, -1)), ...strays],
+    };
+  });
+}
+
+/**
+ * Git distrusts entries that are as new as the index file itself. A copy with a later time would lose that, and with
+ * it any edit that kept a file's size and fell in the same second.
+ */
+async function copyIndex(from: string, to: string): Promise<boolean> {
+  const source = await ifPresent(open(from));
+  if (!source) return false;
+  try {
+    const seconds = Math.floor((await source.stat()).mtimeMs / 1000);
+    await writeFile(to, await source.readFile());
+    await utimes(to, seconds, seconds);
+    return true;
+  } finally {
+    await source.close();
+  }
+}
+
+async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'skipped' | 'gitlinks', GitPath[]>> {
+  // Each entry is "<tag> <mode> <oid> <stage>\t<path>". A tag in lower case means assume-unchanged.
+  const listing = `\0${await git.run(['ls-files', '--stage', '-v', '-z'])}`;
+  // Nearly all are ordinary files, which are passed over without making a string of each.
+  const entries = [...listing.matchAll(/\0(?!H 1[02])([^\0]+)/g)].map(([, entry = '']) => entry);
+  const pathsLike = (pattern: RegExp): GitPath[] => [
+    ...new Set(entries.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf('\t') + 1))),
+  ];
+  return {
+    unmerged: pathsLike(/^m/i),
+    assumed: pathsLike(/^[hs]/),
+    skipped: pathsLike(/^s/i),
+    gitlinks: pathsLike(/^. 160000 /),
+  };
+}
+
+function listUntracked(git: Git): Promise<GitPath[]> {
+  return git.records(['ls-files', '--others', '--exclude-standard', '-z']);
+}
+
+/** Resolves with whether any file was gone. */
+async function addTracked(git: Git): Promise<boolean> {
+  return /^remove '/m.test(await git.run(['add', '--update', '--sparse', '--verbose']));
+}
+
+async function takeBack(git: Git, { commit, changes }: Setup): Promise<void> {
+  if (changes.length === 0) return;
+  const editedSince = new Set((await compareWithIndex(git, commit)).map(({ path }) => path));
+  const untouched = changes.filter(({ path }) => !editedSince.has(path));
+  await updateIndex(
+    git,
+    ['--force-remove'],
+    untouched.map(({ path }) => path),
+  );
+  await git.run(['update-index', '-z', '--index-info'], indexInfo(untouched, 'from'));
+}
+
+async function withholdCopies(git: Git, { start, blobs }: CopiedContent): Promise<void> {
+  const copied = new Set(blobs);
+  const copies = (await compareWithIndex(git, start)).filter(({ from, to }) => !from && to && copied.has(to.oid));
+  if (copies.length === 0) return;
+  // What the commit has too is no secret, as when `.env` is still the same as `.env.example`.
+  const known = new Set(await git.records(['ls-tree', '-r', '-z', '--object-only', start]));
+  const secret = copies.filter(({ to }) => to && !known.has(to.oid)).map(({ path }) => path);
+  await updateIndex(git, ['--force-remove'], secret);
+}
+
+/**
+ * Corrects two ways in which an index misdescribes what happened since a commit. A file that was only untracked and
+ * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: these are returned.
+ */
+async function reconcile(git: Git, since: string): Promise<GitPath[]> {
+  const differences = await compareWithIndex(git, since);
+  const missing = differences.filter(({ to }) => !to).map(({ path }) => path);
+  await addFiles(git, await filterAsync(missing, (path) => isFileNamedExactly(git.top, path)));
+
+  const added = differences.filter(({ from, to }) => to?.mode === gitlinkMode && from?.mode !== gitlinkMode);
+  if (added.length === 0) return [];
+  const declared = await declaredSubmodules(git);
+  const strays = added.map(({ path }) => path).filter((path) => !declared.includes(path));
+  await updateIndex(git, ['--force-remove'], strays);
+  return strays;
+}
+
+/** Where the file system ignores case, `lstat` would also find a file that was renamed from `a` to `A`. */
+async function isFileNamedExactly(top: string, path: GitPath): Promise<boolean> {
+  const entry = await entryAt(top, path);
+  if (!entry?.isFile() && !entry?.isSymbolicLink()) return false;
+  const [folder, name] = splitPath(path);
+  return (await readdir(onDisk(top, folder), 'latin1')).includes(name);
+}
+
+async function declaredSubmodules(git: Git): Promise<GitPath[]> {
+  const { stdout } = await git.attempt(['config', '--file=.gitmodules', '-z', '--get-regexp', '\\.path$']);
+  return recordsOf(stdout).map((setting) => setting.slice(setting.indexOf('\n') + 1));
+}
+
+async function isSparse(git: Git): Promise<boolean> {
+  return (await git.lineIfAny(['config', '--type=bool', 'core.sparseCheckout'])) === 'true';
+}
+
+/** `--remove` forgives a file that vanished after it was listed. */
+function addFiles(git: Git, paths: GitPath[]): Promise<void> {
+  return updateIndex(git, ['--add', '--replace', '--remove'], paths);
+}
+
+async function updateIndex(git: Git, options: string[], paths: GitPath[]): Promise<void> {
+  if (paths.length > 0) await git.run(['update-index', ...options, '-z', '--stdin'], paths);
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { messageOf } from '../util/strings.ts';
+
+/** Why a task did not succeed. It is stored as a code, so that the wording can change. */
+export const Problem = z.object({
+  code: z.enum([
+    // From a harness adapter.
+    'not_installed',
+    'not_logged_in',
+    'rate_limited',
+    'budget_spent',
+    'conversation_lost',
+    'harness_failed',
+    // From the host.
+    'cancelled',
+    'ahead_failed',
+    'coordinator_ended',
+    'cannot_coordinate',
+    'queue_timeout',
+    'idle_timeout',
+    'tool_timeout',
+    'daily_budget',
+    'workspace_changed',
+    'setup_failed',
+    'collect_failed',
+    'storage_failed',
+    'bot_stopped',
+    'exit_unconfirmed',
+    'internal',
+  ]),
+  /** The cause, in the words of whatever failed. */
+  detail: z.string().optional(),
+  /** A command that mends it, to be run on the host. */
+  remedy: z.string().optional(),
+});
+export type Problem = z.infer<typeof Problem>;
+
+/** Ends a run for a known reason, whether thrown or given to an abort. */
+export class Halt extends Error {
+  readonly problem: Problem;
+
+  constructor(code: Problem['code'], detail?: string) {
+    super(detail ?? code);
+    this.problem = { code, detail };
+  }
+}
+
+export function problemOf(error: unknown, otherwise: Problem['code']): Problem {
+  return error instanceof Halt ? error.problem : { code: otherwise, detail: messageOf(error) };
+}

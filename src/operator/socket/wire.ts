@@ -1,0 +1,42 @@
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { z } from 'zod';
+import type { Scene } from '../../ports/operator.ts';
+
+/** One call for each connection, in lines of JSON. */
+
+export const Call = z.discriminatedUnion('call', [
+  z.object({ call: z.literal('ask'), question: z.object({ thread: z.string(), text: z.string() }) }),
+  z.object({ call: z.literal('cancel') }),
+  z.object({ call: z.literal('status') }),
+  z.object({ call: z.literal('gc'), dryRun: z.boolean() }),
+]);
+export type Call = z.infer<typeof Call>;
+
+/** `ready` comes first. Until a caller has seen it, nothing that it sent has been acted on. */
+export type Reply = { ready: true } | { scene: Scene } | { result: unknown } | { error: string };
+
+/** Only the owner may enter the folder, and that is all the access control that there is. */
+export function socketFolder(dataDir: string): string {
+  return join(dataDir, 'run');
+}
+
+export function socketPath(dataDir: string): string {
+  return join(socketFolder(dataDir), 'desk.sock');
+}
+
+export function send(socket: Socket, message: Call | Reply): void {
+  if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
+}
+
+/** Ends when the socket does, whether or not it does so cleanly. */
+export async function* messagesFrom(socket: Socket): AsyncGenerator<unknown> {
+  const lines = createInterface({ input: socket });
+  socket.once('close', () => lines.close());
+  try {
+    for await (const line of lines) yield JSON.parse(line);
+  } catch {
+    socket.destroy();
+  }
+}

@@ -1,0 +1,19 @@
+import type { Note } from '../model/note.ts';
+import type { Source } from '../model/task.ts';
+import type { Thread } from '../model/thread.ts';
+import type { JobFile } from './harness.ts';
+
+/** What a request came with, or came after. */
+export interface Background {
+  /** Oldest first. */
+  remarks: { author: string; at: number; text: string; files: JobFile[] }[];
+  /** Whether there were older ones that did not fit. */
+  isCut: boolean;
+  files: JobFile[];
+  notes: Note[];
+}
+
+export interface ThreadReader {
+  /** What cannot be read becomes a note. It never rejects. */
+  read(thread: Thread, source: Source): Promise<Background>;
+}

@@ -1,0 +1,64 @@
+import { Halt } from '../model/failure.ts';
+import type { Limits } from '../settings/schema.ts';
+import { span } from '../util/format.ts';
+import { type Countdown, countdown } from '../util/timers.ts';
+
+const MOST_TOOLS = 1000;
+
+/** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
+export class Watchdog {
+  readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
+  /** When it was last busy in a way that makes no sound. */
+  readonly #activeAt: () => number;
+  readonly #controller = new AbortController();
+  readonly #tools = new Set<string>();
+  #timer: Countdown | undefined;
+  #stopped = false;
+  #excused = false;
+
+  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>, activeAt: () => number = () => 0) {
+    this.#activeAt = activeAt;
+    this.#limits = limits;
+    this.#arm();
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  heard(): void {
+    this.#timer?.restart();
+  }
+
+  tool(id: string, running: boolean): void {
+    if (!running) this.#tools.delete(id);
+    else if (this.#tools.size < MOST_TOOLS) this.#tools.add(id);
+    this.#arm();
+  }
+
+  /** Waiting for a person is not silence. */
+  async excusing<T>(wait: () => Promise<T>): Promise<T> {
+    this.#excused = true;
+    this.#arm();
+    return wait().finally(() => {
+      this.#excused = false;
+      this.#arm();
+    });
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#arm();
+  }
+
+  #arm(): void {
+    this.#timer?.stop();
+    const inTool = this.#tools.size > 0;
+    const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
+    const bite = (): void => {
+      if (Date.now() - this.#activeAt() < ms) this.#arm();
+      else this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
+    };
+    this.#timer = this.#stopped || this.#excused ? undefined : countdown(ms, bite);
+  }
+}

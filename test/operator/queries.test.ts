@@ -1,0 +1,144 @@
+import { expect, test } from 'vitest';
+import { withStep } from '../../src/model/progress.ts';
+import { plain } from '../../src/model/text.ts';
+import { linesOf, sectionsOf } from '../../src/operator/queries/patch.ts';
+import type { Sight } from '../../src/ports/queries.ts';
+import { artifactOf, briefOf, openOverview, SECRET, turnOf } from './rig.ts';
+
+const DAY = 86_400_000;
+const RUNNING = { state: 'running', endedAt: undefined } as const;
+const costing = (costUsd: number) => ({ runs: [{ usage: { costUsd } }] });
+
+test('threads of every platform are listed once each, by their newest turn', async () => {
+  const { ask, file, ledger } = await openOverview();
+  await file(turnOf('slack:a', 9000, { state: 'failed' }));
+  await file(turnOf('feishu:b', 8000, { state: 'failed' }, {}));
+  await file(turnOf('terminal:c', 7000, { state: 'cancelled' }));
+  const live = turnOf('slack:a', 6000, RUNNING);
+  await ledger.commit(live);
+
+  const all = await ask({ kind: 'threads', limit: 3 });
+  const listed = all.threads.map(({ thread, state }) => `${thread.platform} ${state}`);
+  expect(listed).toEqual(['slack running', 'terminal cancelled', 'feishu succeeded']);
+  expect(all).toMatchObject({ more: false, live: 1 });
+  expect(await ask({ kind: 'threads', limit: 2 })).toMatchObject({ more: true, threads: { length: 2 } });
+  const { turns } = await ask({ kind: 'thread', thread: live.thread });
+  expect(turns.map(({ board }) => plain(board.summary))).toEqual(['general · shop · 1✗', 'general · shop · 1▶']);
+});
+
+test('a long history is read only as far as the page or the window goes', async () => {
+  const { ask, fileMany, reads } = await openOverview();
+  fileMany(Array.from({ length: 2500 }, (_, index) => turnOf(`slack:${Math.min(index, 60)}`, 1000 * index, {})));
+  expect(await ask({ kind: 'threads', limit: 50 })).toMatchObject({ more: true, threads: { length: 50 } });
+  await ask({ kind: 'queue', limit: 50 });
+  expect(reads.count).toBe(51);
+  expect(await ask({ kind: 'threads', limit: 70 })).toMatchObject({ more: true, threads: { length: 61 } });
+  reads.count = 0;
+  expect((await ask({ kind: 'spend' })).window).toEqual({ days: 30, turns: 2000, cut: true });
+  expect(reads.count).toBe(2001);
+});
+
+test('spend keeps unknown costs apart, and an artifact counts once with its follow-ups', async () => {
+  const { ask, file } = await openOverview();
+  const superseded = (as: 'rival' | 'follow_up') => artifactOf('superseded', { supersededBy: { task: 'x', as } });
+  await file(turnOf('slack:old', 31 * DAY, costing(100)));
+  await file(turnOf('slack:a', 9000, { ...costing(1), artifact: superseded('follow_up') }, { state: 'failed' }));
+  const rival = { harness: 'bee', artifact: superseded('rival') };
+  await file(turnOf('slack:a', 8000, { ...costing(0.5), artifact: artifactOf('integrated') }, rival));
+  const { harnesses, window } = await ask({ kind: 'spend' });
+  expect(window).toEqual({ days: 30, turns: 2, cut: false });
+  expect(harnesses).toMatchObject([
+    { harness: 'ant', tasks: 3, succeeded: 2, spend: { usd: 1.5, known: 2, unknown: 1 }, artifacts: 1, integrated: 1 },
+    { harness: 'bee', spend: { known: 0, unknown: 1 }, artifacts: 1, integrated: 0 },
+  ]);
+});
+
+test('the queue is pushed as it changes, and nothing is heard once nobody watches', async () => {
+  const { overview, ledger, progress, file } = await openOverview();
+  const pending = { artifact: artifactOf('pending') };
+  await file(turnOf('slack:a', 9000, pending, pending));
+  const listeners = ledger.listenerCount('change');
+  let seen: Sight | undefined;
+  const stop = overview.watch({ kind: 'queue', limit: 1 }, (sight) => (seen = sight));
+  await expect.poll(() => seen).toMatchObject({ running: [], pending: { length: 1 }, more: true });
+
+  await ledger.commit(turnOf('feishu:b', 0, { ...RUNNING, id: 'r2unn' }, { state: 'queued' }));
+  await expect.poll(() => seen).toMatchObject({ slots: { busy: 1 }, running: { length: 1 }, queued: { length: 1 } });
+  progress.update('r2unn', (activity) => withStep(activity, { kind: 'tool', text: 'Bash: make' }));
+  await expect.poll(() => JSON.stringify(seen)).toContain('Bash: make');
+  stop();
+  expect(ledger.listenerCount('change')).toBe(listeners);
+});
+
+test('candidates include a retry in a later turn, and no other request', async () => {
+  const { ask, file } = await openOverview();
+  const verification = { result: 'passed', output: '' } as const;
+  const first = turnOf('slack:a', 9000, { id: 'f2rst', verification, ...costing(0.2) }, { state: 'failed' });
+  await file(first);
+  await file(turnOf('slack:a', 8000, { harness: 'bee', group: first.id }, { harness: 'cat' }));
+  const { candidates } = await ask({ kind: 'compare', task: 'f2rst' });
+  expect(candidates.map(({ harness, verify, ms, costUsd }) => [harness, verify, ms, costUsd])).toEqual([
+    ['ant', 'passed', 4000, 0.2],
+    ['ant', undefined, 4000, undefined],
+    ['bee', undefined, 4000, undefined],
+  ]);
+});
+
+test('a long diff and a long transcript come in pages that lose nothing', async () => {
+  const { ask, file, texts } = await openOverview();
+  await file(turnOf('slack:a', 9000, { id: 'l2ong', artifact: artifactOf('pending') }));
+  texts.patch = `diff --git a/a.txt b/a.txt\n@@ -0,0 +1,1500 @@\n${'+x\n'.repeat(1500)}`;
+  const last = await ask({ kind: 'diff', task: 'l2ong', file: 7, page: 7 });
+  expect([last.file, last.page, last.pages, last.lines.length, last.lines.at(-1)?.after]).toEqual([0, 1, 2, 501, 1500]);
+
+  texts.transcript = `${'a step\n'.repeat(10_000)}${'y'.repeat(130_000)}\nthe end\n`;
+  const { pages, text } = await ask({ kind: 'transcript', task: 'l2ong' });
+  expect(text).toContain('the end');
+  const all = Array.from({ length: pages }, (_, page) => ask({ kind: 'transcript', task: 'l2ong', page }));
+  expect((await Promise.all(all)).map((part) => part.text).join('')).toBe(texts.transcript);
+});
+
+test("a patch is split by git's own headings, whatever the files hold", () => {
+  const tricky = 'diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -4,2 +4,2 @@\n same\n--- x\n+y\rdiff --git z\n';
+  const retyped = 'diff --git a/b b/b\ndeleted file mode 100644\ndiff --git a/b b/b\nnew file mode 120000\n';
+  expect(sectionsOf(tricky + retyped)).toEqual([tricky, retyped]);
+  expect(linesOf(tricky).slice(1)).toEqual([
+    { kind: 'context', text: 'same', before: 4, after: 4 },
+    { kind: 'removed', text: '-- x', before: 5 },
+    { kind: 'added', text: 'y\rdiff --git z', after: 5 },
+  ]);
+});
+
+test('every answer is masked, even where it is cut, and in the language of the config', async () => {
+  const { ask, file, texts } = await openOverview('zh');
+  const brief = briefOf(`${'x'.repeat(190)} ${SECRET}`);
+  const turn = turnOf('slack:a', 9000, { id: 's2cre', brief, answer: SECRET, artifact: artifactOf('pending') });
+  await file(turn);
+  Object.assign(texts, { patch: `diff --git a/a b/a\n@@ -0,0 +1 @@\n+${SECRET}\n`, transcript: SECRET });
+  const task = 's2cre';
+  const sights = await Promise.all([
+    ask({ kind: 'threads', limit: 5 }),
+    ask({ kind: 'thread', thread: turn.thread }),
+    ask({ kind: 'queue', limit: 5 }),
+    ask({ kind: 'compare', task }),
+    ask({ kind: 'diff', task, file: 0, page: 0 }),
+    ask({ kind: 'transcript', task }),
+  ]);
+  for (const sight of sights) {
+    expect(JSON.stringify(sight), sight.kind).toContain('[secret]');
+    expect(JSON.stringify(sight), sight.kind).not.toContain('hunter');
+  }
+  expect(plain(sights[2].pending[0]?.row.buttons[0]?.label ?? '')).toMatch(/^\p{sc=Han}+$/u);
+});
+
+test('what is not there, and a press that is refused, say why', async () => {
+  const { ask, file, overview } = await openOverview();
+  await file(turnOf('slack:a', 9000, { id: 'p2run' }));
+  expect(JSON.stringify(await ask({ kind: 'transcript', task: 'p2run' }))).toContain('no longer kept');
+  expect(await ask({ kind: 'compare', task: 'n2one' })).toMatchObject({ kind: 'unavailable' });
+  const refusals = { 'integrate n2one': 'There is no task', 'cancel-turn x': 'ended already', fly: 'does not know' };
+  for (const [action, why] of Object.entries(refusals)) {
+    const { ok, reply = '' } = await overview.press('click', action);
+    expect([ok, plain(reply)]).toEqual([false, expect.stringContaining(why)]);
+  }
+});
