@@ -1,5 +1,5 @@
-import { connectDesk } from '../operator/socket/client.ts';
-import type { Desk } from '../ports/operator.ts';
+import { connectSocket } from '../operator/socket/client.ts';
+import type { OperatorApi } from '../ports/operator.ts';
 import type { Config } from '../settings/config.ts';
 import { pause } from '../util/timers.ts';
 import type { Host } from './host.ts';
@@ -10,13 +10,13 @@ const PATIENCE_MS = 60_000;
 const RETRY_MS = 100;
 
 /** The running bot's desk, so that its caps hold. If there is none, this process becomes the `host`, and must close it. */
-export async function reach(config: Config): Promise<{ desk: Desk; host?: Host }> {
+export async function connectOperator(config: Config): Promise<{ desk: OperatorApi; host?: Host }> {
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await pause(RETRY_MS)) {
-    const desk = await connectDesk(config.dataDir);
+    const desk = await connectSocket(config.dataDir);
     if (desk) return { desk };
     const { openHost } = await import('./host.ts');
-    const host = await openHost({ config, log: createLog(config, 'error'), platforms: [], passing: true });
-    if (host) return { desk: host.desk, host };
+    const host = await openHost({ config, log: createLog(config, 'error'), platforms: [], oneShot: true });
+    if (host) return { desk: host.operator, host };
   }
   throw new Error(`Another Threadlane has ${config.dataDir}, but does not answer.`);
 }

@@ -3,18 +3,18 @@ import { join } from 'node:path';
 import { Outbox } from '../board/outbox/outbox.ts';
 import { Presenter } from '../board/presenter.ts';
 import { ChatInbox } from '../bot/intake/inbox.ts';
-import { Seen } from '../bot/intake/seen.ts';
-import { ChatReader } from '../bot/thread-context/reader.ts';
+import { SeenInputs } from '../bot/intake/seen.ts';
+import { ChatContextReader } from '../bot/thread-context/reader.ts';
 import { createCrews } from '../coordinator/coordinators.ts';
 import { type Manager, openManager } from '../delegation/manager.ts';
 import { announcer } from '../gateway/announcement.ts';
-import { BotDesk, TERMINAL } from '../operator/api.ts';
-import { type DeskServer, serveDesk } from '../operator/socket/server.ts';
+import { LocalOperatorApi, TERMINAL } from '../operator/api.ts';
+import { type SocketServer, serveSocket } from '../operator/socket/server.ts';
 import type { Chat } from '../ports/chat.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
-import type { Desk } from '../ports/operator.ts';
+import type { OperatorApi } from '../ports/operator.ts';
 import type { Overview } from '../ports/queries.ts';
 import type { Announcement } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
@@ -36,7 +36,7 @@ export interface HostOptions {
   /** The chat platforms that will be connected. */
   platforms: readonly string[];
   /** It is here for one request, and leaves what is queued already to the bot. */
-  passing?: boolean;
+  oneShot?: boolean;
   /** These stand in for the config's harnesses of the same names. */
   harnesses?: ReadonlyMap<string, Harness>;
 }
@@ -45,7 +45,7 @@ export interface HostOptions {
 export interface Host {
   collections: Collections;
   manager: Manager;
-  desk: Desk;
+  operator: OperatorApi;
   installation: string;
   announcer(): () => Promise<Announcement>;
   onChange(listener: () => void): void;
@@ -67,7 +67,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const store = await openStore(config.dataDir, log);
   const { collections, installation } = store;
   const ledger = await Ledger.open(collections, log);
-  const threads = new ChatReader(config);
+  const threads = new ChatContextReader(config);
   const manager: Manager = await openManager({
     crews: createCrews(() => ({ config, ledger, manager })),
     threads,
@@ -77,20 +77,20 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     log,
     harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
     platforms: new Set([TERMINAL, ...options.platforms]),
-    since: options.passing ? Date.now() : undefined,
+    since: options.oneShot ? Date.now() : undefined,
     hostEnv: process.env,
   });
   const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
-  const parts = { config, ledger, manager, presenter, log, seen: new Seen(collections, log) };
-  const desk = new BotDesk(parts);
+  const parts = { config, ledger, manager, presenter, log, seen: new SeenInputs(collections, log) };
+  const desk = new LocalOperatorApi(parts);
   const inboxes: ChatInbox[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
-  let server: DeskServer | undefined;
+  let server: SocketServer | undefined;
 
   return {
     collections,
     manager,
-    desk,
+    operator: desk,
     installation,
     announcer: () => announcer(parts),
     onChange: (listener) => void ledger.on('change', listener),
@@ -112,7 +112,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     },
 
     async serve() {
-      server = await serveDesk(desk, config.dataDir, log);
+      server = await serveSocket(desk, config.dataDir, log);
       manager.start();
     },
 

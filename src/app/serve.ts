@@ -60,7 +60,7 @@ async function patiently(connect: () => Promise<void>, log: Log, stop: AbortSign
   return unlessAborted(connect(), stop);
 }
 
-async function warningsOf({ manager: { roster } }: Host, config: Config): Promise<string[]> {
+async function warningsOf({ manager: { harnesses: roster } }: Host, config: Config): Promise<string[]> {
   const { access, workspaces, limits } = config;
   const installed = [...(await roster.installed())];
   const costless = installed.filter((name) => !roster.get(name)?.abilities.cost);

@@ -1,24 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import { supervised } from '../delegation/admission/workers.ts';
-import { type Artifact, decided, type Intent, moved, type Obstacle, type Route } from '../model/artifact.ts';
+import { type Artifact, decided, type IntegrationFailure, type Intent, moved, type Route } from '../model/artifact.ts';
 import { actorText, isSupervised } from '../model/coordination.ts';
 import { Refusal } from '../model/request.ts';
 import { isLive, type Task } from '../model/task.ts';
 import { code, mention, say, type Text } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
-import { span } from '../util/format.ts';
-import { Lines } from '../util/keyed-mutex.ts';
+import { duration } from '../util/format.ts';
+import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { isExpired } from './expiry.ts';
-import { type CarrierParts, carryOut, whatBecameOf } from './intent.ts';
-import { builderOn, neighboursOf, outvoted, rivalUnderWay, supersede } from './supersede.ts';
+import { type CarrierParts, executeIntent, recoverIntent } from './intent.ts';
+import { builderOn, losingCandidates, neighboursOf, rivalUnderWay, supersede } from './supersede.ts';
 
 export type ArtifactParts = CarrierParts & { log: Log };
 
 /** What people decide about artifacts. The state on record is the guard, so a second click finds it changed. */
 export class Artifacts {
   readonly #parts: ArtifactParts;
-  readonly #checkouts = new Lines();
+  readonly #checkouts = new KeyedMutex();
 
   constructor(parts: ArtifactParts) {
     this.#parts = parts;
@@ -40,8 +40,8 @@ export class Artifacts {
       if (rival) throw new Refusal('busy', say`${code(rival.id)}, from the same request, is being integrated already.`);
       return { ...artifact, intent };
     });
-    const done = this.#checkouts.join(task.workspace.path, async () => {
-      const obstacle = await carryOut(this.#parts, task, intent);
+    const done = this.#checkouts.run(task.workspace.path, async () => {
+      const obstacle = await executeIntent(this.#parts, task, intent);
       return this.#conclude(task, intent, obstacle);
     });
     return { done };
@@ -81,7 +81,7 @@ export class Artifacts {
   async recover(): Promise<void> {
     for (const task of tasksOf(this.#parts.ledger.live())) {
       const intent = task.artifact?.intent;
-      if (intent) await this.#conclude(task, intent, await whatBecameOf(this.#parts, task, intent));
+      if (intent) await this.#conclude(task, intent, await recoverIntent(this.#parts, task, intent));
     }
   }
 
@@ -92,7 +92,7 @@ export class Artifacts {
   #checkKept(task: Task): void {
     const { keepDiscarded } = this.#parts.config.limits;
     if (!isExpired(task, keepDiscarded, Date.now())) return;
-    const kept = say`${span(keepDiscarded)} (${code('limits.keepDiscarded')})`;
+    const kept = say`${duration(keepDiscarded)} (${code('limits.keepDiscarded')})`;
     throw new Refusal('limit', say`${code(task.id)} has expired: it was kept for ${kept}.`);
   }
 
@@ -114,7 +114,7 @@ export class Artifacts {
     });
   }
 
-  #conclude({ id }: Task, intent: Intent, obstacle: Obstacle | undefined): Promise<Task> {
+  #conclude({ id }: Task, intent: Intent, obstacle: IntegrationFailure | undefined): Promise<Task> {
     const { ledger, log } = this.#parts;
     const { action, by } = intent;
     log.info(
@@ -134,7 +134,7 @@ export class Artifacts {
       }));
       if (obstacle) return task;
       const tasks = await neighboursOf(ledger, id);
-      if (action === 'integrate') await supersede(ledger, outvoted(tasks, [task]));
+      if (action === 'integrate') await supersede(ledger, losingCandidates(tasks, [task]));
       else await this.#reinstateRivals(task, tasks);
       return task;
     });

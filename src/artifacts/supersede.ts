@@ -11,7 +11,7 @@ export interface Succession {
 }
 
 /** A follow-up holds the whole change, so it replaces what it built on. A colleague's artifact stays. */
-export function outgrown(successor: Task, tasks: readonly Task[]): Succession[] {
+export function supersededByFollowUp(successor: Task, tasks: readonly Task[]): Succession[] {
   if (successor.state !== 'succeeded' || !successor.artifact) return [];
   return tasks
     .filter(
@@ -24,7 +24,7 @@ export function outgrown(successor: Task, tasks: readonly Task[]): Succession[] 
 }
 
 /** The other candidates of a fan-out, once one has been integrated. */
-export function outvoted(tasks: readonly Task[], winners: readonly Task[]): Succession[] {
+export function losingCandidates(tasks: readonly Task[], winners: readonly Task[]): Succession[] {
   return tasks.flatMap((task) => {
     const winner = winners.find((other) => areRivals(task, other));
     return winner && mayYield(task) && !builderOn(task, tasks) ? [{ task, by: { task: winner.id, as: 'rival' } }] : [];

@@ -18,7 +18,7 @@ const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
 const FEW_BOARDS = 5;
 
 /** Where a platform's boards go. */
-export type Screen = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
+export type BoardSink = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
 
 export interface PresenterParts {
   config: Config;
@@ -30,7 +30,7 @@ export interface PresenterParts {
 /** Keeps each live turn's board true, and lets the turn be filed once its last state has been shown. */
 export class Presenter {
   readonly #parts: PresenterParts;
-  readonly #screens = new Map<string, Screen>();
+  readonly #screens = new Map<string, BoardSink>();
   readonly #boards = new Map<string, { milestones: string; tick?: NodeJS.Timeout }>();
   readonly #due = new Set<string>();
   readonly #concluding = new Set<Promise<void>>();
@@ -44,7 +44,7 @@ export class Presenter {
   }
 
   /** Until a platform has a screen its turns stay live, so whatever was missed is shown now. */
-  connect(platform: string, screen: Screen): void {
+  connect(platform: string, screen: BoardSink): void {
     this.#screens.set(platform, screen);
     const turns = this.#parts.ledger.live().filter(({ thread }) => thread.platform === platform);
     for (const { id } of turns.sort((a, b) => a.startedAt - b.startedAt)) this.#soon(id);
@@ -94,7 +94,7 @@ export class Presenter {
     }
   }
 
-  #present(turn: Turn, screen: Screen): void {
+  #present(turn: Turn, screen: BoardSink): void {
     const { id, thread } = turn;
     const [last, milestones] = [this.#boards.get(id), milestonesOf(turn, this.#boards.size <= FEW_BOARDS)];
     const wait = Math.min(Math.max((Date.now() - turn.startedAt) * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
@@ -114,7 +114,7 @@ export class Presenter {
     this.#concluding.add(concluding);
   }
 
-  async #conclude(turn: Turn, screen: Screen, deliveries: Promise<boolean>[]): Promise<void> {
+  async #conclude(turn: Turn, screen: BoardSink, deliveries: Promise<boolean>[]): Promise<void> {
     const { ledger, config } = this.#parts;
     // Whoever the closing reply calls must find the board up to date.
     if (!(await Promise.all(deliveries)).every(Boolean)) return;

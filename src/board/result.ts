@@ -3,7 +3,7 @@ import type { Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
 import type { TaskResult } from '../ports/operator.ts';
 import { noteText } from './view/notes.ts';
-import { problemText } from './view/wording.ts';
+import { failureText } from './view/wording.ts';
 
 /** A row, for scripts. It keeps the stored record free to change. */
 export function resultOf(task: Task): TaskResult {
@@ -21,7 +21,7 @@ export function resultOf(task: Task): TaskResult {
     effort: runs.at(-1)?.effort,
     usage: usageOf(task),
     answer,
-    problem: problem && { code: problem.code, message: plain(problemText(task)) },
+    problem: problem && { code: problem.code, message: plain(failureText(task)) },
     notes: task.notes.map((note) => plain(noteText(note, task))),
     artifact: artifact && {
       state: artifact.state,

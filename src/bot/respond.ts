@@ -3,7 +3,7 @@ import { openAsk } from '../model/task.ts';
 import { say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
-import { remark } from '../model/view.ts';
+import { textView } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import { modeNames } from '../settings/modes.ts';
@@ -65,9 +65,9 @@ export async function inputOf(text: string, thread: Thread, { config, ledger }: 
 /** The one door for chat, buttons and the terminal. Neither it nor its `later` ever rejects. */
 export async function respond(context: Context, input: Input, logger: Log): Promise<Response> {
   const explain = (error: unknown): Response => {
-    if (error instanceof Refusal) return { reply: remark(error.text), failed: error.code };
+    if (error instanceof Refusal) return { reply: textView(error.text), failed: error.code };
     logger.error({ thread: scopeOf(context.thread), error: messageOf(error) }, 'could not answer a message');
-    return { reply: remark(say`That went wrong on the host: ${messageOf(error)}`), failed: 'error' };
+    return { reply: textView(say`That went wrong on the host: ${messageOf(error)}`), failed: 'error' };
   };
   try {
     if (typeof input === 'string') {

@@ -1,4 +1,4 @@
-import { reach } from '../app/connect-operator.ts';
+import { connectOperator } from '../app/connect-operator.ts';
 import type { GarbageReport, Reclaimed } from '../ports/gc.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 
@@ -10,7 +10,7 @@ const WHY_KEPT: Record<GarbageReport['kept'][number]['why'], string> = {
 };
 
 export async function gc(options: ConfigOption & { dryRun?: boolean; json?: boolean }): Promise<number> {
-  const { desk, host } = await reach(requireConfig(options));
+  const { desk, host } = await connectOperator(requireConfig(options));
   const report = await desk.gc({ dryRun: options.dryRun === true }).finally(() => host?.close());
   console.log(options.json ? JSON.stringify(report, undefined, 2) : reportText(report));
   return report.errors.length > 0 ? 1 : 0;

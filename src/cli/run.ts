@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { reach } from '../app/connect-operator.ts';
+import { connectOperator } from '../app/connect-operator.ts';
 import { Interrupts } from '../app/signals.ts';
 import { FLAGS_WITH_VALUE } from '../bot/grammar/flags.ts';
-import { connectDesk } from '../operator/socket/client.ts';
-import type { Answer } from '../ports/operator.ts';
+import { connectSocket } from '../operator/socket/client.ts';
+import type { OperatorReply } from '../ports/operator.ts';
 import { SettingsError } from '../settings/check.ts';
 import { shellWord } from '../util/format.ts';
 import { pause } from '../util/timers.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 import { draw, harmless } from './terminal/draw.ts';
-import { Stage } from './terminal/live-board.ts';
+import { TerminalBoard } from './terminal/live-board.ts';
 
 interface RunOptions extends ConfigOption {
   thread?: string;
@@ -22,17 +22,17 @@ export async function run(options: RunOptions, words: string[]): Promise<number>
   if (!text.trim()) throw new SettingsError('The request is empty. Try: threadlane run "fix the flaky login test"');
   if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(thread)) throw new SettingsError('--thread: expected one word, such as login');
   const config = requireConfig(options);
-  const { desk, host } = await reach(config);
+  const { desk, host } = await connectOperator(config);
   const interrupts = new Interrupts();
   const cancel = interrupts.signal;
   try {
     await host?.serve();
     const reply = async (command: string): Promise<void> => {
-      const again = host?.desk ?? (await connectDesk(config.dataDir));
+      const again = host?.operator ?? (await connectSocket(config.dataDir));
       const { ok, view } = (await again?.ask({ thread, text: command }, () => {}, cancel)) ?? {};
       if (!ok) throw new Error(view ? draw(view) : 'The bot did not answer.');
     };
-    const stage = new Stage(process.stdout.isTTY && !json, reply);
+    const stage = new TerminalBoard(process.stdout.isTTY && !json, reply);
     const answer = await desk.ask({ thread, text }, (scene) => stage.show(scene), cancel).finally(() => stage.clear());
     if (json) printJson(answer, thread);
     else print(answer, thread, options);
@@ -59,7 +59,7 @@ function textOf(words: readonly string[]): string {
   return requoted.join(' ');
 }
 
-function print({ ok, view, file, tasks }: Answer, thread: string, { config }: ConfigOption): void {
+function print({ ok, view, file, tasks }: OperatorReply, thread: string, { config }: ConfigOption): void {
   const command = config === undefined ? 'threadlane run' : `threadlane run --config ${shellWord(config)}`;
   // A patch that goes down a pipe must stay as it is, for `git apply`.
   if (file) process.stdout.write(process.stdout.isTTY ? harmless(file.content) : file.content);
@@ -67,7 +67,7 @@ function print({ ok, view, file, tasks }: Answer, thread: string, { config }: Co
   if (tasks.length > 0) console.log(`\nTo follow up: ${command} --thread ${thread} "…"`);
 }
 
-function printJson({ ok, view, file, tasks }: Answer, thread: string): void {
+function printJson({ ok, view, file, tasks }: OperatorReply, thread: string): void {
   const message = view && tasks.length === 0 ? harmless(draw(view)) : undefined;
   console.log(JSON.stringify({ ok, thread, message, file, tasks }, undefined, 2));
 }

@@ -1,4 +1,4 @@
-import { reach } from '../app/connect-operator.ts';
+import { connectOperator } from '../app/connect-operator.ts';
 import { translated } from '../board/language/translate.ts';
 import { statusView } from '../board/view/status.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
@@ -6,7 +6,7 @@ import { draw } from './terminal/draw.ts';
 
 export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
   const config = requireConfig(options);
-  const { desk, host } = await reach(config);
+  const { desk, host } = await connectOperator(config);
   const state = await desk.status().finally(() => host?.close());
   const botRunning = host === undefined;
   if (options.json) console.log(JSON.stringify({ botRunning, ...state }, undefined, 2));

@@ -1,12 +1,12 @@
 import type { Task } from '../model/task.ts';
-import type { Crew, Crews } from '../ports/coordinator.ts';
+import type { CoordinatorSession, Coordinators } from '../ports/coordinator.ts';
 import { type CrewParts, CrewState } from './session.ts';
 
 /** Gives each coordinator its tools. `parts` is a function because the manager is made with this in hand. */
-export function createCrews(parts: () => CrewParts): Crews {
+export function createCrews(parts: () => CrewParts): Coordinators {
   const callsByTurn = new Map<string, number>();
   return {
-    async open(coordinator: Task): Promise<Crew> {
+    async open(coordinator: Task): Promise<CoordinatorSession> {
       const { ledger } = parts();
       for (const id of callsByTurn.keys()) if (!ledger.liveTurn(id)) callsByTurn.delete(id);
       const turn = (await ledger.findTask(coordinator.id))?.turn.id ?? '';

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Manager } from '../delegation/manager.ts';
-import { leads } from '../model/coordination.ts';
+import { isWorkerOf } from '../model/coordination.ts';
 import { isLive, type Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Config } from '../settings/config.ts';
@@ -119,6 +119,6 @@ export class CrewState {
   }
 
   #inLedger(): Task[] {
-    return tasksOf(this.parts.ledger.live()).filter((task) => leads(this.coordinator, task));
+    return tasksOf(this.parts.ledger.live()).filter((task) => isWorkerOf(this.coordinator, task));
   }
 }

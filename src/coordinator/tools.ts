@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { obstacleText } from '../board/view/wording.ts';
+import { integrationFailureText } from '../board/view/wording.ts';
 import { revisionOf } from '../delegation/workers.ts';
-import { actingAs, budgetLeft } from '../model/coordination.ts';
+import { budgetLeft, coordinatorActor } from '../model/coordination.ts';
 import { isOptionSafe } from '../model/request.ts';
 import { isLive, offers, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
@@ -88,7 +88,7 @@ export const TOOLS: Record<string, Tool> = {
     changes: () => true,
     async run(crew, { taskId: id }) {
       const { state } = await workerOf(crew, id);
-      const stopped = await crew.parts.manager.cancel([id], actingAs(crew.coordinator));
+      const stopped = await crew.parts.manager.cancel([id], coordinatorActor(crew.coordinator));
       return { taskId: id, state: stopped.length > 0 ? 'cancelling' : state };
     },
   }),
@@ -108,7 +108,7 @@ export const TOOLS: Record<string, Tool> = {
 };
 
 async function listHarnesses({ parts: { config, ledger, manager }, coordinator }: CrewState): Promise<object> {
-  const installed = await manager.roster.installed();
+  const installed = await manager.harnesses.installed();
   const { task = coordinator, turn } = (await ledger.findTask(coordinator.id)) ?? {};
   const modes = modeNames(config.modes).flatMap(
     (name) => modeFor(config.modes, name, { workspace: task.workspace.name }) ?? [],
@@ -117,7 +117,7 @@ async function listHarnesses({ parts: { config, ledger, manager }, coordinator }
     harnesses: config.harnesses
       .filter(({ name }) => installed.has(name))
       .map(({ name, fanOut, maxConcurrent, model }) => {
-        const { readonly, cost, approvals = false, unverified } = manager.roster.get(name)?.abilities ?? {};
+        const { readonly, cost, approvals = false, unverified } = manager.harnesses.get(name)?.abilities ?? {};
         return {
           name,
           model,
@@ -176,7 +176,7 @@ async function integrate(
   if (!obstacle) return { taskId: id, artifact: 'applied' };
   const here = { ...worker, workspace: { ...worker.workspace, name: 'your files' } };
   throw new Error(
-    `Nothing was changed: ${plain(obstacleText(obstacle, here))} Make the change yourself, or delegate it anew.`,
+    `Nothing was changed: ${plain(integrationFailureText(obstacle, here))} Make the change yourself, or delegate it anew.`,
   );
 }
 

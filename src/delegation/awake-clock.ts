@@ -2,7 +2,7 @@
 const LATE_MS = 1500;
 
 /** When the machine was asleep, as far as late timers tell. That time does not count as waiting. */
-export class Sleeps {
+export class AwakeClock {
   #sleeps: { from: number; to: number }[] = [];
   #dueAt = Number.POSITIVE_INFINITY;
 

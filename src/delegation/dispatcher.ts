@@ -1,18 +1,18 @@
-import { isVoid, neighboursOf, outgrown, outvoted, supersede } from '../artifacts/supersede.ts';
+import { isVoid, losingCandidates, neighboursOf, supersede, supersededByFollowUp } from '../artifacts/supersede.ts';
 import { moved } from '../model/artifact.ts';
-import { budgetLeft, leads } from '../model/coordination.ts';
-import { Halt, type Problem, problemOf } from '../model/failure.ts';
+import { budgetLeft, isWorkerOf } from '../model/coordination.ts';
+import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
 import { isLive, offers, settled, type Task } from '../model/task.ts';
 import { scopeOf } from '../model/thread.ts';
 import { isOpen, type Turn, tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { dollars, span } from '../util/format.ts';
+import { dollars, duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
 import { after, pause } from '../util/timers.ts';
-import { Sleeps } from './awake-clock.ts';
-import type { Monitor } from './progress-tracker.ts';
+import { AwakeClock } from './awake-clock.ts';
+import type { ProgressTracker } from './progress-tracker.ts';
 import { capsOf, type Plan, schedule } from './scheduler.ts';
 
 const LOOK_MS = 60_000;
@@ -20,7 +20,7 @@ const RECHECK_MS = { first: 1000, longest: 30_000 };
 
 export interface Runner {
   /** Resolves with the reason if the task did not succeed. `exit_unconfirmed` puts it in quarantine. */
-  run(task: Task, signal: AbortSignal): Promise<Problem | undefined>;
+  run(task: Task, signal: AbortSignal): Promise<TaskFailure | undefined>;
   /** Stops what is left of a task and saves its work. Resolves with whether its processes are confirmed gone. */
   salvage(task: Task): Promise<boolean>;
 }
@@ -28,7 +28,7 @@ export interface Runner {
 export interface DispatcherParts {
   config: Config;
   ledger: Ledger;
-  monitor: Monitor;
+  monitor: ProgressTracker;
   runner: Runner;
   log: Log;
   /** The platforms that this process speaks to. Nothing starts where nobody could see it or cancel it. */
@@ -42,7 +42,7 @@ export class Dispatcher {
   readonly #parts: DispatcherParts;
   readonly #runs = new Map<string, { controller: AbortController; done: Promise<void> }>();
   readonly #stopping = new AbortController();
-  readonly #sleeps = new Sleeps();
+  readonly #sleeps = new AwakeClock();
   #passPending = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -57,7 +57,7 @@ export class Dispatcher {
     const salvage = async (task: Task): Promise<void> => {
       const gone = await this.#salvage(task);
       const { answer, problem } = (await this.#parts.ledger.findTask(task.id))?.task ?? task;
-      const interruption: Problem = { code: task.cancelledBy ? 'cancelled' : 'bot_stopped' };
+      const interruption: TaskFailure = { code: task.cancelledBy ? 'cancelled' : 'bot_stopped' };
       // With an answer on record, the harness had finished, and its outcome stands.
       const outcome = answer === undefined ? interruption : problem;
       await this.#finish(task, gone ? outcome : { code: 'exit_unconfirmed' });
@@ -74,7 +74,7 @@ export class Dispatcher {
   async stop(): Promise<void> {
     await this.#parts.ledger.exclusive(async () => this.#stopping.abort());
     clearTimeout(this.#timer);
-    for (const { controller } of this.#runs.values()) controller.abort(new Halt('bot_stopped'));
+    for (const { controller } of this.#runs.values()) controller.abort(new TaskAbort('bot_stopped'));
     await Promise.all([...this.#runs.values()].map(({ done }) => done));
   }
 
@@ -97,13 +97,13 @@ export class Dispatcher {
     return ledger.exclusive(async () => {
       const named = tasksOf(ledger.live()).filter((task) => ids.includes(task.id) && isLive(task));
       const wanted = (task: Task): boolean =>
-        isLive(task) && named.some((one) => one.id === task.id || leads(one, task));
+        isLive(task) && named.some((one) => one.id === task.id || isWorkerOf(one, task));
       const cancelled = (task: Task): Task => {
         const marked = { ...task, cancelledBy: task.cancelledBy ?? by };
         return task.state === 'queued' ? settled(marked, { code: 'cancelled' }, ledger.stamp()) : marked;
       };
       const tasks = tasksOf(ledger.live()).filter(wanted);
-      for (const { id } of tasks) this.#runs.get(id)?.controller.abort(new Halt('cancelled'));
+      for (const { id } of tasks) this.#runs.get(id)?.controller.abort(new TaskAbort('cancelled'));
       for (const turn of ledger.live().filter((live) => live.tasks.some(wanted))) {
         await ledger.report({ ...turn, tasks: turn.tasks.map((task) => (wanted(task) ? cancelled(task) : task)) });
       }
@@ -160,7 +160,7 @@ export class Dispatcher {
     this.#wakeIn(Math.min(...due.map((ms) => Math.min(ms, queueTimeout / 4, LOOK_MS))));
   }
 
-  async #reasonNotToStart(task: Task): Promise<Problem | undefined> {
+  async #reasonNotToStart(task: Task): Promise<TaskFailure | undefined> {
     const { ledger, config } = this.#parts;
     const { queueTimeout, dailyBudgetUsd } = config.limits;
     const ahead = task.base?.mustSucceed ? (await ledger.findTask(task.base.task))?.task : undefined;
@@ -171,7 +171,7 @@ export class Dispatcher {
       return { code: 'budget_spent', detail: dollars(above.task.brief.budgetUsd ?? 0) };
     }
     if (this.#sleeps.awakeSince(task.queuedAt) >= queueTimeout)
-      return { code: 'queue_timeout', detail: span(queueTimeout) };
+      return { code: 'queue_timeout', detail: duration(queueTimeout) };
     if (dailyBudgetUsd !== undefined && (await ledger.spendToday()).usd >= dailyBudgetUsd) {
       return { code: 'daily_budget', detail: dollars(dailyBudgetUsd) };
     }
@@ -185,25 +185,25 @@ export class Dispatcher {
       // Unless this is on disk, a restart would find the task queued and run it a second time.
       task = await ledger.amend(id, 'commit', (queued) => ({ ...queued, state: 'running', startedAt: ledger.stamp() }));
     } catch (error) {
-      return this.#settle(id, problemOf(error, 'storage_failed'));
+      return this.#settle(id, failureOf(error, 'storage_failed'));
     }
     log.info({ task: id, thread: this.#threadOf(id), harness: task.harness }, 'task started');
     const controller = new AbortController();
     const done = runner
       .run(task, controller.signal)
-      .catch((error) => problemOf(error, 'internal'))
+      .catch((error) => failureOf(error, 'internal'))
       .then((problem) => this.#finish(task, problem))
       .finally(() => this.#runs.delete(id));
     this.#runs.set(id, { controller, done });
   }
 
-  async #finish(task: Task, problem: Problem | undefined): Promise<void> {
+  async #finish(task: Task, problem: TaskFailure | undefined): Promise<void> {
     await this.#parts.ledger.exclusive(() => this.#settle(task.id, problem));
     this.#parts.monitor.forget(task.id);
     if (problem?.code === 'exit_unconfirmed') void this.#watchQuarantine(task);
   }
 
-  async #settle(id: string, problem: Problem | undefined): Promise<void> {
+  async #settle(id: string, problem: TaskFailure | undefined): Promise<void> {
     const { ledger, log } = this.#parts;
     const quarantined = problem?.code === 'exit_unconfirmed' || undefined;
     const task = await ledger.amend(id, 'report', (live) => ({
@@ -223,8 +223,8 @@ export class Dispatcher {
       const tasks = await neighboursOf(ledger, id);
       // A candidate that finishes after another was integrated has lost too. A retry asked for later has not.
       const winners = tasks.filter((t) => offers(t, 'integrated') && (t.artifact?.since ?? 0) > task.queuedAt);
-      const late = outvoted(tasks, winners).filter((succession) => succession.task.id === id);
-      await supersede(ledger, [...outgrown(task, tasks), ...late]);
+      const late = losingCandidates(tasks, winners).filter((succession) => succession.task.id === id);
+      await supersede(ledger, [...supersededByFollowUp(task, tasks), ...late]);
       if (!isVoid(task, tasks)) return;
       const artifact = moved(task.artifact, 'superseded', ledger.stamp());
       await ledger.amend(id, 'report', (current) => ({ ...current, artifact }));

@@ -14,7 +14,7 @@ const COLLECTION_GAP_MS = 3_600_000;
 const UNUSED_MS = 7 * 86_400_000;
 
 /** The work that nobody waits for: spares, surplus lanes and garbage. One job at a time, each woken by a task. */
-export class Upkeep {
+export class Maintenance {
   readonly #parts: GarbageParts;
   readonly #oneAtATime = pLimit(1);
   readonly #stopping = new AbortController();

@@ -13,7 +13,7 @@ import type { Log } from '../ports/log.ts';
 import { cleanEnvironment, type HostEnvironment } from '../process/environment.ts';
 import { ProcessTree } from '../process/tree.ts';
 import type { RunnerParts } from '../run/context.ts';
-import { Roster } from '../run/harness-registry.ts';
+import { HarnessRegistry } from '../run/harness-registry.ts';
 import { TaskRunner } from '../run/runner.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -21,9 +21,9 @@ import { Transcripts } from '../store/transcripts.ts';
 import { Admission } from './admission/admission.ts';
 import { Asks } from './asks.ts';
 import { Dispatcher } from './dispatcher.ts';
-import { Upkeep } from './maintenance.ts';
+import { Maintenance } from './maintenance.ts';
 import { Preferences } from './preferences.ts';
-import { Monitor } from './progress-tracker.ts';
+import { ProgressTracker } from './progress-tracker.ts';
 import { Workers } from './workers.ts';
 
 export interface ManagerOptions {
@@ -52,7 +52,7 @@ export interface Manager {
   platforms: ReadonlySet<string>;
   isBusy(): boolean;
   progress: Progress;
-  roster: Roster;
+  harnesses: HarnessRegistry;
   transcripts: Transcripts;
   /** Whether the lane that a task ran in is still its thread's. If not, the folder is gone or holds other work. */
   holdsLane(task: Task): boolean;
@@ -78,17 +78,17 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     deliveries: new Deliveries(git),
     log,
     workspaces: await Workspaces.open(config, lanes, pool),
-    roster: new Roster(options.harnesses, { hostEnv, secrets }),
+    roster: new HarnessRegistry(options.harnesses, { hostEnv, secrets }),
     threads: options.threads,
     crews: options.crews,
-    monitor: new Monitor(),
+    monitor: new ProgressTracker(),
     asks: new Asks({ config, ledger, log }),
     transcripts: new Transcripts(join(dataDir, 'transcripts'), config.limits.maxTranscripts, config.mask, log),
     newTree: options.newTree ?? ((tree) => new ProcessTree({ ...tree, hostEnv, secrets })),
   };
   const dispatcher = new Dispatcher({ ...parts, platforms, since: options.since, runner: new TaskRunner(parts) });
   const artifacts = new Artifacts(parts);
-  const upkeep = new Upkeep(parts);
+  const upkeep = new Maintenance(parts);
   await dispatcher.recover();
   await artifacts.recover();
   const admission = new Admission({ ...parts, dispatcher });
@@ -102,7 +102,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     platforms,
     isBusy: () => dispatcher.isBusy(),
     progress: parts.monitor,
-    roster: parts.roster,
+    harnesses: parts.roster,
     transcripts: parts.transcripts,
     holdsLane: (task) => pool.holds(task),
     collectGarbage: (how) => upkeep.collectGarbage(how),

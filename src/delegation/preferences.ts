@@ -5,7 +5,7 @@ import { code, say } from '../model/text.ts';
 import { isOpen } from '../model/turn.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
-import type { Asking } from './admission/admission.ts';
+import type { Requester } from './admission/admission.ts';
 import { chooseWorkspace } from './admission/choose.ts';
 
 export interface PreferenceParts {
@@ -22,23 +22,23 @@ export class Preferences {
     this.#parts = parts;
   }
 
-  useHarness({ thread }: Asking, name: string): Promise<void> {
+  useHarness({ thread }: Requester, name: string): Promise<void> {
     const { ledger } = this.#parts;
     return ledger.exclusive(() => ledger.changeScope(thread, { harness: { value: name, at: ledger.stamp() } }));
   }
 
-  useWorkspace({ thread, actor }: Asking, name: string): Promise<void> {
+  useWorkspace({ thread, actor }: Requester, name: string): Promise<void> {
     const { ledger, config, workspaces } = this.#parts;
     return ledger.exclusive(async () => {
       const state = await ledger.thread(thread);
-      const place = chooseWorkspace(name, state, actor, { config, places: workspaces.places() });
+      const place = chooseWorkspace(name, state, actor, { config, places: workspaces.list() });
       checkIdle(state);
       await ledger.changeScope(thread, { workspace: { value: place.name, at: ledger.stamp() } });
     });
   }
 
   /** Ends the thread's conversations, and what was allowed for always. Its artifacts stay. */
-  renew({ thread }: Asking): Promise<void> {
+  newConversation({ thread }: Requester): Promise<void> {
     const { ledger } = this.#parts;
     return ledger.exclusive(async () => {
       checkIdle(await ledger.thread(thread));

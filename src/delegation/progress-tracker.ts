@@ -5,7 +5,7 @@ import { type Activity, PREPARING, type Progress, type Wait } from '../model/pro
 /** A harness can print thousands of lines a second, so changes are announced in batches. */
 const BATCH_MS = 100;
 
-export class Monitor extends EventEmitter<{ change: [ReadonlySet<string>] }> implements Progress {
+export class ProgressTracker extends EventEmitter<{ change: [ReadonlySet<string>] }> implements Progress {
   readonly #activities = new Map<string, Activity>();
   #waits: ReadonlyMap<string, Wait> = new Map();
   #changed = new Set<string>();

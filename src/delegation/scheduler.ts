@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import type { Obstruction, Wait } from '../model/progress.ts';
+import type { Wait, WaitReason } from '../model/progress.ts';
 import { holdsSlot, isLive, type Task } from '../model/task.ts';
 import { scopeOf } from '../model/thread.ts';
 import { type Turn, tasksOf } from '../model/turn.ts';
@@ -42,7 +42,7 @@ export function schedule(turns: readonly Turn[], caps: Caps): Plan {
   // A quarantined task's work is collected only when its processes have gone.
   const unfinished = new Map(tasks.filter((task) => isLive(task) || task.quarantined).map((task) => [task.id, task]));
   const lines = linesOf(turns);
-  const behind = (task: Task): Obstruction | undefined => {
+  const behind = (task: Task): WaitReason | undefined => {
     const ahead = task.base && unfinished.get(task.base.task);
     return ahead && { kind: ahead.quarantined ? 'quarantine' : 'ahead', task: ahead.id };
   };
@@ -50,7 +50,7 @@ export function schedule(turns: readonly Turn[], caps: Caps): Plan {
     const all = lines.flatMap((line) => line.tasks);
     return all.slice(0, all.indexOf(task)).filter((other) => !behind(other));
   };
-  const obstruction = (task: Task, line: Line): Obstruction | undefined =>
+  const obstruction = (task: Task, line: Line): WaitReason | undefined =>
     behind(task) ??
     occupied(task, holders, line) ??
     capped(task, holders, caps) ??
@@ -90,7 +90,7 @@ function whoseTurn(a: Pick<Line, 'running' | 'since'>, b: Pick<Line, 'running' |
   return a.running - b.running || a.since - b.since;
 }
 
-function occupied(task: Task, holders: readonly Task[], line: Line): Obstruction | undefined {
+function occupied(task: Task, holders: readonly Task[], line: Line): WaitReason | undefined {
   const holder =
     holders.find((other) => other.lane === task.lane || (sharesFolder(other, task) && other.id !== task.parent)) ??
     line.tasks.slice(0, line.tasks.indexOf(task)).find((earlier) => earlier.lane === task.lane);
@@ -103,7 +103,7 @@ export function usesSlot({ brief }: Task): boolean {
   return !brief.coordinates;
 }
 
-function capped(task: Task, all: readonly Task[], caps: Caps): Obstruction | undefined {
+function capped(task: Task, all: readonly Task[], caps: Caps): WaitReason | undefined {
   const holders = all.filter((other) => usesSlot(other) === usesSlot(task));
   const { coordinators = Number.POSITIVE_INFINITY } = caps;
   if (!usesSlot(task)) return holders.length >= coordinators ? { kind: 'coordinators', cap: coordinators } : undefined;
@@ -113,7 +113,7 @@ function capped(task: Task, all: readonly Task[], caps: Caps): Obstruction | und
 }
 
 /** Tasks in two subfolders could otherwise relieve each other for ever, while one that needs the whole folder waits. */
-function spokenFor(task: Task, holders: readonly Task[], earlier: readonly Task[]): Obstruction | undefined {
+function spokenFor(task: Task, holders: readonly Task[], earlier: readonly Task[]): WaitReason | undefined {
   const waiting = earlier.filter((other) => sharesFolder(other, task));
   const holder = holders.find((held) => !held.quarantined && waiting.some((other) => sharesFolder(held, other)));
   return holder && { kind: 'workspace', task: holder.id };
@@ -128,7 +128,7 @@ function sharesFolder({ workspace: a }: Task, { workspace: b }: Task): boolean {
 /** Places are counted as if the threads went on taking turns, among the tasks that wait for the same thing. */
 function waitsOf(
   lines: readonly Line[],
-  obstruction: (task: Task, line: Line) => Obstruction | undefined,
+  obstruction: (task: Task, line: Line) => WaitReason | undefined,
 ): Map<string, Wait> {
   const order = lines
     .flatMap((line) => line.tasks.map((task, i) => ({ task, line, running: line.running + i, since: line.since })))

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
-import { obstacleOf } from '../artifacts/intent.ts';
+import { integrationFailureOf } from '../artifacts/intent.ts';
 import type { Repository } from '../git/repository.ts';
-import { type Artifact, decided, moved, type Obstacle } from '../model/artifact.ts';
-import { actingAs } from '../model/coordination.ts';
+import { type Artifact, decided, type IntegrationFailure, moved } from '../model/artifact.ts';
+import { coordinatorActor } from '../model/coordination.ts';
 import { type Checkpoint, isLive, offers, type Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { RunnerParts } from '../run/context.ts';
@@ -33,10 +33,10 @@ export class Workers {
     return this.#parts.admission.delegate(coordinator.id, key, order, checkpoint);
   }
 
-  async apply(coordinator: Task, worker: Task): Promise<Obstacle | undefined> {
+  async apply(coordinator: Task, worker: Task): Promise<IntegrationFailure | undefined> {
     const change = { base: worker.origin?.checkpoint.commit ?? '', artifact: worker.artifact?.commit ?? '' };
     const lane = await laneOf(this.#parts, coordinator);
-    const obstacle = obstacleOf(
+    const obstacle = integrationFailureOf(
       await this.#parts.lanes.integrate(lane, { id: journalOf(coordinator, worker), ...change }),
     );
     if (obstacle) return obstacle;
@@ -49,7 +49,7 @@ export class Workers {
 
   discard(coordinator: Task, worker: Task): Promise<void> {
     return this.#change(worker, (artifact, at) =>
-      decided(moved(artifact, 'discarded', at), { action: 'discard', by: actingAs(coordinator), at }),
+      decided(moved(artifact, 'discarded', at), { action: 'discard', by: coordinatorActor(coordinator), at }),
     );
   }
 

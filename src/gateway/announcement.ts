@@ -12,7 +12,7 @@ const LOOK_EVERY_MS = 300_000;
 /** Gives what a host tells its gateway. It names workspaces and never their paths. */
 export function announcer({ config, ledger, manager }: BotParts): () => Promise<Announcement> {
   const look = (): Promise<Announcement['harnesses']> =>
-    Promise.all(config.harnesses.map(async ({ name }) => ({ name, version: await manager.roster.version(name) })));
+    Promise.all(config.harnesses.map(async ({ name }) => ({ name, version: await manager.harnesses.version(name) })));
   let harnesses = look();
   setInterval(
     () =>

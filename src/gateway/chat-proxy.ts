@@ -4,7 +4,7 @@ import type { View } from '../model/view.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Collection, Collections } from '../ports/collections.ts';
 import type { Call } from '../ports/relay.ts';
-import { Lines } from '../util/keyed-mutex.ts';
+import { KeyedMutex } from '../util/keyed-mutex.ts';
 
 const DOWNLOAD_MS = 120_000;
 /** A board that is live is shown at least once a minute. */
@@ -13,13 +13,13 @@ const QUIET_MS = 300_000;
 type Show = Extract<Call, { kind: 'show' }>;
 
 /** One platform, as hosts use it through the gateway. All of their views go through the one outbox. */
-export class Window {
+export class ChatProxy {
   readonly #chat: Chat;
   readonly #outbox: Outbox;
   readonly #admits: (person: string) => boolean;
   readonly #revisions: Collection<number>;
   readonly #open = new Map<string, { milestones: string; quiet: NodeJS.Timeout }>();
-  readonly #keys = new Lines();
+  readonly #keys = new KeyedMutex();
 
   constructor(chat: Chat, outbox: Outbox, collections: Collections, admits: (person: string) => boolean) {
     this.#admits = admits;
@@ -53,7 +53,7 @@ export class Window {
    * behind it. Anything else is answered when it shows, and until then the host holds on to it.
    */
   async #show({ thread, key, revision, view }: Show): Promise<number> {
-    const { delivery, highest = revision } = await this.#keys.join(
+    const { delivery, highest = revision } = await this.#keys.run(
       key,
       async (): Promise<{ delivery?: Promise<boolean>; highest?: number }> => {
         const stored = (await this.#revisions.get(key)) ?? 0;

@@ -1,15 +1,15 @@
 import { Outbox } from '../board/outbox/outbox.ts';
 import { actorOf } from '../bot/intake/access.ts';
-import { Seen } from '../bot/intake/seen.ts';
+import { SeenInputs } from '../bot/intake/seen.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
 import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
-import { Window } from './chat-proxy.ts';
+import { ChatProxy } from './chat-proxy.ts';
 import { Fleet } from './fleet.ts';
-import { Absences } from './offline-notices.ts';
+import { OfflineNotices } from './offline-notices.ts';
 import { Router } from './router.ts';
 
 export interface GatewayOptions {
@@ -29,15 +29,15 @@ export async function openGateway({
   onLost,
 }: GatewayOptions): Promise<{ close(): Promise<void> }> {
   const { collections } = exchange;
-  const [fleet, seen] = [await Fleet.open(collections), new Seen(collections, log)];
-  const [outboxes, windows] = [new Map<string, Outbox>(), new Map<string, Window>()];
-  const absences = new Absences({ exchange, fleet, seen, outboxes });
+  const [fleet, seen] = [await Fleet.open(collections), new SeenInputs(collections, log)];
+  const [outboxes, windows] = [new Map<string, Outbox>(), new Map<string, ChatProxy>()];
+  const absences = new OfflineNotices({ exchange, fleet, seen, outboxes });
   for (const chat of chats) {
     const outbox = new Outbox(chat, { ...config, collections, log });
     outboxes.set(chat.platform, outbox);
     windows.set(
       chat.platform,
-      new Window(chat, outbox, collections, (person) => actorOf(chat.platform, person, config) !== undefined),
+      new ChatProxy(chat, outbox, collections, (person) => actorOf(chat.platform, person, config) !== undefined),
     );
     const router = new Router({ config, chat, outbox, exchange, fleet, absences, seen, log });
     const unsent = await outbox.unsent();

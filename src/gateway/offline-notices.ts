@@ -1,21 +1,21 @@
 import type { Outbox } from '../board/outbox/outbox.ts';
-import type { Seen } from '../bot/intake/seen.ts';
+import type { SeenInputs } from '../bot/intake/seen.ts';
 import { code, say, type Text } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
-import { remark } from '../model/view.ts';
+import { textView } from '../model/view.ts';
 import type { Exchange, Reminder } from '../ports/relay.ts';
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { type Fleet, OFFLINE_MS } from './fleet.ts';
 
 interface AbsenceParts {
   exchange: Exchange;
   fleet: Fleet;
-  seen: Seen;
+  seen: SeenInputs;
   outboxes: ReadonlyMap<string, Outbox>;
 }
 
 /** Tells threads that their host is offline, and gives up on what has waited too long for it. */
-export class Absences {
+export class OfflineNotices {
   readonly #parts: AbsenceParts;
 
   constructor(parts: AbsenceParts) {
@@ -35,11 +35,11 @@ export class Absences {
     const { host, thread, key, step, mayExpire } = note;
     const patience = fleet.get(host)?.queueTimeout ?? 0;
     if (step === 'expire') {
-      const text = say`${code(host)} did not come back within ${span(patience)}, so that was dropped. Nothing ran.`;
+      const text = say`${code(host)} did not come back within ${duration(patience)}, so that was dropped. Nothing ran.`;
       if (await exchange.withdraw(host, key)) await this.#tell(thread, `expired:${key}`, text);
     } else if (await exchange.isWaiting(host, key)) {
       const wait = mayExpire
-        ? say`This waits for it up to ${span(patience)}.`
+        ? say`This waits for it up to ${duration(patience)}.`
         : say`This takes effect when it is back.`;
       await this.#tell(thread, `waits:${key}`, say`The host ${code(host)} is offline. ${wait}`);
       if (mayExpire) await exchange.remind({ ...note, step: 'expire' }, patience);
@@ -60,6 +60,6 @@ export class Absences {
     const { seen, outboxes } = this.#parts;
     if (await seen.has(key)) return;
     await seen.mark(key);
-    void outboxes.get(thread.platform)?.reply(thread, `gateway:${key}`, remark(text));
+    void outboxes.get(thread.platform)?.reply(thread, `gateway:${key}`, textView(text));
   }
 }

@@ -3,20 +3,20 @@ import type { Outbox } from '../board/outbox/outbox.ts';
 import { parseCommand } from '../bot/grammar/command.ts';
 import { actorOf, turnAway } from '../bot/intake/access.ts';
 import { cancellerOf, rememberCancel } from '../bot/intake/early-cancel.ts';
-import { keyOf, type Seen } from '../bot/intake/seen.ts';
+import { keyOf, type SeenInputs } from '../bot/intake/seen.ts';
 import { Refusal } from '../model/request.ts';
 import { code, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
-import { remark, type View } from '../model/view.ts';
+import { textView, type View } from '../model/view.ts';
 import type { Chat, Click, Inbox, Message } from '../ports/chat.ts';
 import type { Collection } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import type { Exchange, Input } from '../ports/relay.ts';
 import type { Config } from '../settings/config.ts';
-import { Lines } from '../util/keyed-mutex.ts';
+import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { chooseHost, takeHostFlag, vocabularyOf, wishIn } from './choose.ts';
 import type { Fleet } from './fleet.ts';
-import type { Absences } from './offline-notices.ts';
+import type { OfflineNotices } from './offline-notices.ts';
 import { fleetView } from './status.ts';
 
 export interface RouterParts {
@@ -25,8 +25,8 @@ export interface RouterParts {
   outbox: Outbox;
   exchange: Exchange;
   fleet: Fleet;
-  absences: Absences;
-  seen: Seen;
+  absences: OfflineNotices;
+  seen: SeenInputs;
   log: Log;
 }
 
@@ -35,7 +35,7 @@ export class Router implements Inbox {
   readonly #parts: RouterParts;
   /** A thread stays with its first host, since its lanes and artifacts exist only there. */
   readonly #homes: Collection<string>;
-  readonly #threads = new Lines();
+  readonly #threads = new KeyedMutex();
 
   constructor(parts: RouterParts) {
     this.#parts = parts;
@@ -92,7 +92,7 @@ export class Router implements Inbox {
   ): Promise<void> {
     const { config, seen } = this.#parts;
     const key = keyOf(thread, id);
-    return this.#threads.join(scopeOf(thread), async () => {
+    return this.#threads.run(scopeOf(thread), async () => {
       const [isOld, home] = await Promise.all([seen.has(key), this.#homes.get(scopeOf(thread))]);
       if (isOld) return;
       try {
@@ -100,7 +100,7 @@ export class Router implements Inbox {
         else if (addressed || home) await turnAway(this.#parts, thread, person, key);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        this.#reply(thread, key, remark(error.text));
+        this.#reply(thread, key, textView(error.text));
       }
       // Only now, since a host takes the same input twice without harm, and one that was never sent is lost.
       await seen.mark(key);

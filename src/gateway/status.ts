@@ -1,6 +1,6 @@
 import { bold, joined, listed, say } from '../model/text.ts';
 import { lines, type View } from '../model/view.ts';
-import { roughly } from '../util/format.ts';
+import { roughDuration } from '../util/format.ts';
 import type { Fleet } from './fleet.ts';
 
 /** `home` is the host of the thread that asks, which adds its own details in a reply of its own. */
@@ -11,7 +11,7 @@ export function fleetView(fleet: Fleet, home: string | undefined): View {
     const { host, slots, seenAt, workspaces, harnesses } = member;
     const state = fleet.isOnline(member)
       ? [say`✓ ${bold(host)}`, say`${slots.busy} of ${slots.total} slots busy`, say`${slots.queued} queued`]
-      : [say`✗ ${bold(host)}`, say`offline for ${roughly(Date.now() - seenAt)}`];
+      : [say`✗ ${bold(host)}`, say`offline for ${roughDuration(Date.now() - seenAt)}`];
     const installed = harnesses.flatMap(({ name, version }) =>
       version === undefined ? [] : `${name} ${version}`.trim(),
     );

@@ -1,7 +1,7 @@
 import type { Git } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
+import type { KeyedMutex } from '../util/keyed-mutex.ts';
 import type { Layout } from './layout.ts';
-import type { Locks } from './locks.ts';
 
 /** What one operation works with. */
 export interface Context {
@@ -9,5 +9,5 @@ export interface Context {
   /** Runs in the user's checkout, and stops when the operation is aborted. */
   git: Git;
   layout: Layout;
-  locks: Locks;
+  locks: KeyedMutex;
 }

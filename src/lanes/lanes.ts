@@ -5,26 +5,26 @@ import { exists } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
 import { checkGit, locate } from '../git/repository.ts';
 import type { FileChange } from '../model/artifact.ts';
+import { KeyedMutex } from '../util/keyed-mutex.ts';
 import type { Context } from './context.ts';
 import { finishedJournals, foldersIn, heldRefs } from './gc/list.ts';
 import { retire } from './gc/remove.ts';
 import { integrate, recover, undo } from './integrate/integrate.ts';
 import { Layout } from './layout.ts';
-import { restoreLarge } from './lfs.ts';
-import { Locks } from './locks.ts';
-import { furnish, recordSetup } from './setup/provision.ts';
-import { outgrewSetup, rewrittenManifests, withdrawSetup } from './setup/rerun.ts';
+import { restoreLfs } from './lfs.ts';
+import { provision, recordSetup } from './setup/provision.ts';
+import { needsSetup, revertSetup, rewrittenManifests } from './setup/rerun.ts';
 import type {
   Checkpoint,
   Collected,
   CollectRequest,
-  Furnished,
-  FurnishRequest,
   HeldFolder,
   HeldRef,
   IntegrateRequest,
   Integration,
   PreparedLane,
+  Provisioned,
+  ProvisionRequest,
   Recovery,
   Rescue,
   Revision,
@@ -55,7 +55,7 @@ export class Lanes {
   readonly #env: Environment;
   readonly #layout: Layout;
   /** One operation at a time per working tree, so that none sees another's half-written files. */
-  readonly #locks = new Locks();
+  readonly #locks = new KeyedMutex();
 
   constructor({ root, installation, env }: LanesOptions) {
     this.#env = env;
@@ -74,11 +74,11 @@ export class Lanes {
 
   /** Commits the checkout as it is, without touching its files, index, HEAD or stash. */
   checkpoint(repo: Repository, id: string, signal?: AbortSignal): Promise<Checkpoint> {
-    return this.#locks.hold(repo.top, () => checkpoint(this.#context(repo, signal), id));
+    return this.#locks.run(repo.top, () => checkpoint(this.#context(repo, signal), id));
   }
 
   /** A checkpoint from a named ref. A remote-tracking ref is fetched first. */
-  pin(repo: Repository, id: string, ref: string, signal?: AbortSignal): Promise<Checkpoint> {
+  checkpointRef(repo: Repository, id: string, ref: string, signal?: AbortSignal): Promise<Checkpoint> {
     return pin(this.#context(repo, signal), id, ref);
   }
 
@@ -87,7 +87,7 @@ export class Lanes {
     // It may fail while the lane is still being waited for, and is looked at after that.
     Promise.resolve(commit).catch(() => {});
     const top = await this.#layout.lane(repo, laneKey);
-    return this.#locks.hold(top, () => prepare(this.#context(repo, signal), top, commit));
+    return this.#locks.run(top, () => prepare(this.#context(repo, signal), top, commit));
   }
 
   /** The folder that `prepare` uses for a key. */
@@ -97,41 +97,41 @@ export class Lanes {
 
   /** Makes a lane for nobody yet, unless a task has got there first. */
   makeSpare(repo: Repository, top: string, commit: string, signal?: AbortSignal): Promise<void> {
-    return this.#locks.hold(top, async () => {
+    return this.#locks.run(top, async () => {
       if (!(await exists(top))) await prepare(this.#context(repo, signal), top, commit);
     });
   }
 
   /** Makes the first use of a new lane faster, if that comes at least a second after `prepare`. */
   refresh(repo: Repository, top: string, signal?: AbortSignal): Promise<void> {
-    return this.#locks.hold(top, () => refresh(this.#context(repo, signal), top));
+    return this.#locks.run(top, () => refresh(this.#context(repo, signal), top));
   }
 
   /** After `prepare`: fills submodules, copies files in, and says whether the set-up command has to run. */
-  furnish(repo: Repository, top: string, request: FurnishRequest, signal?: AbortSignal): Promise<Furnished> {
-    return this.#locks.hold(top, () => furnish(this.#context(repo, signal), top, request));
+  provision(repo: Repository, top: string, request: ProvisionRequest, signal?: AbortSignal): Promise<Provisioned> {
+    return this.#locks.run(top, () => provision(this.#context(repo, signal), top, request));
   }
 
   /** After a set-up that passed. What it wrote is then no part of the lane's changes. */
   recordSetup(repo: Repository, top: string, command: string, start: string, signal?: AbortSignal): Promise<void> {
-    return this.#locks.hold(top, () => recordSetup(this.#context(repo, signal), top, command, start));
+    return this.#locks.run(top, () => recordSetup(this.#context(repo, signal), top, command, start));
   }
 
-  outgrewSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<boolean> {
-    return outgrewSetup(this.#context(repo, signal), top, work);
+  needsSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<boolean> {
+    return needsSetup(this.#context(repo, signal), top, work);
   }
 
-  withdrawSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<void> {
-    return this.#locks.hold(top, () => withdrawSetup(this.#context(repo, signal), top, work));
+  revertSetup(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.run(top, () => revertSetup(this.#context(repo, signal), top, work));
   }
 
   rewrittenManifests(repo: Repository, top: string, work: string, signal?: AbortSignal): Promise<string[]> {
-    return this.#locks.hold(top, () => rewrittenManifests(this.#context(repo, signal), top, work));
+    return this.#locks.run(top, () => rewrittenManifests(this.#context(repo, signal), top, work));
   }
 
   /** Removes a lane, but only once its files are saved. Nothing may be running in it. */
-  retire(repo: Repository, top: string, signal?: AbortSignal): Promise<Rescue> {
-    return this.#locks.hold(top, () => retire(this.#context(repo, signal), top));
+  remove(repo: Repository, top: string, signal?: AbortSignal): Promise<Rescue> {
+    return this.#locks.run(top, () => retire(this.#context(repo, signal), top));
   }
 
   async isLaneOf(repo: Repository, top: string): Promise<boolean> {
@@ -139,8 +139,8 @@ export class Lanes {
   }
 
   /** Puts back LFS content of private commits that `git lfs prune` took. `prepare` and `integrate` do so themselves. */
-  restoreLarge(repo: Repository): Promise<void> {
-    return restoreLarge(this.#context(repo));
+  restoreLfs(repo: Repository): Promise<void> {
+    return restoreLfs(this.#context(repo));
   }
 
   refs(repo: Repository): Promise<HeldRef[]> {
@@ -156,18 +156,18 @@ export class Lanes {
     return area === 'journals' ? finishedJournals(this.#layout) : foldersIn(await this.#layout.area(area));
   }
 
-  async largeFolders(repo: Repository): Promise<HeldFolder[]> {
+  async lfsFolders(repo: Repository): Promise<HeldFolder[]> {
     return foldersIn(await this.#layout.large(repo));
   }
 
   /** Commits what changed in a lane, and leaves its files as they are. */
   collect(repo: Repository, top: string, request: CollectRequest, signal?: AbortSignal): Promise<Collected> {
-    return this.#locks.hold(top, () => collect(this.#context(repo, signal), top, request));
+    return this.#locks.run(top, () => collect(this.#context(repo, signal), top, request));
   }
 
   /** Saves what was written in a lane after its collection. */
-  sweep(repo: Repository, top: string, id: string, signal?: AbortSignal): Promise<void> {
-    return this.#locks.hold(top, () => sweep(this.#context(repo, signal), top, id));
+  saveLeftovers(repo: Repository, top: string, id: string, signal?: AbortSignal): Promise<void> {
+    return this.#locks.run(top, () => sweep(this.#context(repo, signal), top, id));
   }
 
   /** A unified diff for people to read. With no `from`, every file is new. */
@@ -190,17 +190,17 @@ export class Lanes {
 
   /** Merges an artifact into the working tree, wholly or not at all. Repeating an id that applied changes nothing. */
   integrate(repo: Repository, request: IntegrateRequest): Promise<Integration> {
-    return this.#locks.hold(repo.top, () => integrate(this.#context(repo), request));
+    return this.#locks.run(repo.top, () => integrate(this.#context(repo), request));
   }
 
   /** Reverses an integration, keeping later edits that do not overlap it. */
   undo(repo: Repository, request: UndoRequest): Promise<Integration> {
-    return this.#locks.hold(repo.top, () => undo(this.#context(repo), request));
+    return this.#locks.run(repo.top, () => undo(this.#context(repo), request));
   }
 
   /** Leaves the checkout wholly before or wholly after the integration or undo with this id, and says which. */
   recover(repo: Repository, id: string): Promise<Recovery> {
-    return this.#locks.hold(repo.top, () => recover(this.#context(repo), id));
+    return this.#locks.run(repo.top, () => recover(this.#context(repo), id));
   }
 
   #context(repo: Repository, signal?: AbortSignal): Context {

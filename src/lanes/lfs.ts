@@ -9,7 +9,7 @@ import type { Context } from './context.ts';
  * `git lfs prune` does not count private refs, and deletes content that only they point to. So the content of each LFS
  * file that differs between two commits gets a second link, which lasts as long as the refs of `id` do.
  */
-export async function keepLarge(context: Context, id: string, from: string | undefined, to: string): Promise<void> {
+export async function keepLfs(context: Context, id: string, from: string | undefined, to: string): Promise<void> {
   const { repo, git, layout } = context;
   if (!(await exists(storeOf(repo)))) return;
   const range = from ? [from, to] : ['--root', to];
@@ -20,7 +20,7 @@ export async function keepLarge(context: Context, id: string, from: string | und
 }
 
 /** Gives back whatever has been pruned. */
-export async function restoreLarge({ repo, layout }: Context): Promise<void> {
+export async function restoreLfs({ repo, layout }: Context): Promise<void> {
   const shelf = await layout.large(repo);
   for (const id of (await ifPresent(readdir(shelf))) ?? []) {
     const oids = (await ifPresent(readdir(join(shelf, id)))) ?? [];

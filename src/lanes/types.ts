@@ -33,7 +33,7 @@ export interface PreparedLane extends Rescue {
 /** It may still be in the making. */
 export type Revision = string | Promise<string>;
 
-export interface FurnishRequest {
+export interface ProvisionRequest {
   /** The commit that the lane was prepared at. */
   start: string;
   /** Paths or globs, from the workspace. */
@@ -41,7 +41,7 @@ export interface FurnishRequest {
   setup?: string;
 }
 
-export interface Furnished {
+export interface Provisioned {
   needsSetup: boolean;
   notCopied: string[];
   /** Initialised, but the checkout does not have the commit that the lane needs. */

@@ -1,16 +1,16 @@
 import { realpath, stat } from 'node:fs/promises';
 import type { Repository } from '../git/repository.ts';
-import { Halt } from '../model/failure.ts';
-import { type Place, samePlace } from '../model/task.ts';
+import { TaskAbort } from '../model/failure.ts';
+import { sameWorkspace, type WorkspaceRef } from '../model/task.ts';
 import { wrongKey } from '../settings/check.ts';
 import { byName, type Config, type WorkspaceSettings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Lanes } from './lanes.ts';
 import type { Pool } from './pool/pool.ts';
 
-export interface Site {
+export interface ResolvedWorkspace {
   settings: WorkspaceSettings;
-  place: Place;
+  place: WorkspaceRef;
   /** Absent in a workspace without git. */
   repo?: Repository;
 }
@@ -21,7 +21,7 @@ export class Workspaces {
   readonly pool: Pool;
   readonly #settings: readonly WorkspaceSettings[];
   readonly #lanes: Lanes;
-  readonly #places = new Map<string, Place>();
+  readonly #places = new Map<string, WorkspaceRef>();
 
   private constructor(settings: readonly WorkspaceSettings[], lanes: Lanes, pool: Pool) {
     this.pool = pool;
@@ -40,32 +40,32 @@ export class Workspaces {
   }
 
   /** The first is the default. */
-  places(): Place[] {
+  list(): WorkspaceRef[] {
     return [...this.#places.values()];
   }
 
   /** Throws a `Halt` unless the workspace is still what and where it was. There is no fallback. */
-  async confirm(expected: Place): Promise<Site> {
+  async confirm(expected: WorkspaceRef): Promise<ResolvedWorkspace> {
     const settings = byName(this.#settings, expected.name);
-    if (!settings) throw new Halt('workspace_changed', `${expected.name} is no longer in the config`);
+    if (!settings) throw new TaskAbort('workspace_changed', `${expected.name} is no longer in the config`);
     const site = await this.#look(settings).catch((error) => {
-      throw new Halt('workspace_changed', messageOf(error));
+      throw new TaskAbort('workspace_changed', messageOf(error));
     });
-    if (samePlace(site.place, expected)) return site;
+    if (sameWorkspace(site.place, expected)) return site;
     const change =
       site.place.path === expected.path
         ? `${expected.path} ${expected.git ? 'is no longer in' : 'has become'} a git repository`
         : `it was ${expected.path} and now leads to ${site.place.path}`;
-    throw new Halt('workspace_changed', change);
+    throw new TaskAbort('workspace_changed', change);
   }
 
-  async repository(expected: Place): Promise<Repository> {
+  async repository(expected: WorkspaceRef): Promise<Repository> {
     const { repo } = await this.confirm(expected);
-    if (!repo) throw new Halt('workspace_changed', `${expected.path} is not in a git repository`);
+    if (!repo) throw new TaskAbort('workspace_changed', `${expected.path} is not in a git repository`);
     return repo;
   }
 
-  async #look(settings: WorkspaceSettings): Promise<Site> {
+  async #look(settings: WorkspaceSettings): Promise<ResolvedWorkspace> {
     const path = await realpath(settings.path).catch(() => undefined);
     if (!path || !(await stat(path)).isDirectory()) throw new Error(`there is no folder at ${settings.path}`);
     const repo = await this.#lanes.locate(path);

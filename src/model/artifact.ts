@@ -5,7 +5,7 @@ export const FileChange = z.object({ path: z.string(), added: z.number(), remove
 export type FileChange = z.infer<typeof FileChange>;
 
 /** Why an Integrate or an Undo changed nothing. */
-export const Obstacle = z.object({
+export const IntegrationFailure = z.object({
   code: z.enum([
     'conflict',
     'operation_in_progress',
@@ -25,7 +25,7 @@ export const Obstacle = z.object({
   /** The commit that a conflict was with, if that was a branch and not the checkout. */
   onto: z.string().optional(),
 });
-export type Obstacle = z.infer<typeof Obstacle>;
+export type IntegrationFailure = z.infer<typeof IntegrationFailure>;
 
 export const Route = z.enum(['apply', 'branch', 'pr']);
 export type Route = z.infer<typeof Route>;
@@ -54,7 +54,7 @@ const Decision = z.object({
   by: z.string(),
   at: z.number(),
   /** Present if it did not go through. */
-  obstacle: Obstacle.optional(),
+  obstacle: IntegrationFailure.optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 

@@ -7,7 +7,7 @@ import { code, mention, type Text } from './text.ts';
 const BY_TASK = 'task:';
 
 /** What stands in a record for a coordinator, where a person's id would. */
-export function actingAs({ id }: Task): string {
+export function coordinatorActor({ id }: Task): string {
   return BY_TASK + id;
 }
 
@@ -15,17 +15,17 @@ export function actorText(by: string): Text {
   return by.startsWith(BY_TASK) ? code(by.slice(BY_TASK.length)) : mention(by);
 }
 
-export function leads({ id, attempts = [] }: Task, { parent }: Task): boolean {
+export function isWorkerOf({ id, attempts = [] }: Task, { parent }: Task): boolean {
   return parent !== undefined && [id, ...attempts].includes(parent);
 }
 
 /** While its coordinator is live, a worker's result is the coordinator's to decide about. */
 export function isSupervised(worker: Task, tasks: readonly Task[]): boolean {
-  return tasks.some((task) => leads(task, worker) && isLive(task));
+  return tasks.some((task) => isWorkerOf(task, worker) && isLive(task));
 }
 
 /** Workers and judges serve another task, and do not change where the thread's next request goes. */
-export function isAside({ parent, brief }: Pick<Task, 'parent' | 'brief'>): boolean {
+export function isAuxiliary({ parent, brief }: Pick<Task, 'parent' | 'brief'>): boolean {
   return parent !== undefined || brief.focus?.kind === 'candidates';
 }
 

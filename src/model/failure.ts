@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../util/strings.ts';
 
 /** Why a task did not succeed. It is stored as a code, so that the wording can change. */
-export const Problem = z.object({
+export const TaskFailure = z.object({
   code: z.enum([
     // From a harness adapter.
     'not_installed',
@@ -33,18 +33,18 @@ export const Problem = z.object({
   /** A command that mends it, to be run on the host. */
   remedy: z.string().optional(),
 });
-export type Problem = z.infer<typeof Problem>;
+export type TaskFailure = z.infer<typeof TaskFailure>;
 
 /** Ends a run for a known reason, whether thrown or given to an abort. */
-export class Halt extends Error {
-  readonly problem: Problem;
+export class TaskAbort extends Error {
+  readonly problem: TaskFailure;
 
-  constructor(code: Problem['code'], detail?: string) {
+  constructor(code: TaskFailure['code'], detail?: string) {
     super(detail ?? code);
     this.problem = { code, detail };
   }
 }
 
-export function problemOf(error: unknown, otherwise: Problem['code']): Problem {
-  return error instanceof Halt ? error.problem : { code: otherwise, detail: messageOf(error) };
+export function failureOf(error: unknown, otherwise: TaskFailure['code']): TaskFailure {
+  return error instanceof TaskAbort ? error.problem : { code: otherwise, detail: messageOf(error) };
 }

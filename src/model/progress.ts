@@ -1,14 +1,14 @@
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { code, say, type Text } from './text.ts';
 
 /** Why a queued task has not started. */
-export type Obstruction =
+export type WaitReason =
   | { kind: 'ahead'; task: string }
   | { kind: 'lane' | 'workspace' | 'quarantine'; task: string }
   | { kind: 'harness' | 'slots' | 'coordinators'; cap: number };
 
 export interface Wait {
-  why: Obstruction;
+  why: WaitReason;
   /** 1 is next in line for whatever it waits for. */
   place: number;
 }
@@ -45,7 +45,7 @@ export function withStep(activity: Activity, step: Step): Activity {
   return { ...activity, phase: 'working', steps, earlier: activity.earlier + dropped };
 }
 
-export function obstructionText(why: Obstruction, harness: string): Text {
+export function waitReasonText(why: WaitReason, harness: string): Text {
   switch (why.kind) {
     case 'ahead':
       return say`it builds on ${code(why.task)}`;
@@ -66,5 +66,5 @@ export function obstructionText(why: Obstruction, harness: string): Text {
 
 export function waitText({ why, place }: Wait, harness: string, queueTimeout: number): Text {
   const position = place === 1 ? say`next in line` : say`number ${place} in line`;
-  return say`queued, ${position}: ${obstructionText(why, harness)} (waits up to ${span(queueTimeout)})`;
+  return say`queued, ${position}: ${waitReasonText(why, harness)} (waits up to ${duration(queueTimeout)})`;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isAside } from './coordination.ts';
+import { isAuxiliary } from './coordination.ts';
 import { offers, type Task } from './task.ts';
 import type { Thread } from './thread.ts';
 import type { Turn } from './turn.ts';
@@ -54,7 +54,7 @@ export function conversationOf(scope: Scope, lane: string): Conversation | undef
 }
 
 function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
-  if (isAside(task)) return scope;
+  if (isAuxiliary(task)) return scope;
   const alone = turn.tasks.every((other) => other === task || other.request !== task.request);
   const usedAt = task.artifact?.state === 'integrated' ? task.artifact.since : alone ? task.queuedAt : undefined;
   const { conversation, directory } = task.runs.at(-1) ?? {};

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Artifact } from './artifact.ts';
 import { Ask } from './ask.ts';
-import { Problem } from './failure.ts';
+import { TaskFailure } from './failure.ts';
 import { Note } from './note.ts';
 import { SharedFile } from './thread.ts';
 
@@ -43,8 +43,8 @@ export const Verification = z.object({
 export type Verification = z.infer<typeof Verification>;
 
 /** A workspace as it was at admission. `path` has its links resolved. */
-export const Place = z.object({ name: z.string(), path: z.string(), git: z.boolean() });
-export type Place = z.infer<typeof Place>;
+export const WorkspaceRef = z.object({ name: z.string(), path: z.string(), git: z.boolean() });
+export type WorkspaceRef = z.infer<typeof WorkspaceRef>;
 
 export const Checkpoint = z.object({ commit: z.string(), head: z.string().optional() });
 export type Checkpoint = z.infer<typeof Checkpoint>;
@@ -111,7 +111,7 @@ export const Task = z.object({
   parent: z.string().optional(),
   person: z.string(),
   harness: z.string(),
-  workspace: Place,
+  workspace: WorkspaceRef,
   /** Tasks with the same lane run one after another, and share a conversation. */
   lane: z.string(),
   /** Put in the environment of every process of the task, so that they can be found even after a crash. */
@@ -130,7 +130,7 @@ export const Task = z.object({
   runs: z.array(Run),
   /** Set when the harness has finished, which is before the artifact is collected and verified. */
   answer: z.string().optional(),
-  problem: Problem.optional(),
+  problem: TaskFailure.optional(),
   notes: z.array(Note),
   asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
@@ -147,7 +147,7 @@ export type Task = z.infer<typeof Task>;
 /** Five characters with a digit in second place, so that no ordinary word looks like one. */
 export const TASK_ID = /^[a-z]\d[a-z\d]{3}$/;
 
-const STATE_AFTER: Partial<Record<Problem['code'], TaskState>> = {
+const STATE_AFTER: Partial<Record<TaskFailure['code'], TaskState>> = {
   cancelled: 'cancelled',
   ahead_failed: 'cancelled',
   coordinator_ended: 'cancelled',
@@ -158,7 +158,7 @@ const STATE_AFTER: Partial<Record<Problem['code'], TaskState>> = {
   exit_unconfirmed: 'interrupted',
 };
 
-export function settled(task: Task, problem: Problem | undefined, at: number): Task {
+export function settled(task: Task, problem: TaskFailure | undefined, at: number): Task {
   const state = problem ? (STATE_AFTER[problem.code] ?? 'failed') : 'succeeded';
   return { ...task, state, problem, endedAt: at };
 }
@@ -189,6 +189,6 @@ export function canRetry(task: Task): boolean {
   return !isLive(task) && task.state !== 'succeeded' && task.retriedAs === undefined;
 }
 
-export function samePlace(a: Place, b: Place): boolean {
+export function sameWorkspace(a: WorkspaceRef, b: WorkspaceRef): boolean {
   return a.name === b.name && a.path === b.path && a.git === b.git;
 }

@@ -65,6 +65,6 @@ export function lines(texts: readonly (Text | false | undefined)[], tone?: Line[
 }
 
 /** A message of one line. */
-export function remark(text: Text): View {
+export function textView(text: Text): View {
   return { summary: text, parts: lines([text]) };
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { translated } from '../board/language/translate.ts';
-import type { Presenter, Screen } from '../board/presenter.ts';
+import type { BoardSink, Presenter } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
 import { askView } from '../board/view/asks.ts';
 import type { BotParts } from '../bot/commands/context.ts';
@@ -12,7 +12,7 @@ import { isLive, openAsk } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { Log } from '../ports/log.ts';
-import type { Answer, Desk, Question, Scene, Status, Waiting } from '../ports/operator.ts';
+import type { LiveBoard, OperatorApi, OperatorReply, OperatorRequest, PendingAsk, Status } from '../ports/operator.ts';
 import { masked } from '../util/mask.ts';
 
 export const TERMINAL = 'terminal';
@@ -22,14 +22,19 @@ const OPERATOR = { person: 'you', admin: true };
 const REDRAW_MS = 250;
 
 /** A terminal follows its tasks while it is there, and nothing is kept for one that has gone. */
-const NOBODY: Screen = { show: async () => true, once: async () => true, release: () => {}, hearsReplies: () => true };
+const NOBODY: BoardSink = {
+  show: async () => true,
+  once: async () => true,
+  release: () => {},
+  hearsReplies: () => true,
+};
 
 export interface DeskParts extends BotParts {
   presenter: Presenter;
   log: Log;
 }
 
-export class BotDesk implements Desk {
+export class LocalOperatorApi implements OperatorApi {
   readonly #parts: DeskParts;
 
   constructor(parts: DeskParts) {
@@ -45,7 +50,11 @@ export class BotDesk implements Desk {
     return this.#parts.manager.collectGarbage(options);
   }
 
-  async ask({ thread: id, text }: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {
+  async ask(
+    { thread: id, text }: OperatorRequest,
+    onScene: (scene: LiveBoard) => void,
+    cancel: AbortSignal,
+  ): Promise<OperatorReply> {
     const { config, log } = this.#parts;
     const finished = <T>(value: T): T => translated(masked(value, config.mask), config.language);
     const thread = { platform: TERMINAL, channel: 'local', id };
@@ -62,7 +71,7 @@ export class BotDesk implements Desk {
     return finished(answer);
   }
 
-  #waiting({ tasks }: Turn): Waiting[] {
+  #waiting({ tasks }: Turn): PendingAsk[] {
     return tasks.flatMap((task) => {
       const [ask, index] = [openAsk(task), (task.asks?.length ?? 0) - 1];
       if (!ask) return [];
@@ -72,7 +81,7 @@ export class BotDesk implements Desk {
   }
 
   /** Shows the rows of one request until they have settled. */
-  async #follow(accepted: Accepted, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer> {
+  async #follow(accepted: Accepted, onScene: (scene: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply> {
     const { ledger, manager, presenter } = this.#parts;
     const ids = accepted.tasks.map(({ id }) => id);
     const ours = (turn: Turn): Turn => ({

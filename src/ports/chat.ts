@@ -27,7 +27,7 @@ export interface Chat {
    * The newest `limit` messages of a thread, oldest first, without the bot's own. With `before`, only those that came
    * before that message. A platform whose threads hold nothing but requests can do without it.
    */
-  history?(thread: Thread, range: { before?: Pick<Message, 'id' | 'at'>; limit: number }): Promise<Remark[]>;
+  history?(thread: Thread, range: { before?: Pick<Message, 'id' | 'at'>; limit: number }): Promise<HistoryMessage[]>;
   /** Resolves with nothing if the file has more than `mostBytes`, and reads no further than that. */
   download?(file: SharedFile, mostBytes: number, signal: AbortSignal): Promise<Uint8Array | undefined>;
   /** Whether a reply without a mention reaches the bot in this thread, as far as is known. The default is yes. */
@@ -82,7 +82,7 @@ export interface Message {
 }
 
 /** An earlier message, by anyone. */
-export interface Remark extends Pick<Message, 'id' | 'text' | 'addressed' | 'files'> {
+export interface HistoryMessage extends Pick<Message, 'id' | 'text' | 'addressed' | 'files'> {
   at: number;
   /** A person's id, or an app's name. */
   author: string;

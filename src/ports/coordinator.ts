@@ -2,11 +2,11 @@ import type { Task } from '../model/task.ts';
 import type { ToolServer } from './harness.ts';
 
 /** What a coordinator's run is handed. This folder knows nothing of how the tools are served. */
-export interface Crews {
-  open(coordinator: Task): Promise<Crew>;
+export interface Coordinators {
+  open(coordinator: Task): Promise<CoordinatorSession>;
 }
 
-export interface Crew {
+export interface CoordinatorSession {
   readonly tools: ToolServer;
   /** When it last had a live worker or called a tool. Until then it was not idle. */
   activeAt(): number;

@@ -1,4 +1,4 @@
-import type { Problem } from '../model/failure.ts';
+import type { TaskFailure } from '../model/failure.ts';
 import type { Permission, Usage } from '../model/task.ts';
 
 /**
@@ -118,7 +118,7 @@ export interface Outcome {
   /** Markdown, at most `ANSWER_CHARS` long. It may be empty, and a failed run may have one. */
   answer: string;
   /** Present if the run failed. */
-  problem?: Problem;
+  problem?: TaskFailure;
 }
 
 export const ANSWER_CHARS = 200_000;

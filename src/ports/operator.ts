@@ -5,35 +5,35 @@ import type { Attachment, View } from '../model/view.ts';
 import type { Collector } from './gc.ts';
 
 /** What the operator's own tools see of the bot, whether it is in their process or behind its socket. All plain JSON. */
-export interface Desk extends Collector {
+export interface OperatorApi extends Collector {
   /**
    * Takes a message as chat would, and resolves when all that it started has ended. When `cancel` aborts, its tasks
    * are cancelled, and it resolves once they have stopped.
    */
-  ask(question: Question, onScene: (scene: Scene) => void, cancel: AbortSignal): Promise<Answer>;
+  ask(question: OperatorRequest, onScene: (scene: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply>;
   status(): Promise<Status>;
 }
 
-export interface Question {
+export interface OperatorRequest {
   /** Any name. Questions under the same name share lanes, conversations and artifacts, as a chat thread does. */
   thread: string;
   text: string;
 }
 
 /** How a request's tasks stand while they are live. */
-export interface Scene {
+export interface LiveBoard {
   board: View;
-  waiting: Waiting[];
+  waiting: PendingAsk[];
 }
 
 /** An approval or a question. `allow <id>`, `deny <id>` or `answer <id> <text>` in the same thread answers it. */
-export interface Waiting {
+export interface PendingAsk {
   id: string;
   isQuestion: boolean;
   view: View;
 }
 
-export interface Answer {
+export interface OperatorReply {
   /** Whether the command did what it was asked, or every task succeeded. */
   ok: boolean;
   /** It was refused for the way in which it was put. */

@@ -8,7 +8,7 @@ import type { Row, View } from '../model/view.ts';
 /** All of the bot's work, on every platform, as the operator sees it. Plain JSON, masked and translated. */
 export interface Overview {
   /** Answers soon, and again whenever the answer changes, until the returned function is called. */
-  watch(query: Query, onSight: (sight: Sight) => void): () => void;
+  watch(query: Query, onSight: (sight: QueryResult) => void): () => void;
   /** Presses a button of any thread as the operator, and resolves when its work is done. `id` is the click's own. */
   press(id: string, action: string): Promise<Outcome>;
 }
@@ -29,7 +29,7 @@ export type Query =
   | { kind: 'diff'; task: string; file: number; page: number }
   | { kind: 'transcript'; task: string; page?: number };
 
-export type Sight = Threads | Boards | Queue | Spending | Comparison | Diff | Transcript | Unavailable;
+export type QueryResult = Threads | Boards | Queue | Spending | Comparison | Diff | Transcript | Unavailable;
 
 /** Newest first. */
 export interface Threads {

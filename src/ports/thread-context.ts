@@ -4,16 +4,16 @@ import type { Thread } from '../model/thread.ts';
 import type { JobFile } from './harness.ts';
 
 /** What a request came with, or came after. */
-export interface Background {
+export interface ThreadContext {
   /** Oldest first. */
-  remarks: { author: string; at: number; text: string; files: JobFile[] }[];
+  messages: { author: string; at: number; text: string; files: JobFile[] }[];
   /** Whether there were older ones that did not fit. */
   isCut: boolean;
   files: JobFile[];
   notes: Note[];
 }
 
-export interface ThreadReader {
+export interface ThreadContextReader {
   /** What cannot be read becomes a note. It never rejects. */
-  read(thread: Thread, source: Source): Promise<Background>;
+  read(thread: Thread, source: Source): Promise<ThreadContext>;
 }

@@ -1,10 +1,10 @@
 import { neighboursOf } from '../artifacts/supersede.ts';
 import { budgetLeft } from '../model/coordination.ts';
-import type { Problem } from '../model/failure.ts';
-import { Halt, problemOf } from '../model/failure.ts';
+import type { TaskFailure } from '../model/failure.ts';
+import { failureOf, TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Task } from '../model/task.ts';
-import type { Crew } from '../ports/coordinator.ts';
+import type { CoordinatorSession } from '../ports/coordinator.ts';
 import type { Harness, Outcome } from '../ports/harness.ts';
 import { byName } from '../settings/config.ts';
 import { dollars } from '../util/format.ts';
@@ -13,15 +13,15 @@ import type { RunContext } from './context.ts';
 import { memoryOf } from './conversation.ts';
 import type { Ready } from './prepare.ts';
 import { type Material, promptFor } from './prompt.ts';
-import { runOnce } from './prompt-once.ts';
+import { promptOnce } from './prompt-once.ts';
 import { filesIn, since } from './thread-context.ts';
 
 /** Runs the harness, as often as the task takes, and records its outcome. */
-export async function converse(context: RunContext, ready: Ready): Promise<void> {
+export async function runAgent(context: RunContext, ready: Ready): Promise<void> {
   const { task, parts } = context;
   const harness = parts.roster.get(task.harness);
-  if (!harness) throw new Halt('not_installed', 'it is no longer in the config');
-  if (task.brief.coordinates && !harness.abilities.tools) throw new Halt('cannot_coordinate');
+  if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
+  if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
   await context.record({}, limitsOf(harness, task));
 
   const crew = task.brief.coordinates ? await parts.crews?.open(context.task) : undefined;
@@ -32,7 +32,12 @@ export async function converse(context: RunContext, ready: Ready): Promise<void>
 }
 
 /** A coordinator that stops with results unread is resumed with them. Each result comes once, so this ends. */
-async function withWorkers(context: RunContext, harness: Harness, ready: Ready, crew?: Crew): Promise<Outcome> {
+async function withWorkers(
+  context: RunContext,
+  harness: Harness,
+  ready: Ready,
+  crew?: CoordinatorSession,
+): Promise<Outcome> {
   const { parts, signal } = context;
   const material = { ...ready, candidates: await candidatesOf(context), results: await crew?.brief() };
   let outcome = await speak(context, harness, material, { crew, budgetUsd: context.task.brief.budgetUsd });
@@ -40,7 +45,7 @@ async function withWorkers(context: RunContext, harness: Harness, ready: Ready, 
     await crew.confirm();
     parts.monitor.enter(context.task.id, 'delegating');
     await crew.settled(signal);
-    if (signal.aborted) return { ...outcome, problem: problemOf(signal.reason, 'internal') };
+    if (signal.aborted) return { ...outcome, problem: failureOf(signal.reason, 'internal') };
     const results = await crew.brief();
     if (!results) break;
     const budgetUsd = budgetLeft(context.task, await neighboursOf(parts.ledger, context.task.id));
@@ -57,13 +62,13 @@ async function speak(
   context: RunContext,
   harness: Harness,
   { directory, checkout, ...material }: Ready & Omit<Material, 'resumed'>,
-  terms: { crew?: Crew; budgetUsd?: number },
+  terms: { crew?: CoordinatorSession; budgetUsd?: number },
 ): Promise<Outcome> {
   const { task } = context;
   const { conversation, earlier, outOfReach, heardUntil } = await memoryOf(context, harness, directory);
   const run = (given: Material, resume?: string): Promise<Outcome> => {
     const [prompt, files] = [promptFor(task, given), filesIn(given.background)];
-    return runOnce(context, harness, { ...terms, directory, checkout, prompt, files, conversation: resume });
+    return promptOnce(context, harness, { ...terms, directory, checkout, prompt, files, conversation: resume });
   };
   const afresh = async (): Promise<Outcome> => {
     await context.record({ runs: task.runs }, [{ code: 'conversation_restarted' }]);
@@ -76,7 +81,7 @@ async function speak(
   return outcome.problem?.code === 'conversation_lost' && conversation && !task.brief.resume ? afresh() : outcome;
 }
 
-function explained(problem: Problem, { task, parts, mask }: RunContext): Problem {
+function explained(problem: TaskFailure, { task, parts, mask }: RunContext): TaskFailure {
   // It may have been removed or upgraded since it was last looked for.
   if (problem.code !== 'cancelled') parts.roster.forget(task.harness);
   const install = problem.code === 'not_installed' ? byName(parts.config.harnesses, task.harness)?.install : undefined;

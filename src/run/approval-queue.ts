@@ -10,7 +10,7 @@ import type { Watchdog } from './watchdog.ts';
 const MOST = { chars: 200_000, choices: 50, waiting: 50, asks: 500 };
 
 /** Puts one run's approvals and questions to its person, one after another. */
-export class Consultation {
+export class ApprovalQueue {
   readonly #context: RunContext;
   readonly #watchdog: Watchdog;
   readonly #emit: (event: HarnessEvent) => void;

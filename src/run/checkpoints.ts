@@ -1,9 +1,9 @@
 import type { Repository } from '../git/repository.ts';
 import type { LaneWarning } from '../lanes/lanes.ts';
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Checkpoint, Task } from '../model/task.ts';
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { withDeadline } from '../util/timers.ts';
 import type { RunnerParts } from './context.ts';
 
@@ -36,9 +36,9 @@ export class Checkpoints {
     if (stored) return { checkpoint: stored, notes: [] };
 
     const ms = config.limits.setupTimeout;
-    const late = new Halt('setup_failed', `the checkpoint took longer than ${span(ms)}`);
+    const late = new TaskAbort('setup_failed', `the checkpoint took longer than ${duration(ms)}`);
     const { warnings, ...checkpoint } = await withDeadline({ ms, late }, (signal) =>
-      base === 'checkout' ? lanes.checkpoint(repo, id, signal) : lanes.pin(repo, id, base, signal),
+      base === 'checkout' ? lanes.checkpoint(repo, id, signal) : lanes.checkpointRef(repo, id, base, signal),
     );
     await ledger.exclusive(async () => {
       const turn = await ledger.findRequest(request);

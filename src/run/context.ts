@@ -1,20 +1,20 @@
 import type { Asks } from '../delegation/asks.ts';
-import type { Monitor } from '../delegation/progress-tracker.ts';
+import type { ProgressTracker } from '../delegation/progress-tracker.ts';
 import type { Deliveries } from '../lanes/deliver/deliveries.ts';
 import type { Lanes } from '../lanes/lanes.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Task } from '../model/task.ts';
-import type { Crews } from '../ports/coordinator.ts';
+import type { Coordinators } from '../ports/coordinator.ts';
 import type { Log } from '../ports/log.ts';
-import type { ThreadReader } from '../ports/thread-context.ts';
+import type { ThreadContextReader } from '../ports/thread-context.ts';
 import type { ProcessTree } from '../process/tree.ts';
 import type { Config } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Transcript, Transcripts } from '../store/transcripts.ts';
 import type { Mask } from '../util/mask.ts';
-import type { Roster } from './harness-registry.ts';
+import type { HarnessRegistry } from './harness-registry.ts';
 
 export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
 
@@ -24,11 +24,11 @@ export interface RunnerParts {
   lanes: Lanes;
   deliveries: Deliveries;
   workspaces: Workspaces;
-  roster: Roster;
-  monitor: Monitor;
+  roster: HarnessRegistry;
+  monitor: ProgressTracker;
   asks: Asks;
-  threads?: ThreadReader;
-  crews?: Crews;
+  threads?: ThreadContextReader;
+  crews?: Coordinators;
   transcripts: Transcripts;
   log: Log;
   newTree(options: { marker: string; directory: string; onOutput?(): void }): Tree;
@@ -74,7 +74,7 @@ export class RunContext {
     const [result] = await Promise.allSettled([work(tree)]);
     if (!(await tree.stop())) {
       this.survivors = tree;
-      throw new Halt('exit_unconfirmed');
+      throw new TaskAbort('exit_unconfirmed');
     }
     if (result.status === 'rejected') throw result.reason;
     return result.value;

@@ -1,4 +1,4 @@
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import { conversationOf } from '../model/scope.ts';
 import type { Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
@@ -22,7 +22,7 @@ export async function memoryOf(
   directory: string,
 ): Promise<Memory> {
   const { resume: named } = task.brief;
-  if (named && !abilities.resume) throw new Halt('conversation_lost', `${task.harness} cannot resume one`);
+  if (named && !abilities.resume) throw new TaskAbort('conversation_lost', `${task.harness} cannot resume one`);
   const found = await parts.ledger.findTask(task.id);
   if (!found || !abilities.resume) return { earlier: [] };
   const { scope, turns } = await parts.ledger.thread(found.turn.thread);
@@ -34,7 +34,10 @@ export async function memoryOf(
   if (named) {
     const run = tasks.flatMap(({ runs }) => runs).find(({ conversation }) => conversation === named);
     if (canReach(run?.directory)) return { conversation: named, earlier };
-    throw new Halt('conversation_lost', `${task.harness} can resume only a conversation that it began in this lane`);
+    throw new TaskAbort(
+      'conversation_lost',
+      `${task.harness} can resume only a conversation that it began in this lane`,
+    );
   }
   const own = task.runs.at(-1)?.conversation;
   if (own) return { conversation: own, heardUntil: Number.POSITIVE_INFINITY, earlier };

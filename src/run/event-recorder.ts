@@ -12,7 +12,7 @@ const NOTICE = { chars: 300, kept: 3 };
 const TOOL_OUTPUT_CHARS = 20_000;
 
 /** Folds one run's events into its record, its row and its transcript. */
-export class Listener {
+export class EventRecorder {
   run: Run = { usage: {} };
   notices: Note[] = [];
   /** Whether the harness got as far as doing anything. */

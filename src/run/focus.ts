@@ -1,5 +1,5 @@
 import type { Repository } from '../git/repository.ts';
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Origin } from '../model/task.ts';
 import { GH_LOGIN } from '../process/environment.ts';
 import { oneLine } from '../util/strings.ts';
@@ -26,7 +26,10 @@ export async function diffInFocus(
   const target = await lanes.defaultBranch(repo);
   const fork = target && (await lanes.mergeBase(repo, target, checkpoint.commit));
   if (!fork)
-    throw new Halt('setup_failed', 'there is no default branch to compare with; name a pull request, as in --pr 12');
+    throw new TaskAbort(
+      'setup_failed',
+      'there is no default branch to compare with; name a pull request, as in --pr 12',
+    );
   return lanes.patch(repo, fork, artifact ?? checkpoint.commit);
 }
 
@@ -41,8 +44,9 @@ function pullRequest(context: RunContext, pr: string, signal: AbortSignal): Prom
       let diff = '';
       for await (const line of child.lines) if (diff.length < PULL_REQUEST_CHARS) diff += `${line}\n`;
       const { code, startError, stderr } = await child.exit;
-      if (startError) throw new Halt('setup_failed', 'reading a pull request needs the GitHub CLI, gh, on the host');
-      if (code !== 0) throw new Halt('setup_failed', `gh pr diff ${pr}: ${oneLine(stderr, 300)}`);
+      if (startError)
+        throw new TaskAbort('setup_failed', 'reading a pull request needs the GitHub CLI, gh, on the host');
+      if (code !== 0) throw new TaskAbort('setup_failed', `gh pr diff ${pr}: ${oneLine(stderr, 300)}`);
       return diff;
     };
     return unlessAborted(read(), signal);

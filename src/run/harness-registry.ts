@@ -11,7 +11,7 @@ const MISSING_FOR_MS = 10_000;
 export type Surroundings = Pick<TreeOptions, 'hostEnv' | 'secrets'>;
 
 /** The harnesses by name, and which of them are installed. */
-export class Roster {
+export class HarnessRegistry {
   readonly #harnesses: ReadonlyMap<string, Harness>;
   readonly #surroundings: Surroundings;
   readonly #versions = new Map<string, Promise<string | undefined>>();

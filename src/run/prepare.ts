@@ -1,7 +1,7 @@
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Task } from '../model/task.ts';
-import type { Background } from '../ports/thread-context.ts';
-import { span } from '../util/format.ts';
+import type { ThreadContext } from '../ports/thread-context.ts';
+import { duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 import { type Checkpoints, notesOf } from './checkpoints.ts';
@@ -16,7 +16,7 @@ export interface Ready {
   predecessor?: Task;
   diff?: string;
   conflicts?: string[];
-  background?: Background;
+  background?: ThreadContext;
 }
 
 /** Gets a task's directory ready. Without git that is the workspace itself. */
@@ -51,11 +51,14 @@ export async function collect(context: RunContext): Promise<void> {
   parts.monitor.enter(task.id, 'collecting');
   const ms = parts.config.limits.setupTimeout;
   const request = { id: task.id, start: startOf(origin), base: origin.checkpoint.commit };
-  const collected = await withDeadline({ ms, late: new Error(`it took longer than ${span(ms)}`) }, async (signal) => {
-    const repo = await unlessAborted(parts.workspaces.repository(task.workspace), signal);
-    return parts.lanes.collect(repo, origin.worktree, request, signal);
-  }).catch((error) => {
-    throw new Halt('collect_failed', messageOf(error));
+  const collected = await withDeadline(
+    { ms, late: new Error(`it took longer than ${duration(ms)}`) },
+    async (signal) => {
+      const repo = await unlessAborted(parts.workspaces.repository(task.workspace), signal);
+      return parts.lanes.collect(repo, origin.worktree, request, signal);
+    },
+  ).catch((error) => {
+    throw new TaskAbort('collect_failed', messageOf(error));
   });
 
   const notes = notesOf(collected.warnings);
@@ -74,6 +77,6 @@ export async function sweep({ task, parts, signal: outer }: RunContext): Promise
   if (!origin) return;
   await withDeadline({ ms: parts.config.limits.setupTimeout, late: new Error('too slow'), outer }, async (signal) => {
     const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
-    await parts.lanes.sweep(repo, origin.worktree, id, signal);
+    await parts.lanes.saveLeftovers(repo, origin.worktree, id, signal);
   }).catch((error) => parts.log.debug({ task: id, error: messageOf(error) }, 'could not save what verify left'));
 }

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
-import { problemOf } from '../model/failure.ts';
+import { failureOf } from '../model/failure.ts';
 import type { Run } from '../model/task.ts';
-import type { Crew } from '../ports/coordinator.ts';
+import type { CoordinatorSession } from '../ports/coordinator.ts';
 import type { Harness, Job, Outcome } from '../ports/harness.ts';
 import { pause } from '../util/timers.ts';
-import { Consultation } from './approval-queue.ts';
+import { ApprovalQueue } from './approval-queue.ts';
 import type { RunContext, Tree } from './context.ts';
-import { Listener } from './event-recorder.ts';
+import { EventRecorder } from './event-recorder.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a harness has to wind down through its protocol before its processes are ended. */
@@ -18,13 +18,15 @@ const CENSUS_GAP_MS = 1000;
 const censuses = pLimit(1);
 
 /** One process of the harness, from its start until all that it launched is gone. */
-export async function runOnce(
+export async function promptOnce(
   context: RunContext,
   harness: Harness,
   {
     crew,
     ...input
-  }: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation' | 'budgetUsd'> & { crew?: Crew },
+  }: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation' | 'budgetUsd'> & {
+    crew?: CoordinatorSession;
+  },
 ): Promise<Outcome> {
   const { permission, model, effort } = context.task.brief;
   const earlier = context.task.runs;
@@ -37,8 +39,12 @@ export async function runOnce(
   const watchdog = new Watchdog(context.parts.config.limits, crew?.activeAt);
   const runs = (run: Run): Run[] => [...earlier, { ...run, directory: input.directory }];
   // Once it has done anything its conversation is worth resuming, also after a crash.
-  const listener: Listener = new Listener(context, watchdog, () => void context.record({ runs: runs(listener.run) }));
-  const consultation = new Consultation(context, watchdog, listener.hear);
+  const listener: EventRecorder = new EventRecorder(
+    context,
+    watchdog,
+    () => void context.record({ runs: runs(listener.run) }),
+  );
+  const consultation = new ApprovalQueue(context, watchdog, listener.hear);
   const halted = AbortSignal.any([context.signal, watchdog.signal]);
   const { approve, ask } = consultation;
   const job = { ...input, permission, model, effort, tools: crew?.tools, emit: listener.hear, approve, ask };
@@ -83,7 +89,7 @@ async function untilHalted(
     return { answer: '' };
   };
   const outcome = await Promise.race([running, windDown()]).finally(() => over.abort());
-  return halted.aborted ? { answer: outcome.answer, problem: problemOf(halted.reason, 'internal') } : outcome;
+  return halted.aborted ? { answer: outcome.answer, problem: failureOf(halted.reason, 'internal') } : outcome;
 }
 
 async function keepTrack(tree: Tree, over: AbortSignal): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Task } from '../model/task.ts';
-import type { Background } from '../ports/thread-context.ts';
+import type { ThreadContext } from '../ports/thread-context.ts';
 import { clip } from '../util/strings.ts';
 
 const DIFF_CHARS = 200_000;
@@ -17,7 +17,7 @@ export interface Material {
   /** For a coordinator: its workers' results, and what it last said if it has run before in this task. */
   results?: string;
   soFar?: string;
-  background?: Background;
+  background?: ThreadContext;
   /** Whether the harness remembers the earlier tasks of its lane. */
   resumed: boolean;
   /** Those tasks, if it should have remembered them and cannot. */
@@ -111,9 +111,9 @@ function exchange({ brief, answer }: Task, most: number): string {
 }
 
 /** As JSON, so that no message can pass itself off as another, or as the end of the quotation. */
-function discussion(background: Background | undefined): string | false {
-  if (!background?.remarks.length) return false;
-  const quoted = background.remarks.map(({ author, text, files }) =>
+function discussion(background: ThreadContext | undefined): string | false {
+  if (!background?.messages.length) return false;
+  const quoted = background.messages.map(({ author, text, files }) =>
     JSON.stringify({ from: author, text, files: files.length > 0 ? files.map(({ path }) => path) : undefined }),
   );
   return (
@@ -123,7 +123,7 @@ function discussion(background: Background | undefined): string | false {
   );
 }
 
-function attached(background: Background | undefined): string | false {
+function attached(background: ThreadContext | undefined): string | false {
   if (!background?.files.length) return false;
   const paths = background.files.map(({ path }) => `- ${path}`).join('\n');
   return `These files came with the task. Read them where they are, and copy one only if the task needs that:\n${paths}`;

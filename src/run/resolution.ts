@@ -1,6 +1,6 @@
 import { mergeBaseOf } from '../artifacts/supersede.ts';
 import type { Repository } from '../git/repository.ts';
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Checkpoint } from '../model/task.ts';
 import type { RunContext } from './context.ts';
@@ -18,7 +18,7 @@ export async function conflictFor(
 ): Promise<Ground & { commit: string; conflicts: string[] }> {
   const other = (await parts.ledger.findTask(task.brief.resolves ?? ''))?.task;
   if (!other?.artifact || !other.origin)
-    throw new Halt('setup_failed', `${task.brief.resolves} no longer has changes to resolve`);
+    throw new TaskAbort('setup_failed', `${task.brief.resolves} no longer has changes to resolve`);
   const onto = other.artifact.decisions.at(-1)?.obstacle?.onto;
   const ground = onto ? { checkpoint: { commit: onto, head: onto }, notes: [] } : await fresh();
   const base = onto ? other.origin.checkpoint.commit : await mergeBaseOf(parts.ledger, other);

@@ -2,14 +2,14 @@ import { tmpdir } from 'node:os';
 import { checkStaleness } from '../artifacts/staleness.ts';
 import type { Runner } from '../delegation/dispatcher.ts';
 import { settleApplies } from '../delegation/workers.ts';
-import type { Problem } from '../model/failure.ts';
-import { Halt, problemOf } from '../model/failure.ts';
+import type { TaskFailure } from '../model/failure.ts';
+import { failureOf, TaskAbort } from '../model/failure.ts';
 import type { Task } from '../model/task.ts';
 import { byName } from '../settings/config.ts';
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
 import { withDeadline } from '../util/timers.ts';
-import { converse } from './agent.ts';
+import { runAgent } from './agent.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { RunContext, type RunnerParts, type Tree } from './context.ts';
 import { collect, enterLane, type Ready } from './prepare.ts';
@@ -28,9 +28,9 @@ export class TaskRunner implements Runner {
     this.#checkpoints = new Checkpoints(parts);
   }
 
-  async run(task: Task, signal: AbortSignal): Promise<Problem | undefined> {
+  async run(task: Task, signal: AbortSignal): Promise<TaskFailure | undefined> {
     const context = new RunContext(this.#parts, task, signal);
-    const problem = await this.#steps(context).catch((error) => problemOf(error, 'internal'));
+    const problem = await this.#steps(context).catch((error) => failureOf(error, 'internal'));
     if (context.survivors) this.#survivors.set(task.id, context.survivors);
     context.transcript.milestone(
       'outcome',
@@ -54,16 +54,16 @@ export class TaskRunner implements Runner {
         await context.record({ verification: await verify(context, '') });
       }
     } catch (error) {
-      await context.record({ answer: task.answer ?? '', problem: problemOf(error, 'collect_failed') });
+      await context.record({ answer: task.answer ?? '', problem: failureOf(error, 'collect_failed') });
     }
     this.#parts.monitor.forget(task.id);
     await context.transcript.close();
     return true;
   }
 
-  async #steps(context: RunContext): Promise<Problem | undefined> {
+  async #steps(context: RunContext): Promise<TaskFailure | undefined> {
     const ready = await this.#setUp(context);
-    const halt = await converse(context, ready).catch((error) => problemOf(error, 'internal'));
+    const halt = await runAgent(context, ready).catch((error) => failureOf(error, 'internal'));
     // Files that are still being written are collected later, when the quarantine ends.
     if (halt?.code === 'exit_unconfirmed') return halt;
     await collect(context);
@@ -86,7 +86,7 @@ export class TaskRunner implements Runner {
 
   async #setUp(context: RunContext): Promise<Ready> {
     const ms = this.#parts.config.limits.setupTimeout;
-    const late = new Halt('setup_failed', `it took longer than ${span(ms)}`);
+    const late = new TaskAbort('setup_failed', `it took longer than ${duration(ms)}`);
     try {
       return await withDeadline({ ms, late, outer: context.signal }, async (signal) => {
         // Asked for now, so that the platform answers while git works.
@@ -95,8 +95,8 @@ export class TaskRunner implements Runner {
         return { ...(await enterLane(context, this.#checkpoints, signal)), background: await reading };
       });
     } catch (error) {
-      const { code, detail } = problemOf(error, 'setup_failed');
-      throw context.survivors ? new Halt('exit_unconfirmed') : new Halt(code, detail);
+      const { code, detail } = failureOf(error, 'setup_failed');
+      throw context.survivors ? new TaskAbort('exit_unconfirmed') : new TaskAbort(code, detail);
     }
   }
 }

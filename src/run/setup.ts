@@ -1,9 +1,9 @@
 import type { Repository } from '../git/repository.ts';
 import type { PreparedLane } from '../lanes/lanes.ts';
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import { byName, type WorkspaceSettings } from '../settings/config.ts';
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { tail } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 import type { RunContext } from './context.ts';
@@ -24,7 +24,7 @@ export async function setUp(context: RunContext, site: Site, signal: AbortSignal
   const { repo, settings, lane, start } = site;
   const { task, parts } = context;
   const { copy, setup: command } = settings;
-  const furnished = await parts.lanes.furnish(repo, lane.top, { start, copy, setup: command }, signal);
+  const furnished = await parts.lanes.provision(repo, lane.top, { start, copy, setup: command }, signal);
   const notes = [...noteOn('not_copied', furnished.notCopied), ...noteOn('submodule_empty', furnished.emptySubmodules)];
   // Now, since a missing file may be why set-up fails.
   if (notes.length > 0) await context.record({}, notes);
@@ -34,15 +34,15 @@ export async function setUp(context: RunContext, site: Site, signal: AbortSignal
   const { end, output } = await runShell(context, { label: 'setup', command, directory: lane.directory }, signal);
   if (end === 'passed') return parts.lanes.recordSetup(repo, lane.top, command, start, signal);
   // Whatever is thrown after a deadline, its reason is what gets reported, so the output has to go into that.
-  const late = signal.reason instanceof Halt ? signal.reason.problem : undefined;
+  const late = signal.reason instanceof TaskAbort ? signal.reason.problem : undefined;
   if (late?.code === 'setup_failed' && output) {
     const why = `${late.detail}\n`;
     late.detail = `${why}${tail(output, DETAIL_CHARS - why.length)}`;
   }
   signal.throwIfAborted();
   // If this fails, the lane's next task saves the same files and says so.
-  await parts.lanes.sweep(repo, lane.top, task.id, signal).catch(() => {});
-  throw new Halt('setup_failed', tail(output || `${context.mask(command)} printed nothing`, DETAIL_CHARS));
+  await parts.lanes.saveLeftovers(repo, lane.top, task.id, signal).catch(() => {});
+  throw new TaskAbort('setup_failed', tail(output || `${context.mask(command)} printed nothing`, DETAIL_CHARS));
 }
 
 /**
@@ -55,13 +55,13 @@ export async function setUpAgain(context: RunContext, directory: string): Promis
   const command = byName(parts.config.workspaces, workspace.name)?.setup;
   if (command === undefined || !origin || !artifact) return undefined;
   const ms = parts.config.limits.setupTimeout;
-  const slow = `took longer than ${span(ms)}`;
+  const slow = `took longer than ${duration(ms)}`;
   return withDeadline({ ms, late: new Error(`set-up ${slow}`), outer }, async (signal) => {
     const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
     const site = [repo, origin.worktree, artifact.commit, signal] as const;
-    if (!(await parts.lanes.outgrewSetup(...site))) return undefined;
+    if (!(await parts.lanes.needsSetup(...site))) return undefined;
     parts.monitor.enter(task.id, 'setup');
-    await parts.lanes.withdrawSetup(...site);
+    await parts.lanes.revertSetup(...site);
     const { end, output } = await runShell(context, { label: 'setup', command, directory }, signal);
     if (end !== 'passed') {
       const how = end === 'failed' ? 'did not pass' : outer.aborted ? 'was stopped' : slow;

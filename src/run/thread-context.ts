@@ -1,9 +1,9 @@
 import type { JobFile } from '../ports/harness.ts';
-import type { Background } from '../ports/thread-context.ts';
+import type { ThreadContext } from '../ports/thread-context.ts';
 import { unlessAborted } from '../util/timers.ts';
 import type { RunContext } from './context.ts';
 
-export async function backgroundOf(context: RunContext, signal: AbortSignal): Promise<Background | undefined> {
+export async function backgroundOf(context: RunContext, signal: AbortSignal): Promise<ThreadContext | undefined> {
   const { ledger, threads } = context.parts;
   const { id, brief } = context.task;
   const thread = brief.source && (await ledger.findTask(id))?.turn.thread;
@@ -14,12 +14,12 @@ export async function backgroundOf(context: RunContext, signal: AbortSignal): Pr
 }
 
 /** A conversation that goes on has heard all that came up to its last request. */
-export function since(background: Background | undefined, at: number | undefined): Background | undefined {
+export function since(background: ThreadContext | undefined, at: number | undefined): ThreadContext | undefined {
   if (!background || at === undefined) return background;
-  const remarks = background.remarks.filter((remark) => remark.at > at);
-  return { ...background, remarks, isCut: background.isCut && remarks.length === background.remarks.length };
+  const remarks = background.messages.filter((remark) => remark.at > at);
+  return { ...background, messages: remarks, isCut: background.isCut && remarks.length === background.messages.length };
 }
 
-export function filesIn(background: Background | undefined): JobFile[] {
-  return background ? [...background.remarks.flatMap(({ files }) => files), ...background.files] : [];
+export function filesIn(background: ThreadContext | undefined): JobFile[] {
+  return background ? [...background.messages.flatMap(({ files }) => files), ...background.files] : [];
 }

@@ -1,6 +1,6 @@
-import { Halt } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import type { Limits } from '../settings/schema.ts';
-import { span } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { type Countdown, countdown } from '../util/timers.ts';
 
 const MOST_TOOLS = 1000;
@@ -57,7 +57,7 @@ export class Watchdog {
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
     const bite = (): void => {
       if (Date.now() - this.#activeAt() < ms) this.#arm();
-      else this.#controller.abort(new Halt(inTool ? 'tool_timeout' : 'idle_timeout', span(ms)));
+      else this.#controller.abort(new TaskAbort(inTool ? 'tool_timeout' : 'idle_timeout', duration(ms)));
     };
     this.#timer = this.#stopped || this.#excused ? undefined : countdown(ms, bite);
   }

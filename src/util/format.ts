@@ -15,13 +15,13 @@ const UNITS = [
 ] as const;
 
 /** `1 h`, `90 min`, `0.5 s`: the largest unit that it is a whole number of. */
-export function span(ms: number): string {
+export function duration(ms: number): string {
   const [name, size] = UNITS.find(([, unit]) => ms >= unit && ms % unit === 0) ?? ['s', 1000];
   return `${ms / size} ${name}`;
 }
 
 /** `3 h` for anything from three hours to just under four. */
-export function roughly(ms: number): string {
+export function roughDuration(ms: number): string {
   const [name, size] = UNITS.find(([, unit]) => ms >= unit) ?? ['s', 1000];
   return `${Math.max(0, Math.floor(ms / size))} ${name}`;
 }

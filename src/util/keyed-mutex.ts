@@ -1,8 +1,8 @@
 /** Runs work in order for each key, and side by side for different keys. */
-export class Lines {
+export class KeyedMutex {
   readonly #last = new Map<string, Promise<unknown>>();
 
-  join<T>(key: string, work: () => Promise<T>): Promise<T> {
+  run<T>(key: string, work: () => Promise<T>): Promise<T> {
     const result = (this.#last.get(key) ?? Promise.resolve()).then(work);
     const last = result
       .catch(() => undefined)

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
-import { builderOn, outvoted } from '../../src/artifacts/supersede.ts';
+import { builderOn, losingCandidates } from '../../src/artifacts/supersede.ts';
 import type { Task } from '../../src/model/task.ts';
 import { BOB, MINUTE, openRig, type Rig } from '../delegation/rig.ts';
 import { anArtifact } from '../store/records.ts';
 
 const stateOf = async (rig: Rig, task: Task): Promise<unknown> => (await rig.now(task)).artifact?.state;
-const losersTo = (rig: Rig, winner: Task): string[] => outvoted(rig.tasks(), [winner]).map(({ task }) => task.id);
+const losersTo = (rig: Rig, winner: Task): string[] =>
+  losingCandidates(rig.tasks(), [winner]).map(({ task }) => task.id);
 
 test('a follow-up that succeeds replaces what it built on, even in a filed turn', async () => {
   const rig = await openRig();

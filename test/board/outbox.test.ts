@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Outbox } from '../../src/board/outbox/outbox.ts';
 import { plain } from '../../src/model/text.ts';
-import { remark, type View } from '../../src/model/view.ts';
+import { textView, type View } from '../../src/model/view.ts';
 import { type Chat, ChatError, type ChatErrorCode } from '../../src/ports/chat.ts';
 import { openStore } from '../../src/store/store.ts';
 import { maskOf } from '../../src/util/mask.ts';
@@ -58,13 +58,13 @@ test('twenty busy boards stay within the budget, share it, and leave room for ev
   const { outbox, made, messages } = await arrange();
   const boards = Array.from({ length: 20 }, (_, n) => ({ key: `b${n}`, thread: { ...THREAD, channel: `C${n}` } }));
   for (let second = 0; second < 180; second++) {
-    for (const { key, thread } of boards) void outbox.show(thread, key, remark(`step ${second}`), PROGRESS);
+    for (const { key, thread } of boards) void outbox.show(thread, key, textView(`step ${second}`), PROGRESS);
     await seconds(1);
   }
   const counts = boards.map(({ key }) => made('edit').filter(({ id }) => id === key).length);
   expect(Math.min(...counts)).toBeGreaterThanOrEqual(4);
 
-  for (const { key, thread } of boards) void outbox.show(thread, key, remark('done'), URGENT);
+  for (const { key, thread } of boards) void outbox.show(thread, key, textView('done'), URGENT);
   await vi.advanceTimersByTimeAsync(2 * LATENCY_MS);
   expect([...messages.values()]).toEqual(boards.map(() => 'done'));
   const inMinute = made('edit').map(({ at }) =>
@@ -76,22 +76,22 @@ test('twenty busy boards stay within the budget, share it, and leave room for ev
 test('only the newest view is sent, and an unchanged one is not', async () => {
   const { outbox, made } = await arrange();
   for (const text of ['one', 'two', 'three', 'three']) {
-    void outbox.show(THREAD, 'board', remark(text), URGENT);
+    void outbox.show(THREAD, 'board', textView(text), URGENT);
     await vi.advanceTimersByTimeAsync(LATENCY_MS / 5);
   }
   await seconds(5);
-  await outbox.show(THREAD, 'board', remark('three'), URGENT);
+  await outbox.show(THREAD, 'board', textView('three'), URGENT);
   expect([...made('post'), ...made('edit')].map(({ text }) => text)).toEqual(['one', 'three']);
 });
 
 test('a rate limit holds every edit for as long as it says, and the final state then lands', async () => {
   const { outbox, made, fail, messages } = await arrange();
-  for (const key of ['a', 'b']) void outbox.show(THREAD, key, remark('running'), URGENT);
+  for (const key of ['a', 'b']) void outbox.show(THREAD, key, textView('running'), URGENT);
   await seconds(5);
   fail('edit', 'rate_limited');
-  void outbox.show(THREAD, 'a', remark('progress'), PROGRESS);
+  void outbox.show(THREAD, 'a', textView('progress'), PROGRESS);
   await seconds(1);
-  for (const key of ['a', 'b']) void outbox.show(THREAD, key, remark('done'), URGENT);
+  for (const key of ['a', 'b']) void outbox.show(THREAD, key, textView('done'), URGENT);
   await seconds(28);
   expect(made('edit')).toHaveLength(1);
   await seconds(3);
@@ -101,14 +101,14 @@ test('a rate limit holds every edit for as long as it says, and the final state 
 test('an outage is retried with growing pauses, and a thread that is gone is not', async () => {
   const { outbox, made, fail, messages } = await arrange();
   fail('post', 'unavailable', 14);
-  void outbox.reply(THREAD, 'reply', remark('hello'));
+  void outbox.reply(THREAD, 'reply', textView('hello'));
   await seconds(300);
   expect(made('post').length).toBeLessThan(12);
   await seconds(300);
   expect(messages.get('reply')).toBe('hello');
 
   fail('post', 'thread_gone', 100);
-  const delivery = outbox.show(THREAD, 'board', remark('done'), URGENT);
+  const delivery = outbox.show(THREAD, 'board', textView('done'), URGENT);
   await seconds(600);
   expect([await delivery, made('post').length]).toEqual([true, 16]);
 });
@@ -118,10 +118,10 @@ test('nothing is posted twice after a lost response, even by the next process', 
   fail('post', 'unknown_outcome', 3);
   const elsewhere = (id: string) => ({ ...THREAD, id });
   const deliveries = [
-    outbox.show(elsewhere('1'), 'board', remark('running'), URGENT),
-    outbox.once(elsewhere('2'), 'notice', remark('notice')),
-    outbox.reply(elsewhere('3'), 'reply', remark('reply')),
-    outbox.reply(elsewhere('3'), 'unsent', remark('unsent')),
+    outbox.show(elsewhere('1'), 'board', textView('running'), URGENT),
+    outbox.once(elsewhere('2'), 'notice', textView('notice')),
+    outbox.reply(elsewhere('3'), 'reply', textView('reply')),
+    outbox.reply(elsewhere('3'), 'unsent', textView('unsent')),
   ];
   await vi.advanceTimersByTimeAsync(LATENCY_MS + 1);
   outbox.stop();
@@ -129,8 +129,8 @@ test('nothing is posted twice after a lost response, even by the next process', 
 
   const next = reopen();
   next.resend(await next.unsent());
-  void next.show(elsewhere('1'), 'board', remark('done'), URGENT);
-  void next.once(elsewhere('2'), 'notice', remark('notice'));
+  void next.show(elsewhere('1'), 'board', textView('done'), URGENT);
+  void next.once(elsewhere('2'), 'notice', textView('notice'));
   await seconds(10);
   expect(
     made('post')
@@ -147,10 +147,10 @@ test.each(['message_gone', 'thread_gone'] as const)(
     const { outbox, made, fail } = await arrange();
     fail('edit', code, 100);
     for (let step = 0; step < 10; step++) {
-      void outbox.show(THREAD, 'board', remark(`step ${step}`), PROGRESS);
+      void outbox.show(THREAD, 'board', textView(`step ${step}`), PROGRESS);
       await seconds(5);
     }
-    void outbox.show(THREAD, 'board', remark('done'), URGENT);
+    void outbox.show(THREAD, 'board', textView('done'), URGENT);
     await seconds(5);
     expect(made('post').map(({ text }) => text)).toEqual(['step 0', 'step 1', 'step 2', 'step 3', 'done']);
     expect(made('edit')).toHaveLength(4);
@@ -178,9 +178,9 @@ test('a refused view arrives in short form with its text attached, masked, or wi
 test('a spent quota stops all calls for an hour, and drops nothing', async () => {
   const { outbox, made, fail, messages } = await arrange();
   fail('post', 'quota_spent');
-  void outbox.show(THREAD, 'board', remark('done'), URGENT);
+  void outbox.show(THREAD, 'board', textView('done'), URGENT);
   await seconds(1);
-  void outbox.reply({ ...THREAD, id: 'other' }, 'reply', remark('hello'));
+  void outbox.reply({ ...THREAD, id: 'other' }, 'reply', textView('hello'));
   await seconds(3500);
   expect(made('post')).toHaveLength(1);
   await seconds(200);

@@ -3,8 +3,8 @@ import { setImmediate } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import { type Accepted, Admission } from '../../src/delegation/admission/admission.ts';
 import { Dispatcher } from '../../src/delegation/dispatcher.ts';
-import { Monitor } from '../../src/delegation/progress-tracker.ts';
-import type { Problem } from '../../src/model/failure.ts';
+import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
+import type { TaskFailure } from '../../src/model/failure.ts';
 import { type Actor, Refusal, type Request } from '../../src/model/request.ts';
 import type { Task } from '../../src/model/task.ts';
 import { tasksOf } from '../../src/model/turn.ts';
@@ -67,7 +67,7 @@ export class Rig {
   readonly disk: Disk;
   readonly ledger: Ledger;
   readonly runner: ScriptedRunner;
-  readonly monitor = new Monitor();
+  readonly monitor = new ProgressTracker();
   readonly dispatcher: Dispatcher;
   readonly admission: Admission;
   readonly missing = new Set<string>();
@@ -90,7 +90,7 @@ export class Rig {
       ...parts,
       dispatcher: this.dispatcher,
       roster: { installed, firstInstalled: installed },
-      workspaces: { places: () => places },
+      workspaces: { list: () => places },
     });
   }
 
@@ -148,14 +148,14 @@ export class Rig {
     await this.rest();
   }
 
-  async end(task: Task, code?: Problem['code'], record?: Partial<Task>): Promise<Task> {
+  async end(task: Task, code?: TaskFailure['code'], record?: Partial<Task>): Promise<Task> {
     await this.runner.end(task.id, code, record);
     await this.rest();
     return this.now(task);
   }
 
   /** Ends a run that has changed files. */
-  deliver(task: Task, code?: Problem['code']): Promise<Task> {
+  deliver(task: Task, code?: TaskFailure['code']): Promise<Task> {
     return this.end(task, code, { artifact: anArtifact() });
   }
 

@@ -1,13 +1,13 @@
 import type { Runner } from '../../src/delegation/dispatcher.ts';
-import type { Problem } from '../../src/model/failure.ts';
-import { problemOf } from '../../src/model/failure.ts';
+import type { TaskFailure } from '../../src/model/failure.ts';
+import { failureOf } from '../../src/model/failure.ts';
 import type { Origin, Task } from '../../src/model/task.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 
 export interface ScriptedRun {
   task: Task;
   signal: AbortSignal;
-  resolve(problem: Problem | undefined): void;
+  resolve(problem: TaskFailure | undefined): void;
   reject(error: Error): void;
 }
 
@@ -24,7 +24,7 @@ export class ScriptedRunner implements Runner {
     this.#ledger = ledger;
   }
 
-  run(task: Task, signal: AbortSignal): Promise<Problem | undefined> {
+  run(task: Task, signal: AbortSignal): Promise<TaskFailure | undefined> {
     this.onStart?.(task);
     this.started.push(task.id);
     return new Promise((resolve, reject) => void this.runs.set(task.id, { task, signal, resolve, reject }));
@@ -35,13 +35,13 @@ export class ScriptedRunner implements Runner {
   }
 
   /** Without a `code`, a run succeeds unless it was aborted. */
-  async end(id: string, code?: Problem['code'], record?: Partial<Task>): Promise<void> {
+  async end(id: string, code?: TaskFailure['code'], record?: Partial<Task>): Promise<void> {
     const run = this.runs.get(id);
     if (!run) throw new Error(`${id} is not running`);
     if (record) await this.record(id, record);
     if (code === 'exit_unconfirmed') this.survivors.add(id);
     this.runs.delete(id);
-    run.resolve(code ? { code } : run.signal.aborted ? problemOf(run.signal.reason, 'internal') : undefined);
+    run.resolve(code ? { code } : run.signal.aborted ? failureOf(run.signal.reason, 'internal') : undefined);
   }
 
   /** Writes to a task's record as a run does, along with where it started. */

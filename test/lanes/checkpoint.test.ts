@@ -148,12 +148,14 @@ describe('pin', () => {
     const commit = await origin.git('rev-parse', 'HEAD');
 
     const refs = ['origin', 'origin/main', 'origin/main', 'origin/release/2', 'refs/remotes/origin/main'];
-    const pinned = await Promise.all(refs.map((ref, index) => lanes.pin(repo, `p${index}`, ref)));
+    const pinned = await Promise.all(refs.map((ref, index) => lanes.checkpointRef(repo, `p${index}`, ref)));
 
     expect(pinned).toEqual(refs.map(() => ({ commit, head: commit, warnings: [] })));
     expect(await clone.git('rev-parse', 'refs/threadlane/test/checkpoint/p0')).toBe(commit);
-    expect((await lanes.pin(repo, 'local', 'main')).commit).toBe(old);
-    await expect(lanes.pin(repo, 'bad', 'origin/none')).rejects.toThrow(/^Cannot fetch none from origin: [^\n]+$/);
-    await expect(lanes.pin(repo, 'bad', '--all')).rejects.toThrow('--all is not a branch, tag or commit');
+    expect((await lanes.checkpointRef(repo, 'local', 'main')).commit).toBe(old);
+    await expect(lanes.checkpointRef(repo, 'bad', 'origin/none')).rejects.toThrow(
+      /^Cannot fetch none from origin: [^\n]+$/,
+    );
+    await expect(lanes.checkpointRef(repo, 'bad', '--all')).rejects.toThrow('--all is not a branch, tag or commit');
   });
 });

@@ -14,7 +14,7 @@ async function enter({ lanes, repo }: World, wanted: { copy?: string[]; setup?: 
   const collect = () => lanes.collect(repo, top, { id: 'task', start, base: start });
   return {
     ...prepared,
-    ...(await lanes.furnish(repo, top, { start, copy: [], ...wanted })),
+    ...(await lanes.provision(repo, top, { start, copy: [], ...wanted })),
     lane: repoAt(top),
     collect,
     changed: async () => (await collect()).artifact?.files.map(({ path }) => path),
@@ -217,7 +217,7 @@ describe('submodules', () => {
     await w.user.git('commit', '--message=Ahead');
     const start = await w.user.git('rev-parse', 'HEAD');
     const { top } = await w.lanes.prepare(w.repo, 'thread', start);
-    await w.lanes.furnish(w.repo, top, { start, copy: [] });
+    await w.lanes.provision(w.repo, top, { start, copy: [] });
     expect(await readdir(join(top, 'lib'))).toEqual([]);
     expect(await w.lanes.collect(w.repo, top, { id: 'next', start, base: start })).toEqual({ warnings: [] });
   });
@@ -228,7 +228,7 @@ describe('submodules', () => {
     await user.git('update-index', '--cacheinfo', `160000,${'1'.repeat(40)},lib`);
     await user.git('commit', '--message=Ahead');
     const { top } = await lanes.prepare(repo, 'thread', 'HEAD');
-    expect(await lanes.furnish(repo, top, { start: 'HEAD', copy: [] })).toMatchObject({ emptySubmodules: ['lib'] });
+    expect(await lanes.provision(repo, top, { start: 'HEAD', copy: [] })).toMatchObject({ emptySubmodules: ['lib'] });
   });
 });
 
@@ -238,9 +238,9 @@ describe('retire', () => {
     const { lane, top } = await enter(w);
     await w.user.git('worktree', 'prune');
     await lane.write('a', 'unsaved');
-    const { rescued } = await w.lanes.retire(w.repo, top);
+    const { rescued } = await w.lanes.remove(w.repo, top);
     expect(await w.user.git('show', `${rescued}:a`)).toBe('unsaved');
-    expect([existsSync(top), await w.lanes.retire(w.repo, top)]).toEqual([false, {}]);
+    expect([existsSync(top), await w.lanes.remove(w.repo, top)]).toEqual([false, {}]);
     expect(await w.user.git('worktree', 'list')).not.toContain(top);
     expect((await w.lanes.refs(w.repo)).map(({ kind }) => kind)).toEqual(['checkpoint', 'rescued']);
   });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { withStep } from '../../src/model/progress.ts';
 import { plain } from '../../src/model/text.ts';
 import { linesOf, sectionsOf } from '../../src/operator/queries/patch.ts';
-import type { Sight } from '../../src/ports/queries.ts';
+import type { QueryResult } from '../../src/ports/queries.ts';
 import { artifactOf, briefOf, openOverview, SECRET, turnOf } from './rig.ts';
 
 const DAY = 86_400_000;
@@ -58,7 +58,7 @@ test('the queue is pushed as it changes, and nothing is heard once nobody watche
   const pending = { artifact: artifactOf('pending') };
   await file(turnOf('slack:a', 9000, pending, pending));
   const listeners = ledger.listenerCount('change');
-  let seen: Sight | undefined;
+  let seen: QueryResult | undefined;
   const stop = overview.watch({ kind: 'queue', limit: 1 }, (sight) => (seen = sight));
   await expect.poll(() => seen).toMatchObject({ running: [], pending: { length: 1 }, more: true });
 

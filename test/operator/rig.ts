@@ -4,13 +4,13 @@ import { onTestFinished } from 'vitest';
 import { Presenter } from '../../src/board/presenter.ts';
 import { newTurnId } from '../../src/delegation/admission/ids.ts';
 import type { Manager } from '../../src/delegation/manager.ts';
-import { Monitor } from '../../src/delegation/progress-tracker.ts';
+import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
 import type { Artifact } from '../../src/model/artifact.ts';
 import type { Task } from '../../src/model/task.ts';
 import type { Turn } from '../../src/model/turn.ts';
 import { createOverview } from '../../src/operator/queries/index.ts';
 import type { Log } from '../../src/ports/log.ts';
-import type { Query, Sight } from '../../src/ports/queries.ts';
+import type { Query, QueryResult } from '../../src/ports/queries.ts';
 import { parseConfig } from '../../src/settings/config.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore } from '../../src/store/store.ts';
@@ -39,7 +39,7 @@ export async function openOverview(language = 'en') {
       }),
     log,
   );
-  const progress = new Monitor();
+  const progress = new ProgressTracker();
   const texts: { patch: string; transcript?: string } = { patch: '' };
   const manager = {
     progress,
@@ -58,10 +58,10 @@ export async function openOverview(language = 'en') {
     texts,
     /** The first answer. */
     ask: <Q extends Query>(query: Q) =>
-      new Promise<Extract<Sight, { kind: Q['kind'] }>>((resolve) => {
+      new Promise<Extract<QueryResult, { kind: Q['kind'] }>>((resolve) => {
         const stop = overview.watch(query, (sight) => {
           stop();
-          resolve(sight as Extract<Sight, { kind: Q['kind'] }>);
+          resolve(sight as Extract<QueryResult, { kind: Q['kind'] }>);
         });
       }),
     async file(turn: Turn) {

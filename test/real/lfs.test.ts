@@ -45,6 +45,6 @@ test("Git LFS: a submodule's content comes from the checkout", async () => {
   await user.write('.git/global', '[filter "lfs"]\nprocess = git-lfs filter-process\nrequired = true\n');
   const lanes = new Lanes(optionsFor({ GIT_CONFIG_GLOBAL: join(repo.gitDir, 'global') }));
   const { top } = await lanes.prepare(repo, 'thread', 'HEAD');
-  await lanes.furnish(repo, top, { start: 'HEAD', copy: [] });
+  await lanes.provision(repo, top, { start: 'HEAD', copy: [] });
   expect(await repoAt(top).read('lib/model.bin')).toBe('weights');
 });

@@ -1,5 +1,5 @@
 import type { Thread } from '../../../src/model/thread.ts';
-import type { Message, Remark } from '../../../src/ports/chat.ts';
+import type { HistoryMessage, Message } from '../../../src/ports/chat.ts';
 import { type Api, messagePath } from './api.ts';
 import { contentOf, type Written } from './content.ts';
 import { failedAs } from './errors.ts';
@@ -52,10 +52,10 @@ export class Reader {
     thread: Thread,
     { before, limit }: { before?: Pick<Message, 'id' | 'at'>; limit: number },
     botIds: readonly string[],
-  ): Promise<Remark[]> {
+  ): Promise<HistoryMessage[]> {
     const until = before && (before.at ?? timeOf(await this.message(before.id)));
     const direct = this.#threads.isDirect(thread);
-    const remarksIn = (items: Item[]): Remark[] =>
+    const remarksIn = (items: Item[]): HistoryMessage[] =>
       items
         .filter((item) => item.message_id !== before?.id && !(until && timeOf(item) > until))
         .flatMap((item) => remarkOf(item, botIds, direct));
@@ -124,7 +124,7 @@ function quotesOf(first: Item, newestFirst: Item[]): Item[] {
   });
 }
 
-function remarkOf(item: Item, botIds: readonly string[], direct: boolean): Remark[] {
+function remarkOf(item: Item, botIds: readonly string[], direct: boolean): HistoryMessage[] {
   const { message_id: id, msg_type: type, sender, body, mentions } = item;
   if (item.deleted || !sender || !body || botIds.includes(sender.id)) return [];
   const { text, files, mentionsBot } = contentOf({ id, type, content: body.content, mentions }, botIds);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Collection, Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
-import { Lines } from '../../../src/util/keyed-mutex.ts';
+import { KeyedMutex } from '../../../src/util/keyed-mutex.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 
 /** Where a message stands, in Feishu's terms. Its `thread_id` is what people call a topic. */
@@ -47,7 +47,7 @@ export class Threads {
   /** What the store would not take. When it fails is when people most need to hear from the bot. */
   readonly #unsaved = new Map<string, Entry>();
   readonly #directChats = new Set<string>();
-  readonly #chats = new Lines();
+  readonly #chats = new KeyedMutex();
   readonly #log: Log;
 
   constructor(collections: Collections, log: Log) {
@@ -58,7 +58,7 @@ export class Threads {
   /** The thread of a person's message, which is the same each time that it is delivered. */
   place(at: Position, { addressed, direct }: { addressed: boolean; direct: boolean }): Promise<Thread> {
     if (direct) this.#directChats.add(at.chat_id);
-    return this.#chats.join(at.chat_id, async () => {
+    return this.#chats.run(at.chat_id, async () => {
       if (at.thread_id) return threadOf(at.chat_id, await this.#placeInTopic(at, at.thread_id));
       const placed = await this.#get(at.message_id);
       if (placed) return threadOf(at.chat_id, placed.thread);
@@ -86,7 +86,7 @@ export class Threads {
   /** Notes a post of the bot's, with the topic that Feishu put it in. */
   posted({ channel, id: thread }: Thread, message: string, how: Pick<Entry, 'topic' | 'tag' | 'flat'>): Promise<void> {
     const { topic, tag, flat } = how;
-    return this.#chats.join(channel, async () => {
+    return this.#chats.run(channel, async () => {
       await this.#change(message, { thread, tag });
       if (tag) await this.#change(tag, { thread, message });
       if (topic && !(await this.#get(topic))) await this.#change(topic, { thread });

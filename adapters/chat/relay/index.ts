@@ -1,6 +1,6 @@
 import type { Thread } from '../../../src/model/thread.ts';
 import type { View } from '../../../src/model/view.ts';
-import type { Chat, Inbox, Pace, Remark, Shown } from '../../../src/ports/chat.ts';
+import type { Chat, HistoryMessage, Inbox, Pace, Shown } from '../../../src/ports/chat.ts';
 import type { Call, Input } from '../../../src/ports/relay.ts';
 import { Link, type LinkOptions } from './link.ts';
 
@@ -63,7 +63,9 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
     attach: async (thread, file) => void (await call({ kind: 'attach', thread, file })),
     react: async (thread, messageId) => void (await call({ kind: 'react', thread, messageId })),
     history: (thread, { before, limit }) =>
-      call({ kind: 'history', thread, before: before && { id: before.id, at: before.at }, limit }) as Promise<Remark[]>,
+      call({ kind: 'history', thread, before: before && { id: before.id, at: before.at }, limit }) as Promise<
+        HistoryMessage[]
+      >,
     async download(file, mostBytes, signal) {
       const base64 = await call({ kind: 'download', platform, file, mostBytes }, signal);
       return typeof base64 === 'string' ? Buffer.from(base64, 'base64') : undefined;

@@ -1,5 +1,5 @@
 import type { SharedFile, Thread } from '../../../src/model/thread.ts';
-import type { Click, Inbox, Message, Remark } from '../../../src/ports/chat.ts';
+import type { Click, HistoryMessage, Inbox, Message } from '../../../src/ports/chat.ts';
 import { alertText, cardText } from './alerts.ts';
 import { asTyped } from './typed.ts';
 import type { Payload, Posted, Upload } from './wire.ts';
@@ -17,7 +17,7 @@ export async function receive(payload: Payload, botUser: string, inbox: Inbox): 
 }
 
 /** An earlier message, unless it is the bot's own or holds nothing. */
-export function remarkFrom(posted: Posted, channel: string, botUser?: string): Remark | undefined {
+export function remarkFrom(posted: Posted, channel: string, botUser?: string): HistoryMessage | undefined {
   const { ts, user, attachments = [] } = posted;
   if (!ts || (user && user === botUser) || !WRITTEN.includes(posted.subtype)) return undefined;
   const person = personOf(posted);

@@ -1,6 +1,6 @@
 import type { ConversationsRepliesArguments, WebClient } from '@slack/web-api';
 import type { Thread } from '../../../src/model/thread.ts';
-import type { Remark } from '../../../src/ports/chat.ts';
+import type { HistoryMessage } from '../../../src/ports/chat.ts';
 import { remarkFrom } from './incoming.ts';
 import type { Posted } from './wire.ts';
 
@@ -28,9 +28,9 @@ export async function historyOf(
   thread: Thread,
   { before, limit }: { before?: { id: string }; limit: number },
   botUser?: string,
-): Promise<Remark[]> {
+): Promise<HistoryMessage[]> {
   // The thread's first message can come with every page, whatever the range.
-  const remarks = new Map<string, Remark>();
+  const remarks = new Map<string, HistoryMessage>();
   for await (const posted of messagesIn(client, thread, { latest: before?.id })) {
     const remark = remarkFrom(posted, thread.channel, botUser);
     if (remark && (!before || byTime(remark, before) < 0)) remarks.set(remark.id, remark);

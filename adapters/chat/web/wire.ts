@@ -1,7 +1,7 @@
 // What the server and the page say to each other. Types only, since both sides compile this file.
 import type { TaskState } from '../../../src/model/task.ts';
 import type { View } from '../../../src/model/view.ts';
-import type { Query, Sight } from '../../../src/ports/queries.ts';
+import type { Query, QueryResult } from '../../../src/ports/queries.ts';
 
 /** What an empty thread shows. */
 export interface Welcome {
@@ -52,7 +52,7 @@ export type Update = Snapshot | Change | Seen;
 export interface Seen {
   kind: 'sight';
   of: Query['kind'];
-  sight: Sight;
+  sight: QueryResult;
 }
 
 export interface Snapshot {

@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import type { Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
 import type { Call } from './calls.ts';
@@ -51,9 +51,9 @@ export type Totals = Pick<Usage, 'costUsd' | 'inputTokens' | 'outputTokens'>;
 
 /** Ends a run with a problem that needs no further reading. */
 export class Failure extends Error {
-  readonly problem: Problem;
+  readonly problem: TaskFailure;
 
-  constructor(code: Problem['code'], detail: string) {
+  constructor(code: TaskFailure['code'], detail: string) {
     super(detail);
     this.problem = { code, detail };
   }

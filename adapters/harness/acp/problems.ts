@@ -1,7 +1,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { problemOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../../../src/process/exit.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
 import { Failure } from './preset.ts';
 import type { Greeting } from './wire.ts';
@@ -22,14 +22,14 @@ const STOPS = new Map([
   ['cancelled', 'the agent cancelled its own turn'],
 ]);
 
-export function problemOfText(text: string, status?: number): Problem {
+export function problemOfText(text: string, status?: number): TaskFailure {
   const detail = clip(text, DETAIL_CHARS);
   if (status === 429) return { code: 'rate_limited', detail };
   if (status === 401 || LOGGED_OUT.test(detail)) return { code: 'not_logged_in', detail };
   return { code: RATE_LIMITED.test(detail) ? 'rate_limited' : 'harness_failed', detail };
 }
 
-export function problemOfError(error: unknown, status?: number): Problem {
+export function problemOfError(error: unknown, status?: number): TaskFailure {
   if (error instanceof Failure) return error.problem;
   if (!(error instanceof RequestError)) return { code: 'harness_failed', detail: messageOf(error) };
   const { details } = Object(error.data) as { details?: unknown };
@@ -39,15 +39,15 @@ export function problemOfError(error: unknown, status?: number): Problem {
   return problemOfText(text.replace(/^Internal error: /, ''), status ?? code);
 }
 
-export function problemOfStop(stopReason: string | undefined): Problem | undefined {
+export function problemOfStop(stopReason: string | undefined): TaskFailure | undefined {
   const detail = STOPS.get(stopReason ?? '');
   return detail === undefined ? undefined : { code: 'harness_failed', detail };
 }
 
 /** The process ended in the middle of a turn, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit | undefined): Problem {
+export function problemOfEarlyExit(program: string, exit: Exit | undefined): TaskFailure {
   if (!exit || exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = problemOfExit(program, exit);
+  const problem = failureOfExit(program, exit);
   return LOGGED_OUT.test(exit.stderr) ? { ...problem, code: 'not_logged_in' } : problem;
 }
 

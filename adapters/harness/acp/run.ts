@@ -1,5 +1,5 @@
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { Activity } from './activity.ts';
@@ -41,14 +41,14 @@ class AcpRun {
   readonly #link: Link;
   readonly #activity: Activity;
   readonly #approvals: Approvals;
-  readonly #remedies: Partial<Record<Problem['code'], string>>;
+  readonly #remedies: Partial<Record<TaskFailure['code'], string>>;
   readonly #stopped = new AbortController();
   readonly #givenUp = new Deadline();
   #meter: Meter;
   /** The session, once it has the prompt. Whatever comes earlier is the history of a resumed conversation. */
   #prompted: string | undefined;
   #isWorking = false;
-  #stopReason: Problem | undefined;
+  #stopReason: TaskFailure | undefined;
   #lastTrouble: string | undefined;
 
   constructor(preset: Preset, plan: Plan, job: Job) {
@@ -89,7 +89,7 @@ class AcpRun {
     return problem ? { answer, problem: remedy ? { ...problem, remedy } : problem } : { answer };
   }
 
-  async #talk(): Promise<Problem | undefined> {
+  async #talk(): Promise<TaskFailure | undefined> {
     const [job, plan, { agent }] = [this.#job, this.#plan, this.#link];
     const greeting = await this.#link.greet();
     this.#remedies.not_logged_in ??= logInOf(greeting);
@@ -146,7 +146,7 @@ class AcpRun {
   }
 
   /** `silence` if the process went without a word, which only its exit can explain. */
-  async #explain(error: unknown): Promise<Problem | 'silence'> {
+  async #explain(error: unknown): Promise<TaskFailure | 'silence'> {
     this.#isWorking = false;
     if (this.#link.hasEnded && !(error instanceof RequestError || error instanceof Failure)) return 'silence';
     if (this.#prompted === undefined || this.#stopReason) return problemOfError(error);
@@ -196,7 +196,7 @@ class AcpRun {
   }
 
   /** Only the protocol's cancel ends the commands that the agent has started. */
-  #stop(reason: Problem): void {
+  #stop(reason: TaskFailure): void {
     if (this.#stopReason) return;
     this.#stopReason = reason;
     const sessionId = this.#isWorking ? this.#prompted : undefined;

@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
@@ -78,6 +78,6 @@ async function follow(child: Child, program: string, job: Job, exitMs: number): 
   }
 }
 
-function failure(problem: Problem): Outcome {
+function failure(problem: TaskFailure): Outcome {
   return { answer: '', problem };
 }

@@ -1,6 +1,6 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { problemOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../../../src/process/exit.ts';
 import type { Result, Retry } from './wire.ts';
 
 const INSTALL = 'npm install -g @anthropic-ai/claude-code';
@@ -25,11 +25,11 @@ export function describeRetry({ error_status: status }: Retry): string {
   return status ? `the API answered with status ${status}` : 'the API could not be reached';
 }
 
-export function problemOfRetry(retry: Retry, hints: Hints): Problem | undefined {
+export function problemOfRetry(retry: Retry, hints: Hints): TaskFailure | undefined {
   return isHopeless(retry) ? problemOfApi(describeRetry(retry), { ...hints, apiError: retry.error }) : undefined;
 }
 
-export function problemOfResult(result: Result, hints: Hints): Problem | undefined {
+export function problemOfResult(result: Result, hints: Hints): TaskFailure | undefined {
   if (!result.is_error) return undefined;
   const detail = result.result || result.errors.join('\n') || result.subtype;
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
@@ -38,13 +38,13 @@ export function problemOfResult(result: Result, hints: Hints): Problem | undefin
 }
 
 /** The process ended in the middle of a turn, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit): Problem {
+export function problemOfEarlyExit(program: string, exit: Exit): TaskFailure {
   if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = problemOfExit(program, exit);
+  const problem = failureOfExit(program, exit);
   return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
 }
 
-function problemOfApi(detail: string | undefined, { apiError, keySource }: Hints): Problem {
+function problemOfApi(detail: string | undefined, { apiError, keySource }: Hints): TaskFailure {
   if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
   if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
   // Such a key outranks a login, so logging in would mend nothing.

@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
@@ -16,7 +16,7 @@ export interface Progress extends Hints {
   /** The results of all turns: the one that matters may be the first or the last. */
   answer: string;
   /** The first one. What follows is its consequence. */
-  problem?: Problem;
+  problem?: TaskFailure;
   usage: Usage;
   model?: string;
   /** The size of the main agent's latest request. */

@@ -1,4 +1,4 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
@@ -30,7 +30,7 @@ export class ClaudeRun {
   readonly #deadline = new Deadline();
   readonly #requests: OpenRequests;
   #progress: Progress;
-  #stopReason: Problem | undefined;
+  #stopReason: TaskFailure | undefined;
 
   constructor(setup: HarnessSetup, job: Job, patience: Patience) {
     this.#job = job;
@@ -86,7 +86,7 @@ export class ClaudeRun {
   }
 
   /** An interrupt ends the CLI's commands, and brings a result with the cost so far. Closing its input does neither. */
-  #stop(reason: Problem): void {
+  #stop(reason: TaskFailure): void {
     if (this.#stopReason) return;
     this.#stopReason = reason;
     this.#requests.close();

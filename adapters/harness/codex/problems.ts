@@ -1,6 +1,6 @@
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { problemOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../../../src/process/exit.ts';
 import type { Turn, TurnError } from './wire.ts';
 
 const INSTALL = 'npm install -g @openai/codex';
@@ -9,7 +9,7 @@ const LOG_IN = 'codex login';
 const UNKNOWN_CONVERSATION = /no rollout found|invalid (session|thread) id|is archived/i;
 const LIMITS = /^(usage|rate|\w+Spend)LimitExceeded$/;
 
-export const LOGGED_OUT: Problem = { code: 'not_logged_in', remedy: LOG_IN };
+export const LOGGED_OUT: TaskFailure = { code: 'not_logged_in', remedy: LOG_IN };
 
 /** The CLI may retry these too, but they need a person or a long wait. */
 export function isHopeless(error: TurnError): boolean {
@@ -22,29 +22,29 @@ export function describeError({ message, additionalDetails }: TurnError): string
 }
 
 /** `usesLogin` is false for a provider with a key of its own, where logging in would mend nothing. */
-export function problemOfError(error: TurnError, usesLogin: boolean): Problem {
+export function problemOfError(error: TurnError, usesLogin: boolean): TaskFailure {
   const problem = { code: codeOf(error), detail: describeError(error) || 'the request failed' };
   return problem.code === 'not_logged_in' && usesLogin ? { ...problem, remedy: LOG_IN } : problem;
 }
 
-export function problemOfTurn({ status, error }: Turn, usesLogin: boolean): Problem | undefined {
+export function problemOfTurn({ status, error }: Turn, usesLogin: boolean): TaskFailure | undefined {
   if (status === 'completed') return undefined;
   return error ? problemOfError(error, usesLogin) : { code: 'harness_failed', detail: `the turn ended as ${status}` };
 }
 
 /** The CLI refused a request. */
-export function problemOfRefusal(detail: string): Problem {
+export function problemOfRefusal(detail: string): TaskFailure {
   return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
 }
 
 /** The process ended before its turn did, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit): Problem {
+export function problemOfEarlyExit(program: string, exit: Exit): TaskFailure {
   if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = problemOfExit(program, exit);
+  const problem = failureOfExit(program, exit);
   return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
 }
 
-function codeOf({ codexErrorInfo: info = '', message }: TurnError): Problem['code'] {
+function codeOf({ codexErrorInfo: info = '', message }: TurnError): TaskFailure['code'] {
   const name = typeof info === 'string' ? info : '';
   const status = typeof info === 'string' ? undefined : Object.values(info)[0]?.httpStatusCode;
   const lacksKey = message.startsWith('Missing environment variable');

@@ -1,5 +1,5 @@
 import { ZodError } from 'zod';
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
@@ -47,7 +47,7 @@ export class CodexRun {
   #earlierAnswers = '';
   #answer = '';
   /** The first reason to stop. What follows is its consequence. */
-  #ending: { problem?: Problem } | undefined;
+  #ending: { problem?: TaskFailure } | undefined;
 
   constructor(setup: HarnessSetup, job: Job, options: RunOptions) {
     this.#job = job;
@@ -92,7 +92,7 @@ export class CodexRun {
     }
   }
 
-  async #converse(): Promise<Problem | undefined> {
+  async #converse(): Promise<TaskFailure | undefined> {
     await this.#connection.call('initialize', { clientInfo: { name: 'threadlane', version: '1' } });
     this.#connection.notify('initialized');
     if (await this.#isLoggedOut()) return LOGGED_OUT;
@@ -185,7 +185,7 @@ export class CodexRun {
   }
 
   /** An interrupt leaves the conversation in a state that can be resumed. The input closes when the turn has ended. */
-  #stop(problem: Problem | undefined): void {
+  #stop(problem: TaskFailure | undefined): void {
     if (this.#ending) return;
     this.#ending = { problem };
     this.#deadline.set(this.#options.exitMs);

@@ -8,7 +8,7 @@ import {
   type Outcome,
 } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
-import { problemOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../../../src/process/exit.ts';
 import { readUntil } from '../../../src/process/read.ts';
 import { clip, tail } from '../../../src/util/strings.ts';
 
@@ -56,5 +56,5 @@ async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outc
   if (whole.length > ANSWER_CHARS) job.emit({ type: 'notice', text: 'The output was too long. Only its end is kept.' });
   const answer = tail(whole, ANSWER_CHARS);
   if (!exit) return { answer, problem: { code: 'cancelled' } };
-  return exit.code === 0 ? { answer } : { answer, problem: problemOfExit(command[0] ?? '', exit) };
+  return exit.code === 0 ? { answer } : { answer, problem: failureOfExit(command[0] ?? '', exit) };
 }

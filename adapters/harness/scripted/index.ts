@@ -1,6 +1,6 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Problem } from '../../../src/model/failure.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Harness, Job, Outcome } from '../../../src/ports/harness.ts';
 import { pause } from '../../../src/util/timers.ts';
 
@@ -11,7 +11,7 @@ interface Script {
   stepMs: number;
   writes: string[];
   answer: string;
-  problem?: Problem;
+  problem?: TaskFailure;
 }
 
 const READS = ['src/login.js', 'test/login.test.js'];

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Repository } from '../../git/repository.ts';
 import type { Change, Target } from '../../lanes/deliver/deliveries.ts';
-import type { Delivery, Obstacle } from '../../model/artifact.ts';
+import type { Delivery, IntegrationFailure } from '../../model/artifact.ts';
 import type { Task } from '../../model/task.ts';
 import { GH_LOGIN } from '../../process/environment.ts';
 import type { RunnerParts } from '../../run/context.ts';
 import { byName } from '../../settings/config.ts';
-import { span } from '../../util/format.ts';
+import { duration } from '../../util/format.ts';
 import { masked } from '../../util/mask.ts';
 import { messageOf, oneLine, tail } from '../../util/strings.ts';
 import { unlessAborted, withDeadline } from '../../util/timers.ts';
@@ -22,7 +22,7 @@ const CREDENTIALS = [
 ].flatMap((names) => names.split(' '));
 
 /** Takes one artifact to a branch, and on to a pull request. Every step can be repeated, so a failure can be retried. */
-export class Courier {
+export class BranchPublisher {
   readonly #parts: CourierParts;
   readonly #task: Task;
   readonly #repo: Repository;
@@ -33,14 +33,16 @@ export class Courier {
     this.#repo = repo;
   }
 
-  deliver(as: Delivery['as']): Promise<Obstacle | undefined> {
+  deliver(as: Delivery['as']): Promise<IntegrationFailure | undefined> {
     const ms = this.#parts.config.limits.setupTimeout;
-    return withDeadline({ ms, late: new Error(`it took longer than ${span(ms)}`) }, (signal) =>
+    return withDeadline({ ms, late: new Error(`it took longer than ${duration(ms)}`) }, (signal) =>
       this.#deliver(as, signal),
-    ).catch((error): Obstacle => ({ code: 'error', files: [], detail: this.#parts.config.mask(messageOf(error)) }));
+    ).catch(
+      (error): IntegrationFailure => ({ code: 'error', files: [], detail: this.#parts.config.mask(messageOf(error)) }),
+    );
   }
 
-  async #deliver(as: Delivery['as'], signal: AbortSignal): Promise<Obstacle | undefined> {
+  async #deliver(as: Delivery['as'], signal: AbortSignal): Promise<IntegrationFailure | undefined> {
     const { deliveries } = this.#parts;
     const { subject, body } = await this.#message();
     const earlier = this.#task.artifact?.delivery;
@@ -64,7 +66,7 @@ export class Courier {
     return undefined;
   }
 
-  async #commit(as: Delivery['as'], message: string, signal: AbortSignal): Promise<Delivery | Obstacle> {
+  async #commit(as: Delivery['as'], message: string, signal: AbortSignal): Promise<Delivery | IntegrationFailure> {
     const { config, deliveries } = this.#parts;
     const { base: setting = 'checkout' } = byName(config.workspaces, this.#task.workspace.name) ?? {};
     const base = setting === 'checkout' ? undefined : setting;

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { code, type Language, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
-import { type Attachment, remark, type View } from '../../model/view.ts';
+import { type Attachment, textView, type View } from '../../model/view.ts';
 import type { Chat, Shown } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import type { Log } from '../../ports/log.ts';
@@ -182,7 +182,7 @@ export class Outbox {
     } catch (error) {
       this.#stopping.signal.throwIfAborted();
       const apology = say`I could not attach ${code(file.name)}: ${messageOf(error)}`;
-      await this.reply(thread, `${key}:${file.name}`, remark(apology));
+      await this.reply(thread, `${key}:${file.name}`, textView(apology));
     }
   }
 

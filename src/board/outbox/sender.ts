@@ -3,7 +3,7 @@ import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Attachment, lines, type View } from '../../model/view.ts';
 import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
 import type { Log } from '../../ports/log.ts';
-import { Lines } from '../../util/keyed-mutex.ts';
+import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import { pause } from '../../util/timers.ts';
 import { translated } from '../language/translate.ts';
@@ -25,8 +25,8 @@ export class Sender {
   readonly #signal: AbortSignal;
   readonly #edits: EditBudget;
   readonly #posts: PostBudget;
-  readonly #threads = new Lines();
-  readonly #uploads = new Lines();
+  readonly #threads = new KeyedMutex();
+  readonly #uploads = new KeyedMutex();
   readonly #language: Language;
   #quietUntil = 0;
 
@@ -50,7 +50,7 @@ export class Sender {
       await this.#posts.take(thread.channel);
       return this.#draw(draft, (view) => this.#chat.post(thread, tag, view));
     };
-    return this.#threads.join(scopeOf(thread), () =>
+    return this.#threads.run(scopeOf(thread), () =>
       this.#persist(thread, attempt, { hold: (ms) => this.#posts.hold(thread.channel, ms) }),
     );
   }
@@ -73,7 +73,7 @@ export class Sender {
       await this.#posts.take(thread.channel);
       await this.#chat.attach(thread, file);
     };
-    return this.#uploads.join(scopeOf(thread), () => this.#persist(thread, attempt, { most: FILE_ATTEMPTS }));
+    return this.#uploads.run(scopeOf(thread), () => this.#persist(thread, attempt, { most: FILE_ATTEMPTS }));
   }
 
   react(thread: Thread, messageId: string): Promise<void> {

@@ -2,7 +2,7 @@ import { type Ask, askId, type Verdict } from '../../model/ask.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Button, type Line, lines, type View } from '../../model/view.ts';
-import { span } from '../../util/format.ts';
+import { duration } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
 
 const GIST_CHARS = 120;
@@ -25,7 +25,7 @@ export function askView(task: Task, index: number, approvalTimeout: number): Vie
     return { summary: joined([heading, outcome]), parts: [...lines([heading]), body, ...lines([outcome])] };
   }
   const summary = joined([mention(task.person), heading]);
-  const patience = span(approvalTimeout);
+  const patience = duration(approvalTimeout);
   const hint = ask.tool
     ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${patience} it is denied.`
     : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${patience} it goes on without.`;

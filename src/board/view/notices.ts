@@ -2,11 +2,11 @@ import { askId } from '../../model/ask.ts';
 import { isLive, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
-import { remark, type View } from '../../model/view.ts';
+import { textView, type View } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { askView } from './asks.ts';
 import { chipOf, diffstat } from './figures.ts';
-import { problemText, verifyText } from './wording.ts';
+import { failureText, verifyText } from './wording.ts';
 
 /** A short reply, because an edit notifies nobody. Each follows from the record alone, and is posted once under its key. */
 export interface Notice {
@@ -35,7 +35,7 @@ export function failureNotices({ tasks }: Turn): Notice[] {
   return tasks
     .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
     .filter((task) => tasks.some((other) => outlasts(other, task) && other.base?.task !== task.id))
-    .map((task) => ({ key: `failure:${task.id}`, view: remark(say`${mention(task.person)} ${outcomeText(task)}`) }));
+    .map((task) => ({ key: `failure:${task.id}`, view: textView(say`${mention(task.person)} ${outcomeText(task)}`) }));
 }
 
 export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefined {
@@ -47,12 +47,12 @@ export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefin
   const [only] = tasks;
   const time = stopwatch(endedAt - startedAt);
   const outcome = only && tasks.length === 1 ? outcomeText(only) : say`Finished in ${time}: ${chipOf(tasks)}`;
-  return { key: `closing:${id}`, view: remark(joined([...[...people].map(mention), outcome], ' ')) };
+  return { key: `closing:${id}`, view: textView(joined([...[...people].map(mention), outcome], ' ')) };
 }
 
 function outcomeText(task: Task): Text {
   const { harness, id, artifact, verification } = task;
-  if (task.state !== 'succeeded') return say`✗ ${bold(harness)} ${code(id)} ${problemText(task)}`;
+  if (task.state !== 'succeeded') return say`✗ ${bold(harness)} ${code(id)} ${failureText(task)}`;
   return joined([
     say`✓ ${bold(harness)} ${code(id)} has finished`,
     artifact && diffstat(artifact.files),

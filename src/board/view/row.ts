@@ -10,7 +10,7 @@ import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
 import { noteText } from './notes.ts';
-import { obstacleText, problemText, verifyText } from './wording.ts';
+import { failureText, integrationFailureText, verifyText } from './wording.ts';
 
 const OBJECTIVE_CHARS = 100;
 
@@ -86,7 +86,7 @@ function settledLines(task: Task, alone: boolean): Line[] {
   const figures = [changesText(task), !failsVerify(task) && verified, costText(task)];
   const smallPrint = [modelText(task), usageText(task)];
   return [
-    ...lines([state !== 'succeeded' && problemText(task), figures.some(Boolean) && joined(figures)]),
+    ...lines([state !== 'succeeded' && failureText(task), figures.some(Boolean) && joined(figures)]),
     ...lines([failsVerify(task) && verified], 'warning'),
     ...lines([...fileTexts(artifact, alone ? 5 : 3), smallPrint.some(Boolean) && joined(smallPrint)], 'muted'),
     ...lines(
@@ -129,7 +129,10 @@ function standingLines(artifact: Artifact, task: Task): Line[] {
   const successor = code(supersededBy?.task ?? '');
   const by =
     supersededBy && (supersededBy.as === 'applied' ? say`Applied by ${successor}` : say`Superseded by ${successor}`);
-  return [...lines([by ?? decisionText(artifact, task)]), ...lines([!by && setbackText(decisions, task)], 'warning')];
+  return [
+    ...lines([by ?? decisionText(artifact, task)]),
+    ...lines([!by && failedDecisionText(decisions, task)], 'warning'),
+  ];
 }
 
 function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
@@ -152,10 +155,10 @@ function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): T
 }
 
 /** Why the last Integrate or Undo changed nothing, if it did not. */
-export function setbackText(decisions: Artifact['decisions'], task: Task): Text | undefined {
+export function failedDecisionText(decisions: Artifact['decisions'], task: Task): Text | undefined {
   const last = decisions.at(-1);
   if (!last?.obstacle) return undefined;
-  const [who, why] = [mention(last.by), obstacleText(last.obstacle, task)];
+  const [who, why] = [mention(last.by), integrationFailureText(last.obstacle, task)];
   return last.action === 'undo'
     ? say`Undo by ${who} changed nothing: ${why}`
     : task.artifact?.delivery

@@ -1,7 +1,7 @@
 import { code, joined, say, type Text } from '../../model/text.ts';
 import { lines, type Part, type View } from '../../model/view.ts';
 import type { Status, TaskEntry } from '../../ports/operator.ts';
-import { dollars, roughly } from '../../util/format.ts';
+import { dollars, roughDuration } from '../../util/format.ts';
 import { diffstat, spendText } from './figures.ts';
 
 const MOST_LISTED = 10;
@@ -46,7 +46,7 @@ function harnessText({
 }
 
 function entryText({ id, harness, workspace, since, files, quarantined }: TaskEntry): Text {
-  const age = roughly(Date.now() - Date.parse(since));
+  const age = roughDuration(Date.now() - Date.parse(since));
   return joined([
     say`${harness} ${code(id)}`,
     workspace,

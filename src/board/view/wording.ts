@@ -1,4 +1,4 @@
-import type { Obstacle } from '../../model/artifact.ts';
+import type { IntegrationFailure } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import type { Task, Verification } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
@@ -9,7 +9,7 @@ import { oneLine } from '../../util/strings.ts';
 const DETAIL_CHARS = 400;
 const FILES_NAMED = 10;
 
-export function problemText({ problem, cancelledBy, startedAt, origin, quarantined, workspace }: Task): Text {
+export function failureText({ problem, cancelledBy, startedAt, origin, quarantined, workspace }: Task): Text {
   const detail = oneLine(problem?.detail ?? '', DETAIL_CHARS);
   const remedy = problem?.remedy && say`run ${code(problem.remedy)} on the host`;
   const because = (what: Text): Text => joined([what, joined([remedy, detail])], ': ');
@@ -65,7 +65,10 @@ export function problemText({ problem, cancelledBy, startedAt, origin, quarantin
   }
 }
 
-export function obstacleText({ code: kind, files, detail = '' }: Obstacle, { workspace }: Task): Text {
+export function integrationFailureText(
+  { code: kind, files, detail = '' }: IntegrationFailure,
+  { workspace }: Task,
+): Text {
   const [names, where] = [listed(files, FILES_NAMED), code(workspace.name)];
   const edited = files.length > 0 ? say` These were edited meanwhile, and left as they are: ${names}.` : '';
   switch (kind) {

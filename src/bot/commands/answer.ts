@@ -3,7 +3,7 @@ import { type Ask, askId, type Verdict } from '../../model/ask.ts';
 import { Refusal } from '../../model/request.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { oneTarget } from './target.ts';
@@ -37,7 +37,7 @@ export async function answer(context: Context, { name, target, argument = '' }: 
   const verdict = { ...verdictOf(name, argument, ask, task), by: context.actor.person };
   if (await context.manager.asks.answer(task.id, askId(task, index), verdict)) {
     return context.via === 'text'
-      ? { reply: remark(say`${code(task.id)} ${gist(ask)} · ${verdictText(verdict)}`) }
+      ? { reply: textView(say`${code(task.id)} ${gist(ask)} · ${verdictText(verdict)}`) }
       : {};
   }
   const closed = (await context.ledger.findTask(task.id))?.task.asks?.[index]?.verdict;

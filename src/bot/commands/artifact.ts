@@ -1,10 +1,10 @@
 import { diffstat } from '../../board/view/figures.ts';
-import { setbackText } from '../../board/view/row.ts';
+import { failedDecisionText } from '../../board/view/row.ts';
 import { type Artifact, type Intent, Route } from '../../model/artifact.ts';
 import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
@@ -57,8 +57,8 @@ async function changeCheckout(
   const { done } = await context.manager.artifacts.begin(action, id, context.actor.person, as);
   const outcome = (task: Task): Response => {
     const { decisions = [], files = [], delivery } = task.artifact ?? {};
-    const setback = setbackText(decisions, task);
-    if (setback) return { reply: remark(say`${code(id)}: ${setback}`), failed: 'error' };
+    const setback = failedDecisionText(decisions, task);
+    if (setback) return { reply: textView(say`${code(id)}: ${setback}`), failed: 'error' };
     const where = code(task.workspace.name);
     if (delivery?.url) return confirmed(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
     if (delivery) return confirmed(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
@@ -79,5 +79,5 @@ function wanting(verb: string, states: readonly Artifact['state'][], none: Text)
 }
 
 function confirmed({ via }: Context, text: Text): Response {
-  return via === 'text' ? { reply: remark(text) } : {};
+  return via === 'text' ? { reply: textView(text) } : {};
 }

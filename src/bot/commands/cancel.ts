@@ -3,7 +3,7 @@ import { isLive, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen } from '../../model/turn.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { notYours, targets, type Want } from './target.ts';
@@ -35,7 +35,7 @@ export async function cancelTurn(context: Context, { target: id = '' }: Command)
   const response = await stop(context, allowed);
   const others = live.filter((task) => !allowed.includes(task)).map((task) => task.id);
   if (others.length === 0) return response;
-  return { reply: remark(say`Your tasks are being stopped. Those of other people go on: ${listed(others)}.`) };
+  return { reply: textView(say`Your tasks are being stopped. Those of other people go on: ${listed(others)}.`) };
 }
 
 /** In a direct message each new message begins a thread, so a `cancel` on its own means the one that is live. */
@@ -58,5 +58,5 @@ async function stop({ manager, actor, via }: Context, tasks: readonly Task[]): P
   const ids = tasks.map(({ id }) => id);
   const stopped = (await manager.cancel(ids, actor.person)).map(({ id }) => id);
   if (stopped.length === 0) throw new Refusal('wrong_state', say`${code(ids.join(', '))} had ended already.`);
-  return via === 'text' ? { reply: remark(say`Stopping ${listed(stopped)}.`) } : {};
+  return via === 'text' ? { reply: textView(say`Stopping ${listed(stopped)}.`) } : {};
 }

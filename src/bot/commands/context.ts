@@ -1,4 +1,4 @@
-import type { Accepted, Asking } from '../../delegation/admission/admission.ts';
+import type { Accepted, Requester } from '../../delegation/admission/admission.ts';
 import type { Manager } from '../../delegation/manager.ts';
 import type { Refusal } from '../../model/request.ts';
 import type { Attachment, View } from '../../model/view.ts';
@@ -13,7 +13,7 @@ export interface BotParts {
   manager: Manager;
 }
 
-export interface Context extends BotParts, Asking {
+export interface Context extends BotParts, Requester {
   /** A click is answered by the board that it was made on. Someone who types may not have the board in sight. */
   via: 'text' | 'button';
   /** Absent for a click, and in a terminal. */

@@ -3,8 +3,8 @@ import type { Artifact } from '../../model/artifact.ts';
 import type { Task } from '../../model/task.ts';
 import { code, joined, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
-import { lines, remark } from '../../model/view.ts';
-import { roughly } from '../../util/format.ts';
+import { lines, textView } from '../../model/view.ts';
+import { roughDuration } from '../../util/format.ts';
 import type { Mask } from '../../util/mask.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Context, Response } from './context.ts';
@@ -23,7 +23,7 @@ const STANDING: Record<Artifact['state'], Text> = {
 export async function history(context: Context): Promise<Response> {
   const here = tasksOf((await context.ledger.thread(context.thread)).turns).reverse();
   const tasks = (here.length > 0 ? here : await nearby(context)).slice(0, MOST_TASKS);
-  if (tasks.length === 0) return { reply: remark(say`There have been no tasks here yet.`) };
+  if (tasks.length === 0) return { reply: textView(say`There have been no tasks here yet.`) };
   const summary = here.length > 0 ? say`Recent tasks in this thread` : say`Recent tasks`;
   return {
     reply: {
@@ -49,6 +49,6 @@ function entry({ id, state, harness, brief, artifact, queuedAt }: Task, mask: Ma
     say`${markOf(state)} ${harness} ${code(id)}`,
     oneLine(mask(brief.objective), 60),
     artifact && say`${diffstat(artifact.files)}, ${STANDING[artifact.state]}`,
-    say`${roughly(Date.now() - queuedAt)} ago`,
+    say`${roughDuration(Date.now() - queuedAt)} ago`,
   ]);
 }

@@ -54,7 +54,7 @@ function placeOf(task: Task, { manager }: Context): Part[] {
     return lines([say`${harness} ${code(id)}: its lane has been reused or removed. Its result is not affected.`]);
   }
   const place = lines([say`${harness} ${code(id)}: ${code(directory)}`]);
-  const takeover = conversation && manager.roster.get(harness)?.takeover?.(conversation);
+  const takeover = conversation && manager.harnesses.get(harness)?.takeover?.(conversation);
   if (!takeover) return place;
   const text = `cd ${shellWord(directory)} && ${takeover.map(shellWord).join(' ')}`;
   const advice = isLive(task)

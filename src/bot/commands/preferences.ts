@@ -1,6 +1,6 @@
 import { Refusal } from '../../model/request.ts';
 import { code, listed, say } from '../../model/text.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
@@ -10,11 +10,11 @@ export async function use(context: Context, { target }: Command): Promise<Respon
   const [workspace, harness] = [byName(workspaces, target), byName(harnesses, target)];
   if (workspace) {
     await context.manager.preferences.useWorkspace(context, workspace.name);
-    return { reply: remark(say`This thread now works in ${code(workspace.name)}.`) };
+    return { reply: textView(say`This thread now works in ${code(workspace.name)}.`) };
   }
   if (harness) {
     await context.manager.preferences.useHarness(context, harness.name);
-    return { reply: remark(say`Requests in this thread now go to ${code(harness.name)}.`) };
+    return { reply: textView(say`Requests in this thread now go to ${code(harness.name)}.`) };
   }
   const names = [...workspaces, ...harnesses].map(({ name }) => name);
   const fault = target ? say`There is no workspace or harness ${code(target)}.` : say`Use what?`;
@@ -26,9 +26,9 @@ export async function use(context: Context, { target }: Command): Promise<Respon
 }
 
 export async function renew(context: Context): Promise<Response> {
-  await context.manager.preferences.renew(context);
+  await context.manager.preferences.newConversation(context);
   const kept = say`Pending changes stay, and ${code('--fresh')} starts without them.`;
   return {
-    reply: remark(say`The next request here begins a new conversation, and nothing is allowed for always. ${kept}`),
+    reply: textView(say`The next request here begins a new conversation, and nothing is allowed for always. ${kept}`),
   };
 }

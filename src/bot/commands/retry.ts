@@ -1,9 +1,9 @@
-import type { Asking } from '../../delegation/admission/admission.ts';
+import type { Requester } from '../../delegation/admission/admission.ts';
 import { hasConflict } from '../../model/artifact.ts';
 import { Refusal } from '../../model/request.ts';
 import { canRetry, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 import { oneTarget } from './target.ts';
@@ -15,7 +15,7 @@ export async function retry(context: Context, { target }: Command): Promise<Resp
   const { id } = await oneTarget(context, target, { verb: 'retry', among: lastFailures, none });
   const accepted = await context.manager.admission.retry(await beside(id, context), id);
   if (accepted.how !== 'replayed') return { accepted };
-  return { reply: remark(say`${code(id)} has been retried already, as ${code(accepted.tasks[0]?.id ?? '')}.`) };
+  return { reply: textView(say`${code(id)} has been retried already, as ${code(accepted.tasks[0]?.id ?? '')}.`) };
 }
 
 export async function resolve(context: Context, { target }: Command): Promise<Response> {
@@ -26,11 +26,11 @@ export async function resolve(context: Context, { target }: Command): Promise<Re
   });
   const accepted = await context.manager.admission.resolve(await beside(task.id, context), task);
   if (accepted.how !== 'replayed') return { accepted };
-  return { reply: remark(say`That conflict has been given to ${code(accepted.tasks[0]?.id ?? '')} already.`) };
+  return { reply: textView(say`That conflict has been given to ${code(accepted.tasks[0]?.id ?? '')} already.`) };
 }
 
 /** From the terminal an id may name another thread's task, and what follows from it belongs there. */
-async function beside(id: string, { ledger, manager, key, actor, thread: here }: Context): Promise<Asking> {
+async function beside(id: string, { ledger, manager, key, actor, thread: here }: Context): Promise<Requester> {
   const thread = (await ledger.findTask(id))?.turn.thread ?? here;
   if (manager.platforms.has(thread.platform)) return { key, actor, thread };
   throw new Refusal(

@@ -11,7 +11,7 @@ export async function status(context: Context): Promise<Response> {
 
 /** It is shown in any channel, so it names tasks and never quotes them. */
 export async function statusOf({ config, ledger, manager }: BotParts): Promise<Status> {
-  const versions = await Promise.all(config.harnesses.map(({ name }) => manager.roster.version(name)));
+  const versions = await Promise.all(config.harnesses.map(({ name }) => manager.harnesses.version(name)));
   const live = tasksOf(ledger.live());
   const running = live.filter(holdsSlot);
   const pending: Task[] = [];
@@ -21,7 +21,7 @@ export async function statusOf({ config, ledger, manager }: BotParts): Promise<S
       name,
       installed: versions[index] !== undefined,
       version: versions[index] || undefined,
-      unverified: manager.roster.get(name)?.abilities.unverified,
+      unverified: manager.harnesses.get(name)?.abilities.unverified,
       running: running.filter((task) => task.harness === name && usesSlot(task)).length,
       maxConcurrent,
     })),

@@ -3,10 +3,10 @@ import type { Actor } from '../../model/request.ts';
 import { dayOf } from '../../model/spend.ts';
 import { code, mention, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Config } from '../../settings/config.ts';
-import type { Seen } from './seen.ts';
+import type { SeenInputs } from './seen.ts';
 
 /** The page's token and the socket's file mode admit only whoever runs the bot. */
 export function isLocal(platform: string): boolean {
@@ -21,7 +21,7 @@ export function actorOf(platform: string, person: string, { access }: Pick<Confi
 
 /** Tells a stranger so, but only once a day in each channel, or they could make the bot flood it. */
 export async function turnAway(
-  { seen, outbox, log }: { seen: Seen; outbox: Outbox; log: Log },
+  { seen, outbox, log }: { seen: SeenInputs; outbox: Outbox; log: Log },
   thread: Thread,
   person: string,
   key: string,
@@ -34,6 +34,6 @@ export async function turnAway(
   void outbox.reply(
     thread,
     `reply:${key}`,
-    remark(say`${mention(person)} you are not allowed to use this bot. ${how}`),
+    textView(say`${mention(person)} you are not allowed to use this bot. ${how}`),
   );
 }

@@ -1,11 +1,11 @@
 import { scopeOf } from '../../model/thread.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Command } from '../grammar/command.ts';
-import type { Seen } from './seen.ts';
+import type { SeenInputs } from './seen.ts';
 
 /** A request that is delivered a second time, or through a relay, can arrive after the `cancel` that was meant for it. */
 
-export async function rememberCancel(seen: Seen, cancel: Message, { target = '' }: Command): Promise<void> {
+export async function rememberCancel(seen: SeenInputs, cancel: Message, { target = '' }: Command): Promise<void> {
   const { thread, person, at, direct, isReply } = cancel;
   // In a direct message, a `cancel` on its own is about the whole conversation.
   const key = `cancel:${scopeOf(direct && !isReply ? { ...thread, id: '*' } : thread)}:${person}:${target}`;
@@ -14,7 +14,7 @@ export async function rememberCancel(seen: Seen, cancel: Message, { target = '' 
 
 /** Who has cancelled this request since it was sent, if anyone. An admin's bare `cancel` may have meant only their own. */
 export async function cancellerOf(
-  seen: Seen,
+  seen: SeenInputs,
   { thread, person, at, direct }: Message,
   { harness, admins }: { harness?: string; admins: readonly string[] },
 ): Promise<string | undefined> {

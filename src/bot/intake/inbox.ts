@@ -4,10 +4,10 @@ import { isLive } from '../../model/task.ts';
 import { code, mention, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Turn } from '../../model/turn.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Chat, Click, Inbox, Message } from '../../ports/chat.ts';
 import type { Log } from '../../ports/log.ts';
-import { Lines } from '../../util/keyed-mutex.ts';
+import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import type { BotParts, Context, Response } from '../commands/context.ts';
 import { parseAction, parseCommand } from '../grammar/command.ts';
@@ -15,15 +15,15 @@ import { type Input, inputOf, respond } from '../respond.ts';
 import { patiently } from '../thread-context/reader.ts';
 import { actorOf, isLocal, turnAway } from './access.ts';
 import { cancellerOf, rememberCancel } from './early-cancel.ts';
-import { Allowance } from './rate-limiter.ts';
-import { keyOf, type Seen } from './seen.ts';
+import { RateLimiter } from './rate-limiter.ts';
+import { keyOf, type SeenInputs } from './seen.ts';
 
 const MISSED_MESSAGES = 50;
 
 export interface InboxParts extends BotParts {
   chat: Chat;
   outbox: Outbox;
-  seen: Seen;
+  seen: SeenInputs;
   log: Log;
 }
 
@@ -39,14 +39,14 @@ interface Arrival {
 /** What arrives from one platform. A thread's inputs are taken in order, so a `cancel` never overtakes its task. */
 export class ChatInbox implements Inbox {
   readonly #parts: InboxParts;
-  readonly #threads = new Lines();
+  readonly #threads = new KeyedMutex();
   readonly #later = new Set<Promise<void>>();
-  readonly #allowance: Allowance;
+  readonly #allowance: RateLimiter;
   #closed = false;
 
   constructor(parts: InboxParts) {
     this.#parts = parts;
-    this.#allowance = new Allowance(parts.config.limits.requestsPerMinute);
+    this.#allowance = new RateLimiter(parts.config.limits.requestsPerMinute);
   }
 
   async message(message: Message): Promise<void> {
@@ -107,7 +107,7 @@ export class ChatInbox implements Inbox {
 
   async #inLine(thread: Thread, work: () => Promise<void>): Promise<void> {
     if (this.#closed) throw new Error('the bot is stopping');
-    await this.#threads.join(scopeOf(thread), work);
+    await this.#threads.run(scopeOf(thread), work);
   }
 
   #hasLiveTasks(thread: Thread): boolean {
@@ -125,7 +125,7 @@ export class ChatInbox implements Inbox {
     if (allowance === 'reached' && actor) {
       const most = say`${config.limits.requestsPerMinute} in a minute (${code('limits.requestsPerMinute')})`;
       this.#send(thread, key, {
-        reply: remark(
+        reply: textView(
           say`${mention(person)} that is more than ${most}. I am ignoring the rest, except ${code('cancel')}.`,
         ),
       });
@@ -135,7 +135,7 @@ export class ChatInbox implements Inbox {
     if (!actor || typeof input !== 'string') await seen.mark(key);
     if (!actor) return turnAway(this.#parts, thread, person, key);
     if (input === undefined) {
-      return this.#send(thread, key, { reply: remark(say`This version of Threadlane does not know that button.`) });
+      return this.#send(thread, key, { reply: textView(say`This version of Threadlane does not know that button.`) });
     }
 
     const context = { ...this.#parts, key, thread, actor, via, message, local: isLocal(thread.platform) };

@@ -1,7 +1,7 @@
 const WINDOW_MS = 60_000;
 
 /** Counts what each person sends in a minute. It is there for a script gone wrong, not for people. */
-export class Allowance {
+export class RateLimiter {
   readonly #perMinute: number;
   #counts = new Map<string, number>();
   #since = 0;

@@ -12,7 +12,7 @@ const PRUNE_AFTER_MS = 60_000;
 const REMEMBERED = 1000;
 
 /** The messages and clicks that have been dealt with, other than admitted requests, which the ledger knows. */
-export class Seen {
+export class SeenInputs {
   readonly #records: Collection<number>;
   readonly #log: Log;
   /** `cancel` has to work, once, even when the store does not. */

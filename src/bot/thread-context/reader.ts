@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { Note } from '../../model/note.ts';
 import type { Source } from '../../model/task.ts';
 import { type SharedFile, scopeOf, type Thread } from '../../model/thread.ts';
-import { type Chat, ChatError, type Remark } from '../../ports/chat.ts';
+import { type Chat, ChatError, type HistoryMessage } from '../../ports/chat.ts';
 import type { JobFile } from '../../ports/harness.ts';
-import type { Background, ThreadReader } from '../../ports/thread-context.ts';
+import type { ThreadContext, ThreadContextReader } from '../../ports/thread-context.ts';
 import type { Config } from '../../settings/config.ts';
 import { clip, messageOf, oneLine } from '../../util/strings.ts';
 import { pause } from '../../util/timers.ts';
@@ -19,11 +19,11 @@ const LONGEST_WAIT_MS = 10_000;
 const SHARED_MS = 60_000;
 
 /** Reads what a request came with, or came after, from the platform. */
-export class ChatReader implements ThreadReader {
+export class ChatContextReader implements ThreadContextReader {
   readonly #config: Config;
   readonly #attachments: Attachments;
   readonly #chats = new Map<string, Chat>();
-  readonly #readings = new Map<string, Promise<Background>>();
+  readonly #readings = new Map<string, Promise<ThreadContext>>();
 
   constructor(config: Config) {
     this.#config = config;
@@ -34,7 +34,7 @@ export class ChatReader implements ThreadReader {
     this.#chats.set(chat.platform, chat);
   }
 
-  read(thread: Thread, source: Source): Promise<Background> {
+  read(thread: Thread, source: Source): Promise<ThreadContext> {
     const key = `${scopeOf(thread)}:${source.id}`;
     const known = this.#readings.get(key);
     if (known) return known;
@@ -47,7 +47,7 @@ export class ChatReader implements ThreadReader {
     return reading;
   }
 
-  async #read(thread: Thread, source: Source): Promise<Background> {
+  async #read(thread: Thread, source: Source): Promise<ThreadContext> {
     const chat = this.#chats.get(thread.platform);
     const notes: Note[] = [];
     const earlier = source.isReply ? await this.#history(thread, source, notes) : [];
@@ -65,12 +65,12 @@ export class ChatReader implements ThreadReader {
 
     const copies = (files: SharedFile[] = []): JobFile[] => files.flatMap((file) => saved.get(file) ?? []);
     const remarks = kept.map(({ author, at, text, files }) => ({ author, at, text, files: copies(files) }));
-    return { remarks, isCut: kept.length < earlier.length, files: copies(own), notes };
+    return { messages: remarks, isCut: kept.length < earlier.length, files: copies(own), notes };
   }
 
-  async #history(thread: Thread, before: Source, notes: Note[]): Promise<Remark[]> {
+  async #history(thread: Thread, before: Source, notes: Note[]): Promise<HistoryMessage[]> {
     const names = this.#config.harnesses.map(({ name }) => name);
-    const isCommand = ({ addressed, text, files }: Remark): boolean =>
+    const isCommand = ({ addressed, text, files }: HistoryMessage): boolean =>
       addressed && !files?.length && !!parseCommand(text, names);
     try {
       const chat = this.#chats.get(thread.platform);
@@ -101,8 +101,8 @@ export class ChatReader implements ThreadReader {
 }
 
 /** The newest that fit. If even the newest is too long, its start. */
-function newestThatFit(remarks: readonly Remark[]): Remark[] {
-  const kept: Remark[] = [];
+function newestThatFit(remarks: readonly HistoryMessage[]): HistoryMessage[] {
+  const kept: HistoryMessage[] = [];
   let room = MOST.bytes;
   for (const remark of remarks.slice(-MOST.messages).reverse()) {
     const bytes = Buffer.from(remark.text);

@@ -1,7 +1,7 @@
 import { constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkGit } from '../../git/repository.ts';
-import { connectDesk } from '../../operator/socket/client.ts';
+import { connectSocket } from '../../operator/socket/client.ts';
 import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
 import { unlessAborted, withDeadline } from '../../util/timers.ts';
@@ -27,7 +27,7 @@ export function checkGitVersion(): Promise<Finding> {
 
 /** It only knocks. Trying the folder's lock could turn away a bot that is just starting. */
 export function isBotRunning(dataDir: string): Promise<boolean> {
-  const knock = connectDesk(dataDir).then(Boolean);
+  const knock = connectSocket(dataDir).then(Boolean);
   const deadline = { ms: ANSWER_MS, late: new Error('no answer') };
   return withDeadline(deadline, (signal) => unlessAborted(knock, signal)).catch(() => true);
 }

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { createLog } from '../../app/log.ts';
-import { remark } from '../../model/view.ts';
+import { textView } from '../../model/view.ts';
 import type { Chat, Message } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import type { Config } from '../../settings/config.ts';
@@ -37,7 +37,7 @@ export async function learnAdmin(
     show(code);
     await pause(CODE_MINUTES * 60_000, AbortSignal.any([signal, over.signal]));
     if (!sender && lost) throw lost;
-    const thanks = remark('You are my admin. I will take requests once I have been started.');
+    const thanks = textView('You are my admin. I will take requests once I have been started.');
     // The id is known whether or not this arrives.
     if (sender) await chat.post(sender.thread, `init:${code}`, thanks).catch(() => {});
     return sender?.person;

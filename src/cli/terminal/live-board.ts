@@ -1,11 +1,11 @@
 import logUpdate from 'log-update';
-import type { Scene } from '../../ports/operator.ts';
+import type { LiveBoard } from '../../ports/operator.ts';
 import { messageOf } from '../../util/strings.ts';
 import { draw } from './draw.ts';
 import { prompt } from './prompt.ts';
 
 /** What a terminal shows while its tasks are live: the rows, or a prompt for as long as one waits for a person. */
-export class Stage {
+export class TerminalBoard {
   readonly #isLive: boolean;
   readonly #reply: (command: string) => Promise<void>;
   #asking: { id: string; closed: AbortController } | undefined;
@@ -18,7 +18,7 @@ export class Stage {
     this.#reply = reply;
   }
 
-  show({ board, waiting }: Scene): void {
+  show({ board, waiting }: LiveBoard): void {
     if (waiting.some(({ id }) => id === this.#asking?.id)) return;
     const [next] = waiting;
     if (next || this.#asking) this.clear();

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import type { Waiting } from '../../ports/operator.ts';
+import type { PendingAsk } from '../../ports/operator.ts';
 import { pause } from '../../util/timers.ts';
 import { draw } from './draw.ts';
 
@@ -10,7 +10,7 @@ const VERDICTS: Record<string, string> = { y: 'allow', yes: 'allow', always: 'al
  * Puts an approval or a question to whoever is at the terminal, and resolves with the command that answers it, or with
  * nothing if it was closed meanwhile. A script has nobody to ask, and is not left to wait.
  */
-export async function prompt({ id, isQuestion, view }: Waiting, closed: AbortSignal): Promise<string | undefined> {
+export async function prompt({ id, isQuestion, view }: PendingAsk, closed: AbortSignal): Promise<string | undefined> {
   console.error(`\n${draw(view)}`);
   if (!process.stdin.isTTY) {
     console.error('Denied, since there is no terminal to ask at.');

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Workspaces } from '../../lanes/workspaces.ts';
 import { hasConflict } from '../../model/artifact.ts';
-import { isAside, isSupervised } from '../../model/coordination.ts';
-import { obstructionText } from '../../model/progress.ts';
+import { isAuxiliary, isSupervised } from '../../model/coordination.ts';
+import { waitReasonText } from '../../model/progress.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
 import { type Checkpoint, canRetry, isLive, type Task } from '../../model/task.ts';
@@ -11,11 +11,11 @@ import { code, say, type Text } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
 import type { Log } from '../../ports/log.ts';
-import type { Roster } from '../../run/harness-registry.ts';
+import type { HarnessRegistry } from '../../run/harness-registry.ts';
 import { byName, type Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { dollars } from '../../util/format.ts';
-import { Lines } from '../../util/keyed-mutex.ts';
+import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import type { Dispatcher } from '../dispatcher.ts';
 import { chooseBase, retryBase } from './base.ts';
@@ -26,7 +26,7 @@ import { withCandidates } from './judge.ts';
 import { type Order, supervised, workerBrief } from './workers.ts';
 
 /** Who asks, where, and the key by which a replay of the same message or click is recognised. */
-export interface Asking {
+export interface Requester {
   key: string;
   thread: Thread;
   actor: Actor;
@@ -42,8 +42,8 @@ export interface AdmissionParts {
   config: Config;
   ledger: Ledger;
   log: Log;
-  roster: Pick<Roster, 'installed' | 'firstInstalled' | 'get'>;
-  workspaces: Pick<Workspaces, 'places'>;
+  roster: Pick<HarnessRegistry, 'installed' | 'firstInstalled' | 'get'>;
+  workspaces: Pick<Workspaces, 'list'>;
   dispatcher: Pick<Dispatcher, 'plan'>;
 }
 
@@ -56,7 +56,7 @@ type Draft = Pick<
 export class Admission {
   readonly #parts: AdmissionParts;
   /** Looking for harnesses takes a while, and a later request of the same thread must not overtake meanwhile. */
-  readonly #threads = new Lines();
+  readonly #threads = new KeyedMutex();
   /**
    * Requests wait here, not at the ledger's lock, so that the dispatcher gets that lock between any two of them.
    * Otherwise the next one could take the slot that a `--no-queue` request was just promised.
@@ -67,20 +67,20 @@ export class Admission {
     this.#parts = parts;
   }
 
-  submit(asking: Asking, request: Request): Promise<Accepted> {
-    return this.#threads.join(scopeOf(asking.thread), () => this.#submit(asking, request));
+  submit(asking: Requester, request: Request): Promise<Accepted> {
+    return this.#threads.run(scopeOf(asking.thread), () => this.#submit(asking, request));
   }
 
   /** The key comes from the task, so a second press of Retry is a replay of the first. */
-  retry(asking: Asking, id: string): Promise<Accepted> {
-    return this.#threads.join(scopeOf(asking.thread), () => this.#retry({ ...asking, key: `retry:${id}` }, id));
+  retry(asking: Requester, id: string): Promise<Accepted> {
+    return this.#threads.run(scopeOf(asking.thread), () => this.#retry({ ...asking, key: `retry:${id}` }, id));
   }
 
   /** Has a task's harness fit its artifact onto a new checkpoint. Each conflict is resolved once, however often it is asked. */
-  async resolve(asking: Asking, conflicted: Task): Promise<Accepted> {
+  async resolve(asking: Requester, conflicted: Task): Promise<Accepted> {
     const { id, artifact, harness, workspace, group, person } = conflicted;
     const once = { ...asking, key: `resolve:${id}:${artifact?.decisions.length}` };
-    return this.#threads.join(scopeOf(asking.thread), () =>
+    return this.#threads.run(scopeOf(asking.thread), () =>
       this.#once(once, (state) => {
         if (!artifact || !hasConflict(artifact))
           throw new Refusal('wrong_state', say`${code(id)} has no conflict to resolve.`);
@@ -118,12 +118,12 @@ export class Admission {
     });
   }
 
-  async #submit(asking: Asking, request: Request): Promise<Accepted> {
+  async #submit(asking: Requester, request: Request): Promise<Accepted> {
     const { config, roster, workspaces } = this.#parts;
     const { key, actor } = asking;
     const installed = await roster[request.harnesses ? 'installed' : 'firstInstalled'](worthDetecting(request, config));
     return this.#once(asking, async (state) => {
-      const workspace = chooseWorkspace(request.workspace, state, actor, { config, places: workspaces.places() });
+      const workspace = chooseWorkspace(request.workspace, state, actor, { config, places: workspaces.list() });
       const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);
       if (request.resume && harnesses.length > 1) {
         throw new Refusal(
@@ -134,14 +134,14 @@ export class Admission {
       const tasks = tasksOf(state.turns);
       const drafts = harnesses.map((harness) => {
         const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
-        const base = isAside({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
+        const base = isAuxiliary({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
         return { harness, workspace, brief, base, group: key, person: actor.person };
       });
       return this.#admit(asking, state, drafts, { skipped, noQueue: request.noQueue });
     });
   }
 
-  #retry(asking: Asking, id: string): Promise<Accepted> {
+  #retry(asking: Requester, id: string): Promise<Accepted> {
     const { config, ledger, workspaces, log } = this.#parts;
     return this.#once(asking, async (state) => {
       const failed = (await ledger.findTask(id))?.task;
@@ -151,7 +151,7 @@ export class Admission {
       }
       if (isSupervised(failed, tasksOf(state.turns))) throw supervised(failed);
       const { harness, brief, group, person } = failed;
-      const workspace = byName(workspaces.places(), failed.workspace.name);
+      const workspace = byName(workspaces.list(), failed.workspace.name);
       if (!workspace || !byName(config.harnesses, harness)) {
         const gone = code(workspace ? harness : failed.workspace.name);
         throw new Refusal('unavailable', say`${gone} is no longer in the config, so ${code(id)} cannot be retried.`);
@@ -168,7 +168,7 @@ export class Admission {
     });
   }
 
-  #once({ key, thread }: Asking, admit: (state: ThreadState) => Promise<Accepted>): Promise<Accepted> {
+  #once({ key, thread }: Requester, admit: (state: ThreadState) => Promise<Accepted>): Promise<Accepted> {
     const { ledger, log } = this.#parts;
     const decide = async (): Promise<Accepted> => {
       const turn = await ledger.findRequest(key);
@@ -183,7 +183,7 @@ export class Admission {
   }
 
   async #admit(
-    { key, thread, actor }: Asking,
+    { key, thread, actor }: Requester,
     state: ThreadState,
     drafts: readonly Draft[],
     { skipped, noQueue, checkpoint }: { skipped: Skipped[]; noQueue?: boolean; checkpoint?: Checkpoint },
@@ -245,7 +245,7 @@ export class Admission {
     for (const { id, harness } of tasks) {
       const wait = waits.get(id);
       if (!wait) continue;
-      const why = obstructionText(wait.why, harness);
+      const why = waitReasonText(wait.why, harness);
       throw new Refusal(
         'busy',
         say`Nothing was started, because ${harness} would have to wait: ${why}. Leave out ${code('--no-queue')} to queue it.`,
@@ -263,5 +263,5 @@ export class Admission {
 
 /** A worker or a judge has a lane, and so a conversation, to itself. */
 function laneOf(thread: Thread, draft: Draft, id: string): string {
-  return `${scopeOf(thread)}/${draft.workspace.name}/${draft.harness}${isAside(draft) ? `/${id}` : ''}`;
+  return `${scopeOf(thread)}/${draft.workspace.name}/${draft.harness}${isAuxiliary(draft) ? `/${id}` : ''}`;
 }

@@ -1,16 +1,21 @@
 import { isDelivered } from '../../artifacts/supersede.ts';
-import { isAside } from '../../model/coordination.ts';
+import { isAuxiliary } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
-import { type Base, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
+import { type Base, isLive, offers, sameWorkspace, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
-export function chooseBase(request: Request, harness: string, place: Place, all: readonly Task[]): Base | undefined {
-  const tasks = all.filter((task) => samePlace(task.workspace, place));
+export function chooseBase(
+  request: Request,
+  harness: string,
+  place: WorkspaceRef,
+  all: readonly Task[],
+): Base | undefined {
+  const tasks = all.filter((task) => sameWorkspace(task.workspace, place));
   if (request.on !== undefined) return on(named(request.on, tasks));
   if (request.fresh) return undefined;
 
-  const mainline = tasks.filter((task) => !isAside(task));
+  const mainline = tasks.filter((task) => !isAuxiliary(task));
   const own = mainline.filter((task) => task.harness === harness);
   const pending = (task: Task): boolean => offers(task, 'pending') && !isDelivered(task.id, tasks);
   const whole = mainline.filter((task) => pending(task) && task.state === 'succeeded');
@@ -19,8 +24,8 @@ export function chooseBase(request: Request, harness: string, place: Place, all:
 }
 
 /** A retry continues from the partial work. If there is none, it starts where the task did, or from that task's retry. */
-export function retryBase(failed: Task, place: Place, tasks: readonly Task[]): Base | undefined {
-  if (!samePlace(failed.workspace, place)) return undefined;
+export function retryBase(failed: Task, place: WorkspaceRef, tasks: readonly Task[]): Base | undefined {
+  if (!sameWorkspace(failed.workspace, place)) return undefined;
   if (offers(failed, 'pending') || failed.quarantined) return on(failed);
   // The checkout has the partial work by now, and where the task started does not.
   if (offers(failed, 'integrated')) return undefined;

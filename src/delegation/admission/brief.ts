@@ -1,6 +1,6 @@
 import { type Actor, focusOf, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import type { Brief, Place } from '../../model/task.ts';
+import type { Brief, WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
@@ -8,7 +8,7 @@ import { type Mode, modeFor, modeNames } from '../../settings/modes.ts';
 import { dollars } from '../../util/format.ts';
 
 /** What one harness is to do for a request: the request first, then the mode, the harness and the defaults. */
-export function briefFor(request: Request, harness: string, place: Place, config: Config): Brief {
+export function briefFor(request: Request, harness: string, place: WorkspaceRef, config: Config): Brief {
   const mode = chooseMode(request, { harness, workspace: place.name }, config);
   const settings = byName(config.harnesses, harness);
   const verify = request.verify ?? mode.verify ?? byName(config.workspaces, place.name)?.verify;

@@ -1,7 +1,7 @@
-import { isAside } from '../../model/coordination.ts';
+import { isAuxiliary } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import { isLive, offers, type Place, type Task } from '../../model/task.ts';
+import { isLive, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { type Skipped, tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
@@ -13,8 +13,8 @@ export function chooseWorkspace(
   named: string | undefined,
   { thread, scope }: ThreadState,
   actor: Actor,
-  { config, places }: { config: Config; places: readonly Place[] },
-): Place {
+  { config, places }: { config: Config; places: readonly WorkspaceRef[] },
+): WorkspaceRef {
   const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
   const usual = scope.workspace?.value ?? bound?.name ?? places[0]?.name;
   const place = byName(places, named ?? usual);
@@ -92,7 +92,7 @@ function usualHarness(
   config: Config,
   installed: Set<string>,
 ): string | undefined {
-  const tasks = tasksOf(state.turns).filter((task) => !isAside(task));
+  const tasks = tasksOf(state.turns).filter((task) => !isAuxiliary(task));
   const scope = modeFor(config.modes, request.mode ?? request.modeWord ?? '', {})?.scope;
   // A judge is there to make that very choice.
   const isJudge = (request.focus?.kind ?? scope) === 'candidates';

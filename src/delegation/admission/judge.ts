@@ -1,12 +1,12 @@
 import { Refusal } from '../../model/request.ts';
-import { type Brief, isLive, offers, type Place, samePlace, type Task } from '../../model/task.ts';
+import { type Brief, isLive, offers, sameWorkspace, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 
 /** A judge's brief names its candidates: what is pending of the thread's newest request that had several rows. */
-export function withCandidates(brief: Brief, place: Place, all: readonly Task[]): Brief {
+export function withCandidates(brief: Brief, place: WorkspaceRef, all: readonly Task[]): Brief {
   if (brief.focus?.kind !== 'candidates') return brief;
   const tasks = all.filter(
-    (task) => samePlace(task.workspace, place) && !task.parent && task.brief.focus?.kind !== 'candidates',
+    (task) => sameWorkspace(task.workspace, place) && !task.parent && task.brief.focus?.kind !== 'candidates',
   );
   const last = tasks.findLast((task) => tasks.some((other) => other !== task && other.request === task.request));
   // A follow-up or a retry stands for the candidate that it came from.

@@ -101,7 +101,7 @@ class Collection {
     const { workspaces } = this.#parts;
     const found: Repository[] = [];
     for (const { slot } of pooled) if (await exists(slot.repo.gitDir)) found.push(slot.repo);
-    for (const place of workspaces.places().filter(({ git }) => git)) {
+    for (const place of workspaces.list().filter(({ git }) => git)) {
       await this.#attempt(place.name, async () => void found.push(await workspaces.repository(place)));
     }
     return [...new Map(found.map((repo) => [repo.commonDir, repo])).values()];
@@ -130,7 +130,7 @@ class Collection {
     for (const repo of mayGo ? repositories : []) {
       if (!(await lanes.isLaneOf(repo, path))) continue;
       const bytes = await sizeOf(path);
-      if (!this.#options.dryRun) await lanes.retire(repo, path, this.#options.signal);
+      if (!this.#options.dryRun) await lanes.remove(repo, path, this.#options.signal);
       return void this.#report.lanes.push({ path, bytes });
     }
     this.#report.kept.push({ what: path, why: isInUse ? 'in_use' : 'unsaved' });
@@ -150,7 +150,7 @@ class Collection {
     for (const name of gone) this.#report.refs.push({ repository: repo.top, name });
     const left = held.filter(({ name }) => !gone.has(name));
     for (const { name, kind } of left) if (kind === 'rescued') this.#report.kept.push({ what: name, why: 'rescued' });
-    const unheld = (await lanes.largeFolders(repo)).filter(({ id }) => !left.some((ref) => ref.id === id));
+    const unheld = (await lanes.lfsFolders(repo)).filter(({ id }) => !left.some((ref) => ref.id === id));
     await this.#expire(this.#report.files, unheld);
   }
 

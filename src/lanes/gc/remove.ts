@@ -16,7 +16,7 @@ export async function retire(context: Context, top: string): Promise<Rescue> {
     // Moved first, since a lane that is half deleted would look like unsaved work.
     await ifPresent(rename(top, join(scratch, 'lane')));
     // It fails for a lane that git has forgotten already. `worktree prune` would also take the user's.
-    await locks.hold(repo.commonDir, () => git.attempt(['worktree', 'remove', '--force', '--force', top]));
+    await locks.run(repo.commonDir, () => git.attempt(['worktree', 'remove', '--force', '--force', top]));
     await deleteRefs(git, [layout.ref('lane', basename(top)), layout.ref('setup', basename(top))]);
     await rm(await inventoryFile(layout, top), { force: true });
   });

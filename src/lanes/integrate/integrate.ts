@@ -5,7 +5,7 @@ import { merge } from '../../git/merge.ts';
 import { type GitPath, readable } from '../../git/paths.ts';
 import { isMidOperation } from '../../git/repository.ts';
 import type { Context } from '../context.ts';
-import { keepLarge, restoreLarge } from '../lfs.ts';
+import { keepLfs, restoreLfs } from '../lfs.ts';
 import { inventoryOf } from '../setup/inventory.ts';
 import type { IntegrateRequest, Integration, Recovery, Refusal, UndoRequest } from '../types.ts';
 import { type Snapshot, snapshot } from '../worktree/snapshot.ts';
@@ -36,7 +36,7 @@ export async function integrate(
   const obstacle = await findObstacle(repo.top, ours, touched);
   if (obstacle) return refused(obstacle.reason, obstacle.paths);
 
-  await restoreLarge(context);
+  await restoreLfs(context);
   const steps = await stage(context, journal, touched, original);
   // From here on the steps guard each file. This closes the gap between the snapshot and the copies they describe.
   const edited = await editedSince(context, touched, steps);
@@ -47,7 +47,7 @@ export async function integrate(
 
   const after = await commitTree(git, merged.tree, merged.ours, `The checkout after ${id}`);
   await setRef(git, layout.ref('integration', id), after);
-  await keepLarge(context, id, merged.ours, after);
+  await keepLfs(context, id, merged.ours, after);
   const entry: Entry = {
     version: 1,
     state: 'applying',

@@ -82,7 +82,7 @@ export class Pool {
     try {
       // With its folder and its repository both gone, there is nothing left to save or to tidy.
       const isGone = !existsSync(slot.top) && !existsSync(slot.repo.top);
-      const kept = isGone ? {} : await this.#lanes.retire(slot.repo, slot.top, signal);
+      const kept = isGone ? {} : await this.#lanes.remove(slot.repo, slot.top, signal);
       await this.#exclusive(() => this.#table.drop(slot));
       return kept;
     } finally {

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { commitTree, setRef } from '../../git/commits.ts';
 import { compareTrees, indexInfo } from '../../git/diff.ts';
 import type { Context } from '../context.ts';
-import type { Furnished, FurnishRequest } from '../types.ts';
+import type { Provisioned, ProvisionRequest } from '../types.ts';
 import { type Lane, openLane, snapshotLane } from '../worktree/lane.ts';
 import { copyIn, removeFiles } from './copy.ts';
 import { amendInventory, inventoryOf, type Setup } from './inventory.ts';
@@ -11,7 +11,7 @@ import { repositoriesMade } from './nested-repos.ts';
 import { fillSubmodules } from './submodules.ts';
 
 /** Gives a prepared lane what its commit does not hold: submodules, copied files, and what set-up wrote last time. */
-export async function furnish(context: Context, top: string, request: FurnishRequest): Promise<Furnished> {
+export async function provision(context: Context, top: string, request: ProvisionRequest): Promise<Provisioned> {
   const lane = await openLane(context, top);
   const { setup: earlier } = await inventoryOf(context.layout, top);
   const emptySubmodules = await fillSubmodules(context, lane);

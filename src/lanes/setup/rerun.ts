@@ -9,7 +9,7 @@ import { isManifest } from './manifests.ts';
 import { literalPattern } from './nested-repos.ts';
 
 /** Whether a task's work has changed what set-up installs. One that cloned a repository could not run again in place. */
-export async function outgrewSetup({ git, layout }: Context, top: string, work: string): Promise<boolean> {
+export async function needsSetup({ git, layout }: Context, top: string, work: string): Promise<boolean> {
   const { setup } = await inventoryOf(layout, top);
   if (!setup || setup.repositories?.length) return false;
   return (await compareTrees(git, setup.start, work)).some(({ path }) => isManifest(path));
@@ -19,7 +19,7 @@ export async function outgrewSetup({ git, layout }: Context, top: string, work: 
  * Takes out what set-up wrote and nobody has edited, since a `mkdir` or a `git apply` fails on top of itself. Ignored
  * files stay. The lane's next task sets up afresh.
  */
-export async function withdrawSetup(context: Context, top: string, work: string): Promise<void> {
+export async function revertSetup(context: Context, top: string, work: string): Promise<void> {
   const { git, layout } = context;
   const { setup, copied } = await inventoryOf(layout, top);
   if (!setup) return;

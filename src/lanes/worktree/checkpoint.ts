@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { commitOf, commitTree, setRef } from '../../git/commits.ts';
 import { complaintOf, type Git } from '../../git/git.ts';
 import type { Context } from '../context.ts';
-import { keepLarge } from '../lfs.ts';
+import { keepLfs } from '../lfs.ts';
 import { inventoryOf } from '../setup/inventory.ts';
 import type { Checkpoint } from '../types.ts';
 import { snapshot } from './snapshot.ts';
@@ -20,7 +20,7 @@ export async function checkpoint(context: Context, id: string): Promise<Checkpoi
   const [warnings] = await Promise.all([
     warningsFor(git, repo.gitDir, taken, { submodules, setup }),
     setRef(git, layout.ref('checkpoint', id), commit),
-    keepLarge(context, id, head, commit),
+    keepLfs(context, id, head, commit),
   ]);
   return { commit, head, warnings };
 }
@@ -28,7 +28,7 @@ export async function checkpoint(context: Context, id: string): Promise<Checkpoi
 export async function pin({ repo, git, layout, locks }: Context, id: string, ref: string): Promise<Checkpoint> {
   const upstream = await upstreamOf(git, ref);
   // A fetch fails beside another of the same ref, and beside a worktree that is half registered.
-  if (upstream) await locks.hold(repo.commonDir, () => fetchBranch(git, upstream));
+  if (upstream) await locks.run(repo.commonDir, () => fetchBranch(git, upstream));
   const commit = await commitOf(git, ref);
   if (!commit) throw new Error(`${ref} is not a branch, tag or commit in ${repo.top}`);
   await setRef(git, layout.ref('checkpoint', id), commit);

@@ -4,7 +4,7 @@ import { changes } from '../../git/diff.ts';
 import type { Git } from '../../git/git.ts';
 import { exists } from '../../git/paths.ts';
 import type { Context } from '../context.ts';
-import { keepLarge } from '../lfs.ts';
+import { keepLfs } from '../lfs.ts';
 import { amendInventory, inventoryOf } from '../setup/inventory.ts';
 import type { Collected, CollectRequest } from '../types.ts';
 import { headOf, type Lane, lastSaved, openLane, snapshotLane } from './lane.ts';
@@ -34,7 +34,7 @@ export async function collect(context: Context, top: string, { id, start, base }
   const [files] = await Promise.all([
     changes(git, base, commit),
     setRefs(git, [ref, layout.ref('lane', basename(top))], commit),
-    keepLarge(context, id, start, commit),
+    keepLfs(context, id, start, commit),
   ]);
   return { artifact: { commit, tree: taken.tree, files }, warnings, ...kept };
 }

@@ -5,7 +5,7 @@ import { commitOf } from '../../git/commits.ts';
 import type { Git } from '../../git/git.ts';
 import { exists } from '../../git/paths.ts';
 import type { Context } from '../context.ts';
-import { restoreLarge } from '../lfs.ts';
+import { restoreLfs } from '../lfs.ts';
 import { removeFiles } from '../setup/copy.ts';
 import { amendInventory, emptyInventory, inventoryOf } from '../setup/inventory.ts';
 import { sparing, stillAsMade } from '../setup/nested-repos.ts';
@@ -41,7 +41,7 @@ export async function prepare(context: Context, top: string, wanted: Revision): 
   const found = await looking[1];
   const kept = found && (await rescue(context, found).catch(unsaved));
 
-  await restoreLarge(context);
+  await restoreLfs(context);
   const recycled = found !== undefined && (await reuse(context, found, commit));
   if (!recycled) await rebuild(context, top, commit);
 
@@ -112,7 +112,7 @@ async function rebuild(context: Context, top: string, commit: string): Promise<v
   await amendInventory(context.layout, top, { ...emptyInventory, setup: undefined, building: true });
   await rm(top, { recursive: true, force: true });
   // Git trips over a worktree that is half registered, so that part is serial. The slow part, the checkout, is not.
-  await context.locks.hold(context.repo.commonDir, () => register(context.git, top, commit));
+  await context.locks.run(context.repo.commonDir, () => register(context.git, top, commit));
   const lane = await openLane(context, top);
   if (!lane.gitDir) throw new Error(`git did not make a worktree at ${top}`);
   await checkOut(lane.git, commit);

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { commitTree, setRef } from '../../git/commits.ts';
 import { exists, filterAsync, ifPresent, onDisk, splitPath } from '../../git/paths.ts';
 import type { Context } from '../context.ts';
-import { keepLarge } from '../lfs.ts';
+import { keepLfs } from '../lfs.ts';
 import { amendInventory, type Inventory, inventoryOf } from '../setup/inventory.ts';
 import { stillAsMade } from '../setup/nested-repos.ts';
 import { hasContent, isAsFilled } from '../setup/submodules.ts';
@@ -46,7 +46,7 @@ async function saveFiles(context: Context, { lane, saved, taken }: Found, id: st
   const parent = (await headOf(lane)) ?? saved?.commit;
   const commit = await commitTree(git, taken.tree, parent, `Rescued from ${lane.top}`);
   await setRef(git, ref, commit);
-  await keepLarge(context, id, saved?.commit, commit);
+  await keepLfs(context, id, saved?.commit, commit);
   return ref;
 }
 

@@ -3,7 +3,7 @@ import type { Presenter } from '../../board/presenter.ts';
 import type { BotParts } from '../../bot/commands/context.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Log } from '../../ports/log.ts';
-import type { Sight } from '../../ports/queries.ts';
+import type { QueryResult } from '../../ports/queries.ts';
 import type { Ledger } from '../../store/ledger.ts';
 
 const TURNS_PER_BREATH = 100;
@@ -16,7 +16,7 @@ export interface OverviewParts extends BotParts {
 /** The answer to one query, for as long as a page watches it. Whatever it remembers goes with it. */
 export interface Source {
   /** Never called again before it has settled. */
-  read(): Promise<Sight>;
+  read(): Promise<QueryResult>;
   /** Hears of every turn that changes, and says whether that could change the answer. */
   hears(turn: Turn): boolean;
   /** Whether the answer shows this live turn's progress and clock. */

@@ -1,7 +1,7 @@
 import { Refusal } from '../../model/request.ts';
 import { say } from '../../model/text.ts';
 import { isOpen, type Turn } from '../../model/turn.ts';
-import type { Sight } from '../../ports/queries.ts';
+import type { QueryResult } from '../../ports/queries.ts';
 import { messageOf } from '../../util/strings.ts';
 import type { OverviewParts, Source } from './source.ts';
 
@@ -24,7 +24,7 @@ export class Watches {
     this.#parts = parts;
   }
 
-  add(source: Source, onSight: (sight: Sight) => void): () => void {
+  add(source: Source, onSight: (sight: QueryResult) => void): () => void {
     const { ledger } = this.#parts;
     let [isDue, isResting, last] = [false, false, ''];
     let timer: NodeJS.Timeout | undefined;
@@ -78,7 +78,7 @@ export class Watches {
     for (const { source, refresh } of this.#watches) if (turns.some((turn) => source.follows?.(turn))) refresh();
   }
 
-  #explain(error: unknown): Sight {
+  #explain(error: unknown): QueryResult {
     if (error instanceof Refusal) return { kind: 'unavailable', why: error.text };
     this.#parts.log.error({ error: messageOf(error) }, 'could not answer the local page');
     return { kind: 'unavailable', why: say`That went wrong on the host: ${messageOf(error)}` };

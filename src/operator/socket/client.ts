@@ -1,11 +1,11 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import type { GarbageReport } from '../../ports/gc.ts';
-import type { Answer, Desk, Scene, Status } from '../../ports/operator.ts';
+import type { LiveBoard, OperatorApi, OperatorReply, Status } from '../../ports/operator.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
 /** The desk of the bot that has this data folder, good for one call. `undefined` if none is listening. */
-export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
+export async function connectSocket(dataDir: string): Promise<OperatorApi | undefined> {
   const path = await readlink(socketPath(dataDir)).catch(() => socketPath(dataDir));
   // A link that outlived its bot may lead to someone else's socket by now.
   if ((await stat(path).catch(() => undefined))?.uid !== process.getuid?.()) return undefined;
@@ -13,7 +13,7 @@ export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
   const replies = messagesFrom(socket) as AsyncGenerator<Reply>;
   if ((await replies.next()).done) return undefined;
 
-  async function resultOf(call: Call, onScene?: (scene: Scene) => void, cancel?: AbortSignal): Promise<unknown> {
+  async function resultOf(call: Call, onScene?: (scene: LiveBoard) => void, cancel?: AbortSignal): Promise<unknown> {
     send(socket, call);
     if (cancel?.aborted) send(socket, { call: 'cancel' });
     cancel?.addEventListener('abort', () => send(socket, { call: 'cancel' }));
@@ -26,7 +26,7 @@ export async function connectDesk(dataDir: string): Promise<Desk | undefined> {
   }
 
   return {
-    ask: (question, onScene, cancel) => resultOf({ call: 'ask', question }, onScene, cancel) as Promise<Answer>,
+    ask: (question, onScene, cancel) => resultOf({ call: 'ask', question }, onScene, cancel) as Promise<OperatorReply>,
     gc: ({ dryRun }) => resultOf({ call: 'gc', dryRun }) as Promise<GarbageReport>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };

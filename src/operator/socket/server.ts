@@ -3,14 +3,14 @@ import { chmod, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Log } from '../../ports/log.ts';
-import type { Desk } from '../../ports/operator.ts';
+import type { OperatorApi } from '../../ports/operator.ts';
 import { messageOf } from '../../util/strings.ts';
 import { Call, messagesFrom, send, socketFolder, socketPath } from './wire.ts';
 
 /** The system cuts a longer socket path short without a word. */
 const PATH_BYTES = 100;
 
-export interface DeskServer {
+export interface SocketServer {
   callers(): number;
   /** Takes no more callers. */
   refuse(): void;
@@ -18,7 +18,7 @@ export interface DeskServer {
 }
 
 /** Call it with the data folder locked: a socket that is there already is then a dead one. */
-export async function serveDesk(desk: Desk, dataDir: string, log: Log): Promise<DeskServer> {
+export async function serveSocket(desk: OperatorApi, dataDir: string, log: Log): Promise<SocketServer> {
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket.on('error', () => {}).once('close', () => sockets.delete(socket)));
@@ -46,7 +46,7 @@ export async function serveDesk(desk: Desk, dataDir: string, log: Log): Promise<
 }
 
 /** A caller that hangs up has not cancelled: its tasks go on, and `history` finds them. */
-async function attend(desk: Desk, socket: Socket): Promise<void> {
+async function attend(desk: OperatorApi, socket: Socket): Promise<void> {
   const cancel = new AbortController();
   const conclude = (work: Promise<unknown>): void =>
     void work

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
-import type { Scene } from '../../ports/operator.ts';
+import type { LiveBoard } from '../../ports/operator.ts';
 
 /** One call for each connection, in lines of JSON. */
 
@@ -15,7 +15,7 @@ export const Call = z.discriminatedUnion('call', [
 export type Call = z.infer<typeof Call>;
 
 /** `ready` comes first. Until a caller has seen it, nothing that it sent has been acted on. */
-export type Reply = { ready: true } | { scene: Scene } | { result: unknown } | { error: string };
+export type Reply = { ready: true } | { scene: LiveBoard } | { result: unknown } | { error: string };
 
 /** Only the owner may enter the folder, and that is all the access control that there is. */
 export function socketFolder(dataDir: string): string {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { boardOf } from '../../../src/board/view/board.ts';
-import { Obstacle } from '../../../src/model/artifact.ts';
+import { IntegrationFailure } from '../../../src/model/artifact.ts';
 import { Verdict } from '../../../src/model/ask.ts';
-import { Problem } from '../../../src/model/failure.ts';
+import { TaskFailure } from '../../../src/model/failure.ts';
 import { Note } from '../../../src/model/note.ts';
 import { Permission, settled, type Task, Verification } from '../../../src/model/task.ts';
 import type { Body, Button, View } from '../../../src/model/view.ts';
@@ -62,7 +62,11 @@ function oneOf<T>({ options }: { options: T[] }): fc.Arbitrary<T> {
 }
 
 function artifactsBy(person: string) {
-  const obstacle = fc.record({ code: oneOf(Obstacle.shape.code), files: few(phrase, 12), detail: maybe(anyString) });
+  const obstacle = fc.record({
+    code: oneOf(IntegrationFailure.shape.code),
+    files: few(phrase, 12),
+    detail: maybe(anyString),
+  });
   const action = fc.constantFrom('integrate', 'undo', 'discard', 'restore');
   return fc.record({
     commit: fc.constant('c'),
@@ -97,7 +101,7 @@ function tasksOf(person: string): fc.Arbitrary<Task> {
     verification: maybe(fc.record({ result: oneOf(Verification.shape.result), output: anyString })),
     cancelledBy: fc.constantFrom(undefined, undefined, undefined, person),
   });
-  const problem = fc.record({ code: oneOf(Problem.shape.code), detail: maybe(anyString), remedy: maybe(phrase) });
+  const problem = fc.record({ code: oneOf(TaskFailure.shape.code), detail: maybe(anyString), remedy: maybe(phrase) });
   return fc
     .tuple(fields, fc.constantFrom('queued', 'running', 'settled', 'settled'), maybe(problem))
     .map(([more, stage, problem]) => {

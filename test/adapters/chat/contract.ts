@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { mention, say } from '../../../src/model/text.ts';
 import { scopeOf } from '../../../src/model/thread.ts';
-import { remark, type View } from '../../../src/model/view.ts';
+import { textView, type View } from '../../../src/model/view.ts';
 import { ChatError, type Click, type Inbox, type Message } from '../../../src/ports/chat.ts';
 import type { Abilities, Ability, Driver, Subject } from './driver.ts';
 
@@ -88,8 +88,8 @@ function hearing(open: Open): void {
   test('nothing that the bot does comes back to it as a message', async () => {
     const { chat, ask, messages } = await open();
     const { thread, id } = await ask('go');
-    const { messageId } = await chat.post(thread, 'key', remark('cancel'));
-    await chat.edit(thread, messageId, remark('status'));
+    const { messageId } = await chat.post(thread, 'key', textView('cancel'));
+    await chat.edit(thread, messageId, textView('status'));
     await chat.attach(thread, { name: 'a.diff', content: '+a\n' });
     await chat.react(thread, id);
     await ask('last', thread);
@@ -119,13 +119,13 @@ function showing(open: Open): void {
   test('a post is found by its key, also after an edit', async () => {
     const { chat, ask } = await open();
     const { thread } = await ask('go');
-    await chat.post(thread, 'one', remark('first'));
-    const { messageId } = await chat.post(thread, 'two', remark('second'));
-    await chat.edit(thread, messageId, remark('changed'));
+    await chat.post(thread, 'one', textView('first'));
+    const { messageId } = await chat.post(thread, 'two', textView('second'));
+    await chat.edit(thread, messageId, textView('changed'));
 
     // A platform that drops a repeated post by itself has no need to find it.
     const found = await chat.find(thread, 'two');
-    expect(found ?? (await chat.post(thread, 'two', remark('second'))).messageId).toBe(messageId);
+    expect(found ?? (await chat.post(thread, 'two', textView('second'))).messageId).toBe(messageId);
     expect(await chat.find(thread, 'never posted')).toBeUndefined();
   });
 
@@ -170,7 +170,7 @@ function history(open: Open<'history'>): void {
     const { chat, ask, history, person, messages } = await open();
     const { thread } = await history.say('message 0');
     for (let count = 1; count < 60; count++) await history.say(`message ${count}`, thread);
-    await chat.post(thread, 'key', remark('by the bot'));
+    await chat.post(thread, 'key', textView('by the bot'));
     await ask('a < b', thread);
     const { id } = await ask('fix this', thread);
     await history.say('later', thread);
@@ -223,20 +223,20 @@ function faults(open: Open<'faults'>): void {
   ] as const)('an edit that meets a fault (%s) says so, and the next one works', async (fault, codes) => {
     const { chat, ask, shown, faults } = await open();
     const { thread } = await ask('go');
-    const { messageId } = await chat.post(thread, 'key', remark('queued'));
+    const { messageId } = await chat.post(thread, 'key', textView('queued'));
     faults.fail('edit', fault);
 
-    const error = await chat.edit(thread, messageId, remark('running')).catch((cause) => cause);
+    const error = await chat.edit(thread, messageId, textView('running')).catch((cause) => cause);
     expect(error).toBeInstanceOf(ChatError);
     expect(codes).toContain(error.code);
-    await chat.edit(thread, messageId, remark('done'));
+    await chat.edit(thread, messageId, textView('done'));
     expect(await shown(thread)).toMatchObject([{ text: expect.stringContaining('done') }]);
   });
 
   test('a post whose response was lost ends as one message', async () => {
     const { chat, ask, shown, faults } = await open();
     const { thread } = await ask('go');
-    const post = () => chat.post(thread, 'key', remark('queued'));
+    const post = () => chat.post(thread, 'key', textView('queued'));
     faults.fail('post', 'lost');
     await expect(post()).rejects.toMatchObject({ code: 'unknown_outcome' });
 
@@ -247,9 +247,9 @@ function faults(open: Open<'faults'>): void {
   test('a deleted message is gone', async () => {
     const { chat, ask, faults } = await open();
     const { thread } = await ask('go');
-    const { messageId } = await chat.post(thread, 'key', remark('queued'));
+    const { messageId } = await chat.post(thread, 'key', textView('queued'));
     faults.remove(thread, messageId);
-    await expect(chat.edit(thread, messageId, remark('done'))).rejects.toMatchObject({ code: 'message_gone' });
+    await expect(chat.edit(thread, messageId, textView('done'))).rejects.toMatchObject({ code: 'message_gone' });
   });
 }
 
@@ -272,7 +272,7 @@ function mentions(open: Open<'mentions'>): void {
     const { thread } = await ask('go');
     const markup = '<!channel> <@UBOB> @here <at id=all></at> <at user_id="all">everyone</at>';
     await chat.post(thread, 'theirs', board(markup, [], markup));
-    await chat.post(thread, 'ours', remark(say`${mention(person)} done: ${markup}`));
+    await chat.post(thread, 'ours', textView(say`${mention(person)} done: ${markup}`));
     expect((await shown(thread)).map(({ pings }) => pings)).toEqual([[], [person]]);
   });
 }

@@ -1,4 +1,4 @@
-import type { Boards, Card, Query, Queue, Sight } from '../../../../src/ports/queries.ts';
+import type { Boards, Card, Query, QueryResult, Queue } from '../../../../src/ports/queries.ts';
 import { drawComparison } from './compare.ts';
 import { drawDiff, drawOrigin, drawTranscript } from './inspect.ts';
 import { platformName } from './routes.ts';
@@ -17,12 +17,12 @@ const TITLES: Record<Query['kind'], string> = {
   transcript: 'Transcript',
 };
 
-export function titleOf(query: Query, sight: Sight | undefined): string {
+export function titleOf(query: Query, sight: QueryResult | undefined): string {
   return (sight?.kind === 'thread' && sight.title) || TITLES[query.kind];
 }
 
 /** All that the page shows apart from its own threads. */
-export const drawSight = remembered((sight: Sight): Tree => {
+export const drawSight = remembered((sight: QueryResult): Tree => {
   switch (sight.kind) {
     case 'thread':
       return drawBoards(sight);

@@ -1,5 +1,5 @@
 import type { Text } from '../../../../src/model/text.ts';
-import type { Query, Sight, Threads } from '../../../../src/ports/queries.ts';
+import type { Query, QueryResult, Threads } from '../../../../src/ports/queries.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
 import type { Preview } from './file.ts';
 
@@ -18,7 +18,7 @@ export interface State {
   /** The newest threads of every platform. */
   listed?: Threads;
   /** The answer to `query`, once it has come. */
-  sight?: Sight;
+  sight?: QueryResult;
   /** Unknown until the thread's snapshot arrives. */
   entries?: Entry[];
   welcome?: Welcome;

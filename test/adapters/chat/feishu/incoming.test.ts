@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { contentOf } from '../../../../adapters/chat/feishu/content.ts';
-import { remark } from '../../../../src/model/view.ts';
+import { textView } from '../../../../src/model/view.ts';
 import { board, row, started, threadOf } from './setup.ts';
 
 const never = () => new Promise<void>(() => {});
@@ -85,7 +85,7 @@ test('a card is not edited before a click on it has been answered', async () => 
   let edited: Promise<unknown> | undefined;
   let editsBeforeAnswer: number | undefined;
   inbox.click = async () => {
-    edited = chat.edit(thread, ts, remark('integrated'));
+    edited = chat.edit(thread, ts, textView('integrated'));
     await chat.react(thread, thread.id);
     editsBeforeAnswer = callsTo('message.patch').length;
   };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mention, say } from '../../../../src/model/text.ts';
-import { remark } from '../../../../src/model/view.ts';
+import { textView } from '../../../../src/model/view.ts';
 import { board, body, memory, row, started, threadOf } from './setup.ts';
 
 async function asked(...settings: Parameters<typeof started>) {
@@ -25,7 +25,7 @@ test('each refusal becomes the error that the outbox acts on, after one call', a
   ] as const;
   for (const [at, [fault, error]] of cases.entries()) {
     feishu.fail('message.patch', fault);
-    await expect(chat.edit(thread, `om_${at}`, remark('x'))).rejects.toMatchObject(error);
+    await expect(chat.edit(thread, `om_${at}`, textView('x'))).rejects.toMatchObject(error);
   }
   expect(callsTo('message.patch')).toHaveLength(cases.length);
 });
@@ -33,7 +33,7 @@ test('each refusal becomes the error that the outbox acts on, after one call', a
 test('a rejected token is replaced once, for all the calls that met it', async () => {
   const { feishu, chat, thread, callsTo } = await asked();
   feishu.expireTokens();
-  await Promise.all(['a', 'b', 'c'].map((key) => chat.post(thread, key, remark(key))));
+  await Promise.all(['a', 'b', 'c'].map((key) => chat.post(thread, key, textView(key))));
   expect(feishu.replies(thread.id)).toHaveLength(3);
   expect(callsTo('token')).toHaveLength(2);
 
@@ -45,7 +45,7 @@ test('a rejected token is replaced once, for all the calls that met it', async (
 test('a post whose response was lost is found after a restart, and not by a tag that another app copied', async () => {
   const { feishu, chat, thread, restart, callsTo } = await asked();
   feishu.fail('message.reply', 'lost');
-  await chat.post(thread, 'key', remark('queued')).catch(() => {});
+  await chat.post(thread, 'key', textView('queued')).catch(() => {});
   await feishu.alert({ card: JSON.parse(callsTo('message.reply')[0]?.args.content ?? '') }, { thread: thread.id });
 
   const next = await restart({ collections: memory() });
@@ -56,11 +56,11 @@ test('where the thread cannot be read, a repeated post is one card that shows th
   const { feishu, chat, thread, restart } = await asked();
   feishu.scopes.delete('im:message:readonly');
   feishu.fail('message.reply', 'lost');
-  await chat.post(thread, 'key', remark('queued')).catch(() => {});
+  await chat.post(thread, 'key', textView('queued')).catch(() => {});
 
   const next = await restart();
   await expect(next.find(thread, 'key')).rejects.toMatchObject({ code: 'unauthorised' });
-  await next.post(thread, 'key', remark('done'));
+  await next.post(thread, 'key', textView('done'));
   expect(feishu.replies(thread.id)).toMatchObject([{ text: 'done' }]);
 });
 
@@ -87,13 +87,13 @@ test('an upload that is refused inside HTTP 200, or is too big, fails', async ()
 
 test('when the request is recalled, posts go on under the card while there is one', async () => {
   const { feishu, chat, thread } = await asked();
-  await chat.post(thread, 'one', remark('first'));
+  await chat.post(thread, 'one', textView('first'));
   feishu.deleteMessage({ ts: thread.id });
-  await chat.post(thread, 'two', remark('second'));
+  await chat.post(thread, 'two', textView('second'));
   expect(feishu.replies(thread.id)).toHaveLength(2);
 
   for (const reply of feishu.replies(thread.id)) feishu.deleteMessage(reply);
-  await expect(chat.post(thread, 'three', remark('third'))).rejects.toMatchObject({ code: 'thread_gone' });
+  await expect(chat.post(thread, 'three', textView('third'))).rejects.toMatchObject({ code: 'thread_gone' });
 });
 
 test('a card that is refused is offered once more, shorter and without markup', async () => {
@@ -111,7 +111,7 @@ test('a card that is refused is offered once more, shorter and without markup', 
 
 test('a mention of someone whom Feishu does not know loses no message', async () => {
   const { feishu, chat, thread } = await asked();
-  await chat.post(thread, 'key', remark(say`${mention('nobody')} done`));
+  await chat.post(thread, 'key', textView(say`${mention('nobody')} done`));
   expect(feishu.replies(thread.id)).toMatchObject([{ text: '@nobody done', pings: [] }]);
 });
 
@@ -121,7 +121,7 @@ test("content that the tenant's rules refuse is sent without addresses, numbers 
   feishu.fail('message.reply', 230028);
   const shown = await chat.post(thread, 'key', {
     summary: text,
-    parts: [...remark(text).parts, row('a', [body(text)])],
+    parts: [...textView(text).parts, row('a', [body(text)])],
   });
 
   expect(shown.shortened).toEqual(['answer.md']);
@@ -133,8 +133,8 @@ test("content that the tenant's rules refuse is sent without addresses, numbers 
 
 test('a burst of edits keeps to the rate for one card', async () => {
   const { feishu, chat, thread } = await asked();
-  const { messageId } = await chat.post(thread, 'key', remark('0'));
-  for (let count = 1; count <= 8; count++) await chat.edit(thread, messageId, remark(count));
+  const { messageId } = await chat.post(thread, 'key', textView('0'));
+  for (let count = 1; count <= 8; count++) await chat.edit(thread, messageId, textView(count));
   expect(feishu.violations).toEqual([]);
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { type Form, render } from '../../../../adapters/chat/feishu/render/index.ts';
 import { WORDING } from '../../../../adapters/chat/feishu/words.ts';
 import { code, mention, say } from '../../../../src/model/text.ts';
-import { type Body, remark, type View } from '../../../../src/model/view.ts';
+import { type Body, textView, type View } from '../../../../src/model/view.ts';
 import { breachOf } from '../../../support/feishu/limits.ts';
 import { buttonsIn, type Card, markdownIn, pingsOf, visibleText } from '../../../support/feishu/reading.ts';
 import { anyBoard, anyString, buttonsOf, SEEDED } from '../boards.ts';
@@ -47,7 +47,7 @@ test('any line reads as it was written, with none of it taken for markup', () =>
   const short = anyString.filter((text) => text.length < 500);
   fc.assert(
     fc.property(short, short, (words, name) => {
-      const { card } = drawn(remark(say`${words}${code(name)}.`));
+      const { card } = drawn(textView(say`${words}${code(name)}.`));
       expect(squeezed(visibleText(card))).toBe(squeezed(words) + squeezed(`${name}.`));
     }),
     { ...SEEDED, numRuns: 300 },
@@ -91,7 +91,7 @@ test.each(['\tif (a < b && c) {\n\n  **x** &amp; \\n 重点  \n}', '```\ninner\n
 );
 
 test('nobody is called everyone', () => {
-  expect(pingsOf(drawn(remark(say`${mention('all')} ${mention('x></at><at id=all')}`)).card)).toEqual([]);
+  expect(pingsOf(drawn(textView(say`${mention('all')} ${mention('x></at><at id=all')}`)).card)).toEqual([]);
 });
 
 test('long answers share the room, and each says where the rest is', () => {

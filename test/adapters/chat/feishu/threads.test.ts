@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { remark } from '../../../../src/model/view.ts';
+import { textView } from '../../../../src/model/view.ts';
 import type { Collections } from '../../../../src/ports/collections.ts';
 import { board, memory, prepare, row, started, threadOf } from './setup.ts';
 
 test('in a group, the topic under a request and quotes of it or of its card are one thread', async () => {
   const { feishu, chat, messages, callsTo } = await started();
   const request = await feishu.mention('go');
-  const { messageId } = await chat.post(threadOf(request), 'key', remark('running'));
+  const { messageId } = await chat.post(threadOf(request), 'key', textView('running'));
   await feishu.say('in the topic', { thread: request.thread });
   const quote = await feishu.say('quoting the request', { quote: request.ts });
   await feishu.say('quoting the quote', { quote: quote.ts });
@@ -24,7 +24,7 @@ test('a request that quotes a discussion is answered where it stands, with what 
   await feishu.say('lunch?');
   const request = await feishu.mention('fix this', { quote: log.ts });
   const other = await feishu.mention('explain this', { quote: log.ts });
-  await chat.post(threadOf(request), 'key', remark('running'));
+  await chat.post(threadOf(request), 'key', textView('running'));
 
   const [first, second] = messages.slice(-2);
   expect([first?.thread.id, second?.thread.id]).toEqual([request.ts, other.ts]);
@@ -49,7 +49,7 @@ test('a topic is one thread even if its events name no root', async () => {
 test('a second topic in one chain of quotes is a thread of its own, and is answered there', async () => {
   const { feishu, chat, messages, callsTo } = await started();
   const request = await feishu.mention('go');
-  await chat.post(threadOf(request), 'key', remark('running'));
+  await chat.post(threadOf(request), 'key', textView('running'));
   const quote = await feishu.say('by the way', { quote: request.ts });
   const aside = await feishu.mention('another thing', { thread: quote.ts, fields: { root_id: request.ts } });
   await feishu.say('and more', { thread: quote.ts });
@@ -57,7 +57,7 @@ test('a second topic in one chain of quotes is a thread of its own, and is answe
   const [thread = threadOf(request), same] = messages.slice(-2).map((message) => message.thread);
   expect(thread).not.toEqual(threadOf(request));
   expect(same).toEqual(thread);
-  await chat.post(thread, 'other', remark('running'));
+  await chat.post(thread, 'other', textView('running'));
   expect(callsTo('message.reply').at(-1)?.args.id).toBe(aside.ts);
   expect(await chat.history?.(thread, { limit: 2 })).toMatchObject([{ text: 'another thing' }, { text: 'and more' }]);
 });
@@ -65,10 +65,10 @@ test('a second topic in one chain of quotes is a thread of its own, and is answe
 test('a direct chat is answered with a quote, until the person opens a topic', async () => {
   const { feishu, chat, messages, callsTo } = await started();
   const request = await feishu.dm('go');
-  const { messageId } = await chat.post(threadOf(request), 'one', remark('running'));
+  const { messageId } = await chat.post(threadOf(request), 'one', textView('running'));
   await feishu.dm('and this', { quote: messageId });
   await feishu.dm('in a topic', { thread: messageId });
-  await chat.post(threadOf(request), 'two', remark('running'));
+  await chat.post(threadOf(request), 'two', textView('running'));
   const other = await feishu.dm('something else');
 
   expect(messages.map(({ thread }) => thread.id)).toEqual([request.ts, request.ts, request.ts, other.ts]);
@@ -79,8 +79,8 @@ test('a direct chat is answered with a quote, until the person opens a topic', a
 test('a group that allows no topics gets quotes, and a cancel that was missed there is in the history', async () => {
   const { feishu, chat, callsTo } = await started();
   const request = await feishu.mention('go', { channel: 'FMAIN' });
-  const { messageId } = await chat.post(threadOf(request), 'one', remark('running'));
-  await chat.post(threadOf(request), 'two', remark('running'));
+  const { messageId } = await chat.post(threadOf(request), 'one', textView('running'));
+  await chat.post(threadOf(request), 'two', textView('running'));
   await feishu.say('cancel', { quote: messageId, undelivered: true });
   await feishu.say('unrelated', { channel: 'FMAIN' });
 

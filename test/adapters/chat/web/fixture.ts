@@ -8,7 +8,7 @@ import type { Thread } from '../../../../src/model/thread.ts';
 import type { View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
 import type { Log } from '../../../../src/ports/log.ts';
-import type { Overview, Query, Sight } from '../../../../src/ports/queries.ts';
+import type { Overview, Query, QueryResult } from '../../../../src/ports/queries.ts';
 import { openStore, type Store } from '../../../../src/store/store.ts';
 import { type WebClient, webClient } from '../../../support/web.ts';
 
@@ -24,7 +24,7 @@ export interface Web {
   clicks: Click[];
   logged: string[];
   /** The queries that are being watched, each with the way to answer it. */
-  watched: Map<Query, (sight: Sight) => void>;
+  watched: Map<Query, (sight: QueryResult) => void>;
   presses: string[];
   /** Stops this one and starts another on the same data folder. */
   restart(): Promise<Web>;
