@@ -14,7 +14,7 @@ if (process.argv[2] === 'build') build();
 // `npm ci` builds too, through the `prepare` script.
 else if (changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json'))
   run('npm', 'ci', '--include=dev');
-else if (Math.max(...['src', 'adapters', 'tsconfig.json', '.ci/bundle.mjs'].map(changedAt)) > changedAt(BUILT)) build();
+else if (Math.max(...['src', 'adapters', 'tsconfig.json', '.ci/build.mjs'].map(changedAt)) > changedAt(BUILT)) build();
 
 /** @returns {void} */
 function build() {
@@ -30,7 +30,7 @@ function build() {
       `--prefix=${process.cwd()}`,
     );
   }
-  run(process.execPath, '.ci/bundle.mjs');
+  run(process.execPath, '.ci/build.mjs');
   writeFileSync(BUILT, '');
 }
 
