@@ -2,7 +2,7 @@ import type { SharedFile } from '../../../src/model/thread.ts';
 import { fileRef } from './download.ts';
 
 /** A message's body, as events and the API both have it. Only the API gives a mention's id as a bare string. */
-export interface Written {
+export interface MessageBody {
   id: string;
   type: string;
   /** JSON, of a shape that depends on `type`. */
@@ -35,13 +35,13 @@ interface Node {
 const PLACEHOLDER = /(@_user_\d+|@_all\b)([ \u00a0]?)/g;
 const LINK = /\[([^[\]\n]+)\]\(((?:https?:\/\/|mailto:)[^\s()]+)\)/g;
 const CARD_TEXT = ['title', 'text', 'content', 'href', 'url'];
-const CARD_MACHINERY = ['config', 'behaviors', 'value', 'confirm'];
+const CARD_NON_TEXT = ['config', 'behaviors', 'value', 'confirm'];
 
 /** What a message says, as it was typed, without mentions of the bot. What cannot be read says nothing. */
-export function contentOf({ id, type, content, mentions }: Written, botIds: readonly string[]): Content {
-  const isBot = ({ id }: NonNullable<Written['mentions']>[number]): boolean =>
+export function parseContent({ id, type, content, mentions }: MessageBody, botIds: readonly string[]): Content {
+  const isBot = ({ id }: NonNullable<MessageBody['mentions']>[number]): boolean =>
     botIds.includes((typeof id === 'object' ? id?.open_id : id) ?? '');
-  const named = (text: string): string =>
+  const resolveMentions = (text: string): string =>
     text.replace(PLACEHOLDER, (whole, key: string, space: string) => {
       const mention = mentions?.find((known) => known.key === key);
       if (!mention) return key === '@_all' ? `@all${space}` : whole;
@@ -49,25 +49,25 @@ export function contentOf({ id, type, content, mentions }: Written, botIds: read
     });
   const mentionsBot = mentions?.some(isBot) ?? false;
   try {
-    const { text, nodes } = read(type, JSON.parse(content), named);
+    const { text, nodes } = read(type, JSON.parse(content), resolveMentions);
     return { text: text.trim(), files: filesIn(nodes, id), mentionsBot };
   } catch {
     return { text: '', files: [], mentionsBot };
   }
 }
 
-function read(type: string, body: Node, named: (text: string) => string): { text: string; nodes: Node[] } {
+function read(type: string, body: Node, resolveMentions: (text: string) => string): { text: string; nodes: Node[] } {
   switch (type) {
     case 'text':
-      return { text: named(withoutAutoLinks(body.text ?? '')), nodes: [] };
+      return { text: resolveMentions(withoutAutoLinks(body.text ?? '')), nodes: [] };
     case 'post': {
       // An app's rich text may come once for each language.
       const { title, content = [] }: Node = body.content ? body : (Object.values(body)[0] ?? {});
-      const lines = content.map((line) => lineOf(line, named));
+      const lines = content.map((line) => lineOf(line, resolveMentions));
       return { text: [...(title ? [title] : []), ...lines].join('\n'), nodes: content.flat() };
     }
     case 'interactive':
-      return { text: named(wordsIn(body).join('\n')), nodes: [] };
+      return { text: resolveMentions(cardTexts(body).join('\n')), nodes: [] };
     case 'image':
     case 'file':
     case 'media':
@@ -89,18 +89,18 @@ function withoutAutoLinks(text: string): string {
   return text.replace(LINK, (link, label: string, href: string) => (isAutoLink(label, href) ? label : link));
 }
 
-function lineOf(nodes: Node[], named: (text: string) => string): string {
+function lineOf(nodes: Node[], resolveMentions: (text: string) => string): string {
   let line = '';
   let words = '';
   for (const node of nodes) {
     if (node.tag !== 'code_block') words += inlineOf(node);
     else {
-      const before = line + named(words);
+      const before = line + resolveMentions(words);
       line = `${before}${before && !before.endsWith('\n') ? '\n' : ''}${fenced(node)}\n`;
       words = '';
     }
   }
-  return words ? line + named(words) : line.trimEnd();
+  return words ? line + resolveMentions(words) : line.trimEnd();
 }
 
 function inlineOf({ tag, text = '', href = '', user_id = '', user_name, emoji_type }: Node): string {
@@ -126,10 +126,10 @@ function fenced({ text = '', language = '' }: Node): string {
 }
 
 /** Cards have many shapes, in two versions, but all keep their words under a few names. */
-function wordsIn(value: unknown, name = ''): string[] {
+function cardTexts(value: unknown, name = ''): string[] {
   if (typeof value === 'string') return CARD_TEXT.includes(name) && value.trim() ? [value] : [];
-  if (typeof value !== 'object' || value === null || CARD_MACHINERY.includes(name)) return [];
-  return Object.entries(value).flatMap(([key, inner]) => wordsIn(inner, key));
+  if (typeof value !== 'object' || value === null || CARD_NON_TEXT.includes(name)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => cardTexts(inner, key));
 }
 
 function filesIn(nodes: Node[], messageId: string): SharedFile[] {

@@ -1,7 +1,7 @@
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { SharedFile } from '../../../src/model/thread.ts';
 import { type Api, messagePath } from './api.ts';
-import { FeishuError, hasCode, silenceOf } from './errors.ts';
+import { FeishuError, hasCode, networkError } from './errors.ts';
 
 /** Feishu serves no file of more than 100 MB. */
 const TOO_BIG = [234037];
@@ -13,7 +13,7 @@ export function fileRef(type: 'image' | 'file', messageId: string, key: string):
 export async function download(
   api: Api,
   { ref }: SharedFile,
-  mostBytes: number,
+  maxBytes: number,
   signal: AbortSignal,
 ): Promise<Uint8Array | undefined> {
   const [type, messageId, key] = ref.split(' ');
@@ -25,13 +25,13 @@ export async function download(
     let bytes = 0;
     for await (const chunk of addAbortSignal(signal, body)) {
       bytes += chunk.length;
-      if (bytes > mostBytes) return undefined;
+      if (bytes > maxBytes) return undefined;
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
   } catch (error) {
     signal.throwIfAborted();
     if (hasCode(error, TOO_BIG)) return undefined;
-    throw error instanceof FeishuError ? error : silenceOf(error);
+    throw error instanceof FeishuError ? error : networkError(error);
   }
 }

@@ -1,7 +1,7 @@
 import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
 
 /** What Feishu said to a call. `code` is its business code, which a gateway's error page does not have. */
-export interface Verdict {
+export interface FailedResponse {
   status: number;
   code?: number;
   resetSeconds?: number;
@@ -22,7 +22,7 @@ export const TOO_COMPLEX: readonly number[] = [230025, 230099, 200860, 300305];
 export const SENSITIVE: readonly number[] = [230022, 230028];
 export const NO_TOPICS: readonly number[] = [230071, 230072];
 
-const MEANINGS: [codes: readonly number[], code: ChatErrorCode, meaning: string][] = [
+const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: string][] = [
   [[99991403], 'quota_spent', "the tenant's API calls for this month are spent, until the 1st or a change of plan"],
   [[99991400, 230020, 11232], 'rate_limited', 'too many calls'],
   [[1, 200810, 1000040343], 'unavailable', 'it is busy'],
@@ -44,9 +44,9 @@ const MEANINGS: [codes: readonly number[], code: ChatErrorCode, meaning: string]
 /** Network failures that come before a request has left. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'EHOSTUNREACH'];
 
-export function refusalOf({ status, code, resetSeconds }: Verdict): FeishuError {
+export function responseError({ status, code, resetSeconds }: FailedResponse): FeishuError {
   const waitMs = resetSeconds ? resetSeconds * 1000 : undefined;
-  const [, known, meaning] = MEANINGS.find(([codes]) => code !== undefined && codes.includes(code)) ?? [];
+  const [, known, meaning] = KNOWN_CODES.find(([codes]) => code !== undefined && codes.includes(code)) ?? [];
   if (known) return new FeishuError(known, `Feishu answered ${code}: ${meaning}`, code, waitMs);
   return new FeishuError(byStatus(status, code), `Feishu answered ${code || `HTTP ${status}`}`, code, waitMs);
 }
@@ -58,7 +58,7 @@ function byStatus(status: number, code: number | undefined): ChatErrorCode {
   return status < 300 ? 'unknown_outcome' : 'unavailable';
 }
 
-export function silenceOf(error: unknown): FeishuError {
+export function networkError(error: unknown): FeishuError {
   const { code } = (error ?? {}) as NodeJS.ErrnoException;
   const reason = typeof code === 'string' && /^[A-Z_]+$/.test(code) ? code : 'no reason given';
   const outcome = NEVER_SENT.includes(reason) ? 'unavailable' : 'unknown_outcome';
@@ -75,7 +75,7 @@ export function failedAs(error: unknown, ...codes: ChatErrorCode[]): boolean {
 
 /** One line for the operator about a failure to sign in, naming the config keys to look at. */
 export function signInError(error: unknown): ChatError {
-  const { code, message, retryAfterMs } = error instanceof ChatError ? error : silenceOf(error);
+  const { code, message, retryAfterMs } = error instanceof ChatError ? error : networkError(error);
   if (code === 'quota_spent') return new ChatError(code, `${message}.`);
   const suspects = code === 'unauthorised' ? 'feishu.appId, feishu.appSecret' : 'the network, HTTPS_PROXY';
   return new ChatError(code, `${message}. Check ${suspects} and feishu.domain.`, retryAfterMs);

@@ -23,10 +23,10 @@ export async function identify(api: Api, signal?: AbortSignal): Promise<Identity
 }
 
 /** If Feishu will not say, the answer is no: people are then told to mention the bot, which always works. */
-export async function hearsAllOfGroups(api: Api, signal: AbortSignal): Promise<boolean> {
-  type Answer = { data?: { scopes?: { scope_name: string; grant_status: number }[] } };
+export async function receivesAllGroupMessages(api: Api, signal: AbortSignal): Promise<boolean> {
+  type ClickResponse = { data?: { scopes?: { scope_name: string; grant_status: number }[] } };
   const answer = await api
-    .call<Answer>({ method: 'GET', path: '/application/v6/scopes', signal })
+    .call<ClickResponse>({ method: 'GET', path: '/application/v6/scopes', signal })
     .catch(() => undefined);
   const scopes = answer?.data?.scopes ?? [];
   return scopes.some((scope) => ALL_GROUP_MESSAGES.includes(scope.scope_name) && scope.grant_status === GRANTED);

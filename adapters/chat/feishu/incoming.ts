@@ -5,23 +5,23 @@ import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { unlessAborted, withDeadline } from '../../../src/util/timers.ts';
-import { contentOf, type Written } from './content.ts';
-import type { Reader } from './reader.ts';
-import { logger, sdk } from './sdk.ts';
-import { type Position, type Threads, threadOf } from './threads.ts';
-import type { Turns } from './turns.ts';
-import type { Wording } from './words.ts';
+import { type MessageBody, parseContent } from './content.ts';
+import type { EditThrottle } from './edit-throttle.ts';
+import type { Phrases } from './phrases.ts';
+import type { MessageReader } from './reader.ts';
+import { sdk, silentLogger } from './sdk.ts';
+import { type Position, type ThreadIndex, threadOf } from './thread-index.ts';
 
 interface Context {
   inbox: Inbox;
   botIds: readonly string[];
-  threads: Threads;
-  reader: Reader;
-  turns: Turns;
-  wording: Wording;
+  threads: ThreadIndex;
+  reader: MessageReader;
+  throttle: EditThrottle;
+  phrases: Phrases;
   log: Log;
   /** A group's message has come although it does not mention the bot. */
-  onOverheard(): void;
+  onUnaddressedMessage(): void;
 }
 
 interface MessageEvent {
@@ -32,7 +32,7 @@ interface MessageEvent {
     update_time?: string;
     message_type: string;
     content: string;
-    mentions?: Written['mentions'];
+    mentions?: MessageBody['mentions'];
   };
 }
 
@@ -44,40 +44,40 @@ interface ClickEvent {
 }
 
 /** A card in the answer would race the outbox's edits, so a toast is all that a click gets. */
-interface Answer {
+interface ClickResponse {
   toast?: { type: 'info' | 'warning' | 'error'; content: string };
 }
 
 /** Feishu allows 3 seconds, the way there and back included. */
 const DEADLINE_MS = 2200;
-const LATE = new Error('it was not on record in time');
+const TIMED_OUT = new Error('it was not on record in time');
 /** A new message's two times can differ a little, so only a clear gap marks an edit. */
 const EDITED_AFTER_MS = 10_000;
 
 /** Hands people's messages and clicks to the inbox. The SDK acknowledges each when its handler returns. */
-export function dispatcherFor(context: Context): EventDispatcher {
-  const { log, wording, turns } = context;
-  return new sdk.EventDispatcher({ logger }).register({
+export function createEventDispatcher(context: Context): EventDispatcher {
+  const { log, phrases, throttle } = context;
+  return new sdk.EventDispatcher({ logger: silentLogger }).register({
     'im.message.receive_v1': (event: MessageEvent): Promise<void> =>
-      inTime(receiveMessage(event, context)).catch((error: unknown) => {
+      withinAckDeadline(receiveMessage(event, context)).catch((error: unknown) => {
         log.warn({ error: messageOf(error) }, 'Asked Feishu to send a message again');
         throw error;
       }),
 
-    'card.action.trigger': (event: ClickEvent): Promise<Answer> => {
-      const answer = inTime(receiveClick(event, context)).catch((error: unknown): Answer => {
+    'card.action.trigger': (event: ClickEvent): Promise<ClickResponse> => {
+      const answer = withinAckDeadline(receiveClick(event, context)).catch((error: unknown): ClickResponse => {
         log.warn({ error: messageOf(error) }, 'Could not confirm a Feishu click');
-        if (error === LATE) return { toast: { type: 'warning', content: wording.clickSlow } };
-        return { toast: { type: 'error', content: wording.clickFailed } };
+        if (error === TIMED_OUT) return { toast: { type: 'warning', content: phrases.clickSlow } };
+        return { toast: { type: 'error', content: phrases.clickFailed } };
       });
-      turns.answering(event.context?.open_message_id ?? '', answer);
+      throttle.holdUntilAnswered(event.context?.open_message_id ?? '', answer);
       return answer;
     },
   });
 }
 
-function inTime<T>(work: Promise<T>): Promise<T> {
-  return withDeadline({ ms: DEADLINE_MS, late: LATE }, (signal) => unlessAborted(work, signal));
+function withinAckDeadline<T>(work: Promise<T>): Promise<T> {
+  return withDeadline({ ms: DEADLINE_MS, late: TIMED_OUT }, (signal) => unlessAborted(work, signal));
 }
 
 async function receiveMessage({ sender, message }: MessageEvent, context: Context): Promise<void> {
@@ -89,15 +89,15 @@ async function receiveMessage({ sender, message }: MessageEvent, context: Contex
   const at = Number(message.create_time) || undefined;
   if (at && Number(message.update_time) - at > EDITED_AFTER_MS) return;
 
-  const { text, files, mentionsBot } = contentOf({ id, type, content, mentions }, botIds);
+  const { text, files, mentionsBot } = parseContent({ id, type, content, mentions }, botIds);
   const direct = message.chat_type === 'p2p';
   const addressed = direct || mentionsBot;
   // Feishu may deliver an @all to a bot that hears only mentions.
-  if (!addressed && !content?.includes('@_')) context.onOverheard();
+  if (!addressed && !content?.includes('@_')) context.onUnaddressedMessage();
   // A sticker, say, asks for nothing.
   if (!text && files.length === 0 && !mentionsBot) return;
 
-  const thread = await threads.place(message, { addressed, direct });
+  const thread = await threads.resolve(message, { addressed, direct });
   await inbox.message({
     thread,
     id,
@@ -111,14 +111,14 @@ async function receiveMessage({ sender, message }: MessageEvent, context: Contex
   });
 }
 
-async function receiveClick(event: ClickEvent, context: Context): Promise<Answer> {
+async function receiveClick(event: ClickEvent, context: Context): Promise<ClickResponse> {
   const { open_message_id: card, open_chat_id: chat } = event.context ?? {};
   const person = event.operator?.open_id;
   const action = event.action?.value?.action;
   if (!card || !chat || !person || typeof action !== 'string') return {};
   const thread = await threadOfCard(chat, card, context);
   await context.inbox.click({ thread, id: event.event_id ?? randomUUID(), person, action });
-  return { toast: { type: 'info', content: context.wording.clickTaken } };
+  return { toast: { type: 'info', content: context.phrases.clickTaken } };
 }
 
 async function threadOfCard(chat: string, card: string, { threads, reader }: Context): Promise<Thread> {
@@ -128,5 +128,5 @@ async function threadOfCard(chat: string, card: string, { threads, reader }: Con
   const item = await reader.message(card);
   if (!item) throw new Error('its card is gone');
   if (!item.thread_id && item.parent_id) return threadOf(chat, item.parent_id);
-  return threads.place(item, { addressed: false, direct: false });
+  return threads.resolve(item, { addressed: false, direct: false });
 }

@@ -4,15 +4,15 @@ import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { Api } from './api.ts';
 import { download } from './download.ts';
-import { hearsAllOfGroups, identify } from './identity.ts';
-import { dispatcherFor } from './incoming.ts';
-import { Reader } from './reader.ts';
+import { EditThrottle } from './edit-throttle.ts';
+import { identify, receivesAllGroupMessages } from './identity.ts';
+import { createEventDispatcher } from './incoming.ts';
+import { PHRASES } from './phrases.ts';
+import { MessageReader } from './reader.ts';
 import { stayConnected } from './socket.ts';
-import { Threads } from './threads.ts';
+import { ThreadIndex } from './thread-index.ts';
 import type { Credentials } from './transport.ts';
-import { Turns } from './turns.ts';
-import { WORDING } from './words.ts';
-import { Writer } from './writer.ts';
+import { MessageWriter } from './writer.ts';
 
 export interface FeishuOptions extends Credentials {
   language: Language;
@@ -26,10 +26,10 @@ const PACE: Pace = { editsPerMinute: 600, editGapMs: 3000, ageShare: 0.125, post
 /** Throws at once if the app id or the domain is malformed. */
 export function createFeishuChat({ language, collections, log, ...credentials }: FeishuOptions): Chat {
   const api = new Api(credentials);
-  const threads = new Threads(collections, log);
-  const reader = new Reader(api, threads);
-  const shared = { api, threads, reader, turns: new Turns(), wording: WORDING[language], log };
-  const writer = new Writer(shared);
+  const threads = new ThreadIndex(collections, log);
+  const reader = new MessageReader(api, threads);
+  const shared = { api, threads, reader, throttle: new EditThrottle(), phrases: PHRASES[language], log };
+  const writer = new MessageWriter(shared);
   const stopping = new AbortController();
   let botIds: readonly string[] = [api.appId];
   let hearsGroups = false;
@@ -42,11 +42,11 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
     async start(inbox, onLost): Promise<void> {
       const { signal } = stopping;
       botIds = (await identify(api, signal)).ids;
-      hearsGroups = await hearsAllOfGroups(api, signal);
-      const onOverheard = (): void => {
+      hearsGroups = await receivesAllGroupMessages(api, signal);
+      const onUnaddressedMessage = (): void => {
         hearsGroups = true;
       };
-      const dispatcher = dispatcherFor({ ...shared, inbox, botIds, onOverheard });
+      const dispatcher = createEventDispatcher({ ...shared, inbox, botIds, onUnaddressedMessage });
       const onReconnected = (): void => inbox.reconnected?.();
       ({ closed } = await stayConnected({ api, dispatcher, log, signal, onReconnected, onLost }));
     },
@@ -62,7 +62,7 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
     attach: (thread, file) => writer.attach(thread, file),
     react: (_thread, messageId) => writer.react(messageId),
     history: (thread, range) => reader.history(thread, range, botIds),
-    download: (file, mostBytes, signal) => download(api, file, mostBytes, signal),
+    download: (file, maxBytes, signal) => download(api, file, maxBytes, signal),
     hearsReplies: (thread) => hearsGroups || threads.isDirect(thread),
   };
 }

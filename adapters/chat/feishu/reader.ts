@@ -1,45 +1,45 @@
 import type { Thread } from '../../../src/model/thread.ts';
 import type { HistoryMessage, Message } from '../../../src/ports/chat.ts';
 import { type Api, messagePath } from './api.ts';
-import { contentOf, type Written } from './content.ts';
+import { type MessageBody, parseContent } from './content.ts';
 import { failedAs } from './errors.ts';
-import type { Position, Threads } from './threads.ts';
+import type { Position, ThreadIndex } from './thread-index.ts';
 
 /** A message as the API lists it. */
-interface Item extends Position {
+interface ApiMessage extends Position {
   msg_type: string;
   create_time: string;
   deleted?: boolean;
   updated?: boolean;
   sender?: { id: string; sender_type: string; sender_name?: string };
   body?: { content: string };
-  mentions?: Written['mentions'];
+  mentions?: MessageBody['mentions'];
 }
 
 interface Page {
-  data?: { items?: Item[]; has_more?: boolean; page_token?: string };
+  data?: { items?: ApiMessage[]; has_more?: boolean; page_token?: string };
 }
 
 /** Without the first of these, a card comes back as a notice to upgrade the client. */
-const IN_FULL = { card_msg_content_type: 'user_card_content', with_sender_name: true };
+const FULL_CONTENT = { card_msg_content_type: 'user_card_content', with_sender_name: true };
 /** Each page and each quoted message costs a call, of which a tenant may have few. */
-const MOST_PAGES = 10;
-const MOST_QUOTED = 10;
+const MAX_PAGES = 10;
+const MAX_QUOTED = 10;
 
 /** Reads threads back from Feishu. */
-export class Reader {
+export class MessageReader {
   readonly #api: Api;
-  readonly #threads: Threads;
+  readonly #threads: ThreadIndex;
 
-  constructor(api: Api, threads: Threads) {
+  constructor(api: Api, threads: ThreadIndex) {
     this.#api = api;
     this.#threads = threads;
   }
 
   /** Nothing, if it was deleted. */
-  async message(id: string): Promise<Item | undefined> {
+  async message(id: string): Promise<ApiMessage | undefined> {
     try {
-      const { data } = await this.#api.call<Page>({ method: 'GET', path: messagePath(id), params: IN_FULL });
+      const { data } = await this.#api.call<Page>({ method: 'GET', path: messagePath(id), params: FULL_CONTENT });
       return data?.items?.find((item) => item.message_id === id);
     } catch (error) {
       if (failedAs(error, 'message_gone')) return undefined;
@@ -55,33 +55,33 @@ export class Reader {
   ): Promise<HistoryMessage[]> {
     const until = before && (before.at ?? timeOf(await this.message(before.id)));
     const direct = this.#threads.isDirect(thread);
-    const remarksIn = (items: Item[]): HistoryMessage[] =>
+    const toHistory = (items: ApiMessage[]): HistoryMessage[] =>
       items
         .filter((item) => item.message_id !== before?.id && !(until && timeOf(item) > until))
-        .flatMap((item) => remarkOf(item, botIds, direct));
+        .flatMap((item) => toHistoryMessage(item, botIds, direct));
 
-    const items = await this.#gather(thread, (found) => remarksIn(found).length >= limit, until);
-    const remarks = new Map(remarksIn(items).map((remark) => [remark.id, remark]));
+    const items = await this.#fetchThread(thread, (found) => toHistory(found).length >= limit, until);
+    const messages = new Map(toHistory(items).map((message) => [message.id, message]));
     let quoted = items.find((item) => item.message_id === thread.id)?.parent_id;
-    for (let count = 0; quoted && count < MOST_QUOTED && remarks.size < limit; count++) {
+    for (let count = 0; quoted && count < MAX_QUOTED && messages.size < limit; count++) {
       const item = await this.message(quoted);
-      for (const remark of remarksIn(item ? [item] : [])) remarks.set(remark.id, remark);
+      for (const message of toHistory(item ? [item] : [])) messages.set(message.id, message);
       quoted = item?.parent_id;
     }
-    const all = [...remarks.values()].sort((a, b) => a.at - b.at);
+    const all = [...messages.values()].sort((a, b) => a.at - b.at);
     return all.slice(Math.max(0, all.length - limit));
   }
 
   /** The bot's card that carries this tag. */
-  async tagged(thread: Thread, tag: string): Promise<Item | undefined> {
+  async findByTag(thread: Thread, tag: string): Promise<ApiMessage | undefined> {
     // Any app can write any tag.
-    const matches = ({ sender, body, deleted }: Item): boolean =>
+    const matches = ({ sender, body, deleted }: ApiMessage): boolean =>
       !deleted && sender?.id === this.#api.appId && (body?.content.includes(`"${tag}"`) ?? false);
-    return (await this.#gather(thread, (found) => found.some(matches))).find(matches);
+    return (await this.#fetchThread(thread, (found) => found.some(matches))).find(matches);
   }
 
-  async #gather(thread: Thread, enough: (found: Item[]) => boolean, until?: number): Promise<Item[]> {
-    const known = await this.#threads.about(thread);
+  async #fetchThread(thread: Thread, enough: (found: ApiMessage[]) => boolean, until?: number): Promise<ApiMessage[]> {
+    const known = await this.#threads.entryOf(thread);
     const first = thread.id === known.topic ? undefined : await this.message(thread.id);
     const topic = known.topic ?? first?.thread_id;
     const inTopic = topic ? await this.#list({ container_id_type: 'thread', container_id: topic }, enough) : [];
@@ -96,11 +96,11 @@ export class Reader {
   }
 
   /** Newest first. */
-  async #list(query: object, enough: (found: Item[]) => boolean): Promise<Item[]> {
-    const found: Item[] = [];
+  async #list(query: object, enough: (found: ApiMessage[]) => boolean): Promise<ApiMessage[]> {
+    const found: ApiMessage[] = [];
     let page_token: string | undefined;
-    for (let pages = 0; pages < MOST_PAGES; pages++) {
-      const params = { ...query, ...IN_FULL, sort_type: 'ByCreateTimeDesc', page_size: 50, page_token };
+    for (let pages = 0; pages < MAX_PAGES; pages++) {
+      const params = { ...query, ...FULL_CONTENT, sort_type: 'ByCreateTimeDesc', page_size: 50, page_token };
       const { data = {} } = await this.#api.call<Page>({ method: 'GET', path: '/im/v1/messages', params });
       found.push(...(data.items ?? []));
       page_token = data.page_token;
@@ -110,12 +110,12 @@ export class Reader {
   }
 }
 
-function timeOf(item: Item | undefined): number {
+function timeOf(item: ApiMessage | undefined): number {
   return Number(item?.create_time ?? 0);
 }
 
 /** The messages that quote this one, directly or not. */
-function quotesOf(first: Item, newestFirst: Item[]): Item[] {
+function quotesOf(first: ApiMessage, newestFirst: ApiMessage[]): ApiMessage[] {
   const chain = new Set([first.message_id]);
   return newestFirst.toReversed().filter(({ message_id, parent_id = '', root_id = '', thread_id }) => {
     const belongs = !thread_id && (chain.has(parent_id) || chain.has(root_id));
@@ -124,10 +124,10 @@ function quotesOf(first: Item, newestFirst: Item[]): Item[] {
   });
 }
 
-function remarkOf(item: Item, botIds: readonly string[], direct: boolean): HistoryMessage[] {
+function toHistoryMessage(item: ApiMessage, botIds: readonly string[], direct: boolean): HistoryMessage[] {
   const { message_id: id, msg_type: type, sender, body, mentions } = item;
   if (item.deleted || !sender || !body || botIds.includes(sender.id)) return [];
-  const { text, files, mentionsBot } = contentOf({ id, type, content: body.content, mentions }, botIds);
+  const { text, files, mentionsBot } = parseContent({ id, type, content: body.content, mentions }, botIds);
   if (!text && files.length === 0) return [];
   const byPerson = sender.sender_type === 'user';
   const author = byPerson ? sender.id : sender.sender_name || sender.id;

@@ -9,7 +9,7 @@ export const sdk: typeof Lark = createRequire(import.meta.url)('@larksuiteoapi/n
 function ignore(): void {}
 
 /** The SDK logs whole requests, the app secret included. Each failure is reported in our own words instead. */
-export const logger: Lark.Logger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
+export const silentLogger: Lark.Logger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
 
 const ORIGINS: Record<string, string> = { feishu: 'https://open.feishu.cn', lark: 'https://open.larksuite.com' };
 

@@ -3,7 +3,7 @@ import type { Log } from '../../../src/ports/log.ts';
 import { pause } from '../../../src/util/timers.ts';
 import type { Api, Endpoint } from './api.ts';
 import { FeishuError, signInError } from './errors.ts';
-import { agentFor, logger, sdk } from './sdk.ts';
+import { agentFor, sdk, silentLogger } from './sdk.ts';
 
 interface Options {
   api: Api;
@@ -77,9 +77,9 @@ async function connect({ api, dispatcher, signal }: Options): Promise<Connection
       appId: api.appId,
       appSecret: 'not sent',
       domain: api.origin,
-      httpInstance: offeringOnce(endpoint),
+      httpInstance: endpointStub(endpoint),
       agent: agentFor(endpoint.URL),
-      logger,
+      logger: silentLogger,
       handshakeTimeoutMs: HANDSHAKE_MS,
       // Each ping restarts the SDK's wait for a pong, so a wait that is longer than the interval would never end.
       wsConfig: { pingTimeout: Math.min(LONGEST_PONG_SECONDS, endpoint.ClientConfig.PingInterval * 0.8) },
@@ -93,7 +93,7 @@ async function connect({ api, dispatcher, signal }: Options): Promise<Connection
 }
 
 /** Answers the SDK's request for an address. It asks again only if the socket did not open, and is then made to stop. */
-function offeringOnce(endpoint: Endpoint): HttpInstance {
+function endpointStub(endpoint: Endpoint): HttpInstance {
   const ClientConfig = { ...endpoint.ClientConfig, ReconnectNonce: 0 };
   const answers = [{ code: 0, data: { ...endpoint, ClientConfig } }];
   return { request: async () => answers.pop() ?? { code: -1, data: {} } } as unknown as HttpInstance;

@@ -2,8 +2,8 @@ import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import type { Client } from '@larksuiteoapi/node-sdk';
 import { withDeadline } from '../../../src/util/timers.ts';
-import { FeishuError, refusalOf, silenceOf } from './errors.ts';
-import { agentFor, logger, originOf, sdk } from './sdk.ts';
+import { FeishuError, networkError, responseError } from './errors.ts';
+import { agentFor, originOf, sdk, silentLogger } from './sdk.ts';
 
 export interface Credentials {
   appId: string;
@@ -39,7 +39,13 @@ export class Transport {
   constructor({ appId, appSecret, domain }: Credentials) {
     this.origin = originOf(domain);
     // The SDK's own token cache keeps a token that Feishu has rejected, and hides why a request for one failed.
-    this.#client = new sdk.Client({ appId, appSecret, domain: this.origin, logger, disableTokenCache: true });
+    this.#client = new sdk.Client({
+      appId,
+      appSecret,
+      domain: this.origin,
+      logger: silentLogger,
+      disableTokenCache: true,
+    });
   }
 
   send<T>(call: Call, token?: string): Promise<T> {
@@ -52,7 +58,7 @@ export class Transport {
       const { code } = (body ?? {}) as { code?: unknown };
       if (status === 200 && code === 0) return body as T;
       const resetSeconds = Number(headers['x-ogw-ratelimit-reset'] ?? headers['retry-after']);
-      throw refusalOf({ status, code: typeof code === 'number' ? code : undefined, resetSeconds });
+      throw responseError({ status, code: typeof code === 'number' ? code : undefined, resetSeconds });
     });
   }
 
@@ -84,7 +90,7 @@ export class Transport {
     } catch (error) {
       const { response } = error as { response?: Reply };
       if (response?.status && response.status >= 300) return response;
-      throw silenceOf(error);
+      throw networkError(error);
     }
   }
 }

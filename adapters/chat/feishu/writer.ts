@@ -5,19 +5,19 @@ import type { Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { type Api, messagePath } from './api.ts';
+import type { EditThrottle } from './edit-throttle.ts';
 import { FeishuError, failedAs, hasCode, NO_TOPICS, SENSITIVE, TOO_COMPLEX } from './errors.ts';
-import type { Reader } from './reader.ts';
+import type { Phrases } from './phrases.ts';
+import type { MessageReader } from './reader.ts';
 import { type Form, render } from './render/index.ts';
-import type { Threads } from './threads.ts';
-import type { Turns } from './turns.ts';
-import type { Wording } from './words.ts';
+import type { ThreadIndex } from './thread-index.ts';
 
 interface Context {
   api: Api;
-  threads: Threads;
-  reader: Reader;
-  turns: Turns;
-  wording: Wording;
+  threads: ThreadIndex;
+  reader: MessageReader;
+  throttle: EditThrottle;
+  phrases: Phrases;
   log: Log;
 }
 
@@ -33,13 +33,13 @@ interface Posted {
   thread_id?: string;
 }
 
-const MOST_FILE_BYTES = 30_000_000;
+const MAX_FILE_BYTES = 30_000_000;
 
 /** All that the bot writes in Feishu, each message once. */
-export class Writer {
+export class MessageWriter {
   readonly #context: Context;
   /** The tags of posts that may have arrived unseen. */
-  readonly #doubtful = new Set<string>();
+  readonly #unconfirmed = new Set<string>();
   /** Files that are uploaded but not known to be posted. Once one is, the same file may be asked for again. */
   readonly #uploaded = new Map<string, Outgoing>();
 
@@ -51,12 +51,12 @@ export class Writer {
     const tag = tagOf(thread, key);
     return this.#show(view, tag, async (content) => {
       const id = await this.#reply(thread, { msg_type: 'interactive', content, uuid: tag }, tag).catch((error) => {
-        if (failedAs(error, 'unknown_outcome')) this.#doubtful.add(tag);
+        if (failedAs(error, 'unknown_outcome')) this.#unconfirmed.add(tag);
         throw error;
       });
       // If this was a repeat, the card still shows what the first attempt sent.
-      if (this.#doubtful.has(tag)) await this.#patch(id, content);
-      this.#doubtful.delete(tag);
+      if (this.#unconfirmed.has(tag)) await this.#patch(id, content);
+      this.#unconfirmed.delete(tag);
       return id;
     });
   }
@@ -71,13 +71,13 @@ export class Writer {
     const tag = tagOf(thread, key);
     const known = (await threads.lookUp(tag))?.message;
     if (known) return known;
-    const found = await reader.tagged(thread, tag).catch((error: unknown) => {
-      this.#doubtful.add(tag);
+    const found = await reader.findByTag(thread, tag).catch((error: unknown) => {
+      this.#unconfirmed.add(tag);
       throw error;
     });
     if (!found) return undefined;
-    this.#doubtful.delete(tag);
-    await threads.posted(thread, found.message_id, { topic: found.thread_id, tag });
+    this.#unconfirmed.delete(tag);
+    await threads.recordPost(thread, found.message_id, { topic: found.thread_id, tag });
     return found.message_id;
   }
 
@@ -96,9 +96,9 @@ export class Writer {
 
   /** Content that Feishu refuses is offered once more, in the form that its reason calls for. */
   async #show(view: View, tag: string | undefined, send: (content: string) => Promise<string>): Promise<Shown> {
-    const { wording, log } = this.#context;
+    const { phrases, log } = this.#context;
     const showAs = async (form: Form): Promise<Shown> => {
-      const { card, shortened } = render(view, { form, wording, tag });
+      const { card, shortened } = render(view, { form, phrases, tag });
       return { messageId: await send(JSON.stringify(card)), shortened };
     };
     try {
@@ -106,20 +106,22 @@ export class Writer {
     } catch (error) {
       if (!hasCode(error, [...TOO_COMPLEX, ...SENSITIVE])) throw error;
       log.warn({ error: messageOf(error) }, 'Feishu refused a card; sending a simpler one');
-      return showAs(hasCode(error, SENSITIVE) ? 'discreet' : 'simple');
+      return showAs(hasCode(error, SENSITIVE) ? 'redacted' : 'simple');
     }
   }
 
   async #patch(messageId: string, content: string): Promise<string> {
-    const { api, turns } = this.#context;
-    await turns.edit(messageId, () => api.call({ method: 'PATCH', path: messagePath(messageId), data: { content } }));
+    const { api, throttle } = this.#context;
+    await throttle.edit(messageId, () =>
+      api.call({ method: 'PATCH', path: messagePath(messageId), data: { content } }),
+    );
     return messageId;
   }
 
   async #upload({ name, content }: Attachment): Promise<Outgoing> {
     // Feishu takes no empty file.
     const file = new Blob([content || '\n']);
-    if (file.size > MOST_FILE_BYTES) throw new FeishuError('rejected', 'Feishu takes no file of more than 30 MB');
+    if (file.size > MAX_FILE_BYTES) throw new FeishuError('rejected', 'Feishu takes no file of more than 30 MB');
     const form = new FormData();
     form.set('file_type', 'stream');
     form.set('file_name', name);
@@ -132,11 +134,11 @@ export class Writer {
   /** Feishu posts in a thread only as a reply to one of its messages, and people can recall theirs. */
   async #reply(thread: Thread, outgoing: Outgoing, tag?: string): Promise<string> {
     const { threads } = this.#context;
-    const { anchor = thread.id, latest = anchor, flat = false, topic } = await threads.about(thread);
+    const { anchor = thread.id, latest = anchor, flat = false, topic } = await threads.entryOf(thread);
     for (const target of new Set([anchor, latest, thread.id === topic ? anchor : thread.id])) {
       try {
         const { message_id, thread_id } = await this.#replyTo(target, outgoing, !flat);
-        await threads.posted(thread, message_id, { topic: thread_id, tag, flat: !thread_id });
+        await threads.recordPost(thread, message_id, { topic: thread_id, tag, flat: !thread_id });
         return message_id;
       } catch (error) {
         if (!failedAs(error, 'message_gone')) throw error;

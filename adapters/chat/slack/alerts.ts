@@ -1,45 +1,48 @@
-import { asTyped } from './typed.ts';
-import type { Card, Posted } from './wire.ts';
+import { decodeText } from './decode.ts';
+import type { SlackAttachment, SlackMessage } from './types.ts';
 
 /** Any piece of Block Kit. Apps send kinds that are newer than this code, so it is read by its fields. */
-type Piece = Record<string, unknown>;
+type BlockNode = Record<string, unknown>;
 
 /** The fields that hold what a reader sees, in reading order. */
-const READ = ['title', 'text', 'fields', 'elements', 'rows', 'accessory', 'alt_text'];
-const INLINE = ['rich_text_section', 'rich_text_quote', 'rich_text_preformatted'];
+const TEXT_FIELDS = ['title', 'text', 'fields', 'elements', 'rows', 'accessory', 'alt_text'];
+const INLINE_CONTAINERS = ['rich_text_section', 'rich_text_quote', 'rich_text_preformatted'];
 
 /** All that another app's message says. Its `text` is often empty, or a summary of its blocks. */
-export function alertText({ text = '', blocks = [], attachments = [] }: Posted): string {
-  const summary = asTyped(text);
-  const rest = linesOf([read(blocks), ...attachments.map(cardText)]);
-  return linesOf([rest.includes(summary.trim()) ? '' : summary, rest]);
+export function alertText({ text = '', blocks = [], attachments = [] }: SlackMessage): string {
+  const summary = decodeText(text);
+  const rest = joinLines([blockText(blocks), ...attachments.map(attachmentText)]);
+  return joinLines([rest.includes(summary.trim()) ? '' : summary, rest]);
 }
 
-export function cardText(card: Card): string {
-  const { pretext, author_name, title, title_link, text, fields = [], blocks = [], footer, fallback = '' } = card;
+export function attachmentText(attachment: SlackAttachment): string {
+  const { pretext, author_name, title, title_link, text, fields = [], blocks = [], footer, fallback = '' } = attachment;
   const heading = title && title_link ? `${title} (${title_link})` : title;
   const facts = fields.map((field) => [field.title, field.value].filter(Boolean).join(': '));
-  const said = linesOf([asTyped(linesOf([pretext, author_name, heading, text, ...facts])), read(blocks)]);
-  return linesOf([said || asTyped(fallback), footer && asTyped(footer)]);
+  const content = joinLines([
+    decodeText(joinLines([pretext, author_name, heading, text, ...facts])),
+    blockText(blocks),
+  ]);
+  return joinLines([content || decodeText(fallback), footer && decodeText(footer)]);
 }
 
-function read(value: unknown): string {
+function blockText(value: unknown): string {
   if (typeof value === 'string') return value;
-  if (Array.isArray(value)) return linesOf(value.map(read));
+  if (Array.isArray(value)) return joinLines(value.map(blockText));
   if (typeof value !== 'object' || value === null) return '';
-  const piece = value as Piece;
-  const { type, text, url, elements } = piece;
-  if (type === 'mrkdwn') return asTyped(read(text));
-  if (type === 'user') return `@${piece.user_id}`;
-  if (type === 'channel') return `#${piece.channel_id}`;
-  if (type === 'emoji') return `:${piece.name}:`;
-  if (typeof url === 'string') return text && text !== url ? `${read(text)} (${url})` : url;
+  const node = value as BlockNode;
+  const { type, text, url, elements } = node;
+  if (type === 'mrkdwn') return decodeText(blockText(text));
+  if (type === 'user') return `@${node.user_id}`;
+  if (type === 'channel') return `#${node.channel_id}`;
+  if (type === 'emoji') return `:${node.name}:`;
+  if (typeof url === 'string') return text && text !== url ? `${blockText(text)} (${url})` : url;
   // Without an address, a button's label says nothing about what happened.
   if (type === 'button') return '';
-  if (INLINE.includes(String(type)) && Array.isArray(elements)) return elements.map(read).join('');
-  return read(READ.map((field) => piece[field]));
+  if (INLINE_CONTAINERS.includes(String(type)) && Array.isArray(elements)) return elements.map(blockText).join('');
+  return blockText(TEXT_FIELDS.map((field) => node[field]));
 }
 
-function linesOf(texts: (string | undefined)[]): string {
+function joinLines(texts: (string | undefined)[]): string {
   return texts.filter((text) => text?.trim()).join('\n');
 }

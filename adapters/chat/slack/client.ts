@@ -1,6 +1,6 @@
 import { type Logger, LogLevel, WebClient, type WebClientOptions } from '@slack/web-api';
 import type { Dispatcher } from 'undici';
-import { createDispatcher, fetchThrough } from './network.ts';
+import { createDispatcher, fetchThrough } from './proxy.ts';
 
 export const TIMEOUT_MS = 30_000;
 
@@ -18,7 +18,7 @@ export const silentLogger: Logger = {
 };
 
 /** The SDK's own retries post twice after a lost response, and let an old edit overwrite a newer one after a 429. */
-export function singleAttempt(apiUrl: string, dispatcher: Dispatcher): WebClientOptions {
+export function clientOptions(apiUrl: string, dispatcher: Dispatcher): WebClientOptions {
   return {
     slackApiUrl: apiUrl,
     retryConfig: { retries: 0 },
@@ -29,5 +29,5 @@ export function singleAttempt(apiUrl: string, dispatcher: Dispatcher): WebClient
 }
 
 export function createClient(token: string, apiUrl: string, dispatcher: Dispatcher = createDispatcher()): WebClient {
-  return new WebClient(token, { ...singleAttempt(apiUrl, dispatcher), logger: silentLogger });
+  return new WebClient(token, { ...clientOptions(apiUrl, dispatcher), logger: silentLogger });
 }

@@ -2,7 +2,7 @@ import type { WebClient } from '@slack/web-api';
 import { type Dispatcher, fetch, type Response } from 'undici';
 import type { SharedFile } from '../../../src/model/thread.ts';
 import { ChatError } from '../../../src/ports/chat.ts';
-import { attempt, networkError } from './errors.ts';
+import { networkError, withChatErrors } from './errors.ts';
 
 interface Access {
   client: WebClient;
@@ -13,25 +13,25 @@ interface Access {
 
 const FILE_HOST = 'https://files.slack.com';
 const REDIRECTS = [301, 302, 303, 307, 308];
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 /** A person's file, or nothing if it has more than `mostBytes`. */
 export async function download(
   access: Access,
   { ref, bytes = 0 }: SharedFile,
-  mostBytes: number,
+  maxBytes: number,
   signal: AbortSignal,
 ): Promise<Uint8Array | undefined> {
-  if (bytes > mostBytes) return undefined;
+  if (bytes > maxBytes) return undefined;
   const done = new AbortController();
   try {
-    const url = await addressOf(access.client, ref);
+    const url = await fileUrl(access.client, ref);
     // The address of a file that is only linked, as from a cloud drive, is whatever its sharer chose.
-    if (!url || !mayHaveToken(url, access.apiUrl)) throw new ChatError('rejected', 'The file is not stored in Slack');
-    const response = await follow(url, access, AbortSignal.any([signal, done.signal]));
-    const refusal = refusalIn(response);
+    if (!url || !isTrustedHost(url, access.apiUrl)) throw new ChatError('rejected', 'The file is not stored in Slack');
+    const response = await fetchWithRedirects(url, access, AbortSignal.any([signal, done.signal]));
+    const refusal = responseError(response);
     if (refusal) throw refusal;
-    return await readAtMost(response, mostBytes);
+    return await readAtMost(response, maxBytes);
   } catch (error) {
     signal.throwIfAborted();
     throw error instanceof ChatError ? error : networkError(error);
@@ -41,22 +41,26 @@ export async function download(
   }
 }
 
-export function mayHaveToken({ origin }: URL, apiUrl: string): boolean {
+export function isTrustedHost({ origin }: URL, apiUrl: string): boolean {
   return origin === FILE_HOST || origin === new URL(apiUrl).origin;
 }
 
 /** `ref` is an address, or a file's id if the message gave no more. */
-async function addressOf(client: WebClient, ref: string): Promise<URL | null> {
+async function fileUrl(client: WebClient, ref: string): Promise<URL | null> {
   if (URL.canParse(ref)) return new URL(ref);
-  const { file } = await attempt(() => client.files.info({ file: ref }));
+  const { file } = await withChatErrors(() => client.files.info({ file: ref }));
   return URL.parse(file?.url_private_download ?? file?.url_private ?? '');
 }
 
 /** Redirects are followed by hand, so that each host is judged before it is given the token. */
-async function follow(first: URL, { dispatcher, botToken, apiUrl }: Access, signal: AbortSignal): Promise<Response> {
+async function fetchWithRedirects(
+  first: URL,
+  { dispatcher, botToken, apiUrl }: Access,
+  signal: AbortSignal,
+): Promise<Response> {
   let url = first;
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const headers = mayHaveToken(url, apiUrl) ? { authorization: `Bearer ${botToken}` } : undefined;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const headers = isTrustedHost(url, apiUrl) ? { authorization: `Bearer ${botToken}` } : undefined;
     const response = await fetch(url, { headers, redirect: 'manual', dispatcher, signal });
     const location = response.headers.get('location');
     if (!REDIRECTS.includes(response.status) || !location) return response;
@@ -68,7 +72,7 @@ async function follow(first: URL, { dispatcher, botToken, apiUrl }: Access, sign
   throw new ChatError('rejected', 'Slack redirected the download too often, or to an unsafe address');
 }
 
-function refusalIn({ status, headers }: Response): ChatError | undefined {
+function responseError({ status, headers }: Response): ChatError | undefined {
   // Slack answers a token that may not read the file with its login page. A real HTML file comes as an attachment.
   const isPage =
     /^text\/html/i.test(headers.get('content-type') ?? '') &&
@@ -84,12 +88,12 @@ function refusalIn({ status, headers }: Response): ChatError | undefined {
   return new ChatError(code, `Slack answered HTTP ${status}`, Number(headers.get('retry-after')) * 1000 || undefined);
 }
 
-async function readAtMost({ body }: Response, mostBytes: number): Promise<Uint8Array | undefined> {
+async function readAtMost({ body }: Response, maxBytes: number): Promise<Uint8Array | undefined> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
     bytes += chunk.length;
-    if (bytes > mostBytes) return undefined;
+    if (bytes > maxBytes) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

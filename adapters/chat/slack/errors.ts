@@ -29,16 +29,16 @@ const TOKENS = {
   appToken: 'an app-level token with connections:write, which starts with xapp-',
 };
 
-export async function attempt<T>(call: () => Promise<T>): Promise<T> {
+export async function withChatErrors<T>(call: () => Promise<T>): Promise<T> {
   try {
     return await call();
   } catch (error) {
-    throw chatErrorOf(error);
+    throw toChatError(error);
   }
 }
 
 /** The message is built from codes alone. The SDK's own can quote a request header, and with it a token. */
-export function chatErrorOf(error: unknown): ChatError {
+export function toChatError(error: unknown): ChatError {
   if (error instanceof ChatError) return error;
   if (error instanceof WebAPIRateLimitedError) {
     return new ChatError('rate_limited', 'Slack is limiting the rate of calls', error.retryAfter * 1000);
@@ -70,7 +70,7 @@ export function networkError(error: unknown): ChatError {
 
 /** One line for the operator about a failure to sign in, naming the config key to look at. */
 export function tokenError(key: keyof typeof TOKENS, error: unknown): ChatError {
-  const { code, message, retryAfterMs } = chatErrorOf(error);
+  const { code, message, retryAfterMs } = toChatError(error);
   const advice =
     code === 'unauthorised'
       ? `slack.${key} must be ${TOKENS[key]}`

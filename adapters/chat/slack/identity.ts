@@ -1,7 +1,7 @@
 import type { WebClient } from '@slack/web-api';
 import { createClient } from './client.ts';
 import { tokenError } from './errors.ts';
-import { createDispatcher } from './network.ts';
+import { createDispatcher } from './proxy.ts';
 
 export interface Credentials {
   botToken: string;

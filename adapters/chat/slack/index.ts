@@ -4,13 +4,13 @@ import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { createClient } from './client.ts';
 import { download } from './download.ts';
-import { attempt, isContentRefused, slackCodeOf } from './errors.ts';
+import { isContentRefused, slackCodeOf, withChatErrors } from './errors.ts';
+import { findByKey, METADATA_TYPE, readHistory } from './history.ts';
 import { type Credentials, identify } from './identity.ts';
 import { receive } from './incoming.ts';
-import { createDispatcher } from './network.ts';
+import { createDispatcher } from './proxy.ts';
 import { type Content, render } from './render/index.ts';
 import { stayConnected } from './socket.ts';
-import { findTagged, historyOf, TAG } from './threads.ts';
 
 export { checkSlack } from './identity.ts';
 
@@ -36,7 +36,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
       const { ts = '' } = await send(content);
       return { messageId: ts, shortened };
     };
-    return attempt(() =>
+    return withChatErrors(() =>
       showAs('full').catch((error: unknown) => {
         if (!isContentRefused(error)) throw error;
         log.warn({ error: slackCodeOf(error) }, 'Slack refused a message; sending a simpler one');
@@ -74,7 +74,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
           ...content,
           channel: thread.channel,
           thread_ts: thread.id,
-          metadata: { event_type: TAG, event_payload: { key } },
+          metadata: { event_type: METADATA_TYPE, event_payload: { key } },
           parse: 'none',
           unfurl_links: false,
           unfurl_media: false,
@@ -84,21 +84,21 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
     edit: ({ channel }, ts, view) =>
       show(view, (content) => client.chat.update({ ...content, channel, ts, parse: 'none' })),
 
-    find: (thread, key) => attempt(() => findTagged(client, thread, key, botUser)),
+    find: (thread, key) => withChatErrors(() => findByKey(client, thread, key, botUser)),
 
-    history: (thread, range) => attempt(() => historyOf(client, thread, range, botUser)),
+    history: (thread, range) => withChatErrors(() => readHistory(client, thread, range, botUser)),
 
-    download: (file, mostBytes, signal) => download({ client, dispatcher, botToken, apiUrl }, file, mostBytes, signal),
+    download: (file, maxBytes, signal) => download({ client, dispatcher, botToken, apiUrl }, file, maxBytes, signal),
 
     attach: ({ channel, id }, { name, content }) =>
-      attempt(async () => {
+      withChatErrors(async () => {
         // Slack takes no empty file.
         const file = Buffer.from(content || '\n');
         await client.filesUploadV2({ channel_id: channel, thread_ts: id, filename: name, file });
       }),
 
     react: ({ channel }, timestamp) =>
-      attempt(async () => {
+      withChatErrors(async () => {
         await client.reactions.add({ channel, timestamp, name: 'eyes' }).catch((error: unknown) => {
           if (slackCodeOf(error) !== 'already_reacted') throw error;
         });

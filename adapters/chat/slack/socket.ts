@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SocketModeReceiver } from '@slack/bolt';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
-import { silentLogger, singleAttempt, TIMEOUT_MS } from './client.ts';
+import { clientOptions, silentLogger, TIMEOUT_MS } from './client.ts';
 import { tokenError } from './errors.ts';
-import { createDispatcher } from './network.ts';
-import type { Payload } from './wire.ts';
+import { createDispatcher } from './proxy.ts';
+import type { Payload } from './types.ts';
 
 interface Options {
   appToken: string;
@@ -79,7 +79,7 @@ async function connect({ appToken, apiUrl, log, signal, receive }: Options): Pro
     dispatcher,
     logger: silentLogger,
     autoReconnectEnabled: false,
-    installerOptions: { clientOptions: singleAttempt(apiUrl, dispatcher) },
+    installerOptions: { clientOptions: clientOptions(apiUrl, dispatcher) },
   });
 
   client.on('slack_event', async ({ body = {}, ack }: Envelope) => {

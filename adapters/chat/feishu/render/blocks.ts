@@ -38,10 +38,10 @@ export interface Run extends Emphasis {
 }
 
 /** Plain ASCII and no `user@`, so that what a reader takes for the host is the host. */
-const HONEST_URL = /^(?=[!-~]{1,2000}$)https?:\/\/[\w.:-]+(?:[/?#].*)?$/i;
+const SAFE_URL = /^(?=[!-~]{1,2000}$)https?:\/\/[\w.:-]+(?:[/?#].*)?$/i;
 
-export function address(url: string, emphasis: Emphasis = {}): Run {
-  return HONEST_URL.test(url) ? { text: url, as: 'link' } : { text: url, ...emphasis };
+export function urlRun(url: string, emphasis: Emphasis = {}): Run {
+  return SAFE_URL.test(url) ? { text: url, as: 'link' } : { text: url, ...emphasis };
 }
 
 export function textOf(runs: Run[]): string {
@@ -59,17 +59,17 @@ function sizeOfRow(row: Run[][]): number {
 }
 
 /** The first `chars` characters. The result is the same array if that is all of it. */
-export function cut(blocks: Block[], chars: number): Block[] {
+export function truncate(blocks: Block[], chars: number): Block[] {
   let left = chars;
   for (const [at, block] of blocks.entries()) {
     const size = sizeOf(block);
-    if (size > left) return [...blocks.slice(0, at), ...(left > 0 ? startOf(block, left) : [])];
+    if (size > left) return [...blocks.slice(0, at), ...(left > 0 ? truncateBlock(block, left) : [])];
     left -= size;
   }
   return blocks;
 }
 
-function startOf(block: Block, chars: number): Block[] {
+function truncateBlock(block: Block, chars: number): Block[] {
   if (block.kind === 'code') return [{ ...block, text: clip(block.text, chars) }];
   let left = chars;
   if (block.kind === 'table') {
@@ -93,7 +93,7 @@ function startOf(block: Block, chars: number): Block[] {
 }
 
 /** A table as a list: an item for each row, with a line for each cell. */
-export function asList({ rows: [header = [], ...rows] }: Table): Paragraph[] {
+export function tableToList({ rows: [header = [], ...rows] }: Table): Paragraph[] {
   const labelled = (cell: Run[], column: number): Run[] => {
     const name = rows.length > 0 ? textOf(header[column] ?? []) : '';
     return [{ text: column > 0 ? '\n' : '' }, ...(name ? [{ text: name, bold: true }, { text: ': ' }] : []), ...cell];

@@ -1,8 +1,8 @@
 import { clip, oneLine } from '../../../../src/util/strings.ts';
-import type { Wording } from '../words.ts';
-import { type Block, cut } from './blocks.ts';
-import { asMarkdown, asPlain, type Piece } from './pieces.ts';
+import type { Phrases } from '../phrases.ts';
+import { type Block, truncate } from './blocks.ts';
 import type { Passage, Section } from './sections.ts';
+import { type TextChunk, toMarkdown, toPlainText } from './serialize.ts';
 
 export interface Element {
   tag: string;
@@ -10,71 +10,74 @@ export interface Element {
 }
 
 /** How much is shown: the characters of each passage, label and question, and the count of buttons and of sections. */
-export type Allowance = Record<Passage['rank'] | 'question' | 'label' | 'buttons' | 'sections', number>;
+export type Limits = Record<Passage['rank'] | 'question' | 'label' | 'buttons' | 'sections', number>;
 
 /** From the most elements to the fewest. `compact` has no rules or small print, and `stacked` no rows of buttons. */
-export const LAYOUTS = ['roomy', 'compact', 'stacked'] as const;
+export const LAYOUTS = ['spacious', 'compact', 'stacked'] as const;
 
-export interface Manner {
+export interface DrawOptions {
   layout: (typeof LAYOUTS)[number];
   markup: boolean;
-  wording: Wording;
+  phrases: Phrases;
 }
 
 const FILE_NAME_CHARS = 48;
 
 export function draw(
   sections: Section[],
-  most: Allowance,
-  manner: Manner,
+  limits: Limits,
+  options: DrawOptions,
 ): { elements: Element[]; shortened: string[] } {
-  const hasRules = manner.layout === 'roomy' && sections.filter((section) => section.isRow).length > 1;
+  const hasRules = options.layout === 'spacious' && sections.filter((section) => section.isRow).length > 1;
   const elements: Element[] = [];
   const shortened: string[] = [];
-  let buttonsLeft = most.buttons;
+  let buttonsLeft = limits.buttons;
 
-  for (const { passages, buttons } of sections.slice(0, most.sections)) {
-    const pieces = passages.flatMap(({ rank, blocks, muted, file }) => {
-      const kept = cut(blocks, most[rank]);
-      if (!file || (kept === blocks && !file.partial)) return piecesOf(kept, manner, muted);
+  for (const { passages, buttons } of sections.slice(0, limits.sections)) {
+    const chunks = passages.flatMap(({ rank, blocks, muted, file }) => {
+      const kept = truncate(blocks, limits[rank]);
+      if (!file || (kept === blocks && !file.partial)) return toChunks(kept, options, muted);
       shortened.push(file.name);
-      return [...piecesOf(kept, manner), ...notice(manner.wording.shortened(clip(file.name, FILE_NAME_CHARS)), manner)];
+      return [
+        ...toChunks(kept, options),
+        ...notice(options.phrases.shortened(clip(file.name, FILE_NAME_CHARS)), options),
+      ];
     });
     const drawn = [
-      ...textElements(pieces),
-      ...buttonElements(buttons.slice(0, Math.max(0, buttonsLeft)), most, manner),
+      ...textElements(chunks),
+      ...buttonElements(buttons.slice(0, Math.max(0, buttonsLeft)), limits, options),
     ];
     buttonsLeft -= buttons.length;
     if (hasRules && elements.length > 0 && drawn.length > 0) elements.push({ tag: 'hr' });
     elements.push(...drawn);
   }
 
-  const omitted = sections.slice(most.sections);
+  const omitted = sections.slice(limits.sections);
   shortened.push(...omitted.flatMap(({ passages }) => passages.flatMap(({ file }) => file?.name ?? [])));
-  if (buttonsLeft < 0 || omitted.length > 0) elements.push(...textElements(notice(manner.wording.crowded, manner)));
+  if (buttonsLeft < 0 || omitted.length > 0) elements.push(...textElements(notice(options.phrases.crowded, options)));
   return { elements, shortened };
 }
 
-function notice(text: string, manner: Manner): Piece[] {
-  return piecesOf([{ kind: 'paragraph', runs: [{ text }] }], manner, true);
+function notice(text: string, options: DrawOptions): TextChunk[] {
+  return toChunks([{ kind: 'paragraph', runs: [{ text }] }], options, true);
 }
 
-function piecesOf(blocks: Block[], { markup, layout }: Manner, muted = false): Piece[] {
-  if (!markup) return asPlain(blocks);
-  return asMarkdown(blocks).map((piece) =>
+function toChunks(blocks: Block[], { markup, layout }: DrawOptions, muted = false): TextChunk[] {
+  if (!markup) return toPlainText(blocks);
+  return toMarkdown(blocks).map((chunk) =>
     muted
-      ? { kind: layout === 'roomy' ? 'small' : 'markdown', content: `<font color='grey'>${piece.content}</font>` }
-      : piece,
+      ? { kind: layout === 'spacious' ? 'small' : 'markdown', content: `<font color='grey'>${chunk.content}</font>` }
+      : chunk,
   );
 }
 
-function textElements(pieces: Piece[]): Element[] {
-  const merged: Piece[] = [];
-  for (const piece of pieces) {
+function textElements(chunks: TextChunk[]): Element[] {
+  const merged: TextChunk[] = [];
+  for (const chunk of chunks) {
     const last = merged.at(-1);
-    if (last?.kind === piece.kind)
-      last.content += (piece.kind === 'markdown' ? '\n\n' : piece.kind === 'small' ? '<br>' : '\n') + piece.content;
-    else merged.push({ ...piece });
+    if (last?.kind === chunk.kind)
+      last.content += (chunk.kind === 'markdown' ? '\n\n' : chunk.kind === 'small' ? '<br>' : '\n') + chunk.content;
+    else merged.push({ ...chunk });
   }
   return merged.map(({ kind, content }) =>
     kind === 'plain'
@@ -83,10 +86,10 @@ function textElements(pieces: Piece[]): Element[] {
   );
 }
 
-function buttonElements(buttons: Section['buttons'], most: Allowance, { layout }: Manner): Element[] {
+function buttonElements(buttons: Section['buttons'], limits: Limits, { layout }: DrawOptions): Element[] {
   const elements = buttons.map(({ label, action, style = 'default', question }): Element => {
-    const text = plainText(oneLine(label, most.label) || '…');
-    const asked = clip(question?.trim() ?? '', most.question);
+    const text = plainText(oneLine(label, limits.label) || '…');
+    const asked = clip(question?.trim() ?? '', limits.question);
     return {
       tag: 'button',
       text,

@@ -1,11 +1,11 @@
 import { type Span, spansOf, type Text } from '../../../../src/model/text.ts';
 import type { Body, Button, Line, Part } from '../../../../src/model/view.ts';
 import { clip } from '../../../../src/util/strings.ts';
-import { address, asList, type Block, type Run, textOf } from './blocks.ts';
-import { parse } from './parse.ts';
+import { type Block, type Run, tableToList, textOf, urlRun } from './blocks.ts';
+import { fromMarkdown } from './markdown.ts';
 
-/** `simple` has no markup. `discreet` also lacks what data-loss rules look for, and the text that is likely to hold it. */
-export type Form = 'full' | 'simple' | 'discreet';
+/** `simple` has no markup. `redacted` also lacks what data-loss rules look for, and the text that is likely to hold it. */
+export type Form = 'full' | 'simple' | 'redacted';
 
 /** Text with the buttons that stand under it: one row of a board, or what lies between rows. */
 export interface Section {
@@ -25,14 +25,14 @@ export interface Passage {
 
 /** More than a card can show, so that a huge answer is not parsed whole on every edit. */
 export const BODY_CHARS = 24_000;
-const MOST_TABLES = 4;
-const MOST_COLUMNS = 8;
+const MAX_TABLES = 4;
+const MAX_COLUMNS = 8;
 /** Not `all`, which is everyone. */
 const PERSON = /^(?!all)\w{1,64}$/i;
 const BARE_URL = /(https?:\/\/[!-;=?-~]*[\w/])/;
 const PERSONAL_DATA = /[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\d(?:[ -]?\d){6,}/g;
 
-export function sectionsOf(parts: Part[], form: Form): Section[] {
+export function toSections(parts: Part[], form: Form): Section[] {
   const sections: Section[] = [];
   for (const section of parts.map((part) => sectionOf(part, form))) {
     const last = sections.at(-1);
@@ -84,15 +84,15 @@ function fromLine({ text, tone }: Line, rank: Passage['rank'], form: Form): Pass
 function runsOf(span: Span, form: Form): Run[] {
   if ('person' in span) return [{ text: `@${span.person}`, as: PERSON.test(span.person) ? 'person' : undefined }];
   const whole = clip(span.text, BODY_CHARS);
-  const text = form === 'discreet' ? whole.replace(PERSONAL_DATA, '…') : whole;
+  const text = form === 'redacted' ? whole.replace(PERSONAL_DATA, '…') : whole;
   const { bold } = span;
   if (span.code) return [{ text, bold, as: 'code' }];
-  return text.split(BARE_URL).map((piece, at) => (at % 2 === 1 ? address(piece, { bold }) : { text: piece, bold }));
+  return text.split(BARE_URL).map((chunk, at) => (at % 2 === 1 ? urlRun(chunk, { bold }) : { text: chunk, bold }));
 }
 
 function fromBody({ text, format, fileName }: Body, form: Form): Passage {
   const source = clip(text, BODY_CHARS);
-  const parsed = format === 'markdown' && form === 'full' ? parse(source) : undefined;
+  const parsed = format === 'markdown' && form === 'full' ? fromMarkdown(source) : undefined;
   const language = /\.(?:diff|patch)$/.test(fileName) ? 'diff' : undefined;
   const blocks = parsed ?? (source ? [{ kind: 'code', text: source, language }] : []);
   return { rank: 'body', blocks, file: { name: fileName, partial: source !== text } };
@@ -100,11 +100,11 @@ function fromBody({ text, format, fileName }: Body, form: Form): Passage {
 
 /** Feishu refuses a card with many tables, and a phone cannot show a wide one. */
 function limitTables(passages: Passage[]): void {
-  let left = MOST_TABLES;
+  let left = MAX_TABLES;
   for (const passage of passages) {
     passage.blocks = passage.blocks.flatMap((block): Block[] => {
       if (block.kind !== 'table') return [block];
-      return (block.rows[0]?.length ?? 0) <= MOST_COLUMNS && left-- > 0 ? [block] : asList(block);
+      return (block.rows[0]?.length ?? 0) <= MAX_COLUMNS && left-- > 0 ? [block] : tableToList(block);
     });
   }
 }

@@ -1,8 +1,8 @@
 import type { ActionsBlock, Button, ContextBlock, PlainTextElement, RichTextBlock } from '@slack/web-api';
 import { plain } from '../../../../src/model/text.ts';
 import { clip } from '../../../../src/util/strings.ts';
-import type { Labelled } from './cards.ts';
-import { type Paragraph, type Prose, paragraph, type Run, sizeOf, textOf, words } from './prose.ts';
+import { type Paragraph, type Paragraphs, paragraph, type Run, sizeOf, textOf, textRun } from './paragraphs.ts';
+import type { LabelledButton } from './sections.ts';
 
 type Element = RichTextBlock['elements'][number];
 
@@ -12,9 +12,9 @@ const QUESTION_CHARS = 300;
 const ANSWER_CHARS = 30;
 
 /** One block, or none for empty prose. */
-export function richTextBlock(prose: Prose): RichTextBlock[] {
+export function richTextBlock(paragraphs: Paragraphs): RichTextBlock[] {
   const groups: [Paragraph, ...Paragraph[]][] = [];
-  for (const next of prose) {
+  for (const next of paragraphs) {
     const group = groups.at(-1);
     const last = group?.at(-1);
     if (group && last && continues(last, next)) group.push(next);
@@ -33,14 +33,14 @@ function continues(last: Paragraph, next: Paragraph): boolean {
 function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Element {
   const [{ kind, runs, indent, number, spaced }] = group;
   // Slack leaves no room under a list or a quote, as it does under code.
-  const gap = spaced && above && above.kind !== 'code' ? [words('\n')] : [];
+  const gap = spaced && above && above.kind !== 'code' ? [textRun('\n')] : [];
   switch (kind) {
     case 'plain':
-      return { type: 'rich_text_section', elements: [...gap, ...asLines(group)] };
+      return { type: 'rich_text_section', elements: [...gap, ...joinLines(group)] };
     case 'quote':
-      return { type: 'rich_text_quote', elements: asLines(group) };
+      return { type: 'rich_text_quote', elements: joinLines(group) };
     case 'code':
-      return { type: 'rich_text_preformatted', elements: runs.map((run) => words(textOf(run))) };
+      return { type: 'rich_text_preformatted', elements: runs.map((run) => textRun(textOf(run))) };
     case 'item':
       return {
         type: 'rich_text_list',
@@ -51,15 +51,17 @@ function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Eleme
   }
 }
 
-function asLines(prose: Prose): Run[] {
-  const lines = prose.flatMap(({ runs, spaced }, at) => (at === 0 ? runs : [words(spaced ? '\n\n' : '\n'), ...runs]));
+function joinLines(paragraphs: Paragraphs): Run[] {
+  const lines = paragraphs.flatMap(({ runs, spaced }, at) =>
+    at === 0 ? runs : [textRun(spaced ? '\n\n' : '\n'), ...runs],
+  );
   return paragraph('plain', lines).flatMap(({ runs }) => runs);
 }
 
 /** Small grey print, if the lines fit in it. It has no styles: those would need markup, which cannot be escaped. */
-export function contextBlock(prose: Prose): ContextBlock | undefined {
-  if (sizeOf(prose) > CONTEXT_CHARS) return undefined;
-  const unstyled = asLines(prose).map((run) => (run.type === 'user' ? run : words(textOf(run))));
+export function contextBlock(paragraphs: Paragraphs): ContextBlock | undefined {
+  if (sizeOf(paragraphs) > CONTEXT_CHARS) return undefined;
+  const unstyled = joinLines(paragraphs).map((run) => (run.type === 'user' ? run : textRun(textOf(run))));
   const elements = paragraph('plain', unstyled)
     .flatMap(({ runs }) => runs)
     .filter((run) => textOf(run).trim())
@@ -71,11 +73,11 @@ export function contextBlock(prose: Prose): ContextBlock | undefined {
   return elements.length > 0 && elements.length <= CONTEXT_ELEMENTS ? { type: 'context', elements } : undefined;
 }
 
-export function actionsBlock(buttons: Labelled[]): ActionsBlock {
+export function actionsBlock(buttons: LabelledButton[]): ActionsBlock {
   return { type: 'actions', elements: buttons.map(buttonOf) };
 }
 
-function buttonOf({ label, action, style, confirm, goBack }: Labelled, index: number): Button {
+function buttonOf({ label, action, style, confirm, goBack }: LabelledButton, index: number): Button {
   const button: Button = { type: 'button', action_id: `button${index}`, text: plainText(label), value: action, style };
   if (confirm === undefined) return button;
   const dialog = {
@@ -88,5 +90,5 @@ function buttonOf({ label, action, style, confirm, goBack }: Labelled, index: nu
 }
 
 function plainText(text: string): PlainTextElement {
-  return { type: 'plain_text', text: words(text).text, emoji: false };
+  return { type: 'plain_text', text: textRun(text).text, emoji: false };
 }

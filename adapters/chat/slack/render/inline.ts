@@ -1,10 +1,10 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { type Run, type Style, textOf, words } from './prose.ts';
+import { type Run, type Style, textOf, textRun } from './paragraphs.ts';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0' };
 
 /** Plain ASCII and no `user@`, so that what a reader takes for the host is the host. */
-const HONEST_URL = /^(?=[!-~]{1,2000}$)(?:https?:\/\/[\w.:-]+(?:[/?#][^<>|]*)?|mailto:[^<>|]+)$/i;
+const SAFE_URL = /^(?=[!-~]{1,2000}$)(?:https?:\/\/[\w.:-]+(?:[/?#][^<>|]*)?|mailto:[^<>|]+)$/i;
 
 export function inline(tokens: Token[], style: Style = {}): Run[] {
   return (tokens as MarkedToken[]).flatMap((token) => runsOf(token, style));
@@ -18,23 +18,24 @@ function runsOf(token: MarkedToken, style: Style): Run[] {
       return inline(token.tokens, { ...style, italic: true });
     case 'del':
       // marked also strikes between single tildes, which in an answer are home directories and rough numbers.
-      if (!token.raw.startsWith('~~')) return [words('~', style), ...inline(token.tokens, style), words('~', style)];
+      if (!token.raw.startsWith('~~'))
+        return [textRun('~', style), ...inline(token.tokens, style), textRun('~', style)];
       return inline(token.tokens, { ...style, strike: true });
     case 'codespan':
-      return [words(token.text, { ...style, code: true })];
+      return [textRun(token.text, { ...style, code: true })];
     case 'link':
     case 'image':
       return link(token, style);
     case 'br':
-      return [words('\n')];
+      return [textRun('\n')];
     case 'checkbox':
       return [];
     case 'escape':
-      return [words(token.text, style)];
+      return [textRun(token.text, style)];
     case 'text':
-      return [words(decode(token.text), style)];
+      return [textRun(decode(token.text), style)];
     default:
-      return [words(token.raw, style)];
+      return [textRun(token.raw, style)];
   }
 }
 
@@ -42,10 +43,10 @@ function runsOf(token: MarkedToken, style: Style): Run[] {
 function link({ href, tokens }: Tokens.Link | Tokens.Image, style: Style): Run[] {
   const label = inline(tokens, style);
   const text = label.map(textOf).join('');
-  const target: Run = HONEST_URL.test(href) ? { type: 'link', url: href } : words(href, style);
+  const target: Run = SAFE_URL.test(href) ? { type: 'link', url: href } : textRun(href, style);
   if (text === '' || text === href) return [target];
   if (['', `mailto:${text}`, `http://${text}`].includes(href)) return label;
-  return [...label, words(' ('), target, words(')')];
+  return [...label, textRun(' ('), target, textRun(')')];
 }
 
 /** The lexer resolves numeric references, but leaves named ones for a browser. */

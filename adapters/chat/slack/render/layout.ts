@@ -1,9 +1,9 @@
 import type { KnownBlock } from '@slack/web-api';
 import { actionsBlock, contextBlock, richTextBlock } from './blocks.ts';
-import type { Card, Passage } from './cards.ts';
-import { type Prose, paragraph, styled, words } from './prose.ts';
+import { type Paragraphs, paragraph, styled, textRun } from './paragraphs.ts';
+import type { Passage, Section } from './sections.ts';
 
-const MOST_BLOCKS = 50;
+const MAX_BLOCKS = 50;
 const BUTTONS_PER_BLOCK = 25;
 const DIVIDER: KnownBlock = { type: 'divider' };
 
@@ -11,68 +11,71 @@ const DIVIDER: KnownBlock = { type: 'divider' };
  * The roomiest layout that stays within Slack's count of blocks. Dividers go first, then the small print of muted
  * lines, which needs its own. Last, rows share blocks, and are numbered so that each button still names its row.
  */
-export function layOut(cards: Card[]): KnownBlock[] {
-  const drawn = cards.map(roomy).filter((card) => card.length > 0);
-  const severalRows = cards.filter((card) => card.isRow).length > 1;
-  let blocks = drawn.flatMap((card, at) => (severalRows && at > 0 ? [DIVIDER, ...card] : card));
-  if (blocks.length > MOST_BLOCKS) blocks = drawn.flat();
-  for (let size = 1; blocks.length > MOST_BLOCKS && size <= cards.length; size++) {
-    blocks = chunks(size === 1 ? cards : numbered(cards), size).flatMap(compact);
+export function layOut(sections: Section[]): KnownBlock[] {
+  const drawn = sections.map(spaciousBlocks).filter((section) => section.length > 0);
+  const severalRows = sections.filter((section) => section.isRow).length > 1;
+  let blocks = drawn.flatMap((section, at) => (severalRows && at > 0 ? [DIVIDER, ...section] : section));
+  if (blocks.length > MAX_BLOCKS) blocks = drawn.flat();
+  for (let size = 1; blocks.length > MAX_BLOCKS && size <= sections.length; size++) {
+    blocks = chunks(size === 1 ? sections : numbered(sections), size).flatMap(compactBlocks);
   }
   return blocks;
 }
 
-function roomy(card: Card): KnownBlock[] {
+function spaciousBlocks(section: Section): KnownBlock[] {
   const blocks: KnownBlock[] = [];
-  let pending: Prose = [];
-  for (const passage of gathered(card.passages)) {
-    const smallPrint = passage.muted && contextBlock(passage.prose);
-    if (smallPrint) {
-      blocks.push(...richTextBlock(pending), smallPrint);
+  let pending: Paragraphs = [];
+  for (const passage of mergeMuted(section.passages)) {
+    const context = passage.muted && contextBlock(passage.paragraphs);
+    if (context) {
+      blocks.push(...richTextBlock(pending), context);
       pending = [];
-    } else pending.push(...proseOf(passage));
+    } else pending.push(...paragraphsOf(passage));
   }
-  return [...blocks, ...richTextBlock(pending), ...buttonsOf([card])];
+  return [...blocks, ...richTextBlock(pending), ...buttonsOf([section])];
 }
 
 /** Muted lines in a row share a block, since each block has a margin. A mention would not stay on its line. */
-function gathered(passages: Passage[]): Passage[] {
-  const shares = ({ muted, prose }: Passage): boolean =>
-    muted === true && prose.every(({ runs }) => runs.every((run) => run.type !== 'user'));
+function mergeMuted(passages: Passage[]): Passage[] {
+  const shares = ({ muted, paragraphs }: Passage): boolean =>
+    muted === true && paragraphs.every(({ runs }) => runs.every((run) => run.type !== 'user'));
   const result: Passage[] = [];
   for (const next of passages) {
     const last = result.at(-1);
     if (last && shares(last) && shares(next))
-      result[result.length - 1] = { ...last, prose: [...last.prose, ...next.prose] };
+      result[result.length - 1] = { ...last, paragraphs: [...last.paragraphs, ...next.paragraphs] };
     else result.push(next);
   }
   return result;
 }
 
-function compact(cards: Card[]): KnownBlock[] {
-  return [...richTextBlock(cards.flatMap((card) => card.passages.flatMap(proseOf))), ...buttonsOf(cards)];
+function compactBlocks(sections: Section[]): KnownBlock[] {
+  return [
+    ...richTextBlock(sections.flatMap((section) => section.passages.flatMap(paragraphsOf))),
+    ...buttonsOf(sections),
+  ];
 }
 
-function proseOf({ prose, muted }: Passage): Prose {
-  return muted ? prose.map((line) => ({ ...line, runs: styled(line.runs, { italic: true }) })) : prose;
+function paragraphsOf({ paragraphs, muted }: Passage): Paragraphs {
+  return muted ? paragraphs.map((line) => ({ ...line, runs: styled(line.runs, { italic: true }) })) : paragraphs;
 }
 
-function buttonsOf(cards: Card[]): KnownBlock[] {
-  const buttons = cards.flatMap((card) => card.buttons);
+function buttonsOf(sections: Section[]): KnownBlock[] {
+  const buttons = sections.flatMap((section) => section.buttons);
   return chunks(buttons, BUTTONS_PER_BLOCK).map(actionsBlock);
 }
 
-function numbered(cards: Card[]): Card[] {
-  const rows = cards.filter((card) => card.isRow);
-  return cards.map((card) => {
-    if (!card.isRow) return card;
-    const prefix = `${rows.indexOf(card) + 1} · `;
-    const [title, ...rest] = card.passages;
-    const prose = paragraph('plain', [words(prefix), ...(title?.prose[0]?.runs ?? [])], { spaced: true });
+function numbered(sections: Section[]): Section[] {
+  const rows = sections.filter((section) => section.isRow);
+  return sections.map((section) => {
+    if (!section.isRow) return section;
+    const prefix = `${rows.indexOf(section) + 1} · `;
+    const [title, ...rest] = section.passages;
+    const paragraphs = paragraph('plain', [textRun(prefix), ...(title?.paragraphs[0]?.runs ?? [])], { spaced: true });
     return {
-      ...card,
-      passages: [{ rank: 'line', prose }, ...rest],
-      buttons: card.buttons.map((button) => ({ ...button, label: prefix + button.label })),
+      ...section,
+      passages: [{ rank: 'line', paragraphs }, ...rest],
+      buttons: section.buttons.map((button) => ({ ...button, label: prefix + button.label })),
     };
   });
 }

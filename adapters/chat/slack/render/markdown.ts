@@ -1,14 +1,14 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { inline } from './inline.ts';
 import { lex } from './lexer.ts';
-import { type Prose, paragraph, type Run, type Style, textOf, words } from './prose.ts';
+import { type Paragraphs, paragraph, type Run, type Style, textOf, textRun } from './paragraphs.ts';
 
 const DEEPEST_INDENT = 4;
 /** About as many monospaced characters as a phone shows on one line. */
 const PHONE_COLUMNS = 36;
 
 /** Markdown as prose, or nothing if it is nested too deeply to parse. */
-export function fromMarkdown(source: string): Prose | undefined {
+export function fromMarkdown(source: string): Paragraphs | undefined {
   try {
     return blocks(lex(source), 0);
   } catch {
@@ -16,7 +16,7 @@ export function fromMarkdown(source: string): Prose | undefined {
   }
 }
 
-function blocks(tokens: Token[], depth: number): Prose {
+function blocks(tokens: Token[], depth: number): Paragraphs {
   // Without extensions the lexer makes only marked's own kinds of token.
   const shown = (tokens as MarkedToken[]).filter(({ type }) => type !== 'space');
   return shown.flatMap((token, at) => {
@@ -26,7 +26,7 @@ function blocks(tokens: Token[], depth: number): Prose {
   });
 }
 
-function block(token: MarkedToken, depth: number): Prose {
+function block(token: MarkedToken, depth: number): Paragraphs {
   switch (token.type) {
     case 'checkbox':
       return [];
@@ -36,7 +36,7 @@ function block(token: MarkedToken, depth: number): Prose {
     case 'text':
       return spaced(inline(token.tokens ?? [token]));
     case 'code':
-      return paragraph('code', [words(token.text)]);
+      return paragraph('code', [textRun(token.text)]);
     case 'blockquote':
       return blocks(token.tokens, depth).map((line) => (line.kind === 'plain' ? { ...line, kind: 'quote' } : line));
     case 'list':
@@ -44,29 +44,29 @@ function block(token: MarkedToken, depth: number): Prose {
         listItem(item, depth, token.start === '' ? undefined : token.start + at),
       );
     case 'table':
-      return overflows(token) ? paragraph('code', [words(token.raw.trimEnd())]) : table(token, depth);
+      return overflows(token) ? paragraph('code', [textRun(token.raw.trimEnd())]) : table(token, depth);
     case 'hr':
-      return spaced([words('———')]);
+      return spaced([textRun('———')]);
     default:
-      return spaced([words(token.raw.trimEnd())]);
+      return spaced([textRun(token.raw.trimEnd())]);
   }
 }
 
-function spaced(runs: Run[]): Prose {
+function spaced(runs: Run[]): Paragraphs {
   return paragraph('plain', runs, { spaced: true });
 }
 
 /** An item in Slack holds only text, so code and nested lists follow it. */
-function listItem({ tokens, task, checked }: Tokens.ListItem, depth: number, number?: number): Prose {
+function listItem({ tokens, task, checked }: Tokens.ListItem, depth: number, number?: number): Paragraphs {
   const content = blocks(tokens, depth + 1);
   const firstOther = content.findIndex((line) => line.kind !== 'plain');
   const own = firstOther === -1 ? content : content.slice(0, firstOther);
-  const text = own.flatMap(({ runs }, at) => (at === 0 ? runs : [words('\n'), ...runs]));
-  const box = task ? [words(checked ? '☑ ' : '☐ ')] : [];
+  const text = own.flatMap(({ runs }, at) => (at === 0 ? runs : [textRun('\n'), ...runs]));
+  const box = task ? [textRun(checked ? '☑ ' : '☐ ')] : [];
   return [...item([...box, ...text], depth, number), ...content.slice(own.length)];
 }
 
-function item(runs: Run[], depth: number, number?: number): Prose {
+function item(runs: Run[], depth: number, number?: number): Paragraphs {
   return paragraph('item', runs, { indent: Math.min(depth, DEEPEST_INDENT), number });
 }
 
@@ -90,20 +90,20 @@ function cellOf({ tokens }: Tokens.TableCell, style?: Style): Run[] {
 }
 
 /** A grid if a phone can show it aligned. Otherwise a list, with an item for each row and its cells under it. */
-function table({ header, rows, align }: Tokens.Table, depth: number): Prose {
+function table({ header, rows, align }: Tokens.Table, depth: number): Paragraphs {
   const cells = [header, ...rows].map((row) => row.map((cell) => cellOf(cell).map(textOf).join('')));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   const padded = (cell: string, column: number): string =>
     align[column] === 'right' ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
   const lines = cells.map((row) => row.map(padded).join('  '));
   const aligns = lines.every((line) => line.length <= PHONE_COLUMNS && /^[ -~]*$/.test(line));
-  if (aligns || rows.length === 0) return paragraph('code', [words(lines.map((line) => line.trimEnd()).join('\n'))]);
+  if (aligns || rows.length === 0) return paragraph('code', [textRun(lines.map((line) => line.trimEnd()).join('\n'))]);
 
   return rows.flatMap((row) => {
     const fields = row.flatMap((cell, column) => {
       const name = inline(header[column]?.tokens ?? []);
       const value = cellOf(cell, column === 0 ? { bold: true } : {});
-      return [words(column === 0 ? '' : '\n'), ...name, words(name.length > 0 ? ': ' : ''), ...value];
+      return [textRun(column === 0 ? '' : '\n'), ...name, textRun(name.length > 0 ? ': ' : ''), ...value];
     });
     return item(fields, depth);
   });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { contentOf } from '../../../../adapters/chat/feishu/content.ts';
+import { parseContent } from '../../../../adapters/chat/feishu/content.ts';
 import { textView } from '../../../../src/model/view.ts';
 import { board, row, started, threadOf } from './setup.ts';
 
@@ -47,7 +47,7 @@ test.each([
   ['post', { content: 7 }, ''],
   ['text', null, ''],
 ])('a %s of %j says %j', (type, content, text) => {
-  expect(contentOf({ id: 'om_1', type, content: JSON.stringify(content) }, []).text).toBe(text);
+  expect(parseContent({ id: 'om_1', type, content: JSON.stringify(content) }, []).text).toBe(text);
 });
 
 test('other bots, edits and stickers start nothing', async () => {

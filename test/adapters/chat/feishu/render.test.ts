@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
+import { PHRASES } from '../../../../adapters/chat/feishu/phrases.ts';
 import { type Form, render } from '../../../../adapters/chat/feishu/render/index.ts';
-import { WORDING } from '../../../../adapters/chat/feishu/words.ts';
 import { code, mention, say } from '../../../../src/model/text.ts';
 import { type Body, textView, type View } from '../../../../src/model/view.ts';
 import { breachOf } from '../../../support/feishu/limits.ts';
@@ -10,8 +10,8 @@ import { buttonsIn, type Card, markdownIn, pingsOf, visibleText } from '../../..
 import { anyBoard, anyString, buttonsOf, SEEDED } from '../boards.ts';
 import { board, body, row } from './setup.ts';
 
-function drawn(view: View, form: Form = 'full', wording = WORDING.en) {
-  const { card, shortened } = render(view, { form, wording, tag: 't0123456789abcdef012' });
+function drawn(view: View, form: Form = 'full', phrases = PHRASES.en) {
+  const { card, shortened } = render(view, { form, phrases, tag: 't0123456789abcdef012' });
   const content = JSON.stringify(card);
   expect(breachOf(content)).toBeUndefined();
   return { card: JSON.parse(content) as Card, shortened };
@@ -30,7 +30,7 @@ function html(answer: string): string {
 }
 
 test('any board is inside the limits, keeps every button and mentions nobody else', () => {
-  const forms = fc.constantFrom<Form>('full', 'full', 'full', 'simple', 'discreet');
+  const forms = fc.constantFrom<Form>('full', 'full', 'full', 'simple', 'redacted');
   fc.assert(
     fc.property(anyBoard('UALICE'), forms, (view, form) => {
       const { card } = drawn(view, form);
@@ -96,7 +96,7 @@ test('nobody is called everyone', () => {
 
 test('long answers share the room, and each says where the rest is', () => {
   const rows = ['a', 'b'].map((id) => row(id, [body('很长。'.repeat(9000), `${id}.md`)]));
-  const { card, shortened } = drawn(board(...rows, row('c', [body('Short.', 'c.md')])), 'full', WORDING.zh);
+  const { card, shortened } = drawn(board(...rows, row('c', [body('Short.', 'c.md')])), 'full', PHRASES.zh);
   expect(shortened).toEqual(['a.md', 'b.md']);
   expect(visibleText(card)).toMatch(/(很长。){1000}.*全文见 a\.md.*(很长。){1000}.*全文见 b\.md.*Short\./s);
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { mayHaveToken } from '../../../../adapters/chat/slack/download.ts';
+import { isTrustedHost } from '../../../../adapters/chat/slack/download.ts';
 import type { Upload } from '../../../support/slack/index.ts';
 import { started } from './setup.ts';
 
@@ -37,7 +37,7 @@ test.each([
   ['https://files.slack.com@other.example/a.png', false],
   ['https://gateway.example:8443/a.png', false],
 ])('%s may have the token: %s', (url, expected) => {
-  expect(mayHaveToken(new URL(url), 'https://gateway.example/api/')).toBe(expected);
+  expect(isTrustedHost(new URL(url), 'https://gateway.example/api/')).toBe(expected);
 });
 
 test('a file that is stored elsewhere is not asked for', async () => {

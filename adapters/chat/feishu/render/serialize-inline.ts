@@ -16,23 +16,23 @@ function entity(character: string): string {
 }
 
 /** A bare newline is a soft break, which Feishu may ignore. */
-function escaped(text: string): string {
+function escapeMarkdown(text: string): string {
   return text.replace(SPECIAL, entity).replace(/\r\n?|[\n\u2028\u2029]/g, '<br>');
 }
 
-export function fenceFor(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(least, longest + 1));
+export function fenceFor(text: string, min: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 0);
+  return '`'.repeat(Math.max(min, longest + 1));
 }
 
 /** Runs as one line of Feishu's Markdown, in which nothing is markup but what is put there here. */
-export function inline(runs: Run[], inTable = false): string {
+export function serializeRuns(runs: Run[], inTable = false): string {
   let line = '';
   let afterMarks = false;
   let needsGuard = false;
-  for (const { marks, members } of grouped(runs)) {
-    const whole = members.map((run) => written(run, inTable)).join('');
-    const [before, inner, after] = marks ? trimmed(whole) : [whole, '', ''];
+  for (const { marks, members } of groupByEmphasis(runs)) {
+    const whole = members.map((run) => serializeRun(run, inTable)).join('');
+    const [before, inner, after] = marks ? splitPadding(whole) : [whole, '', ''];
     // Emphasis that has punctuation at its edge counts only if no letter touches it from outside, and Chinese has no
     // spaces. Written as an entity, that letter looks the same and passes for punctuation.
     line += needsGuard ? before.replace(STARTS_WITH_WORD, entity) : before;
@@ -46,11 +46,11 @@ export function inline(runs: Run[], inTable = false): string {
     afterMarks = !after;
     needsGuard = afterMarks && (isMixed || !/[\p{L}\p{N}]$/u.test(inner.slice(-2)));
   }
-  return trimmed(line)[1].replace(OPENS_BLOCK, entity);
+  return splitPadding(line)[1].replace(OPENS_BLOCK, entity);
 }
 
 /** The space before, the text, and the space after. */
-function trimmed(text: string): [string, string, string] {
+function splitPadding(text: string): [string, string, string] {
   const start = SPACES.exec(text)?.[0].length ?? 0;
   let end = text.length;
   while (end > start) {
@@ -62,7 +62,7 @@ function trimmed(text: string): [string, string, string] {
 }
 
 /** Neighbours of one emphasis share their marks, and those of one kind too are joined, to be escaped as a whole. */
-function grouped(runs: Run[]): { marks: string; members: Run[] }[] {
+function groupByEmphasis(runs: Run[]): { marks: string; members: Run[] }[] {
   const groups: { marks: string; members: Run[] }[] = [];
   for (const run of runs.filter(({ text }) => text)) {
     const marks = `${run.strike ? '~~' : ''}${run.bold ? '**' : ''}${run.italic ? '*' : ''}`;
@@ -75,7 +75,7 @@ function grouped(runs: Run[]): { marks: string; members: Run[] }[] {
   return groups;
 }
 
-function written({ text, as }: Run, inTable: boolean): string {
+function serializeRun({ text, as }: Run, inTable: boolean): string {
   switch (as) {
     case 'person':
       return `<at id=${text.slice(1)}></at>`;
@@ -85,17 +85,17 @@ function written({ text, as }: Run, inTable: boolean): string {
         (special) => `%${special.charCodeAt(0).toString(16).toUpperCase()}`,
       );
       // The `&` of a query must stay as it is, unless it would be read as an entity.
-      return `[${escaped(text)}](${target.replace(/&(?=#?\w+;)/g, '&amp;')})`;
+      return `[${escapeMarkdown(text)}](${target.replace(/&(?=#?\w+;)/g, '&amp;')})`;
     }
     case 'code': {
       if (MENTION_TAG.test(text) || /[\r\n\u2028\u2029]/.test(text) || (inTable && text.includes('|')))
-        return escaped(text);
+        return escapeMarkdown(text);
       const fence = fenceFor(text, 1);
       const pad = /^[` ]|[` ]$/.test(text) && /[^ ]/.test(text) ? ' ' : '';
       return `${fence}${pad}${text}${pad}${fence}`;
     }
     default:
       // Before a link, it would make an image of it.
-      return escaped(text).replace(/!$/, entity);
+      return escapeMarkdown(text).replace(/!$/, entity);
   }
 }

@@ -1,7 +1,7 @@
 import type { Language } from '../../../src/model/text.ts';
 
 /** The little that the adapter says for itself. */
-export interface Wording {
+export interface Phrases {
   shortened(fileName: string): string;
   crowded: string;
   withheld: string;
@@ -10,7 +10,7 @@ export interface Wording {
   clickFailed: string;
 }
 
-export const WORDING: Record<Language, Wording> = {
+export const PHRASES: Record<Language, Phrases> = {
   en: {
     shortened: (fileName) => `Shortened. The whole text is in ${fileName}`,
     crowded: 'Not everything fits on this card. Each button also works as a typed command.',

@@ -3,13 +3,13 @@ import { after, pause } from '../../../src/util/timers.ts';
 const EDITS_PER_SECOND = 5;
 
 /** Holds an edit of a card back for the moments in which Feishu would refuse it or undo it. */
-export class Turns {
+export class EditThrottle {
   /** For each card, promises that settle when a click has been answered or an edit is a second old. */
   readonly #clicks = new Map<string, Set<Promise<unknown>>>();
   readonly #edits = new Map<string, Set<Promise<unknown>>>();
 
   /** An edit that arrives before the answer to a click can be undone by it. `answer` must not reject. */
-  answering(messageId: string, answer: Promise<unknown>): void {
+  holdUntilAnswered(messageId: string, answer: Promise<unknown>): void {
     // The pause lets the SDK send the answer first.
     track(
       this.#clicks,

@@ -3,7 +3,7 @@
 /** What Socket Mode delivers. Which fields are present depends on `type`. */
 export interface Payload {
   type?: string;
-  event?: Posted;
+  event?: SlackMessage;
   user?: { id: string };
   container?: { channel_id?: string; message_ts?: string; thread_ts?: string };
   message?: { thread_ts?: string };
@@ -11,7 +11,7 @@ export interface Payload {
 }
 
 /** A message, as an event or in a thread. Only an event names its channel. */
-export interface Posted {
+export interface SlackMessage {
   type?: string;
   subtype?: string;
   channel?: string;
@@ -24,13 +24,13 @@ export interface Posted {
   thread_ts?: string;
   text?: string;
   blocks?: unknown[];
-  attachments?: Card[];
-  files?: Upload[];
+  attachments?: SlackAttachment[];
+  files?: SlackFile[];
   metadata?: { event_type?: string; event_payload?: { key?: string } };
 }
 
 /** What Slack calls an attachment: an app's coloured card, a link's preview or a forwarded message. */
-export interface Card {
+export interface SlackAttachment {
   is_share?: boolean;
   fallback?: string;
   pretext?: string;
@@ -43,7 +43,7 @@ export interface Card {
   footer?: string;
 }
 
-export interface Upload {
+export interface SlackFile {
   id?: string;
   name?: string;
   title?: string;

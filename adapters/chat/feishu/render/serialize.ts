@@ -1,30 +1,30 @@
-import { asList, type Block, type Code, type Paragraph, type Table, textOf } from './blocks.ts';
-import { fenceFor, inline, MENTION_TAG } from './inline.ts';
+import { type Block, type Code, type Paragraph, type Table, tableToList, textOf } from './blocks.ts';
+import { fenceFor, MENTION_TAG, serializeRuns } from './serialize-inline.ts';
 
 /** What becomes one element of a card, or shares one with neighbours of its kind. Feishu reads no markup in `plain`. */
-export interface Piece {
+export interface TextChunk {
   kind: 'markdown' | 'small' | 'plain';
   content: string;
 }
 
 /** Blocks in Feishu's Markdown, but for code that is safe and exact only as plain text. */
-export function asMarkdown(blocks: Block[]): Piece[] {
-  const pieces: Piece[] = [];
+export function toMarkdown(blocks: Block[]): TextChunk[] {
+  const chunks: TextChunk[] = [];
   /** The indent that each open list item asks of what it holds. */
   let indents: string[] = [];
   let previous: Paragraph | undefined;
 
   function add(content: string, gap = '\n\n'): void {
-    const last = pieces.at(-1);
+    const last = chunks.at(-1);
     if (last?.kind === 'markdown') last.content += gap + content;
-    else pieces.push({ kind: 'markdown', content });
+    else chunks.push({ kind: 'markdown', content });
   }
 
   for (const block of blocks) {
     if (block.kind !== 'paragraph') {
       // Code stands at the margin even in a list, since an indent could end up in it. That closes the list.
       if (block.kind === 'table') add(tableOf(block));
-      else if (MENTION_TAG.test(block.text)) pieces.push({ kind: 'plain', content: block.text });
+      else if (MENTION_TAG.test(block.text)) chunks.push({ kind: 'plain', content: block.text });
       else if (block.text) add(fenced(block));
       else continue;
       indents = [];
@@ -33,7 +33,7 @@ export function asMarkdown(blocks: Block[]): Piece[] {
     }
 
     const { quoted, marker, depth = 0 } = block;
-    const text = inline(block.runs) || (marker ? '&nbsp;' : '');
+    const text = serializeRuns(block.runs) || (marker ? '&nbsp;' : '');
     if (!text) continue;
     const continues = previous !== undefined && previous.quoted === quoted;
     const wasOpen = continues ? indents.length : 0;
@@ -45,12 +45,12 @@ export function asMarkdown(blocks: Block[]): Piece[] {
     if (marker) indents.push(' '.repeat(Math.max(4, marker.length + 1)));
     previous = block;
   }
-  return pieces;
+  return chunks;
 }
 
-export function asPlain(blocks: Block[]): Piece[] {
+export function toPlainText(blocks: Block[]): TextChunk[] {
   const lines = blocks
-    .flatMap((block): (Paragraph | Code)[] => (block.kind === 'table' ? asList(block) : [block]))
+    .flatMap((block): (Paragraph | Code)[] => (block.kind === 'table' ? tableToList(block) : [block]))
     .map((block) => (block.kind === 'code' ? block.text : textOf(block.runs)));
   const content = lines.join('\n');
   return content.trim() ? [{ kind: 'plain', content }] : [];
@@ -62,6 +62,6 @@ function fenced({ text, language = '' }: Code): string {
 }
 
 function tableOf({ rows }: Table): string {
-  const [header = [], ...body] = rows.map((row) => row.map((cell) => inline(cell, true)));
+  const [header = [], ...body] = rows.map((row) => row.map((cell) => serializeRuns(cell, true)));
   return [header, header.map(() => '-'), ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }

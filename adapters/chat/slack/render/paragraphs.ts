@@ -2,7 +2,7 @@ import type { Span } from '../../../../src/model/text.ts';
 import { clip } from '../../../../src/util/strings.ts';
 
 /** Styled text as a flat list of paragraphs, which is easy to measure and to cut anywhere. */
-export type Prose = Paragraph[];
+export type Paragraphs = Paragraph[];
 
 export interface Paragraph {
   kind: 'plain' | 'quote' | 'code' | 'item';
@@ -16,10 +16,10 @@ export interface Paragraph {
 }
 
 /** Slack's own rich text elements. It reads no markup in them, and a link has no label to disguise it. */
-export type Run = WordsRun | UserRun | { type: 'link'; url: string };
+export type Run = TextRun | UserRun | { type: 'link'; url: string };
 export type Style = Partial<Record<'bold' | 'italic' | 'strike' | 'code', boolean>>;
 
-interface WordsRun {
+interface TextRun {
   type: 'text';
   text: string;
   style?: Style;
@@ -33,24 +33,24 @@ interface UserRun {
 /** Charged for each paragraph and run, so that many tiny ones cannot make a huge payload. */
 const OVERHEAD = 6;
 
-export function words(text: string, style: Style = {}): WordsRun {
+export function textRun(text: string, style: Style = {}): TextRun {
   // Half a surrogate pair cannot be sent as UTF-8.
-  const run: WordsRun = { type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') };
+  const run: TextRun = { type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') };
   return Object.keys(style).length > 0 ? { ...run, style } : run;
 }
 
-export function runOf(span: Span): WordsRun | UserRun {
+export function runOf(span: Span): TextRun | UserRun {
   if (!('person' in span))
-    return words(span.text, { ...(span.bold && { bold: true }), ...(span.code && { code: true }) });
-  return /^[UW][A-Z0-9]{2,20}$/.test(span.person) ? { type: 'user', user_id: span.person } : words(`@${span.person}`);
+    return textRun(span.text, { ...(span.bold && { bold: true }), ...(span.code && { code: true }) });
+  return /^[UW][A-Z0-9]{2,20}$/.test(span.person) ? { type: 'user', user_id: span.person } : textRun(`@${span.person}`);
 }
 
 export function styled(runs: Run[], style: Style): Run[] {
-  return runs.map((run) => (run.type === 'text' ? words(run.text, { ...run.style, ...style }) : run));
+  return runs.map((run) => (run.type === 'text' ? textRun(run.text, { ...run.style, ...style }) : run));
 }
 
 /** One paragraph, or none if there is nothing to show: Slack refuses empty elements. */
-export function paragraph(kind: Paragraph['kind'], runs: Run[], layout: Partial<Paragraph> = {}): Prose {
+export function paragraph(kind: Paragraph['kind'], runs: Run[], layout: Partial<Paragraph> = {}): Paragraphs {
   const merged: Run[] = [];
   for (const run of runs.filter(textOf)) {
     const last = merged.at(-1);
@@ -66,16 +66,16 @@ export function textOf(run: Run): string {
   return run.type === 'link' ? run.url : run.text;
 }
 
-export function sizeOf(prose: Prose): number {
-  return sum(prose.map(({ runs }) => OVERHEAD + sum(runs.map((run) => OVERHEAD + textOf(run).length))));
+export function sizeOf(paragraphs: Paragraphs): number {
+  return sum(paragraphs.map(({ runs }) => OVERHEAD + sum(runs.map((run) => OVERHEAD + textOf(run).length))));
 }
 
 /** The start of a prose, no bigger than `size`. It ends in an ellipsis if it was cut and has room for one. */
-export function cut(prose: Prose, size: number): Prose {
-  if (sizeOf(prose) <= size) return prose;
-  const kept: Prose = [];
+export function truncate(paragraphs: Paragraphs, size: number): Paragraphs {
+  if (sizeOf(paragraphs) <= size) return paragraphs;
+  const kept: Paragraphs = [];
   let left = size;
-  for (const whole of prose) {
+  for (const whole of paragraphs) {
     const runs: Run[] = [];
     left -= OVERHEAD;
     for (const run of whole.runs) {
@@ -84,7 +84,7 @@ export function cut(prose: Prose, size: number): Prose {
       // A run is kept whole only if an ellipsis could still follow it in a paragraph of its own.
       if (text.length + 2 * OVERHEAD >= left) {
         // Half a link would lead somewhere else, so what is cut becomes text.
-        if (left > 0) runs.push(words(clip(`${text}…`, left), run.type === 'text' ? run.style : {}));
+        if (left > 0) runs.push(textRun(clip(`${text}…`, left), run.type === 'text' ? run.style : {}));
         return [...kept, ...paragraph(whole.kind, runs, whole)];
       }
       runs.push(run);

@@ -1,5 +1,5 @@
 import { Marked, type MarkedToken, type Token, type TokenizerExtension, type Tokens } from 'marked';
-import { address, type Block, type Emphasis, type Run, textOf } from './blocks.ts';
+import { type Block, type Emphasis, type Run, textOf, urlRun } from './blocks.ts';
 
 const DEEPEST_LIST = 5;
 const CJK = /[\p{Script=Han}\u3001-\u30ff\uff01-\uff65“”]/u;
@@ -19,7 +19,7 @@ const boldInChinese: TokenizerExtension = {
 const marked = new Marked({ extensions: [boldInChinese] });
 
 /** Markdown as blocks, or nothing if it is nested too deeply to parse. */
-export function parse(source: string): Block[] | undefined {
+export function fromMarkdown(source: string): Block[] | undefined {
   try {
     return blocksOf(marked.lexer(withTabsKept(source)), 0);
   } catch {
@@ -131,9 +131,9 @@ function linkOf({ href, tokens, raw }: Tokens.Link | Tokens.Image, emphasis: Emp
   if (raw === href) {
     // Chinese puts no space after a bare address, so marked takes the rest of the sentence for a part of it.
     const end = href.search(/[\u3001-\u303f\uff01-\uff65]|$/);
-    return [address(href.slice(0, end), emphasis), { text: href.slice(end), ...emphasis }];
+    return [urlRun(href.slice(0, end), emphasis), { text: href.slice(end), ...emphasis }];
   }
-  if (text === '' || text === href) return [address(href, emphasis)];
+  if (text === '' || text === href) return [urlRun(href, emphasis)];
   if (['', `mailto:${text}`, `http://${text}`].includes(href)) return label;
-  return [...label, { text: ' (' }, address(href, emphasis), { text: ')' }];
+  return [...label, { text: ' (' }, urlRun(href, emphasis), { text: ')' }];
 }

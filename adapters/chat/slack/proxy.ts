@@ -7,8 +7,8 @@ import { type buildConnector, type Dispatcher, EnvHttpProxyAgent, fetch } from '
  */
 export function createDispatcher(signal?: AbortSignal): Dispatcher {
   return new EnvHttpProxyAgent({
-    httpProxy: proxyIn('HTTP_PROXY'),
-    httpsProxy: proxyIn('HTTPS_PROXY'),
+    httpProxy: proxyFromEnv('HTTP_PROXY'),
+    httpsProxy: proxyFromEnv('HTTPS_PROXY'),
     connect: { signal },
     // The type asks for a port, which the proxy's URL supplies.
     proxyTls: { signal } as buildConnector.BuildOptions,
@@ -25,7 +25,7 @@ export function fetchThrough(dispatcher: Dispatcher): FetchFunction {
   };
 }
 
-function proxyIn(variable: string): string {
+function proxyFromEnv(variable: string): string {
   const value = process.env[variable.toLowerCase()] || process.env[variable];
   if (!value) return '';
   const url = value.includes('://') ? value : `http://${value}`;

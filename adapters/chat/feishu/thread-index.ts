@@ -42,7 +42,7 @@ export function threadOf(channel: string, id: string): Thread {
  * Which thread each message belongs to. Feishu has no one id for that: a request has no topic until the bot answers it,
  * a quote names only messages, and a click names only its card. A thread's id is that of its first message.
  */
-export class Threads {
+export class ThreadIndex {
   readonly #entries: Collection<Entry>;
   /** What the store would not take. When it fails is when people most need to hear from the bot. */
   readonly #unsaved = new Map<string, Entry>();
@@ -56,10 +56,10 @@ export class Threads {
   }
 
   /** The thread of a person's message, which is the same each time that it is delivered. */
-  place(at: Position, { addressed, direct }: { addressed: boolean; direct: boolean }): Promise<Thread> {
+  resolve(at: Position, { addressed, direct }: { addressed: boolean; direct: boolean }): Promise<Thread> {
     if (direct) this.#directChats.add(at.chat_id);
     return this.#chats.run(at.chat_id, async () => {
-      if (at.thread_id) return threadOf(at.chat_id, await this.#placeInTopic(at, at.thread_id));
+      if (at.thread_id) return threadOf(at.chat_id, await this.#resolveInTopic(at, at.thread_id));
       const placed = await this.#get(at.message_id);
       if (placed) return threadOf(at.chat_id, placed.thread);
       const known = (await this.#get(at.parent_id)) ?? (await this.#get(at.root_id));
@@ -70,7 +70,7 @@ export class Threads {
     });
   }
 
-  async #placeInTopic({ message_id, root_id }: Position, topic: string): Promise<string> {
+  async #resolveInTopic({ message_id, root_id }: Position, topic: string): Promise<string> {
     const known = await this.#get(topic);
     if (known) return known.thread;
     const root = root_id || message_id;
@@ -84,7 +84,11 @@ export class Threads {
   }
 
   /** Notes a post of the bot's, with the topic that Feishu put it in. */
-  posted({ channel, id: thread }: Thread, message: string, how: Pick<Entry, 'topic' | 'tag' | 'flat'>): Promise<void> {
+  recordPost(
+    { channel, id: thread }: Thread,
+    message: string,
+    how: Pick<Entry, 'topic' | 'tag' | 'flat'>,
+  ): Promise<void> {
     const { topic, tag, flat } = how;
     return this.#chats.run(channel, async () => {
       await this.#change(message, { thread, tag });
@@ -94,7 +98,7 @@ export class Threads {
     });
   }
 
-  async about({ channel, id }: Thread): Promise<Entry> {
+  async entryOf({ channel, id }: Thread): Promise<Entry> {
     const entry = (await this.#get(id)) ?? { thread: id };
     if (entry.direct) this.#directChats.add(channel);
     return entry;

@@ -1,13 +1,13 @@
 /** Undoes Slack's encoding. The order matters: a typed `<` is an entity, so every bare one opens a token. */
-export function asTyped(text: string): string {
+export function decodeText(text: string): string {
   return text
-    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_token, target: string, label?: string) => unwrap(target, label))
+    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_token, target: string, label?: string) => decodeToken(target, label))
     .replaceAll('&lt;', '<')
     .replaceAll('&gt;', '>')
     .replaceAll('&amp;', '&');
 }
 
-function unwrap(target: string, label?: string): string {
+function decodeToken(target: string, label?: string): string {
   const [sigil] = target;
   if (sigil === '@' || sigil === '#') return sigil + (label || target.slice(1));
   if (sigil === '!') return label || `@${target.slice(1)}`;

@@ -1,14 +1,14 @@
 import type { Language } from '../../../../src/model/text.ts';
 
 /** The only words that the adapter adds to a view. */
-export interface Wording {
+export interface Phrases {
   shortened: string;
   shortenedInto(fileName: string): string;
   /** Declines a confirmation. Not "Cancel", which is what the button being confirmed may do. */
   goBack: string;
 }
 
-export const WORDING: Record<Language, Wording> = {
+export const PHRASES: Record<Language, Phrases> = {
   en: {
     shortened: 'Shortened.',
     shortenedInto: (fileName) => `Shortened. The whole text is in ${fileName}`,
