@@ -1,7 +1,7 @@
 import type { SharedFile } from '../../../src/model/thread.ts';
 import { fileRef } from './download.ts';
 
-/** A message's body, as events and the API both have it. Only the API gives a mention's id as a bare string. */
+/** A message's body, from an event or from the API. A mention's id is an object in events and a string in the API. */
 export interface MessageBody {
   id: string;
   type: string;
@@ -37,7 +37,7 @@ const LINK = /\[([^[\]\n]+)\]\(((?:https?:\/\/|mailto:)[^\s()]+)\)/g;
 const CARD_TEXT = ['title', 'text', 'content', 'href', 'url'];
 const CARD_NON_TEXT = ['config', 'behaviors', 'value', 'confirm'];
 
-/** What a message says, as it was typed, without mentions of the bot. What cannot be read says nothing. */
+/** Extracts the text as typed, without mentions of the bot, and the files. Unreadable content gives empty text. */
 export function parseContent({ id, type, content, mentions }: MessageBody, botIds: readonly string[]): Content {
   const isBot = ({ id }: NonNullable<MessageBody['mentions']>[number]): boolean =>
     botIds.includes((typeof id === 'object' ? id?.open_id : id) ?? '');
@@ -125,7 +125,7 @@ function fenced({ text = '', language = '' }: Node): string {
   return `${fence}${name}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
 }
 
-/** Cards have many shapes, in two versions, but all keep their words under a few names. */
+/** Collects a card's text. Both card versions have many shapes, but all keep text under a few field names. */
 function cardTexts(value: unknown, name = ''): string[] {
   if (typeof value === 'string') return CARD_TEXT.includes(name) && value.trim() ? [value] : [];
   if (typeof value !== 'object' || value === null || CARD_NON_TEXT.includes(name)) return [];
@@ -136,7 +136,7 @@ function filesIn(nodes: Node[], messageId: string): SharedFile[] {
   return nodes
     .filter((node) => node.file_key || node.image_key)
     .map(({ file_key, file_name, image_key = '' }, at) =>
-      // A video has both keys, and its image is only the cover. An image has no name, nor any sign of its format.
+      // A video has both keys, and its image is only the cover. Feishu gives an image no name and no format.
       file_key
         ? { name: file_name || `file-${at + 1}`, ref: fileRef('file', messageId, file_key) }
         : { name: `image-${at + 1}.png`, ref: fileRef('image', messageId, image_key) },

@@ -1,5 +1,6 @@
-import { addAbortSignal, type Readable } from 'node:stream';
+import { addAbortSignal } from 'node:stream';
 import type { SharedFile } from '../../../src/model/thread.ts';
+import { readAtMost } from '../shared/streams.ts';
 import { type Api, messagePath } from './api.ts';
 import { FeishuError, hasCode, networkError } from './errors.ts';
 
@@ -17,18 +18,11 @@ export async function download(
   signal: AbortSignal,
 ): Promise<Uint8Array | undefined> {
   const [type, messageId, key] = ref.split(' ');
-  if (!messageId || !key) throw new FeishuError('rejected', 'That file is not one of Feishu');
-  const path = messagePath(messageId, `/resources/${encodeURIComponent(key)}`);
+  if (!type || !messageId || !key) throw new FeishuError('rejected', 'That file is not one of Feishu');
+  const path = { ...messagePath(messageId), file_key: encodeURIComponent(key) };
   try {
-    const body = await api.call<Readable>({ method: 'GET', path, params: { type }, streamed: true, signal });
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of addAbortSignal(signal, body)) {
-      bytes += chunk.length;
-      if (bytes > maxBytes) return undefined;
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    const resource = await api.clientWith(signal).im.v1.messageResource.get({ path, params: { type } });
+    return await readAtMost(addAbortSignal(signal, resource.getReadableStream()), maxBytes);
   } catch (error) {
     signal.throwIfAborted();
     if (hasCode(error, TOO_BIG)) return undefined;

@@ -2,13 +2,13 @@ import { after, pause } from '../../../src/util/timers.ts';
 
 const EDITS_PER_SECOND = 5;
 
-/** Holds an edit of a card back for the moments in which Feishu would refuse it or undo it. */
+/** Delays an edit of a card while Feishu would refuse it (too many a second) or undo it (a click is unanswered). */
 export class EditThrottle {
   /** For each card, promises that settle when a click has been answered or an edit is a second old. */
   readonly #clicks = new Map<string, Set<Promise<unknown>>>();
   readonly #edits = new Map<string, Set<Promise<unknown>>>();
 
-  /** An edit that arrives before the answer to a click can be undone by it. `answer` must not reject. */
+  /** Holds the card's edits until the click is answered, since the answer can undo them. `answer` must not reject. */
   holdUntilAnswered(messageId: string, answer: Promise<unknown>): void {
     // The pause lets the SDK send the answer first.
     track(
@@ -18,7 +18,7 @@ export class EditThrottle {
     );
   }
 
-  /** The outbox spaces progress, but sends changes of state as fast as they come. */
+  /** The limit is enforced here because the outbox paces only progress, and sends changes of state at once. */
   async edit<T>(messageId: string, send: () => Promise<T>): Promise<T> {
     const recent = this.#edits.get(messageId) ?? new Set();
     if (recent.size >= EDITS_PER_SECOND) await Promise.race(recent);

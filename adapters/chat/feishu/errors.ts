@@ -1,13 +1,13 @@
 import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
 
-/** What Feishu said to a call. `code` is its business code, which a gateway's error page does not have. */
+/** `code` is Feishu's business code. An error page from a proxy has none. */
 export interface FailedResponse {
   status: number;
   code?: number;
   resetSeconds?: number;
 }
 
-/** Its message is made of codes alone. The SDK's errors hold the whole request, and with it the secret. */
+/** Its message is built from codes alone, because the SDK's errors hold the whole request, secret included. */
 export class FeishuError extends ChatError {
   readonly feishuCode: number | undefined;
 
@@ -41,7 +41,7 @@ const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: stri
   [SENSITIVE, 'rejected', "the tenant's content rules forbid it"],
 ];
 
-/** Network failures that come before a request has left. */
+/** Network errors that occur before the request is sent, so that a retry cannot post twice. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'EHOSTUNREACH'];
 
 export function responseError({ status, code, resetSeconds }: FailedResponse): FeishuError {
@@ -69,8 +69,8 @@ export function hasCode(error: unknown, codes: readonly number[]): boolean {
   return error instanceof FeishuError && codes.includes(error.feishuCode ?? 0);
 }
 
-export function failedAs(error: unknown, ...codes: ChatErrorCode[]): boolean {
-  return error instanceof ChatError && codes.includes(error.code);
+export function failedAs(error: unknown, code: ChatErrorCode): boolean {
+  return error instanceof ChatError && error.code === code;
 }
 
 /** One line for the operator about a failure to sign in, naming the config keys to look at. */

@@ -12,6 +12,7 @@ const ALL_GROUP_MESSAGES = ['im:message.group_msg', 'im:message.group_msg:readon
 const GRANTED = 1;
 
 export async function identify(api: Api, signal?: AbortSignal): Promise<Identity> {
+  // The SDK has no typed method for this route.
   const { bot } = await api
     .call<{ bot?: { open_id?: string; app_name?: string } }>({ method: 'GET', path: '/bot/v3/info', signal })
     .catch((error: unknown) => {
@@ -22,11 +23,11 @@ export async function identify(api: Api, signal?: AbortSignal): Promise<Identity
   return { ids: [bot.open_id, api.appId], name: bot.app_name };
 }
 
-/** If Feishu will not say, the answer is no: people are then told to mention the bot, which always works. */
+/** False if the scopes cannot be listed. People are then told to mention the bot, which always works. */
 export async function receivesAllGroupMessages(api: Api, signal: AbortSignal): Promise<boolean> {
-  type ClickResponse = { data?: { scopes?: { scope_name: string; grant_status: number }[] } };
   const answer = await api
-    .call<ClickResponse>({ method: 'GET', path: '/application/v6/scopes', signal })
+    .clientWith(signal)
+    .application.v6.scope.list()
     .catch(() => undefined);
   const scopes = answer?.data?.scopes ?? [];
   return scopes.some((scope) => ALL_GROUP_MESSAGES.includes(scope.scope_name) && scope.grant_status === GRANTED);

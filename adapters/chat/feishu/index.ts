@@ -2,16 +2,17 @@ import type { Language } from '../../../src/model/text.ts';
 import type { Chat, Pace } from '../../../src/ports/chat.ts';
 import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
-import { Api } from './api.ts';
+import { stayConnected } from '../shared/reconnect.ts';
+import { Api, type Credentials } from './api.ts';
 import { download } from './download.ts';
 import { EditThrottle } from './edit-throttle.ts';
+import { signInError } from './errors.ts';
 import { identify, receivesAllGroupMessages } from './identity.ts';
-import { createEventDispatcher } from './incoming.ts';
+import { createEventDispatcher, type Handlers, receiveClick, receiveMessage } from './incoming.ts';
 import { PHRASES } from './phrases.ts';
 import { MessageReader } from './reader.ts';
-import { stayConnected } from './socket.ts';
+import { connect } from './socket.ts';
 import { ThreadIndex } from './thread-index.ts';
-import type { Credentials } from './transport.ts';
 import { MessageWriter } from './writer.ts';
 
 export interface FeishuOptions extends Credentials {
@@ -28,8 +29,9 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
   const api = new Api(credentials);
   const threads = new ThreadIndex(collections, log);
   const reader = new MessageReader(api, threads);
-  const shared = { api, threads, reader, throttle: new EditThrottle(), phrases: PHRASES[language], log };
-  const writer = new MessageWriter(shared);
+  const throttle = new EditThrottle();
+  const phrases = PHRASES[language];
+  const writer = new MessageWriter(api, threads, reader, throttle, phrases, log);
   const stopping = new AbortController();
   let botIds: readonly string[] = [api.appId];
   let hearsGroups = false;
@@ -46,9 +48,20 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
       const onUnaddressedMessage = (): void => {
         hearsGroups = true;
       };
-      const dispatcher = createEventDispatcher({ ...shared, inbox, botIds, onUnaddressedMessage });
-      const onReconnected = (): void => inbox.reconnected?.();
-      ({ closed } = await stayConnected({ api, dispatcher, log, signal, onReconnected, onLost }));
+      const handlers: Handlers = {
+        message: (event) => receiveMessage(event, inbox, threads, botIds, onUnaddressedMessage),
+        click: (event) => receiveClick(event, inbox, threads, reader),
+      };
+      const dispatcher = createEventDispatcher(handlers, throttle, phrases, log);
+      ({ closed } = await stayConnected({
+        platform: 'Feishu',
+        connect: () => connect(api, dispatcher, signal),
+        toChatError: signInError,
+        signal,
+        log,
+        onReconnected: () => inbox.reconnected?.(),
+        onLost,
+      }));
     },
 
     async stop(): Promise<void> {
@@ -67,7 +80,7 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
   };
 }
 
-/** Tests the credentials. It opens no socket, which would take a share of a running bot's events. */
+/** Checks the credentials. It opens no socket, because that would take events away from a running bot. */
 export async function checkFeishu(credentials: Credentials & Partial<FeishuOptions>): Promise<{ botName?: string }> {
   return { botName: (await identify(new Api(credentials))).name };
 }

@@ -1,6 +1,6 @@
 import type { Language } from '../../../src/model/text.ts';
 
-/** The little that the adapter says for itself. */
+/** The only phrases that the adapter adds to what the bot says. */
 export interface Phrases {
   shortened(fileName: string): string;
   crowded: string;

@@ -1,28 +1,20 @@
+import type { Client } from '@larksuiteoapi/node-sdk';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { HistoryMessage, Message } from '../../../src/ports/chat.ts';
 import { type Api, messagePath } from './api.ts';
-import { type MessageBody, parseContent } from './content.ts';
+import { parseContent } from './content.ts';
 import { failedAs } from './errors.ts';
 import type { Position, ThreadIndex } from './thread-index.ts';
 
-/** A message as the API lists it. */
-interface ApiMessage extends Position {
-  msg_type: string;
-  create_time: string;
-  deleted?: boolean;
-  updated?: boolean;
-  sender?: { id: string; sender_type: string; sender_name?: string };
-  body?: { content: string };
-  mentions?: MessageBody['mentions'];
-}
+type List = Client['im']['v1']['message']['list'];
+type ListParams = NonNullable<Parameters<List>[0]>['params'];
+type Listed = NonNullable<NonNullable<Awaited<ReturnType<List>>['data']>['items']>[number];
+/** A message as the API returns it. The SDK types every field as optional, but Feishu always sends these. */
+type ApiMessage = Listed & Position & { msg_type: string };
 
-interface Page {
-  data?: { items?: ApiMessage[]; has_more?: boolean; page_token?: string };
-}
-
-/** Without the first of these, a card comes back as a notice to upgrade the client. */
+/** Without `card_msg_content_type`, Feishu returns a notice to upgrade the client in place of a card. */
 const FULL_CONTENT = { card_msg_content_type: 'user_card_content', with_sender_name: true };
-/** Each page and each quoted message costs a call, of which a tenant may have few. */
+/** Each page and each quoted message costs one call of the tenant's monthly quota. */
 const MAX_PAGES = 10;
 const MAX_QUOTED = 10;
 
@@ -36,18 +28,18 @@ export class MessageReader {
     this.#threads = threads;
   }
 
-  /** Nothing, if it was deleted. */
+  /** Returns undefined if the message was deleted. */
   async message(id: string): Promise<ApiMessage | undefined> {
     try {
-      const { data } = await this.#api.call<Page>({ method: 'GET', path: messagePath(id), params: FULL_CONTENT });
-      return data?.items?.find((item) => item.message_id === id);
+      const { data } = await this.#api.client.im.v1.message.get({ path: messagePath(id), params: FULL_CONTENT });
+      return data?.items?.find((item): item is ApiMessage => item.message_id === id);
     } catch (error) {
       if (failedAs(error, 'message_gone')) return undefined;
       throw error;
     }
   }
 
-  /** What led to a thread's first message, that message, its topic, and the quotes of it that stand in the chat. */
+  /** Reads a thread's first message, the messages that it quotes, its topic, and the quotes of it in the chat. */
   async history(
     thread: Thread,
     { before, limit }: { before?: Pick<Message, 'id' | 'at'>; limit: number },
@@ -74,7 +66,7 @@ export class MessageReader {
 
   /** The bot's card that carries this tag. */
   async findByTag(thread: Thread, tag: string): Promise<ApiMessage | undefined> {
-    // Any app can write any tag.
+    // Check the sender too, because any app can put the same tag in a card.
     const matches = ({ sender, body, deleted }: ApiMessage): boolean =>
       !deleted && sender?.id === this.#api.appId && (body?.content.includes(`"${tag}"`) ?? false);
     return (await this.#fetchThread(thread, (found) => found.some(matches))).find(matches);
@@ -87,22 +79,21 @@ export class MessageReader {
     const inTopic = topic ? await this.#list({ container_id_type: 'thread', container_id: topic }, enough) : [];
     if (!first) return inTopic;
 
-    const seconds = { start_time: Math.floor(timeOf(first) / 1000), end_time: until && Math.ceil(until / 1000) };
-    const inChat = await this.#list(
-      { container_id_type: 'chat', container_id: thread.channel, ...seconds },
-      () => true,
-    );
+    const start_time = String(Math.floor(timeOf(first) / 1000));
+    const end_time = until === undefined ? undefined : String(Math.ceil(until / 1000));
+    const query = { container_id_type: 'chat', container_id: thread.channel, start_time, end_time };
+    const inChat = await this.#list(query, () => true);
     return [first, ...quotesOf(first, inChat), ...inTopic];
   }
 
   /** Newest first. */
-  async #list(query: object, enough: (found: ApiMessage[]) => boolean): Promise<ApiMessage[]> {
+  async #list(query: ListParams, enough: (found: ApiMessage[]) => boolean): Promise<ApiMessage[]> {
     const found: ApiMessage[] = [];
     let page_token: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const params = { ...query, ...FULL_CONTENT, sort_type: 'ByCreateTimeDesc', page_size: 50, page_token };
-      const { data = {} } = await this.#api.call<Page>({ method: 'GET', path: '/im/v1/messages', params });
-      found.push(...(data.items ?? []));
+      const params = { ...query, ...FULL_CONTENT, sort_type: 'ByCreateTimeDesc', page_size: 50, page_token } as const;
+      const { data = {} } = await this.#api.client.im.v1.message.list({ params });
+      found.push(...((data.items ?? []) as ApiMessage[]));
       page_token = data.page_token;
       if (!data.has_more || enough(found)) break;
     }

@@ -3,13 +3,23 @@ import type * as Lark from '@larksuiteoapi/node-sdk';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 
+export type Request = Lark.HttpRequestOptions<unknown> & { url: string; signal?: AbortSignal };
+
 /** Importing the SDK takes twice the time and memory that requiring it does. */
 export const sdk: typeof Lark = createRequire(import.meta.url)('@larksuiteoapi/node-sdk');
 
 function ignore(): void {}
 
-/** The SDK logs whole requests, the app secret included. Each failure is reported in our own words instead. */
+/** The SDK logs whole requests, the app secret included, so the adapter reports failures itself. */
 export const silentLogger: Lark.Logger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
+
+/**
+ * An HTTP layer to give to the SDK. SDK internal: the typed methods and `WSClient` call only `request`, with an
+ * absolute URL. The adapter's tests run the real SDK, so they fail if an upgrade changes anything marked this way.
+ */
+export function httpInstanceOf(request: (options: Request) => Promise<unknown>): Lark.HttpInstance {
+  return { request } as Lark.HttpInstance;
+}
 
 const ORIGINS: Record<string, string> = { feishu: 'https://open.feishu.cn', lark: 'https://open.larksuite.com' };
 
@@ -20,7 +30,7 @@ export function originOf(domain: string): string {
   return origin;
 }
 
-/** A tunnel through the proxy that the environment names for this address, if any. A socket counts as HTTP(S). */
+/** An agent for the proxy that the environment names for this URL, if any. A ws(s) URL counts as http(s). */
 export function agentFor(url: string): HttpsProxyAgent<string> | undefined {
   const proxy = getProxyForUrl(url.replace(/^ws/, 'http'));
   return proxy ? new HttpsProxyAgent(proxy) : undefined;

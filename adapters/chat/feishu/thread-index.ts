@@ -5,7 +5,7 @@ import type { Log } from '../../../src/ports/log.ts';
 import { KeyedMutex } from '../../../src/util/keyed-mutex.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 
-/** Where a message stands, in Feishu's terms. Its `thread_id` is what people call a topic. */
+/** The ids that locate a message in Feishu. Its `thread_id` is what the client calls a topic, and is not our thread. */
 export interface Position {
   message_id: string;
   chat_id: string;
@@ -15,20 +15,20 @@ export interface Position {
 }
 
 /**
- * Under a thread's id it says how to write there. Under the id of a topic or of another message, or the tag of a post,
- * it only points the way.
+ * A stored record. The entry under a thread's id says how to reply in that thread. An entry under a topic id, another
+ * message's id or a post's tag points to the thread.
  */
 const Entry = z.object({
   thread: z.string(),
   topic: z.string().optional(),
-  /** A message inside a topic that people opened. A reply to it is sure to land there. */
+  /** A message inside a topic that a person opened. A reply to it always lands in that topic. */
   anchor: z.string().optional(),
   /** The bot's newest post, to reply to if the anchor is recalled. */
   latest: z.string().optional(),
   /** Replies quote the request instead of opening a topic under it. */
   flat: z.boolean().optional(),
   direct: z.boolean().optional(),
-  /** The post that a tag stands for, and the tag of a post. */
+  /** A tag's entry has the `message` that was posted with it, and that message's entry has the `tag`. */
   message: z.string().optional(),
   tag: z.string().optional(),
 });
@@ -39,12 +39,12 @@ export function threadOf(channel: string, id: string): Thread {
 }
 
 /**
- * Which thread each message belongs to. Feishu has no one id for that: a request has no topic until the bot answers it,
+ * Maps Feishu's messages to threads. Feishu has no single id for that: a request has no topic until the bot answers it,
  * a quote names only messages, and a click names only its card. A thread's id is that of its first message.
  */
 export class ThreadIndex {
   readonly #entries: Collection<Entry>;
-  /** What the store would not take. When it fails is when people most need to hear from the bot. */
+  /** Entries that the store failed to save, kept in memory so that the bot can still reply and report that failure. */
   readonly #unsaved = new Map<string, Entry>();
   readonly #directChats = new Set<string>();
   readonly #chats = new KeyedMutex();
@@ -55,7 +55,7 @@ export class ThreadIndex {
     this.#log = log;
   }
 
-  /** The thread of a person's message, which is the same each time that it is delivered. */
+  /** Finds or starts the thread of a person's message. A redelivered message gets the same thread. */
   resolve(at: Position, { addressed, direct }: { addressed: boolean; direct: boolean }): Promise<Thread> {
     if (direct) this.#directChats.add(at.chat_id);
     return this.#chats.run(at.chat_id, async () => {
@@ -63,7 +63,7 @@ export class ThreadIndex {
       const placed = await this.#get(at.message_id);
       if (placed) return threadOf(at.chat_id, placed.thread);
       const known = (await this.#get(at.parent_id)) ?? (await this.#get(at.root_id));
-      // To quote something that the bot has no part in starts a thread, so that the answer stands by the request.
+      // Quoting a message that is not in the index starts a new thread, so that the answer appears by the request.
       const thread = known?.thread ?? at.message_id;
       if (known || addressed) await this.#change(at.message_id, { thread, ...(direct && { direct, flat: true }) });
       return threadOf(at.chat_id, thread);
@@ -83,7 +83,7 @@ export class ThreadIndex {
     return thread;
   }
 
-  /** Notes a post of the bot's, with the topic that Feishu put it in. */
+  /** Records a post of the bot's, with the topic that Feishu put it in. */
   recordPost(
     { channel, id: thread }: Thread,
     message: string,
@@ -104,7 +104,7 @@ export class ThreadIndex {
     return entry;
   }
 
-  /** By a message's id or a post's tag. */
+  /** Looks up a message's id or a post's tag. */
   lookUp(key: string): Promise<Entry | undefined> {
     return this.#get(key);
   }

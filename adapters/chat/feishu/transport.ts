@@ -1,29 +1,10 @@
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import type { Client } from '@larksuiteoapi/node-sdk';
 import { withDeadline } from '../../../src/util/timers.ts';
 import { FeishuError, networkError, responseError } from './errors.ts';
-import { agentFor, originOf, sdk, silentLogger } from './sdk.ts';
+import { agentFor, type Request, sdk } from './sdk.ts';
 
-export interface Credentials {
-  appId: string;
-  appSecret: string;
-  /** `feishu`, `lark` or an address. */
-  domain: string;
-}
-
-export interface Call {
-  method: 'GET' | 'POST' | 'PATCH';
-  path: string;
-  params?: object;
-  data?: object;
-  form?: FormData;
-  /** The call resolves with a stream of the body, as soon as that begins. */
-  streamed?: boolean;
-  signal?: AbortSignal;
-}
-
-interface Reply {
+interface Response {
   status?: number;
   headers?: Record<string, string | undefined>;
   data?: unknown;
@@ -31,72 +12,48 @@ interface Reply {
 
 const TIMEOUT_MS = { usual: 30_000, upload: 120_000 };
 
-/** Makes one HTTP request through the SDK. It fails with a `FeishuError` unless the business code is 0. */
-export class Transport {
-  readonly origin: string;
-  readonly #client: Client;
-
-  constructor({ appId, appSecret, domain }: Credentials) {
-    this.origin = originOf(domain);
-    // The SDK's own token cache keeps a token that Feishu has rejected, and hides why a request for one failed.
-    this.#client = new sdk.Client({
-      appId,
-      appSecret,
-      domain: this.origin,
-      logger: silentLogger,
-      disableTokenCache: true,
-    });
-  }
-
-  send<T>(call: Call, token?: string): Promise<T> {
-    const ms = call.form ? TIMEOUT_MS.upload : TIMEOUT_MS.usual;
-    const late = new FeishuError('unknown_outcome', 'Feishu did not answer in time');
-    return withDeadline({ ms, late, outer: call.signal }, async (signal) => {
-      const { status = 200, headers = {}, data } = await this.#request({ ...call, signal }, token);
-      if (data instanceof Readable && status === 200) return data as T;
-      const body = data instanceof Readable ? await json(data).catch(() => undefined) : data;
-      const { code } = (body ?? {}) as { code?: unknown };
-      if (status === 200 && code === 0) return body as T;
-      const resetSeconds = Number(headers['x-ogw-ratelimit-reset'] ?? headers['retry-after']);
-      throw responseError({ status, code: typeof code === 'number' ? code : undefined, resetSeconds });
-    });
-  }
-
-  async #request({ method, path, params, data, form, streamed, signal }: Call, token?: string): Promise<Reply> {
-    try {
-      const agent = agentFor(this.origin);
-      const upload = form && (await encoded(form));
-      const request = {
-        method,
-        url: path,
-        params,
-        data,
-        signal,
-        headers: {
-          ...(token && { Authorization: `Bearer ${token}` }),
-          ...(upload && { 'Content-Type': upload.type }),
-        },
-        ...(upload && { transformRequest: () => upload.bytes }),
-        responseType: streamed ? ('stream' as const) : undefined,
-        // A redirect would take the secret to another host.
-        maxRedirects: 0,
-        // The agent decides on the proxy, so that calls and the socket go by the same rules.
-        proxy: false as const,
-        httpAgent: agent,
-        httpsAgent: agent,
-        $return_headers: true,
-      };
-      return await this.#client.request<Reply>(request);
-    } catch (error) {
-      const { response } = error as { response?: Reply };
-      if (response?.status && response.status >= 300) return response;
-      throw networkError(error);
-    }
-  }
+/**
+ * Makes one HTTP request, and rejects with a `FeishuError` unless Feishu's business code is 0. It resolves with the
+ * JSON body, or for a download with `{ data: stream, headers }`. SDK internal: the typed methods expect those two
+ * shapes.
+ */
+export function send<T>(request: Request, token?: string): Promise<T> {
+  const ms = request.headers?.['Content-Type'] === 'multipart/form-data' ? TIMEOUT_MS.upload : TIMEOUT_MS.usual;
+  const late = new FeishuError('unknown_outcome', 'Feishu did not answer in time');
+  return withDeadline({ ms, late, outer: request.signal }, async (signal) => {
+    const { status = 200, headers = {}, data } = await fetchResponse({ ...request, signal }, token);
+    if (data instanceof Readable && status === 200) return { data, headers } as T;
+    const body = data instanceof Readable ? await json(data).catch(() => undefined) : data;
+    const { code } = (body ?? {}) as { code?: unknown };
+    if (status === 200 && code === 0) return body as T;
+    const resetSeconds = Number(headers['x-ogw-ratelimit-reset'] ?? headers['retry-after']);
+    throw responseError({ status, code: typeof code === 'number' ? code : undefined, resetSeconds });
+  });
 }
 
-/** The SDK would send bytes from memory as a plain field, without the file name that makes them a file. */
-async function encoded(form: FormData): Promise<{ type: string; bytes: Buffer }> {
-  const body = new Response(form);
-  return { type: body.headers.get('content-type') ?? '', bytes: Buffer.from(await body.arrayBuffer()) };
+async function fetchResponse(request: Request, token?: string): Promise<Response> {
+  try {
+    const agent = agentFor(request.url);
+    const config = {
+      ...request,
+      // The SDK's typed methods would give a GET the body `{}`.
+      data: request.method === 'GET' ? undefined : request.data,
+      headers: { ...request.headers, ...(token && { Authorization: `Bearer ${token}` }) },
+      // With axios's default FormData, a Buffer is sent as a plain field, without the file name that makes it a file.
+      env: { FormData },
+      // A redirect would take the secret to another host.
+      maxRedirects: 0,
+      // Only the agent chooses a proxy, so that calls and the socket follow the same rules.
+      proxy: false as const,
+      httpAgent: agent,
+      httpsAgent: agent,
+      // SDK internal: this flag makes its axios interceptor return the headers with the body.
+      $return_headers: true,
+    };
+    return await sdk.defaultHttpInstance.request<unknown, Response>(config);
+  } catch (error) {
+    const { response } = error as { response?: Response };
+    if (response?.status && response.status >= 300) return response;
+    throw networkError(error);
+  }
 }

@@ -1,14 +1,14 @@
 import { decodeText } from './decode.ts';
 import type { SlackAttachment, SlackMessage } from './types.ts';
 
-/** Any piece of Block Kit. Apps send kinds that are newer than this code, so it is read by its fields. */
+/** Any Block Kit node. Apps send node types newer than this code, so nodes are read by field and not by type. */
 type BlockNode = Record<string, unknown>;
 
 /** The fields that hold what a reader sees, in reading order. */
 const TEXT_FIELDS = ['title', 'text', 'fields', 'elements', 'rows', 'accessory', 'alt_text'];
 const INLINE_CONTAINERS = ['rich_text_section', 'rich_text_quote', 'rich_text_preformatted'];
 
-/** All that another app's message says. Its `text` is often empty, or a summary of its blocks. */
+/** The whole text of another app's message. Its `text` field is often empty, or only a summary of its blocks. */
 export function alertText({ text = '', blocks = [], attachments = [] }: SlackMessage): string {
   const summary = decodeText(text);
   const rest = joinLines([blockText(blocks), ...attachments.map(attachmentText)]);
@@ -37,7 +37,7 @@ function blockText(value: unknown): string {
   if (type === 'channel') return `#${node.channel_id}`;
   if (type === 'emoji') return `:${node.name}:`;
   if (typeof url === 'string') return text && text !== url ? `${blockText(text)} (${url})` : url;
-  // Without an address, a button's label says nothing about what happened.
+  // A button with no URL is skipped, because its label says nothing about the alert.
   if (type === 'button') return '';
   if (INLINE_CONTAINERS.includes(String(type)) && Array.isArray(elements)) return elements.map(blockText).join('');
   return blockText(TEXT_FIELDS.map((field) => node[field]));

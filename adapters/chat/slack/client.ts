@@ -6,7 +6,7 @@ export const TIMEOUT_MS = 30_000;
 
 function ignore(): void {}
 
-/** The SDK's lines can quote request headers and whole payloads. Each failure is reported in our own words instead. */
+/** The SDK's log lines can quote tokens and whole payloads, so the adapter reports failures itself. */
 export const silentLogger: Logger = {
   debug: ignore,
   info: ignore,
@@ -17,7 +17,7 @@ export const silentLogger: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-/** The SDK's own retries post twice after a lost response, and let an old edit overwrite a newer one after a 429. */
+/** Retries are off: the SDK's post twice after a lost response, and can reorder edits after a 429. */
 export function clientOptions(apiUrl: string, dispatcher: Dispatcher): WebClientOptions {
   return {
     slackApiUrl: apiUrl,

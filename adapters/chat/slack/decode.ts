@@ -1,4 +1,4 @@
-/** Undoes Slack's encoding. The order matters: a typed `<` is an entity, so every bare one opens a token. */
+/** Restores the text that was typed. Tokens go before entities, because a typed `<` arrives as `&lt;`. */
 export function decodeText(text: string): string {
   return text
     .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_token, target: string, label?: string) => decodeToken(target, label))
@@ -17,7 +17,7 @@ function decodeToken(target: string, label?: string): string {
   return abbreviates(label, target) ? target : `${label} (${target})`;
 }
 
-/** Slack labels a pasted address with itself, less the scheme and, if it is long, the middle or the end. */
+/** Whether the label is the one that Slack gives a pasted URL: no scheme, and shortened with `…` if it is long. */
 function abbreviates(label: string, url: string): boolean {
   const address = url.replace(/^https?:\/\//, '');
   const [, start] = /^(?:https?:\/\/)?([^…]+?)\[?…/.exec(label) ?? [];

@@ -2,6 +2,7 @@ import type { WebClient } from '@slack/web-api';
 import { type Dispatcher, fetch, type Response } from 'undici';
 import type { SharedFile } from '../../../src/model/thread.ts';
 import { ChatError } from '../../../src/ports/chat.ts';
+import { readAtMost } from '../shared/streams.ts';
 import { networkError, withChatErrors } from './errors.ts';
 
 interface Access {
@@ -15,7 +16,7 @@ const FILE_HOST = 'https://files.slack.com';
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 5;
 
-/** A person's file, or nothing if it has more than `mostBytes`. */
+/** Downloads a shared file. Returns undefined if it is larger than `maxBytes`. */
 export async function download(
   access: Access,
   { ref, bytes = 0 }: SharedFile,
@@ -26,17 +27,17 @@ export async function download(
   const done = new AbortController();
   try {
     const url = await fileUrl(access.client, ref);
-    // The address of a file that is only linked, as from a cloud drive, is whatever its sharer chose.
+    // A linked file, such as one in a cloud drive, has whatever URL its sharer chose, so it is not fetched.
     if (!url || !isTrustedHost(url, access.apiUrl)) throw new ChatError('rejected', 'The file is not stored in Slack');
     const response = await fetchWithRedirects(url, access, AbortSignal.any([signal, done.signal]));
     const refusal = responseError(response);
     if (refusal) throw refusal;
-    return await readAtMost(response, maxBytes);
+    return response.body ? await readAtMost(response.body, maxBytes) : new Uint8Array();
   } catch (error) {
     signal.throwIfAborted();
     throw error instanceof ChatError ? error : networkError(error);
   } finally {
-    // Hangs up on whatever was left unread.
+    // Close the connection if the body was not read to its end.
     done.abort();
   }
 }
@@ -45,14 +46,14 @@ export function isTrustedHost({ origin }: URL, apiUrl: string): boolean {
   return origin === FILE_HOST || origin === new URL(apiUrl).origin;
 }
 
-/** `ref` is an address, or a file's id if the message gave no more. */
+/** `ref` is the file's URL, or its id if the message carried no URL. */
 async function fileUrl(client: WebClient, ref: string): Promise<URL | null> {
   if (URL.canParse(ref)) return new URL(ref);
   const { file } = await withChatErrors(() => client.files.info({ file: ref }));
   return URL.parse(file?.url_private_download ?? file?.url_private ?? '');
 }
 
-/** Redirects are followed by hand, so that each host is judged before it is given the token. */
+/** Follows redirects manually, so that the token goes only to trusted hosts. */
 async function fetchWithRedirects(
   first: URL,
   { dispatcher, botToken, apiUrl }: Access,
@@ -86,15 +87,4 @@ function responseError({ status, headers }: Response): ChatError | undefined {
   if (status === 200) return undefined;
   const code = status === 429 ? 'rate_limited' : status >= 500 ? 'unavailable' : 'rejected';
   return new ChatError(code, `Slack answered HTTP ${status}`, Number(headers.get('retry-after')) * 1000 || undefined);
-}
-
-async function readAtMost({ body }: Response, maxBytes: number): Promise<Uint8Array | undefined> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -9,7 +9,7 @@ const CONTENT_REFUSED = [
   'block_mismatch',
 ];
 
-/** A code that is not here is `rejected`: Slack said no, and asking again would not change that. */
+/** Slack's error codes by meaning. Any other code maps to `rejected`, which is not retried. */
 const SLACK_CODES: [ChatErrorCode, string[]][] = [
   ['rate_limited', ['ratelimited', 'rate_limited']],
   ['unavailable', ['service_unavailable', 'update_failed', 'request_timeout', 'team_added_to_org']],
@@ -21,7 +21,7 @@ const SLACK_CODES: [ChatErrorCode, string[]][] = [
   ['unauthorised', ['missing_scope', 'account_inactive', 'team_disabled', 'user_removed_from_team']],
 ];
 
-/** Network failures that come before a request has left. */
+/** Network errors that occur before the request is sent, so that a retry cannot post twice. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'UND_ERR_PRX_CONN'];
 
 const TOKENS = {
@@ -37,7 +37,7 @@ export async function withChatErrors<T>(call: () => Promise<T>): Promise<T> {
   }
 }
 
-/** The message is built from codes alone. The SDK's own can quote a request header, and with it a token. */
+/** Builds the message from codes alone, because the SDK's message can quote a header that holds a token. */
 export function toChatError(error: unknown): ChatError {
   if (error instanceof ChatError) return error;
   if (error instanceof WebAPIRateLimitedError) {
@@ -83,6 +83,6 @@ export function isContentRefused(error: unknown): boolean {
 }
 
 export function slackCodeOf(error: unknown): string | undefined {
-  // The SDK puts a body that is not JSON, such as a proxy's error page, in the place of the code.
+  // When a response is not JSON, such as a proxy's error page, the SDK puts the whole body in `error`.
   return error instanceof WebAPIPlatformError && /^\w+$/.test(error.data.error) ? error.data.error : undefined;
 }

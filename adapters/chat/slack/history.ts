@@ -4,7 +4,7 @@ import type { HistoryMessage } from '../../../src/ports/chat.ts';
 import { toHistoryMessage } from './incoming.ts';
 import type { SlackMessage } from './types.ts';
 
-/** The type of the metadata that holds a post's key. */
+/** The `event_type` of the message metadata in which each post carries its key. */
 export const METADATA_TYPE = 'threadlane_message';
 
 const PAGE_SIZE = 200;
@@ -16,20 +16,20 @@ export async function findByKey(
   botUser?: string,
 ): Promise<string | undefined> {
   for await (const { user, metadata, ts } of threadMessages(client, thread, { include_all_metadata: true })) {
-    // Any app can write any tag.
+    // Check the author too, because any app can write the same metadata.
     if (user === botUser && metadata?.event_type === METADATA_TYPE && metadata.event_payload?.key === key) return ts;
   }
   return undefined;
 }
 
-/** Slack cannot be asked for the end of a thread, so all of it is read. */
+/** Reads the whole thread, because Slack cannot be asked for only its last messages. */
 export async function readHistory(
   client: WebClient,
   thread: Thread,
   { before, limit }: { before?: { id: string }; limit: number },
   botUser?: string,
 ): Promise<HistoryMessage[]> {
-  // The thread's first message can come with every page, whatever the range.
+  // Keyed by id, because Slack can repeat the thread's first message on every page, whatever the range.
   const messages = new Map<string, HistoryMessage>();
   for await (const posted of threadMessages(client, thread, { latest: before?.id })) {
     const message = toHistoryMessage(posted, thread.channel, botUser);
@@ -51,7 +51,7 @@ async function* threadMessages(
   } while (cursor);
 }
 
-/** An id is a time in microseconds, where `at` cannot tell apart two messages of one millisecond. */
+/** Compares ids, which are times in microseconds. `at` cannot order two messages of the same millisecond. */
 function byTime(a: { id: string }, b: { id: string }): number {
   return Number(a.id) - Number(b.id);
 }

@@ -21,7 +21,7 @@ const SCOPES = [
   'reactions:write',
 ];
 
-/** Who the bot token belongs to. `scopes` comes in a header, which a gateway may drop. */
+/** Finds the bot token's user. `scopes` comes from a response header, which a proxy may drop. */
 export async function identify(client: WebClient): Promise<{ user: string; name?: string; scopes?: string[] }> {
   const { user_id, bot_id, user, response_metadata } = await client.auth.test().catch((error: unknown) => {
     throw tokenError('botToken', error);
@@ -30,7 +30,7 @@ export async function identify(client: WebClient): Promise<{ user: string; name?
   return { user: user_id, name: user, scopes: response_metadata?.scopes };
 }
 
-/** Rejects as `start` would over a wrong token. It opens no socket, which would take events from a running bot. */
+/** Checks both tokens. It opens no socket, because that would take events away from a running bot. */
 export async function checkSlack(options: Credentials): Promise<{ botName?: string; missingScopes: string[] }> {
   const { botToken, appToken, apiUrl } = options;
   const dispatcher = createDispatcher();

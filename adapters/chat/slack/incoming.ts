@@ -1,44 +1,62 @@
+import { App, type BlockButtonAction, type Receiver } from '@slack/bolt';
 import type { SharedFile, Thread } from '../../../src/model/thread.ts';
 import type { Click, HistoryMessage, Inbox, Message } from '../../../src/ports/chat.ts';
 import { alertText, attachmentText } from './alerts.ts';
+import { silentLogger } from './client.ts';
 import { decodeText } from './decode.ts';
-import type { Payload, SlackFile, SlackMessage } from './types.ts';
+import type { SlackFile, SlackMessage } from './types.ts';
 
-/** The other subtypes are events about messages, and notices such as joins. */
+/** The subtypes that someone wrote. The others are edits, deletions and notices such as joins. */
 const CONTENT_SUBTYPES = [undefined, 'file_share', 'thread_broadcast', 'bot_message'];
 const SLACKBOT = 'USLACKBOT';
 
-/** Hands a person's message or click to the inbox, and ignores all else. */
-export async function receive(payload: Payload, botUser: string, inbox: Inbox): Promise<void> {
-  const message = payload.event && toMessage(payload.event, botUser);
-  if (message) await inbox.message(message);
-  const click = payload.type === 'block_actions' && toClick(payload);
-  if (click) await inbox.click(click);
+/** The Bolt app that hands people's messages and clicks to the inbox. A listener rejects when the inbox does. */
+export function createApp(receiver: Receiver, botUser: string, inbox: Inbox): App {
+  const app = new App({
+    receiver,
+    // Bolt gets no token, so it makes no calls. Given one, it would run `auth.test` without our proxy.
+    authorize: async () => ({ botUserId: botUser }),
+    // `toMessage` already drops the bot's own messages, and nothing here uses Bolt's conversation state.
+    ignoreSelf: false,
+    convoStore: false,
+    logger: silentLogger,
+  });
+  const onMessage = async ({ event }: { event: object }): Promise<void> => {
+    const message = toMessage(event, botUser);
+    if (message) await inbox.message(message);
+  };
+  app.event('message', onMessage);
+  app.event('app_mention', onMessage);
+  app.action<BlockButtonAction>({ type: 'block_actions' }, async ({ body }) => {
+    const click = toClick(body);
+    if (click) await inbox.click(click);
+  });
+  return app;
 }
 
-/** An earlier message, unless it is the bot's own or holds nothing. */
-export function toHistoryMessage(posted: SlackMessage, channel: string, botUser?: string): HistoryMessage | undefined {
-  const { ts, user, attachments = [] } = posted;
-  if (!ts || (user && user === botUser) || !CONTENT_SUBTYPES.includes(posted.subtype)) return undefined;
-  const person = personOf(posted);
-  const { text: typed, addressed } = parseText(posted, channel, botUser);
-  // A person's other cards are previews of links, which the person did not write.
+/** Converts a message of a thread's history. Returns undefined for the bot's own messages and for empty ones. */
+export function toHistoryMessage(raw: SlackMessage, channel: string, botUser?: string): HistoryMessage | undefined {
+  const { ts, user, attachments = [] } = raw;
+  if (!ts || (user && user === botUser) || !CONTENT_SUBTYPES.includes(raw.subtype)) return undefined;
+  const person = personOf(raw);
+  const { text: typed, addressed } = parseText(raw, channel, botUser);
+  // Only forwarded messages are kept. A person's other attachments are link previews, which they did not write.
   const forwarded = attachments
     .filter((attachment) => attachment.is_share)
     .map((attachment) => attachmentText(attachment).replace(/^/gm, '> '));
-  const text = person ? [typed, ...forwarded].join('\n').trim() : alertText(posted);
-  const files = filesOf(posted);
+  const text = person ? [typed, ...forwarded].join('\n').trim() : alertText(raw);
+  const files = filesOf(raw);
   if (!text && !files) return undefined;
 
-  const author = person ?? posted.username ?? posted.bot_profile?.name ?? posted.bot_id ?? 'Slack';
+  const author = person ?? raw.username ?? raw.bot_profile?.name ?? raw.bot_id ?? 'Slack';
   const byPerson = person !== undefined;
   return { id: ts, at: timeOf(ts), author, byPerson, text, addressed: byPerson && addressed, files };
 }
 
 function toMessage(event: SlackMessage, botUser: string): Message | undefined {
-  const { type, channel, ts, thread_ts: root = ts } = event;
+  const { channel, ts, thread_ts: root = ts } = event;
   const person = personOf(event);
-  if ((type !== 'message' && type !== 'app_mention') || !channel || !ts || !root) return undefined;
+  if (!channel || !ts || !root) return undefined;
   if (!person || person === botUser || event.edited || !CONTENT_SUBTYPES.includes(event.subtype)) return undefined;
   return {
     thread: threadOf(channel, root),
@@ -56,7 +74,7 @@ function personOf({ user, bot_id, subtype }: SlackMessage): string | undefined {
   return bot_id || subtype === 'bot_message' || user === SLACKBOT ? undefined : user;
 }
 
-/** A mention arrives as two types of event. Reading it from the text makes them alike, whichever comes first. */
+/** A mention arrives as both `message` and `app_mention`. Detecting it in the text gives both the same result. */
 function parseText(
   { text = '' }: SlackMessage,
   channel: string,
@@ -84,9 +102,9 @@ function sharedFile({ id = '', name, title, size, url_private, url_private_downl
   return { name: name ?? title ?? id, bytes: size, ref: url_private_download ?? url_private ?? id };
 }
 
-function toClick({ user, container = {}, message, actions: [action] = [] }: Payload): Click | undefined {
+function toClick({ user, container, message, actions: [action] }: BlockButtonAction): Click | undefined {
   const root = container.thread_ts ?? message?.thread_ts ?? container.message_ts;
-  if (!user || !action?.value || !container.channel_id || !root) return undefined;
+  if (!action?.value || !container.channel_id || !root) return undefined;
   return {
     thread: threadOf(container.channel_id, root),
     id: `${user.id}:${action.action_ts}`,

@@ -1,3 +1,4 @@
+import type { App } from '@slack/bolt';
 import type { Language } from '../../../src/model/text.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
@@ -7,15 +8,15 @@ import { download } from './download.ts';
 import { isContentRefused, slackCodeOf, withChatErrors } from './errors.ts';
 import { findByKey, METADATA_TYPE, readHistory } from './history.ts';
 import { type Credentials, identify } from './identity.ts';
-import { receive } from './incoming.ts';
+import { createApp } from './incoming.ts';
 import { createDispatcher } from './proxy.ts';
 import { type Content, render } from './render/index.ts';
-import { stayConnected } from './socket.ts';
+import { createReceiver } from './socket.ts';
 
 export { checkSlack } from './identity.ts';
 
 export interface SlackOptions extends Credentials {
-  /** For the few words that the adapter adds to a view. */
+  /** The language of the phrases that the adapter adds to a view. */
   language?: Language;
   log: Log;
 }
@@ -27,9 +28,9 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
   const client = createClient(botToken, apiUrl, dispatcher);
   const stopping = new AbortController();
   let botUser: string | undefined;
-  let disconnected: Promise<void> | undefined;
+  let app: App | undefined;
 
-  /** Slack's real size limit is not documented, so content that it refuses is offered once more, at its simplest. */
+  /** Slack's size limit is undocumented, so content that it refuses is sent once more in the simple form. */
   function show(view: View, send: (content: Content) => Promise<{ ts?: string }>): Promise<Shown> {
     const showAs = async (form: 'full' | 'simple'): Promise<Shown> => {
       const { shortened, ...content } = render(view, form, language);
@@ -50,22 +51,16 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
     pace: PACE,
 
     async start(inbox, onLost): Promise<void> {
-      const { user: self } = await identify(client);
-      botUser = self;
-      ({ disconnected } = await stayConnected({
-        appToken,
-        apiUrl,
-        log,
-        signal: stopping.signal,
-        receive: (payload) => receive(payload, self, inbox),
-        onReconnected: () => inbox.reconnected?.(),
-        onLost,
-      }));
+      botUser = (await identify(client)).user;
+      const onReconnected = (): void => inbox.reconnected?.();
+      const receiver = createReceiver({ appToken, apiUrl, log, signal: stopping.signal, onReconnected, onLost });
+      app = createApp(receiver, botUser, inbox);
+      await app.start();
     },
 
     async stop(): Promise<void> {
       stopping.abort();
-      await disconnected;
+      await app?.stop();
     },
 
     post: (thread, key, view) =>
@@ -92,7 +87,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
 
     attach: ({ channel, id }, { name, content }) =>
       withChatErrors(async () => {
-        // Slack takes no empty file.
+        // Slack rejects an empty file.
         const file = Buffer.from(content || '\n');
         await client.filesUploadV2({ channel_id: channel, thread_ts: id, filename: name, file });
       }),

@@ -2,8 +2,8 @@ import type { FetchFunction } from '@slack/web-api';
 import { type buildConnector, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
 
 /**
- * The way out: through the proxy that the environment names, unless NO_PROXY exempts the host. `signal` cuts all of
- * its connections, even one that has become a WebSocket, which a dispatcher otherwise forgets.
+ * An undici dispatcher that uses the environment's proxy, unless NO_PROXY exempts the host. `signal` closes all of its
+ * connections, even one upgraded to a WebSocket, which a dispatcher no longer tracks.
  */
 export function createDispatcher(signal?: AbortSignal): Dispatcher {
   return new EnvHttpProxyAgent({
@@ -18,7 +18,7 @@ export function createDispatcher(signal?: AbortSignal): Dispatcher {
 export function fetchThrough(dispatcher: Dispatcher): FetchFunction {
   return async (url, { body, headers, ...init } = {}) => {
     if (typeof body !== 'object') return fetch(url, { ...init, headers, body, dispatcher });
-    // An upload is Node's own FormData, which this fetch would send as the words "[object FormData]".
+    // An upload is Node's own FormData, which undici's fetch would send as the string "[object FormData]".
     const form = new Response(body);
     const typed = { ...headers, ...Object.fromEntries(form.headers) };
     return fetch(url, { ...init, headers: typed, body: await form.arrayBuffer(), dispatcher });

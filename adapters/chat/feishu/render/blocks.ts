@@ -1,13 +1,14 @@
 import { clip } from '../../../../src/util/strings.ts';
+import type { Emphasis } from '../../shared/runs.ts';
 
-/** Text that has been parsed, so that it can be cut anywhere and then written out with nothing left to chance. */
+/** Parsed text, which can be truncated anywhere and then serialized without leaving broken markup. */
 export type Block = Paragraph | Code | Table;
 
 export interface Paragraph {
   kind: 'paragraph';
   runs: Run[];
   quoted?: boolean;
-  /** How many lists it stands in. */
+  /** How many lists it is nested in. */
   depth?: number;
   /** Opens a list item: `-`, or a number with its dot. */
   marker?: string;
@@ -25,19 +26,13 @@ export interface Table {
   rows: Run[][][];
 }
 
-export interface Emphasis {
-  bold?: boolean;
-  italic?: boolean;
-  strike?: boolean;
-}
-
 export interface Run extends Emphasis {
   text: string;
   /** The `text` of a link is its address, and that of a person is an `@` and their id. */
   as?: 'code' | 'link' | 'person';
 }
 
-/** Plain ASCII and no `user@`, so that what a reader takes for the host is the host. */
+/** A URL is clickable only if it is ASCII with no `user@`, so that the host that a reader sees is the real one. */
 const SAFE_URL = /^(?=[!-~]{1,2000}$)https?:\/\/[\w.:-]+(?:[/?#].*)?$/i;
 
 export function urlRun(url: string, emphasis: Emphasis = {}): Run {
@@ -48,7 +43,7 @@ export function textOf(runs: Run[]): string {
   return runs.map((run) => run.text).join('');
 }
 
-/** A block or a cell counts for something even when it is empty. */
+/** An empty block or cell counts as one character, so that the number of them is limited too. */
 function sizeOf(block: Block): number {
   if (block.kind === 'table') return block.rows.reduce((size, row) => size + sizeOfRow(row), 0);
   return Math.max(1, block.kind === 'code' ? block.text.length : textOf(block.runs).length);
@@ -58,7 +53,7 @@ function sizeOfRow(row: Run[][]): number {
   return textOf(row.flat()).length + row.length;
 }
 
-/** The first `chars` characters. The result is the same array if that is all of it. */
+/** Keeps the first `chars` characters. Returns the same array if nothing was cut. */
 export function truncate(blocks: Block[], chars: number): Block[] {
   let left = chars;
   for (const [at, block] of blocks.entries()) {
@@ -82,7 +77,7 @@ function truncateBlock(block: Block, chars: number): Block[] {
   const runs: Run[] = [];
   for (const run of block.runs) {
     if (run.text.length >= left) {
-      // Half a link would lead somewhere else, and half an id to someone else.
+      // A truncated link or mention would point somewhere else, so it becomes plain text.
       runs.push({ ...run, text: clip(`${run.text}…`, left), as: run.as === 'code' ? 'code' : undefined });
       break;
     }

@@ -1,4 +1,5 @@
 import { clip, oneLine } from '../../../../src/util/strings.ts';
+import { wellFormed } from '../../shared/runs.ts';
 import type { Phrases } from '../phrases.ts';
 import { type Block, truncate } from './blocks.ts';
 import type { Passage, Section } from './sections.ts';
@@ -9,10 +10,10 @@ export interface Element {
   [field: string]: unknown;
 }
 
-/** How much is shown: the characters of each passage, label and question, and the count of buttons and of sections. */
+/** The maximum characters of each passage, label and question, and the maximum number of buttons and sections. */
 export type Limits = Record<Passage['rank'] | 'question' | 'label' | 'buttons' | 'sections', number>;
 
-/** From the most elements to the fewest. `compact` has no rules or small print, and `stacked` no rows of buttons. */
+/** From the most elements to the fewest. `compact` drops dividers and small text, and `stacked` also button columns. */
 export const LAYOUTS = ['spacious', 'compact', 'stacked'] as const;
 
 export interface DrawOptions {
@@ -105,9 +106,4 @@ function buttonElements(buttons: Section['buttons'], limits: Limits, { layout }:
 
 function plainText(content: string): Element {
   return { tag: 'plain_text', content: wellFormed(content) };
-}
-
-/** Half a surrogate pair cannot be sent as UTF-8. */
-export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, '\ufffd');
 }

@@ -1,7 +1,8 @@
 import { lines, type View } from '../../../../src/model/view.ts';
 import { oneLine } from '../../../../src/util/strings.ts';
+import { wellFormed } from '../../shared/runs.ts';
 import type { Phrases } from '../phrases.ts';
-import { type DrawOptions, draw, type Element, LAYOUTS, type Limits, wellFormed } from './elements.ts';
+import { type DrawOptions, draw, type Element, LAYOUTS, type Limits } from './elements.ts';
 import { BODY_CHARS, type Form, plainOf, toSections } from './sections.ts';
 
 export type { Form };
@@ -38,7 +39,7 @@ const INITIAL_LIMITS: Record<Form, Limits> = {
   redacted: { ...FULL_LIMITS, body: 0, detail: 0, line: 500 },
 };
 
-/** What gives way when a card is too big, in order, and how far. */
+/** The limits to lower when a card is too big, in order, each with its minimum and the card size to aim for. */
 const REDUCTIONS: [what: keyof Limits, min: number, maxBytes: number][] = [
   ['body', 0, MAX_BYTES.text],
   ['detail', 80, MAX_BYTES.text],
@@ -52,7 +53,7 @@ const REDUCTIONS: [what: keyof Limits, min: number, maxBytes: number][] = [
   ['sections', 0, MAX_BYTES.buttons],
 ];
 
-/** Draws a view within Feishu's limits. `tag` becomes the id of its first element, by which a post can be found. */
+/** Renders a view within Feishu's limits. `tag` becomes the id of the first element, so that the post can be found. */
 export function render(view: View, { form, phrases, tag }: { form: Form; phrases: Phrases; tag?: string }): Rendered {
   const notice = lines([form === 'redacted' && phrases.withheld], 'muted');
   const sections = toSections([...view.parts, ...notice], form);
@@ -66,7 +67,7 @@ export function render(view: View, { form, phrases, tag }: { form: Form; phrases
   }
 
   let limits = INITIAL_LIMITS[form];
-  // A layout is good enough if it leaves room for a fair share of the text.
+  // Choose the first layout that fits with a modest amount of text.
   const modest = { ...limits, body: Math.min(limits.body, 200), detail: Math.min(limits.detail, 80), line: 200 };
   const layout = LAYOUTS.find((layout) => fits(attempt(modest, layout).card, MAX_BYTES.text)) ?? 'stacked';
 
@@ -79,13 +80,13 @@ export function render(view: View, { form, phrases, tag }: { form: Form; phrases
   return attempt(limits, layout);
 }
 
-/** A card travels as a JSON string inside JSON. Within its strings a quote is escaped, so only real tags are counted. */
+/** A card is sent as a JSON string inside JSON. Quotes in its text are escaped, so `{"tag":` counts only elements. */
 function fits(card: Card, maxBytes: number): boolean {
   const json = JSON.stringify(card);
   return Buffer.byteLength(JSON.stringify(json)) <= maxBytes && json.split('{"tag":').length - 1 <= MAX_ELEMENTS;
 }
 
-/** The largest amount in a range that passes, by bisection, or nothing if not even the least does. */
+/** Finds by bisection the largest amount in the range that passes. Returns undefined if even `min` fails. */
 function largest(min: number, max: number, passes: (amount: number) => boolean): number | undefined {
   if (passes(max)) return max;
   if (!passes(min)) return undefined;

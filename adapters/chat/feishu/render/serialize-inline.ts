@@ -1,9 +1,9 @@
 import type { Run } from './blocks.ts';
 
-/** Feishu does not say that these tags are dead inside code, so code that has one is never sent as Markdown code. */
+/** Feishu does not promise to ignore mention tags inside code, so code with one is never sent as Markdown code. */
 export const MENTION_TAG = /<\s*(?:at|person)\b/i;
 
-/** Markup anywhere, and what would start an emoji or a link that nobody asked for. */
+/** Characters that are markup anywhere in a line, or that would start an emoji or an automatic link. */
 const SPECIAL = /[&<>[\]*_~`#|\\$@]|:(?=\/\/|\w{1,40}:)|(?<=www)\./gi;
 const OPENS_BLOCK = /^[-+=]|(?<=^\d+)[.)]/;
 const SPACES = /^(?:\s|<br>)*/;
@@ -15,7 +15,7 @@ function entity(character: string): string {
   return `&#${character.codePointAt(0)};`;
 }
 
-/** A bare newline is a soft break, which Feishu may ignore. */
+/** A newline becomes `<br>`, because Feishu may ignore a soft break. */
 function escapeMarkdown(text: string): string {
   return text.replace(SPECIAL, entity).replace(/\r\n?|[\n\u2028\u2029]/g, '<br>');
 }
@@ -25,7 +25,7 @@ export function fenceFor(text: string, min: number): string {
   return '`'.repeat(Math.max(min, longest + 1));
 }
 
-/** Runs as one line of Feishu's Markdown, in which nothing is markup but what is put there here. */
+/** Serializes runs as one line of Feishu's Markdown. Their text is escaped, so it cannot add markup of its own. */
 export function serializeRuns(runs: Run[], inTable = false): string {
   let line = '';
   let afterMarks = false;
@@ -61,7 +61,7 @@ function splitPadding(text: string): [string, string, string] {
   return [text.slice(0, start), text.slice(start, end), text.slice(end)];
 }
 
-/** Neighbours of one emphasis share their marks, and those of one kind too are joined, to be escaped as a whole. */
+/** Groups adjacent runs with the same emphasis, and joins those of one kind so that they are escaped together. */
 function groupByEmphasis(runs: Run[]): { marks: string; members: Run[] }[] {
   const groups: { marks: string; members: Run[] }[] = [];
   for (const run of runs.filter(({ text }) => text)) {
@@ -95,7 +95,7 @@ function serializeRun({ text, as }: Run, inTable: boolean): string {
       return `${fence}${pad}${text}${pad}${fence}`;
     }
     default:
-      // Before a link, it would make an image of it.
+      // A `!` just before a link would turn the link into an image.
       return escapeMarkdown(text).replace(/!$/, entity);
   }
 }

@@ -1,16 +1,16 @@
 import { type Block, type Code, type Paragraph, type Table, tableToList, textOf } from './blocks.ts';
 import { fenceFor, MENTION_TAG, serializeRuns } from './serialize-inline.ts';
 
-/** What becomes one element of a card, or shares one with neighbours of its kind. Feishu reads no markup in `plain`. */
+/** Text for a card element. Adjacent chunks of one kind share an element. Feishu parses no markup in `plain`. */
 export interface TextChunk {
   kind: 'markdown' | 'small' | 'plain';
   content: string;
 }
 
-/** Blocks in Feishu's Markdown, but for code that is safe and exact only as plain text. */
+/** Serializes blocks as Feishu's Markdown. Code that contains a mention tag becomes a plain chunk instead. */
 export function toMarkdown(blocks: Block[]): TextChunk[] {
   const chunks: TextChunk[] = [];
-  /** The indent that each open list item asks of what it holds. */
+  /** The indent that each open list item requires of its content. */
   let indents: string[] = [];
   let previous: Paragraph | undefined;
 
@@ -22,7 +22,7 @@ export function toMarkdown(blocks: Block[]): TextChunk[] {
 
   for (const block of blocks) {
     if (block.kind !== 'paragraph') {
-      // Code stands at the margin even in a list, since an indent could end up in it. That closes the list.
+      // Code is never indented, even in a list, because the indent could become part of it. This ends the list.
       if (block.kind === 'table') add(tableOf(block));
       else if (MENTION_TAG.test(block.text)) chunks.push({ kind: 'plain', content: block.text });
       else if (block.text) add(fenced(block));

@@ -11,7 +11,7 @@ const CONTEXT_CHARS = 3000;
 const QUESTION_CHARS = 300;
 const ANSWER_CHARS = 30;
 
-/** One block, or none for empty prose. */
+/** One rich text block, or none if there are no paragraphs. */
 export function richTextBlock(paragraphs: Paragraphs): RichTextBlock[] {
   const groups: [Paragraph, ...Paragraph[]][] = [];
   for (const next of paragraphs) {
@@ -32,7 +32,7 @@ function continues(last: Paragraph, next: Paragraph): boolean {
 
 function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Element {
   const [{ kind, runs, indent, number, spaced }] = group;
-  // Slack leaves no room under a list or a quote, as it does under code.
+  // Slack adds no space under a list or a quote, though it does under code.
   const gap = spaced && above && above.kind !== 'code' ? [textRun('\n')] : [];
   switch (kind) {
     case 'plain':
@@ -58,7 +58,7 @@ function joinLines(paragraphs: Paragraphs): Run[] {
   return paragraph('plain', lines).flatMap(({ runs }) => runs);
 }
 
-/** Small grey print, if the lines fit in it. It has no styles: those would need markup, which cannot be escaped. */
+/** A context block (small grey text), if the lines fit in one. It drops styles, whose mrkdwn cannot be escaped. */
 export function contextBlock(paragraphs: Paragraphs): ContextBlock | undefined {
   if (sizeOf(paragraphs) > CONTEXT_CHARS) return undefined;
   const unstyled = joinLines(paragraphs).map((run) => (run.type === 'user' ? run : textRun(textOf(run))));

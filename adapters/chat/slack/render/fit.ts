@@ -8,8 +8,8 @@ const SHORTEST_LABEL = 12;
 const FILE_NAME_CHARS = 48;
 
 /**
- * Cuts cards to `room` characters. The buttons, and a notice for each body, are paid for first. Each rank of passage
- * then shares what is left: short passages stay whole, and long ones are cut to the same size.
+ * Truncates sections to `budget` characters. Button labels and each body's "shortened" notice are reserved first. Each
+ * rank of passage then shares the rest: short passages stay whole, and long ones are cut to the same size.
  */
 export function fit(
   sections: Section[],
@@ -59,7 +59,7 @@ function noticeOf({ file }: Passage, named: boolean, phrases: Phrases): Paragrap
   return paragraph('plain', [textRun(text, { italic: true })]);
 }
 
-/** The largest cap under which all the wants fit in the room together. */
+/** The largest cap per item at which the sizes in `wants` add up to no more than `budget`. */
 function fairShare(wants: number[], budget: number): number {
   let left = Math.max(0, budget);
   for (const [served, want] of wants.toSorted((a, b) => a - b).entries()) {

@@ -14,16 +14,18 @@ export interface Content {
   blocks: KnownBlock[];
 }
 
-/** `room` is for all the text of a message. Slack documents no limit, but is known to refuse about 11,000 characters. */
+/**
+ * `budget` covers all text in a message. Slack documents no limit, but is reported to refuse about 11,000 characters.
+ */
 const FORMS = {
   full: { budget: 9000, markdown: true },
   simple: { budget: 3000, markdown: false },
 };
 
-/** An edit's `text` may have 4,000 bytes, and escaping makes up to five of one character. */
+/** An edit's `text` may have 4,000 bytes, and escaping can turn one character into five. */
 const SUMMARY_CHARS = 300;
 
-/** Draws a view within Slack's limits: translate it to cards, cut them to fit, lay them out as blocks. */
+/** Renders a view within Slack's limits: groups it into sections, truncates them, and lays them out as blocks. */
 export function render(
   view: View,
   form: keyof typeof FORMS = 'full',
@@ -35,7 +37,7 @@ export function render(
   return { text: notificationText(view.summary), blocks: layOut(sections), shortened };
 }
 
-/** The one place where Slack reads markup in what we send, so all but a real mention is escaped. */
+/** Slack parses markup in the notification text, so everything except a real mention is escaped. */
 function notificationText(summary: Text): string {
   let text = '';
   for (const run of spansOf(summary).map(runOf)) {

@@ -8,8 +8,8 @@ const BUTTONS_PER_BLOCK = 25;
 const DIVIDER: KnownBlock = { type: 'divider' };
 
 /**
- * The roomiest layout that stays within Slack's count of blocks. Dividers go first, then the small print of muted
- * lines, which needs its own. Last, rows share blocks, and are numbered so that each button still names its row.
+ * Picks the most spacious layout within Slack's limit of blocks. It drops dividers first, then the context blocks of
+ * muted lines. As a last resort, rows share blocks and are numbered, so that each button still names its row.
  */
 export function layOut(sections: Section[]): KnownBlock[] {
   const drawn = sections.map(spaciousBlocks).filter((section) => section.length > 0);
@@ -35,7 +35,7 @@ function spaciousBlocks(section: Section): KnownBlock[] {
   return [...blocks, ...richTextBlock(pending), ...buttonsOf([section])];
 }
 
-/** Muted lines in a row share a block, since each block has a margin. A mention would not stay on its line. */
+/** Merges consecutive muted lines to save each block's margin, except a line with a mention, which would wrap. */
 function mergeMuted(passages: Passage[]): Passage[] {
   const shares = ({ muted, paragraphs }: Passage): boolean =>
     muted === true && paragraphs.every(({ runs }) => runs.every((run) => run.type !== 'user'));

@@ -1,16 +1,18 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { inline } from './inline.ts';
-import { lex } from './lexer.ts';
-import { type Paragraphs, paragraph, type Run, type Style, textOf, textRun } from './paragraphs.ts';
+import { lex } from '../../shared/lexer.ts';
+import { type Emphasis, type MarkdownRun, resolveBreakTag, toRuns } from '../../shared/runs.ts';
+import { type Paragraphs, paragraph, type Run, textOf, textRun } from './paragraphs.ts';
 
 const DEEPEST_INDENT = 4;
 /** About as many monospaced characters as a phone shows on one line. */
 const PHONE_COLUMNS = 36;
+/** A URL is clickable only if it is ASCII with no `user@`, so that the host that a reader sees is the real one. */
+const SAFE_URL = /^(?=[!-~]{1,2000}$)(?:https?:\/\/[\w.:-]+(?:[/?#][^<>|]*)?|mailto:[^<>|]+)$/i;
 
-/** Markdown as prose, or nothing if it is nested too deeply to parse. */
+/** Parses Markdown into paragraphs. Returns undefined if it is nested too deeply to parse. */
 export function fromMarkdown(source: string): Paragraphs | undefined {
   try {
-    return blocks(lex(source), 0);
+    return blocks(lex(source, 'padding'), 0);
   } catch {
     return undefined;
   }
@@ -20,7 +22,7 @@ function blocks(tokens: Token[], depth: number): Paragraphs {
   // Without extensions the lexer makes only marked's own kinds of token.
   const shown = (tokens as MarkedToken[]).filter(({ type }) => type !== 'space');
   return shown.flatMap((token, at) => {
-    // A heading is only bold, so it has to stand closer to its own text than to the text above.
+    // A heading is drawn as bold text, so no blank line follows it: that ties it to its own paragraph.
     const headed = shown[at - 1]?.type === 'heading' && token.type === 'paragraph';
     return block(token, depth).map((line) => (headed ? { ...line, spaced: false } : line));
   });
@@ -56,7 +58,7 @@ function spaced(runs: Run[]): Paragraphs {
   return paragraph('plain', runs, { spaced: true });
 }
 
-/** An item in Slack holds only text, so code and nested lists follow it. */
+/** A Slack list item holds only text, so its code blocks and nested lists are placed after it. */
 function listItem({ tokens, task, checked }: Tokens.ListItem, depth: number, number?: number): Paragraphs {
   const content = blocks(tokens, depth + 1);
   const firstOther = content.findIndex((line) => line.kind !== 'plain');
@@ -81,15 +83,21 @@ function overflows({ raw, header }: Tokens.Table): boolean {
   return inner.some((row) => row.split('|').length > header.length);
 }
 
-/** A cell has no other way to break a line than `<br>`. */
-function cellOf({ tokens }: Tokens.TableCell, style?: Style): Run[] {
-  return inline(
-    tokens.map((token) => (/^<br ?\/?>$/i.test(token.raw) ? { type: 'br', raw: token.raw } : token)),
-    style,
-  );
+/** A `<br>` tag is honoured only here, because a table cell has no other way to break a line. */
+function cellOf({ tokens }: Tokens.TableCell, emphasis?: Emphasis): Run[] {
+  return toRuns(tokens, emphasis).map(resolveBreakTag).map(toSlackRun);
 }
 
-/** A grid if a phone can show it aligned. Otherwise a list, with an item for each row and its cells under it. */
+function inline(tokens: Token[], emphasis?: Emphasis): Run[] {
+  return toRuns(tokens, emphasis).map(toSlackRun);
+}
+
+function toSlackRun({ text, as, ...emphasis }: MarkdownRun): Run {
+  if (as === 'url' && SAFE_URL.test(text)) return { type: 'link', url: text };
+  return textRun(text, as === 'code' ? { ...emphasis, code: true } : emphasis);
+}
+
+/** Draws an aligned grid if it fits a phone. Otherwise draws a list, with an item per row and a line per cell. */
 function table({ header, rows, align }: Tokens.Table, depth: number): Paragraphs {
   const cells = [header, ...rows].map((row) => row.map((cell) => cellOf(cell).map(textOf).join('')));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));

@@ -1,5 +1,6 @@
 import type { Span } from '../../../../src/model/text.ts';
 import { clip } from '../../../../src/util/strings.ts';
+import { wellFormed } from '../../shared/runs.ts';
 
 /** Styled text as a flat list of paragraphs, which is easy to measure and to cut anywhere. */
 export type Paragraphs = Paragraph[];
@@ -15,7 +16,7 @@ export interface Paragraph {
   number?: number;
 }
 
-/** Slack's own rich text elements. It reads no markup in them, and a link has no label to disguise it. */
+/** Slack's rich text elements. Slack parses no markup inside them, and a link has no label that could disguise it. */
 export type Run = TextRun | UserRun | { type: 'link'; url: string };
 export type Style = Partial<Record<'bold' | 'italic' | 'strike' | 'code', boolean>>;
 
@@ -30,12 +31,11 @@ interface UserRun {
   user_id: string;
 }
 
-/** Charged for each paragraph and run, so that many tiny ones cannot make a huge payload. */
+/** Added to the size of each paragraph and run, so that many tiny ones cannot make a huge payload. */
 const OVERHEAD = 6;
 
 export function textRun(text: string, style: Style = {}): TextRun {
-  // Half a surrogate pair cannot be sent as UTF-8.
-  const run: TextRun = { type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') };
+  const run: TextRun = { type: 'text', text: wellFormed(text) };
   return Object.keys(style).length > 0 ? { ...run, style } : run;
 }
 
@@ -70,7 +70,7 @@ export function sizeOf(paragraphs: Paragraphs): number {
   return sum(paragraphs.map(({ runs }) => OVERHEAD + sum(runs.map((run) => OVERHEAD + textOf(run).length))));
 }
 
-/** The start of a prose, no bigger than `size`. It ends in an ellipsis if it was cut and has room for one. */
+/** Truncates paragraphs to `size`, ending with an ellipsis if there is room for one. */
 export function truncate(paragraphs: Paragraphs, size: number): Paragraphs {
   if (sizeOf(paragraphs) <= size) return paragraphs;
   const kept: Paragraphs = [];
@@ -83,7 +83,7 @@ export function truncate(paragraphs: Paragraphs, size: number): Paragraphs {
       left -= OVERHEAD;
       // A run is kept whole only if an ellipsis could still follow it in a paragraph of its own.
       if (text.length + 2 * OVERHEAD >= left) {
-        // Half a link would lead somewhere else, so what is cut becomes text.
+        // A truncated link would lead somewhere else, so it becomes plain text.
         if (left > 0) runs.push(textRun(clip(`${text}…`, left), run.type === 'text' ? run.style : {}));
         return [...kept, ...paragraph(whole.kind, runs, whole)];
       }

@@ -4,7 +4,7 @@ import type { Language } from '../../../../src/model/text.ts';
 export interface Phrases {
   shortened: string;
   shortenedInto(fileName: string): string;
-  /** Declines a confirmation. Not "Cancel", which is what the button being confirmed may do. */
+  /** The label that declines a confirmation. It is not "Cancel", which may be the very action being confirmed. */
   goBack: string;
 }
 

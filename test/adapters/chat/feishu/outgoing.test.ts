@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { inspect } from 'node:util';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { mention, say } from '../../../../src/model/text.ts';
 import { textView } from '../../../../src/model/view.ts';
 import { board, body, memory, row, started, threadOf } from './setup.ts';
@@ -143,4 +144,33 @@ test('the pace gives a card that always changes fewer than 50 edits in 30 minute
   let edits = 0;
   for (let age = 0; age < 30 * 60_000; age += Math.max(editGapMs, age * ageShare)) edits++;
   expect(edits).toBeLessThan(50);
+});
+
+test('an id is escaped in a path, which the SDK would leave as it is', async () => {
+  const { chat, callsTo } = await started();
+  await chat.react?.(threadOf({ channel: 'oc_shop', thread: 'om_1' }), 'om_1/a?b').catch(() => {});
+  expect(callsTo('reaction.create').map(({ args }) => args.id)).toEqual(['om_1%2Fa%3Fb']);
+});
+
+test('an upload is sent again, whole, when the token turns out to be stale', async () => {
+  const { feishu, chat, callsTo } = await started();
+  const thread = threadOf(await feishu.mention('go'));
+  feishu.fail('file.create', 99991663);
+  await chat.attach(thread, { name: '改动.diff', content: '+a\r\n+b\n' });
+
+  expect(callsTo('file.create')).toHaveLength(2);
+  expect(feishu.files).toMatchObject([{ name: '改动.diff', content: '+a\r\n+b\n' }]);
+});
+
+test('a typed call that fails prints nothing and keeps the token out of its error', async () => {
+  const { feishu, chat } = await started();
+  const thread = threadOf(await feishu.mention('go'));
+  const printers = (['log', 'info', 'warn', 'error', 'debug'] as const).map((name) => vi.spyOn(console, name));
+  onTestFinished(() => void vi.restoreAllMocks());
+  feishu.fail('message.reply', 500);
+  const error = await chat.post(thread, 'key', board(row('a'))).catch((cause) => cause);
+
+  expect(error.code).toBe('unknown_outcome');
+  expect(inspect(error, { depth: null, showHidden: true })).not.toContain('Bearer');
+  for (const printer of printers) expect(printer).not.toHaveBeenCalled();
 });

@@ -58,6 +58,7 @@ test.each([
   ['这是**重点**。', '这是<strong>重点</strong>。'],
   ['**注意：**这是', '<strong>注意：</strong>这是'],
   ['用**`a.ts`**和**“引号”**吧', '用<strong><code>a.ts</code></strong>和<strong>“引号”</strong>吧'],
+  ['**注意:**run it，**然后**看', '<strong>注意:</strong>run it，<strong>然后</strong>看'],
   ['***both*** ~~gone~~ ~5 or ~6', '<em><strong>both</strong></em> <del>gone</del> ~5 or ~6'],
   ['# Title\nsnake_case 2 * 3\n:DONE:', '<strong>Title</strong>snake_case 2 * 3<br>:DONE:'],
   ['- a\n  - b\n    1. c\n- d', '<ul><li>a<ul><li>b<ol><li>c</li></ol></li></ul></li><li>d</li></ul>'],
@@ -67,6 +68,8 @@ test.each([
   ['[docs](https://a.example/x_y)', 'docs (<a href="https://a.example/x_y">https://a.example/x_y</a>)'],
   ['![shot](https://a.example/s.png)', 'shot (<a href="https://a.example/s.png">https://a.example/s.png</a>)'],
   ['见https://a.example，然后', '见<a href="https://a.example">https://a.example</a>，然后'],
+  ['https://a.example/?a&amp;b', '<a href="https://a.example/?a&amp;amp;b">https://a.example/?a&amp;amp;b</a>'],
+  ['src/**/*.ts。**重点**', 'src/**/*.ts。<strong>重点</strong>'],
   ['[bank](https://bank.example@evil.example)', 'bank (https://bank.example@evil.example)'],
   ['[run](javascript:alert(1))', 'run (javascript:alert(1))'],
 ])('%j is drawn natively', (answer, expected) => {

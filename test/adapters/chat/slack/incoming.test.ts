@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { note, row, started, threadOf } from './setup.ts';
 
 test('both envelopes of a mention, and their redelivery, are the same message', async () => {
@@ -108,4 +108,27 @@ test('each press of a button is a click of its own, with the action, person and 
   const click = { thread, person: 'UBOB', action: 'Diff:b' };
   expect(clicks).toMatchObject([click, click]);
   expect(clicks[0]?.id).not.toBe(clicks[1]?.id);
+});
+
+test('a click that the inbox rejects is left unacknowledged, and Bolt prints nothing', async () => {
+  const { slack, chat, inbox, logged } = await started();
+  const thread = threadOf(await slack.mention('go'));
+  const { messageId: ts } = await chat.post(thread, 'key', { summary: 'board', parts: [row('a')] });
+  const printers = (['log', 'info', 'warn', 'error', 'debug'] as const).map((name) => vi.spyOn(console, name));
+  onTestFinished(() => void vi.restoreAllMocks());
+  inbox.click = () => Promise.reject(new Error('disk full'));
+  const acknowledged = vi.fn();
+  void slack.click({ ts }, 'Diff').then(acknowledged, () => {});
+  await expect.poll(() => logged.join()).toMatch(/unacknowledged.*disk full/);
+  // Acknowledgements share one socket, so an earlier one would have arrived before this message's.
+  await slack.say('later');
+
+  expect(acknowledged).not.toHaveBeenCalled();
+  for (const printer of printers) expect(printer).not.toHaveBeenCalled();
+});
+
+test('Bolt makes no calls of its own', async () => {
+  const { slack } = await started();
+  await slack.mention('go');
+  expect(slack.calls.map(({ method }) => method)).toEqual(['auth.test', 'apps.connections.open']);
 });
