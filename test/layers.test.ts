@@ -7,15 +7,14 @@ import { PACKAGE_ROOT } from '../src/settings/files.ts';
 const ORDER = [...readFileSync(join(PACKAGE_ROOT, 'docs/architecture.md'), 'utf8').matchAll(/^\| `(src\/\w+)` /gm)].map(
   ([, layer]) => layer,
 );
-const FOR_ADAPTERS = ['src/process', 'src/ports', 'src/model'];
+const FOR_ADAPTERS = ['src/process', 'src/ports', 'src/model', 'src/util'];
 
 const partOf = (path: string): string => /^(src\/\w+|adapters\/\w+\/\w+)/.exec(path)?.[0] ?? path;
 
 function mayImport(from: string, to: string): boolean {
   if (from === to) return true;
-  if (from.startsWith('adapters/'))
-    return FOR_ADAPTERS.includes(to) || (from.startsWith('adapters/harness/') && to === 'adapters/harness/shared');
-  if (to.startsWith('adapters/')) return from === 'src/cli';
+  if (from.startsWith('adapters/')) return FOR_ADAPTERS.includes(to) || to === `${dirname(from)}/shared`;
+  if (to.startsWith('adapters/')) return from === 'src/app' || from === 'src/cli';
   return ORDER.includes(from) && ORDER.indexOf(from) < ORDER.indexOf(to);
 }
 

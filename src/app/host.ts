@@ -5,8 +5,7 @@ import { Presenter } from '../board/presenter.ts';
 import { ChatInbox } from '../bot/intake/inbox.ts';
 import { SeenInputs } from '../bot/intake/seen.ts';
 import { ChatContextReader } from '../bot/thread-context/reader.ts';
-import { createCrews } from '../coordinator/coordinators.ts';
-import { type Manager, openManager } from '../delegation/manager.ts';
+import type { Manager } from '../delegation/manager.ts';
 import { announcer } from '../gateway/announcement.ts';
 import { LocalOperatorApi, TERMINAL } from '../operator/api.ts';
 import { type SocketServer, serveSocket } from '../operator/socket/server.ts';
@@ -17,13 +16,15 @@ import type { Log } from '../ports/log.ts';
 import type { OperatorApi } from '../ports/operator.ts';
 import type { Overview } from '../ports/queries.ts';
 import type { Announcement } from '../ports/relay.ts';
-import type { Config } from '../settings/config.ts';
+import type { HostEnvironment } from '../process/environment.ts';
+import type { Config, Settings } from '../settings/config.ts';
 import { Ledger } from '../store/ledger.ts';
 import { lockDataDir } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
 import { loadHarnesses } from './adapters.ts';
+import { openManager } from './manager.ts';
 
 /** How long a stop waits for the last edits. What is left over is shown at the next start. */
 const FAREWELL_MS = 3000;
@@ -37,6 +38,8 @@ export interface HostOptions {
   platforms: readonly string[];
   /** It is here for one request, and leaves what is queued already to the bot. */
   oneShot?: boolean;
+  /** What processes take their environment from, in place of this process's own. */
+  hostEnv?: HostEnvironment;
   /** These stand in for the config's harnesses of the same names. */
   harnesses?: ReadonlyMap<string, Harness>;
 }
@@ -62,26 +65,26 @@ export interface Host {
 /** `undefined` if another process has the data folder. */
 export async function openHost(options: HostOptions): Promise<Host | undefined> {
   const { config, log } = options;
+  const settings: Settings = () => config;
   const unlock = claim(config.dataDir);
   if (!unlock) return undefined;
   const store = await openStore(config.dataDir, log);
   const { collections, installation } = store;
-  const ledger = await Ledger.open(collections, log);
+  const ledger = await Ledger.open(store, log, ({ platform }) => platform !== TERMINAL);
   const threads = new ChatContextReader(config);
-  const manager: Manager = await openManager({
-    crews: createCrews(() => ({ config, ledger, manager })),
-    threads,
-    config,
+  const manager = await openManager({
+    settings,
+    store,
     ledger,
-    installation,
+    threadReader: threads,
     log,
     harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
     platforms: new Set([TERMINAL, ...options.platforms]),
-    since: options.oneShot ? Date.now() : undefined,
-    hostEnv: process.env,
+    oneShot: options.oneShot,
+    hostEnv: options.hostEnv ?? process.env,
   });
-  const presenter = new Presenter({ config, ledger, progress: manager.progress, log });
-  const parts = { config, ledger, manager, presenter, log, seen: new SeenInputs(collections, log) };
+  const presenter = new Presenter({ ...{ settings }, config, ledger, progress: manager.progress, log });
+  const parts = { settings, config, ledger, manager, presenter, log, seen: new SeenInputs(collections, log) };
   const desk = new LocalOperatorApi(parts);
   const inboxes: ChatInbox[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
@@ -93,7 +96,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     operator: desk,
     installation,
     announcer: () => announcer(parts),
-    onChange: (listener) => void ledger.on('change', listener),
+    onChange: (listener) => void ledger.subscribe(listener),
     overview: async () => (await import('../operator/queries/index.ts')).createOverview(parts),
 
     async connect(chat, onLost) {

@@ -1,87 +1,89 @@
 import { randomBytes } from 'node:crypto';
-import { supervised } from '../delegation/admission/workers.ts';
-import { type Artifact, decided, type IntegrationFailure, type Intent, moved, type Route } from '../model/artifact.ts';
-import { actorText, isSupervised } from '../model/coordination.ts';
+import { isExpired } from '../lanes/gc/expiry.ts';
+import type { Lanes } from '../lanes/lanes.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
+import type { Artifact, IntegrationFailure, Intent, Route } from '../model/artifact.ts';
+import { actorText, checkUnsupervised } from '../model/coordination.ts';
 import { Refusal } from '../model/request.ts';
-import { isLive, type Task } from '../model/task.ts';
+import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../model/task.ts';
 import { code, mention, say, type Text } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
+import type { Settings } from '../settings/config.ts';
+import type { Ledger } from '../store/ledger.ts';
+import type { Transaction } from '../store/transaction.ts';
+import * as transitions from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
-import { isExpired } from './expiry.ts';
-import { type CarrierParts, executeIntent, recoverIntent } from './intent.ts';
-import { builderOn, losingCandidates, neighboursOf, rivalUnderWay, supersede } from './supersede.ts';
+import { messageOf } from '../util/strings.ts';
+import type { Intents } from './intent.ts';
+import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './supersede.ts';
 
-export type ArtifactParts = CarrierParts & { log: Log };
+interface Deps {
+  settings: Settings;
+  ledger: Ledger;
+  intents: Intents;
+  lanes: Pick<Lanes, 'patch'>;
+  workspaces: Workspaces;
+  log: Log;
+}
 
-/** What people decide about artifacts. The state on record is the guard, so a second click finds it changed. */
+/** What people decide about artifacts. Each decision checks the recorded state first, so a second click is refused. */
 export class Artifacts {
-  readonly #parts: ArtifactParts;
+  readonly #deps: Deps;
   readonly #checkouts = new KeyedMutex();
 
-  constructor(parts: ArtifactParts) {
-    this.#parts = parts;
+  constructor(deps: Deps) {
+    this.#deps = deps;
   }
 
-  /** Resolves once the intent is on record. `done` gives the task when the checkout has changed, or has not. */
+  /** Starts an Integrate or an Undo, and resolves once that is on record. `done` gives the task when it has ended. */
   async begin(action: Intent['action'], id: string, by: string, as?: Route): Promise<{ done: Promise<Task> }> {
+    const { ledger, intents } = this.#deps;
     const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by, as };
-    const from = action === 'integrate' ? 'pending' : 'integrated';
-    const task = await this.#change(id, [from], async (artifact, current) => {
-      if (action === 'undo' && artifact.delivery?.url) {
-        throw new Refusal(
-          'wrong_state',
-          say`${code(id)} is a pull request by now. Close that instead: ${artifact.delivery.url}`,
-        );
-      }
-      if (action === 'undo' && !artifact.delivery) this.#checkKept(current);
-      const rival = action === 'integrate' && rivalUnderWay(current, await neighboursOf(this.#parts.ledger, id));
+    const task = await ledger.transaction(async (tx) => {
+      const found = await decidable(tx, id, [action === 'integrate' ? 'pending' : 'integrated']);
+      if (action === 'undo') this.#checkUndoable(found);
+      const rival = action === 'integrate' && rivalUnderWay(found, await tx.threadTasks(id));
       if (rival) throw new Refusal('busy', say`${code(rival.id)}, from the same request, is being integrated already.`);
-      return { ...artifact, intent };
+      await tx.apply(id, transitions.beginIntent(intent));
+      return found;
     });
-    const done = this.#checkouts.run(task.workspace.path, async () => {
-      const obstacle = await executeIntent(this.#parts, task, intent);
-      return this.#conclude(task, intent, obstacle);
-    });
-    return { done };
+    const execute = async (): Promise<Task> => this.#conclude(id, intent, await intents.execute(task, intent));
+    return { done: this.#checkouts.run(task.workspace.path, execute) };
   }
 
   discard(id: string, by: string): Promise<Task> {
-    const { ledger } = this.#parts;
-    return this.#change(id, ['pending'], async (artifact, task) => {
-      const builder = builderOn(task, await neighboursOf(ledger, id));
-      if (builder) {
-        throw new Refusal(
-          'busy',
-          say`${code(builder.id)} is building on ${code(id)}. Let it finish, or cancel it first.`,
-        );
-      }
-      const at = ledger.stamp();
-      return decided(moved(artifact, 'discarded', at), { action: 'discard', by, at });
+    return this.#deps.ledger.transaction(async (tx) => {
+      const builder = builderOn(await decidable(tx, id, ['pending']), await tx.threadTasks(id));
+      if (!builder) return tx.apply(id, transitions.discard(by));
+      throw new Refusal(
+        'busy',
+        say`${code(builder.id)} is building on ${code(id)}. Let it finish, or cancel it first.`,
+      );
     });
   }
 
   restore(id: string, by: string): Promise<Task> {
-    return this.#change(id, ['discarded', 'superseded'], async (artifact, task) => {
-      this.#checkKept(task);
-      const at = this.#parts.ledger.stamp();
-      return decided(moved(artifact, 'pending', at), { action: 'restore', by, at });
+    return this.#deps.ledger.transaction(async (tx) => {
+      this.#checkKept(await decidable(tx, id, ['discarded', 'superseded']));
+      return tx.apply(id, transitions.restore(by));
     });
   }
 
   async patch(task: Task): Promise<string> {
-    if (!task.artifact || !task.origin) throw new Refusal('wrong_state', standing(task));
+    if (!hasArtifact(task)) throw new Refusal('wrong_state', stateText(task));
     this.#checkKept(task);
-    const repo = await this.#parts.workspaces.repository(task.workspace);
-    return this.#parts.lanes.patch(repo, task.origin.checkpoint.commit, task.artifact.commit);
+    const repo = await this.#deps.workspaces.repository(task.workspace);
+    return this.#deps.lanes.patch(repo, task.origin.checkpoint.commit, task.artifact.commit);
   }
 
   /** Concludes the intents that the last process left open. */
   async recover(): Promise<void> {
-    for (const task of tasksOf(this.#parts.ledger.live())) {
-      const intent = task.artifact?.intent;
-      if (intent) await this.#conclude(task, intent, await recoverIntent(this.#parts, task, intent));
+    const { ledger, intents } = this.#deps;
+    for (const task of tasksOf(ledger.live()).filter(hasArtifact)) {
+      const { intent } = task.artifact;
+      if (intent) await this.#conclude(task.id, intent, await intents.recover(task, intent));
     }
   }
 
@@ -89,68 +91,48 @@ export class Artifacts {
     return this.#checkouts.idle();
   }
 
+  #checkUndoable(task: TaskWithArtifact): void {
+    const { url } = task.artifact.delivery ?? {};
+    if (url)
+      throw new Refusal('wrong_state', say`${code(task.id)} is a pull request by now. Close that instead: ${url}`);
+    if (!task.artifact.delivery) this.#checkKept(task);
+  }
+
   #checkKept(task: Task): void {
-    const { keepDiscarded } = this.#parts.config.limits;
+    const { keepDiscarded } = this.#deps.settings().limits;
     if (!isExpired(task, keepDiscarded, Date.now())) return;
     const kept = say`${duration(keepDiscarded)} (${code('limits.keepDiscarded')})`;
     throw new Refusal('limit', say`${code(task.id)} has expired: it was kept for ${kept}.`);
   }
 
-  #change(
-    id: string,
-    from: readonly Artifact['state'][],
-    change: (artifact: Artifact, task: Task) => Promise<Artifact>,
-  ): Promise<Task> {
-    const { ledger } = this.#parts;
-    return ledger.exclusive(async () => {
-      const { task } = (await ledger.findTask(id)) ?? {};
-      if (!task) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
-      if (isSupervised(task, tasksOf(ledger.live()))) throw supervised(task);
-      if (isLive(task) || !task.artifact || task.artifact.intent || !from.includes(task.artifact.state)) {
-        throw new Refusal('wrong_state', standing(task));
-      }
-      const artifact = await change(task.artifact, task);
-      return ledger.amend(id, 'commit', (current) => ({ ...current, artifact }));
-    });
-  }
-
-  #conclude({ id }: Task, intent: Intent, obstacle: IntegrationFailure | undefined): Promise<Task> {
-    const { ledger, log } = this.#parts;
+  /** Records how an intent ended, in one transaction with what that means for the artifact's rivals. */
+  #conclude(id: string, intent: Intent, failure: IntegrationFailure | undefined): Promise<Task> {
+    const { ledger, log } = this.#deps;
     const { action, by } = intent;
-    log.info(
-      { task: id, person: by, obstacle: obstacle?.code },
-      obstacle ? `${action} changed nothing` : `${action} done`,
-    );
-    return ledger.exclusive(async () => {
-      const at = ledger.stamp();
-      const after = (artifact: Artifact): Artifact => ({
-        ...moved(artifact, action === 'undo' ? 'pending' : 'integrated', at),
-        ...(action === 'integrate' && { integration: intent.id }),
-        delivery: intent.as === 'branch' || intent.as === 'pr' ? artifact.delivery : undefined,
-      });
-      const task = await ledger.amend(id, 'report', ({ artifact, ...rest }) => ({
-        ...rest,
-        artifact: artifact && decided(obstacle ? artifact : after(artifact), { action, by, at, obstacle }),
-      }));
-      if (obstacle) return task;
-      const tasks = await neighboursOf(ledger, id);
-      if (action === 'integrate') await supersede(ledger, losingCandidates(tasks, [task]));
-      else await this.#reinstateRivals(task, tasks);
+    log.info({ task: id, person: by, failure: failure?.code }, `${action} ${failure ? 'changed nothing' : 'done'}`);
+    return ledger.transaction(async (tx) => {
+      if (failure) return tx.apply(id, transitions.failIntent(intent, failure));
+      const task = await tx.apply(id, transitions.completeIntent(intent));
+      // The checkout has changed, and that must be recorded even if the thread's other turns cannot be read.
+      await (action === 'integrate' ? supersedeRivals : reinstateRivals)(tx, task).catch((error) =>
+        log.error({ task: id, error: messageOf(error) }, 'could not update the rivals of an artifact'),
+      );
       return task;
     });
   }
-
-  async #reinstateRivals(winner: Task, tasks: readonly Task[]): Promise<void> {
-    const { ledger } = this.#parts;
-    for (const { id, artifact } of tasks) {
-      if (artifact?.supersededBy?.task !== winner.id || artifact.supersededBy.as !== 'rival') continue;
-      await ledger.amend(id, 'report', (task) => ({ ...task, artifact: moved(artifact, 'pending', ledger.stamp()) }));
-    }
-  }
 }
 
-/** Why a button did nothing: where the artifact stands now. */
-function standing(task: Task): Text {
+/** The task, if its artifact is in one of these states and is a person's to decide about. */
+async function decidable(tx: Transaction, id: string, states: Artifact['state'][]): Promise<TaskWithArtifact> {
+  const task = (await tx.findTask(id))?.task;
+  if (!task) throw new Refusal('no_target', say`There is no task ${code(id)}.`);
+  checkUnsupervised(task, tasksOf(tx.live()));
+  if (!isLive(task) && hasArtifact(task) && !task.artifact.intent && states.includes(task.artifact.state)) return task;
+  throw new Refusal('wrong_state', stateText(task));
+}
+
+/** Tells someone whose button did nothing what state the artifact is in now. */
+function stateText(task: Task): Text {
   const { artifact } = task;
   const id = code(task.id);
   if (isLive(task)) return say`${id} has not finished yet.`;
@@ -161,7 +143,7 @@ function standing(task: Task): Text {
       ? say`${who} is undoing ${id} already.`
       : say`${who} is integrating ${id} already.`;
   }
-  const who = actorText(artifact.decisions.findLast(({ obstacle }) => !obstacle)?.by ?? task.person);
+  const who = actorText(artifact.decisions.findLast(({ failure }) => !failure)?.by ?? task.person);
   const restore = say`${code(`restore ${task.id}`)} brings it back.`;
   switch (artifact.state) {
     case 'pending':

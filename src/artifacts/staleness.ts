@@ -1,9 +1,12 @@
+import type { Lanes } from '../lanes/lanes.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
 import type { Task } from '../model/task.ts';
-import type { RunnerParts } from '../run/context.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { markVerificationStale } from '../store/transitions.ts';
 
-/** Records it if the checkout is no longer what the task's verify ran on top of. It is only a caution, so it never rejects. */
+/** Marks a task's verification as stale if the checkout has changed since the task started. It never rejects. */
 export async function checkStaleness(
-  { ledger, deliveries, workspaces }: Pick<RunnerParts, 'ledger' | 'deliveries' | 'workspaces'>,
+  { ledger, lanes, workspaces }: { ledger: Ledger; lanes: Lanes; workspaces: Workspaces },
   { id, origin, workspace, artifact, verification }: Task,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -11,11 +14,9 @@ export async function checkStaleness(
   if (!ran || verification.stale || !origin || !artifact) return;
   try {
     const starts = [origin.checkpoint, ...origin.ancestors].map(({ commit }) => commit);
-    if (!(await deliveries.differsFrom(await workspaces.repository(workspace), starts, signal))) return;
-    await ledger.exclusive(() =>
-      ledger.amend(id, 'report', (task) => ({ ...task, verification: { ...verification, stale: true } })),
-    );
+    const isStale = await lanes.differsFrom(await workspaces.repository(workspace), starts, signal);
+    if (isStale) await ledger.apply(id, markVerificationStale());
   } catch {
-    // Whatever is wrong with the workspace is told by the next thing that needs it.
+    // The mark is only a caution. Whatever is wrong with the workspace is reported by the next step that needs it.
   }
 }

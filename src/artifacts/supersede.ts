@@ -1,22 +1,45 @@
-import { type Artifact, moved } from '../model/artifact.ts';
-import { isLive, offers, type Task } from '../model/task.ts';
-import { tasksOf } from '../model/turn.ts';
-import type { Ledger } from '../store/ledger.ts';
+import type { Artifact } from '../model/artifact.ts';
+import { isLive, offers, type Task, type TaskWithArtifact } from '../model/task.ts';
+import type { LedgerReader } from '../store/reader.ts';
+import type { Transaction } from '../store/transaction.ts';
+import * as transitions from '../store/transitions.ts';
 
-/** Which artifacts give way to which. `tasks` are always those of one thread. */
+// Which artifacts give way to which. `tasks` are always those of one thread.
 
-export interface Succession {
+interface Superseded {
   task: Task;
   by: NonNullable<Artifact['supersededBy']>;
 }
 
+/** For a task that has just settled: its artifact supersedes what it built on, or has come too late itself. */
+export async function supersedeOnArrival(tx: Transaction, task: Task): Promise<void> {
+  if (!task.artifact) return;
+  const tasks = await tx.threadTasks(task.id);
+  // A candidate that finishes after a rival was integrated has lost too. A retry that was asked for later has not.
+  const winners = tasks.filter((other) => offers(other, 'integrated') && (other.artifact?.since ?? 0) > task.queuedAt);
+  const late = losingCandidates(tasks, winners).filter((loser) => loser.task.id === task.id);
+  await supersede(tx, [...supersededByFollowUp(task, tasks), ...late]);
+  if (revertsItsBase(task, tasks)) await tx.apply(task.id, transitions.supersede());
+}
+
+export async function supersedeRivals(tx: Transaction, integrated: Task): Promise<void> {
+  await supersede(tx, losingCandidates(await tx.threadTasks(integrated.id), [integrated]));
+}
+
+export async function reinstateRivals(tx: Transaction, undone: Task): Promise<void> {
+  for (const { id, artifact } of await tx.threadTasks(undone.id)) {
+    const by = artifact?.supersededBy;
+    if (by?.task === undone.id && by.as === 'rival') await tx.apply(id, transitions.reinstate());
+  }
+}
+
 /** A follow-up holds the whole change, so it replaces what it built on. A colleague's artifact stays. */
-export function supersededByFollowUp(successor: Task, tasks: readonly Task[]): Succession[] {
+export function supersededByFollowUp(successor: Task, tasks: readonly Task[]): Superseded[] {
   if (successor.state !== 'succeeded' || !successor.artifact) return [];
   return tasks
     .filter(
       (task) =>
-        mayYield(task) &&
+        canBeSuperseded(task) &&
         task.person === successor.person &&
         (contains(successor, task) || successor.brief.resolves === task.id),
     )
@@ -24,10 +47,12 @@ export function supersededByFollowUp(successor: Task, tasks: readonly Task[]): S
 }
 
 /** The other candidates of a fan-out, once one has been integrated. */
-export function losingCandidates(tasks: readonly Task[], winners: readonly Task[]): Succession[] {
+export function losingCandidates(tasks: readonly Task[], winners: readonly Task[]): Superseded[] {
   return tasks.flatMap((task) => {
     const winner = winners.find((other) => areRivals(task, other));
-    return winner && mayYield(task) && !builderOn(task, tasks) ? [{ task, by: { task: winner.id, as: 'rival' } }] : [];
+    return winner && canBeSuperseded(task) && !builderOn(task, tasks)
+      ? [{ task, by: { task: winner.id, as: 'rival' } }]
+      : [];
   });
 }
 
@@ -43,19 +68,18 @@ export function builderOn(target: Task, tasks: readonly Task[]): Task | undefine
 }
 
 /** Whether the checkout has this task's work, by its own integration or by that of a task which contains it. */
-export function isDelivered(id: string, tasks: readonly Task[]): boolean {
+export function isInCheckout(id: string, tasks: readonly Task[]): boolean {
   return tasks.some(
     (task) => offers(task, 'integrated') && !task.artifact?.delivery && (task.id === id || contains(task, { id })),
   );
 }
 
-/** Work that the checkout has already is left out of a merge, or a follow-up would conflict with its own start. */
-export async function mergeBaseOf(ledger: Ledger, { id, origin }: Task): Promise<string> {
-  const ancestors = origin?.ancestors ?? [];
-  // In a long thread an ancestor may be older than the turns that are kept at hand.
-  const found = await Promise.all(ancestors.map(({ task }) => ledger.findTask(task)));
-  const tasks = [...(await neighboursOf(ledger, id)), ...found.flatMap((one) => one?.task ?? [])];
-  return (ancestors.find(({ task }) => isDelivered(task, tasks)) ?? origin?.checkpoint)?.commit ?? '';
+/** The merge base for Integrate. It skips work that the checkout has already, with which a follow-up would conflict. */
+export async function mergeBaseOf(ledger: LedgerReader, { id, origin }: TaskWithArtifact): Promise<string> {
+  // In a long thread an ancestor may be older than the turns that `threadTasks` reads.
+  const found = await Promise.all(origin.ancestors.map(({ task }) => ledger.findTask(task)));
+  const tasks = [...(await ledger.threadTasks(id)), ...found.flatMap((one) => one?.task ?? [])];
+  return (origin.ancestors.find(({ task }) => isInCheckout(task, tasks)) ?? origin.checkpoint).commit;
 }
 
 /** Another candidate of the same fan-out that is being integrated just now. */
@@ -63,28 +87,16 @@ export function rivalUnderWay(task: Task, tasks: readonly Task[]): Task | undefi
   return tasks.find((other) => other.artifact?.intent?.action === 'integrate' && areRivals(task, other));
 }
 
-/** A follow-up that took back all that it built on. It matters only to a checkout that has that work already. */
-export function isVoid({ artifact, origin }: Task, tasks: readonly Task[]): boolean {
-  return artifact?.files.length === 0 && !origin?.ancestors.some(({ task }) => isDelivered(task, tasks));
+/** A follow-up that took back all that it built on has nothing to offer, unless the checkout has that work already. */
+export function revertsItsBase({ artifact, origin }: Task, tasks: readonly Task[]): boolean {
+  return artifact?.files.length === 0 && !origin?.ancestors.some(({ task }) => isInCheckout(task, tasks));
 }
 
-/** Call it inside `exclusive`. */
-export async function supersede(ledger: Ledger, successions: readonly Succession[]): Promise<void> {
-  for (const { task, by } of successions) {
-    await ledger.amend(task.id, 'report', (current) => ({
-      ...current,
-      artifact: current.artifact && { ...moved(current.artifact, 'superseded', ledger.stamp()), supersededBy: by },
-    }));
-  }
+async function supersede(tx: Transaction, all: readonly Superseded[]): Promise<void> {
+  for (const { task, by } of all) await tx.apply(task.id, transitions.supersede(by));
 }
 
-/** The tasks of the thread that this one belongs to. */
-export async function neighboursOf(ledger: Ledger, id: string): Promise<Task[]> {
-  const found = await ledger.findTask(id);
-  return found ? tasksOf((await ledger.thread(found.turn.thread)).turns) : [];
-}
-
-function mayYield(task: Task): boolean {
+function canBeSuperseded(task: Task): boolean {
   return offers(task, 'pending') && !task.artifact?.intent;
 }
 
@@ -92,7 +104,7 @@ function contains(task: Task, other: Pick<Task, 'id'>): boolean {
   return task.origin?.ancestors.some((ancestor) => ancestor.task === other.id) ?? false;
 }
 
-/** Two lines of work that parted at one fan-out. Work that both of them contain does not count. */
+/** Rivals descend from different candidates of one fan-out. Ancestors that they share do not count. */
 function areRivals(a: Task, b: Task): boolean {
   const lineOf = (task: Task): { task: string; group: string }[] => [
     { task: task.id, group: task.group },

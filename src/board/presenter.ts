@@ -1,5 +1,5 @@
 import type { Progress } from '../model/progress.ts';
-import { isLive, openAsk } from '../model/task.ts';
+import { isLive, isQuarantined, openAsk } from '../model/task.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
@@ -37,7 +37,7 @@ export class Presenter {
 
   constructor(parts: PresenterParts) {
     this.#parts = parts;
-    parts.ledger.on('change', ({ id }) => this.#soon(id));
+    parts.ledger.subscribe(({ id }) => this.#soon(id));
     parts.progress.on('change', (tasks) => {
       for (const turn of parts.ledger.live()) if (turn.tasks.some(({ id }) => tasks.has(id))) this.#soon(turn.id);
     });
@@ -120,7 +120,7 @@ export class Presenter {
     if (!(await Promise.all(deliveries)).every(Boolean)) return;
     const closing = closingNotice(turn, config.notifyAfter);
     if (closing && !(await screen.once(turn.thread, closing.key, closing.view))) return;
-    if (!(await ledger.retire(turn.id, turn.revision))) return;
+    if (!(await ledger.markShown(turn.id, turn.revision))) return;
     this.#boards.delete(turn.id);
     screen.release(`board:${turn.id}`);
     for (const { key } of [...askNotices(turn, 0), ...failureNotices(turn), ...(closing ? [closing] : [])])
@@ -136,7 +136,7 @@ function milestonesOf({ tasks }: Turn, hasRoom: boolean): string {
       hasRoom && task.answer !== undefined,
       openAsk(task)?.at,
       task.asks?.length,
-      task.quarantined,
+      isQuarantined(task),
       task.artifact?.state,
       task.artifact?.decisions.length,
     ]),

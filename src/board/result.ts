@@ -7,7 +7,7 @@ import { failureText } from './view/wording.ts';
 
 /** A row, for scripts. It keeps the stored record free to change. */
 export function resultOf(task: Task): TaskResult {
-  const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, problem, artifact } = task;
+  const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact } = task;
   return {
     id,
     parent: task.parent,
@@ -21,7 +21,7 @@ export function resultOf(task: Task): TaskResult {
     effort: runs.at(-1)?.effort,
     usage: usageOf(task),
     answer,
-    problem: problem && { code: problem.code, message: plain(failureText(task)) },
+    problem: failure && { code: failure.code, message: plain(failureText(task)) },
     notes: task.notes.map((note) => plain(noteText(note, task))),
     artifact: artifact && {
       state: artifact.state,

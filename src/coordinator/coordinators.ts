@@ -1,26 +1,28 @@
 import type { Task } from '../model/task.ts';
 import type { CoordinatorSession, Coordinators } from '../ports/coordinator.ts';
-import { type CrewParts, CrewState } from './session.ts';
+import { WorkerSession } from './session.ts';
+import type { ToolDeps } from './tools.ts';
 
-/** Gives each coordinator its tools. `parts` is a function because the manager is made with this in hand. */
-export function createCrews(parts: () => CrewParts): Coordinators {
-  const callsByTurn = new Map<string, number>();
+/** Serves each coordinator its tools over MCP. */
+export function createCoordinators(deps: ToolDeps): Coordinators {
+  const { ledger, workers } = deps;
+  const callsByTurn = new Map<string | undefined, number>();
   return {
     async open(coordinator: Task): Promise<CoordinatorSession> {
-      const { ledger } = parts();
-      for (const id of callsByTurn.keys()) if (!ledger.liveTurn(id)) callsByTurn.delete(id);
-      const turn = (await ledger.findTask(coordinator.id))?.turn.id ?? '';
-      const spend = (): number => callsByTurn.set(turn, (callsByTurn.get(turn) ?? 0) + 1).get(turn) ?? 0;
-      const crew = new CrewState(parts(), coordinator);
-      // Most bots never coordinate, and need not load the SDK.
-      const { tools, stop } = await (await import('./server.ts')).serveTools(crew, spend);
+      for (const id of callsByTurn.keys()) if (!id || !ledger.liveTurn(id)) callsByTurn.delete(id);
+      const turn = (await ledger.findTask(coordinator.id))?.turn.id;
+      const countCall = (): number => callsByTurn.set(turn, (callsByTurn.get(turn) ?? 0) + 1).get(turn) ?? 0;
+      const session = new WorkerSession(coordinator, ledger, workers);
+      // Most bots never coordinate, and need not load the MCP SDK.
+      const { serveTools } = await import('./server.ts');
+      const { tools, stop } = await serveTools({ ...deps, session }, countCall);
       return {
         tools,
-        activeAt: () => crew.activeAt(),
-        settled: (signal) => crew.settled(signal),
-        brief: () => crew.brief(),
-        confirm: () => crew.confirm(),
-        close: () => crew.close().finally(stop),
+        activeAt: () => session.activeAt(),
+        workersSettled: (signal) => session.settled(signal),
+        beginPrompt: () => session.beginPrompt(),
+        confirmRead: () => session.confirmRead(),
+        close: () => session.close().finally(stop),
       };
     },
   };

@@ -1,7 +1,7 @@
 import { resultOf } from '../board/result.ts';
 import { isLive, type Task } from '../model/task.ts';
 
-/** What a coordinator is told. Whatever a worker wrote stands under `untrusted`, inside JSON that it cannot break out of. */
+// What a coordinator is told. Whatever a worker wrote stands under `untrusted`, inside JSON that it cannot break out of.
 
 export const ANSWER_BYTES = 32 * 1024;
 const BRIEFING_BYTES = 64 * 1024;
@@ -54,7 +54,7 @@ export function reportOf(task: Task, answerBytes: number = ANSWER_BYTES, mostFil
   };
 }
 
-/** For a prompt. The room is shared evenly, and `result` gives whatever did not fit. */
+/** Workers' results as text for a prompt. The room is shared evenly, and the `result` tool gives whatever did not fit. */
 export function briefingOf(tasks: readonly Task[]): string {
   const head = `These workers have ended, and you have not had their results. ${CAUTION} Call result for one that was cut.`;
   const share = Math.floor((BRIEFING_BYTES - head.length) / tasks.length) - 1;

@@ -1,26 +1,46 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { Artifacts } from '../artifacts/artifacts.ts';
 import { integrationFailureText } from '../board/view/wording.ts';
-import { revisionOf } from '../delegation/workers.ts';
+import type { RunningTasks } from '../delegation/running-tasks.ts';
+import type { Workers } from '../delegation/workers.ts';
 import { budgetLeft, coordinatorActor } from '../model/coordination.ts';
 import { isOptionSafe } from '../model/request.ts';
-import { isLive, offers, type Task } from '../model/task.ts';
+import { hasArtifact, isLive, offers, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
+import type { HarnessRegistry } from '../run/harness-registry.ts';
+import type { Settings } from '../settings/config.ts';
 import { modeFor, modeNames } from '../settings/modes.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { withDeadline } from '../util/timers.ts';
 import { CAUTION, reportOf, within } from './reports.ts';
-import type { CrewState } from './session.ts';
+import type { WorkerSession } from './session.ts';
 
 export const CALLS_PER_TURN = 500;
 /** Clients give up on a silent call after a minute, and some sooner. */
 const LONGEST_WAIT_SECONDS = 25;
 const DIFF_BYTES = 64 * 1024;
 
-/** `key` is set for a call that changes something, and `abandoned` aborts when its caller has stopped waiting. What it throws goes back to the coordinator as an error. */
+export interface ToolDeps {
+  settings: Settings;
+  ledger: Ledger;
+  workers: Workers;
+  harnesses: HarnessRegistry;
+  artifacts: Pick<Artifacts, 'patch'>;
+  running: Pick<RunningTasks, 'cancel'>;
+}
+
+export type ToolContext = ToolDeps & { session: WorkerSession };
+
+/**
+ * `key` is set for a call that changes something, and `abandoned` aborts when its caller has stopped waiting. What `run`
+ * throws goes back to the coordinator as an error.
+ */
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
   changes?(input: z.infer<Input>): boolean;
-  run(crew: CrewState, input: z.infer<Input>, call: { key: string; abandoned: AbortSignal }): Promise<object>;
+  run(context: ToolContext, input: z.infer<Input>, call: { key: string; abandoned: AbortSignal }): Promise<object>;
 }
 
 function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
@@ -47,12 +67,12 @@ export const TOOLS: Record<string, Tool> = {
       model: z.string().refine(isOptionSafe, 'not the name of a model').optional(),
     }),
     changes: () => true,
-    async run(crew, { harness, ...order }, { key }) {
+    async run({ session, workers, ledger }, { harness, ...request }, { key }) {
       const names = [harness].flat().flatMap((name) => name.split(/\s*,\s*/));
       const harnesses = names.some((name) => name.toLowerCase() === 'all') ? 'all' : names;
-      const { turn, tasks } = await crew.parts.manager.workers.delegate(crew.coordinator, key, { ...order, harnesses });
-      // The dispatcher is next in line for the lock, so by then it has started what it can.
-      const now = await crew.parts.ledger.exclusive(() => crew.workers());
+      const { turn, tasks } = await workers.delegate(session.coordinator, key, { ...request, harnesses });
+      // The dispatcher's transaction is next in line, so by the time of this one it has started what it can.
+      const now = await ledger.transaction(() => session.workers());
       const started = tasks.map(({ id, harness: name }) => ({
         taskId: id,
         harness: name,
@@ -68,16 +88,16 @@ export const TOOLS: Record<string, Tool> = {
       `Waits up to ${LONGEST_WAIT_SECONDS} s for a worker, then gives its state or its result. Instead of calling it ` +
       'again and again you may end your turn: you are resumed with the results when all of your workers have ended.',
     input: z.strictObject({ taskId, waitSeconds: z.number().min(0).optional() }),
-    async run(crew, { taskId: id, waitSeconds = LONGEST_WAIT_SECONDS }, { abandoned }) {
-      await workerOf(crew, id);
+    async run({ session }, { taskId: id, waitSeconds = LONGEST_WAIT_SECONDS }, { abandoned }) {
+      await workerOf(session, id);
       const ms = Math.min(waitSeconds, LONGEST_WAIT_SECONDS) * 1000;
       await withDeadline(
-        { ms, late: new Error('still live'), outer: AbortSignal.any([crew.closed, abandoned]) },
-        (signal) => crew.settled(signal, (task) => task.id === id),
+        { ms, late: new Error('still live'), outer: AbortSignal.any([session.closed, abandoned]) },
+        (signal) => session.settled(signal, (task) => task.id === id),
       );
-      const worker = await workerOf(crew, id);
+      const worker = await workerOf(session, id);
       if (isLive(worker) || abandoned.aborted) return reportOf(worker);
-      crew.hasRead(worker);
+      session.markRead(worker);
       return { caution: CAUTION, ...reportOf(worker) };
     },
   }),
@@ -86,9 +106,9 @@ export const TOOLS: Record<string, Tool> = {
     description: 'Stops a worker. What it has changed so far is kept as a partial artifact.',
     input: z.strictObject({ taskId }),
     changes: () => true,
-    async run(crew, { taskId: id }) {
-      const { state } = await workerOf(crew, id);
-      const stopped = await crew.parts.manager.cancel([id], coordinatorActor(crew.coordinator));
+    async run({ session, running }, { taskId: id }) {
+      const { state } = await workerOf(session, id);
+      const stopped = await running.cancel([id], coordinatorActor(session.coordinator));
       return { taskId: id, state: stopped.length > 0 ? 'cancelling' : state };
     },
   }),
@@ -107,8 +127,9 @@ export const TOOLS: Record<string, Tool> = {
   }),
 };
 
-async function listHarnesses({ parts: { config, ledger, manager }, coordinator }: CrewState): Promise<object> {
-  const installed = await manager.harnesses.installed();
+async function listHarnesses({ settings, ledger, harnesses, session }: ToolContext): Promise<object> {
+  const [config, { coordinator }] = [settings(), session];
+  const installed = await harnesses.installed();
   const { task = coordinator, turn } = (await ledger.findTask(coordinator.id)) ?? {};
   const modes = modeNames(config.modes).flatMap(
     (name) => modeFor(config.modes, name, { workspace: task.workspace.name }) ?? [],
@@ -117,7 +138,7 @@ async function listHarnesses({ parts: { config, ledger, manager }, coordinator }
     harnesses: config.harnesses
       .filter(({ name }) => installed.has(name))
       .map(({ name, fanOut, maxConcurrent, model }) => {
-        const { readonly, cost, approvals = false, unverified } = manager.harnesses.get(name)?.abilities ?? {};
+        const { readonly, cost, approvals = false, unverified } = harnesses.get(name)?.abilities ?? {};
         return {
           name,
           model,
@@ -144,19 +165,19 @@ async function listHarnesses({ parts: { config, ledger, manager }, coordinator }
 }
 
 async function integrate(
-  crew: CrewState,
+  { session, workers, artifacts }: ToolContext,
   { taskId: id, action, expectedRevision }: { taskId: string; action: string; expectedRevision?: string },
 ): Promise<object> {
-  const { coordinator, parts } = crew;
-  const worker = await workerOf(crew, id);
-  const live = (await crew.workers()).filter(isLive).map((task) => task.id);
+  const { coordinator } = session;
+  const worker = await workerOf(session, id);
+  const live = (await session.workers()).filter(isLive).map((task) => task.id);
   if (!coordinator.workspace.git) throw new Error('This workspace has no git: workers change your files directly.');
   if (live.length > 0) throw new Error(`Refused while workers run: ${live.join(', ')}. Wait for them, or cancel them.`);
-  if (!worker.artifact) throw new Error(`${id} changed nothing.`);
+  if (!hasArtifact(worker)) throw new Error(`${id} changed nothing.`);
 
   const revision = revisionOf(worker);
   if (action === 'inspect') {
-    const { text: diff, isCut } = within(await parts.manager.artifacts.patch(worker), DIFF_BYTES);
+    const { text: diff, isCut } = within(await artifacts.patch(worker), DIFF_BYTES);
     return {
       caution: CAUTION,
       taskId: id,
@@ -167,22 +188,27 @@ async function integrate(
   }
   if (!offers(worker, 'pending') || worker.artifact.intent) throw new Error(`${id} has been decided about already.`);
   if (action === 'discard') {
-    await parts.manager.workers.discard(coordinator, worker);
+    await workers.discard(coordinator, worker);
     return { taskId: id, artifact: 'discarded' };
   }
   if (expectedRevision !== revision) throw new Error(`apply needs the revision that inspect gives for ${id}.`);
   if (coordinator.brief.permission === 'readonly') throw new Error('You are read-only, and cannot apply changes.');
-  const obstacle = await parts.manager.workers.apply(coordinator, worker);
-  if (!obstacle) return { taskId: id, artifact: 'applied' };
+  const failure = await workers.apply(coordinator, worker);
+  if (!failure) return { taskId: id, artifact: 'applied' };
   const here = { ...worker, workspace: { ...worker.workspace, name: 'your files' } };
   throw new Error(
-    `Nothing was changed: ${plain(integrationFailureText(obstacle, here))} Make the change yourself, or delegate it anew.`,
+    `Nothing was changed: ${plain(integrationFailureText(failure, here))} Make the change yourself, or delegate it anew.`,
   );
 }
 
-/** Another's task and one that does not exist look the same. */
-async function workerOf(crew: CrewState, id: string): Promise<Task> {
-  const worker = (await crew.workers()).find((task) => task.id === id);
+/** Names an artifact in its present state, so that only a coordinator that has inspected it can apply it. */
+function revisionOf({ id, artifact }: Task): string {
+  return createHash('sha256').update(`${id} ${artifact?.commit} ${artifact?.since}`).digest('hex').slice(0, 12);
+}
+
+/** The error is the same for someone else's task as for one that does not exist, so that it reveals nothing. */
+async function workerOf(session: WorkerSession, id: string): Promise<Task> {
+  const worker = (await session.workers()).find((task) => task.id === id);
   if (!worker) throw new Error(`You have no worker ${JSON.stringify(id.slice(0, 40))}.`);
   return worker;
 }

@@ -1,18 +1,18 @@
-/** A timer that is this late was not just delayed by a busy machine. */
+/** A tick that is this late means that the machine slept, and was not merely busy. */
 const LATE_MS = 1500;
 
-/** When the machine was asleep, as far as late timers tell. That time does not count as waiting. */
+/** Measures time without the periods in which the machine slept, which it recognises by a timer that fires late. */
 export class AwakeClock {
   #sleeps: { from: number; to: number }[] = [];
   #dueAt = Number.POSITIVE_INFINITY;
 
-  /** The caller will look again in `ms`, or sooner. */
-  expect(ms: number): void {
+  /** The caller will call `tick` in `ms`, or sooner. With no tick to come, nothing is waiting, and past sleeps are forgotten. */
+  expectTick(ms: number): void {
     this.#dueAt = Date.now() + ms;
     if (!Number.isFinite(ms)) this.#sleeps = [];
   }
 
-  look(): void {
+  tick(): void {
     if (Date.now() - this.#dueAt > LATE_MS) this.#sleeps.push({ from: this.#dueAt, to: Date.now() });
     this.#dueAt = Number.POSITIVE_INFINITY;
   }

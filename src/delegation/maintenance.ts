@@ -29,7 +29,7 @@ export class Maintenance {
   }
 
   start(): void {
-    this.#parts.ledger.on('change', (turn) => this.#notice(turn));
+    this.#parts.ledger.subscribe((turn) => this.#notice(turn));
     this.#collectIn(FIRST_COLLECTION_MS);
   }
 

@@ -3,46 +3,44 @@ import { Refusal } from '../model/request.ts';
 import type { ThreadState } from '../model/scope.ts';
 import { code, say } from '../model/text.ts';
 import { isOpen } from '../model/turn.ts';
-import type { Config } from '../settings/config.ts';
+import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Requester } from './admission/admission.ts';
 import { chooseWorkspace } from './admission/choose.ts';
 
-export interface PreferenceParts {
-  config: Config;
+interface Deps {
+  settings: Settings;
   ledger: Ledger;
-  workspaces: Workspaces;
+  workspaces: Pick<Workspaces, 'list'>;
 }
 
-/** What a thread's later requests start from. */
+/** The choices that a thread's later requests start from: its harness, its workspace and its conversations. */
 export class Preferences {
-  readonly #parts: PreferenceParts;
+  readonly #deps: Deps;
 
-  constructor(parts: PreferenceParts) {
-    this.#parts = parts;
+  constructor(deps: Deps) {
+    this.#deps = deps;
   }
 
   useHarness({ thread }: Requester, name: string): Promise<void> {
-    const { ledger } = this.#parts;
-    return ledger.exclusive(() => ledger.changeScope(thread, { harness: { value: name, at: ledger.stamp() } }));
+    return this.#deps.ledger.transaction((tx) => tx.changeScope(thread, { harness: { value: name, at: tx.stamp() } }));
   }
 
   useWorkspace({ thread, actor }: Requester, name: string): Promise<void> {
-    const { ledger, config, workspaces } = this.#parts;
-    return ledger.exclusive(async () => {
-      const state = await ledger.thread(thread);
-      const place = chooseWorkspace(name, state, actor, { config, places: workspaces.list() });
+    const { ledger, settings, workspaces } = this.#deps;
+    return ledger.transaction(async (tx) => {
+      const state = await tx.thread(thread);
+      const workspace = chooseWorkspace(name, state, actor, { config: settings(), available: workspaces.list() });
       checkIdle(state);
-      await ledger.changeScope(thread, { workspace: { value: place.name, at: ledger.stamp() } });
+      await tx.changeScope(thread, { workspace: { value: workspace.name, at: tx.stamp() } });
     });
   }
 
   /** Ends the thread's conversations, and what was allowed for always. Its artifacts stay. */
   newConversation({ thread }: Requester): Promise<void> {
-    const { ledger } = this.#parts;
-    return ledger.exclusive(async () => {
-      checkIdle(await ledger.thread(thread));
-      await ledger.changeScope(thread, { renewedAt: ledger.stamp(), grants: [] });
+    return this.#deps.ledger.transaction(async (tx) => {
+      checkIdle(await tx.thread(thread));
+      await tx.changeScope(thread, { renewedAt: tx.stamp(), grants: [] });
     });
   }
 }

@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { type Activity, PREPARING, type Progress, type Wait } from '../model/progress.ts';
+import type { Activity, Progress, Wait } from '../model/progress.ts';
 
 /** A harness can print thousands of lines a second, so changes are announced in batches. */
 const BATCH_MS = 100;
 
+/** What running tasks are doing, and why queued ones wait. It is kept in memory only. */
 export class ProgressTracker extends EventEmitter<{ change: [ReadonlySet<string>] }> implements Progress {
   readonly #activities = new Map<string, Activity>();
   #waits: ReadonlyMap<string, Wait> = new Map();
@@ -18,13 +19,9 @@ export class ProgressTracker extends EventEmitter<{ change: [ReadonlySet<string>
     return this.#waits.get(task);
   }
 
-  update(task: string, change: (activity: Activity) => Activity): void {
-    this.#activities.set(task, change(this.#activities.get(task) ?? PREPARING));
+  setActivity(task: string, activity: Activity): void {
+    this.#activities.set(task, activity);
     this.#announce(task);
-  }
-
-  enter(task: string, phase: Activity['phase']): void {
-    this.update(task, (activity) => ({ ...activity, phase }));
   }
 
   forget(task: string): void {

@@ -1,7 +1,6 @@
 import type { BotParts } from '../bot/commands/context.ts';
 import { isLocal } from '../bot/intake/access.ts';
-import { usesSlot } from '../delegation/scheduler.ts';
-import { holdsSlot } from '../model/task.ts';
+import { busySlots } from '../model/task.ts';
 import { isOpen, tasksOf } from '../model/turn.ts';
 import type { Announcement } from '../ports/relay.ts';
 import { modeNames } from '../settings/modes.ts';
@@ -31,7 +30,7 @@ export function announcer({ config, ledger, manager }: BotParts): () => Promise<
       harnesses: found,
       modes: modeNames(config.modes),
       slots: {
-        busy: tasks.filter(holdsSlot).filter(usesSlot).length,
+        busy: busySlots(tasks),
         total: config.limits.concurrent,
         queued: tasks.filter(({ state }) => state === 'queued').length,
       },

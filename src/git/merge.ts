@@ -1,6 +1,7 @@
 import { commitTree, treeOf } from './commits.ts';
 import { type Git, recordsOf } from './git.ts';
 import type { GitPath } from './paths.ts';
+import { readable } from './paths.ts';
 
 /** `ours` is the checkout's tree as a commit. After a conflict, `tree` has the markers in it. */
 export type Merge = { ours: string; tree: string } | { conflicts: GitPath[]; tree: string };
@@ -23,4 +24,16 @@ export async function merge(git: Git, base: string, oursTree: string, theirsComm
   // A file that collides with a folder is reported as "<path>~<side>".
   const side = new RegExp(`~(${ours}|${theirs})$`);
   return { tree, conflicts: [...new Set(paths.map((path) => path.replace(side, '')))] };
+}
+
+/** The tree of `onto` with the change made to it, and nothing else that the change's base holds. */
+export async function transplant(
+  git: Git,
+  { base, artifact }: { base: string; artifact: string },
+  onto: string | undefined,
+): Promise<{ tree: string; isNew: boolean; conflicts: string[] }> {
+  const ours = onto ? await treeOf(git, onto) : await git.line(['mktree']);
+  const merged = await merge(git, base, ours, artifact);
+  const conflicts = 'conflicts' in merged ? merged.conflicts.map(readable) : [];
+  return { tree: merged.tree, isNew: merged.tree !== ours, conflicts };
 }

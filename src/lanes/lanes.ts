@@ -1,7 +1,9 @@
-import { defaultBranch, deleteRefs, mergeBase } from '../git/commits.ts';
+import { join } from 'node:path';
+import { commitTree, defaultBranch, deleteRefs, mergeBase, treeOf } from '../git/commits.ts';
 import { changes, patch } from '../git/diff.ts';
 import { type Environment, Git } from '../git/git.ts';
-import { exists } from '../git/paths.ts';
+import { transplant } from '../git/merge.ts';
+import { exists, readable } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
 import { checkGit, locate } from '../git/repository.ts';
 import type { FileChange } from '../model/artifact.ts';
@@ -34,6 +36,7 @@ import { checkpoint, pin } from './worktree/checkpoint.ts';
 import { collect, sweep } from './worktree/collect.ts';
 import { openLane } from './worktree/lane.ts';
 import { prepare, refresh } from './worktree/prepare.ts';
+import { snapshot } from './worktree/snapshot.ts';
 
 export type * from './types.ts';
 export { UnsavedLane } from './worktree/prepare.ts';
@@ -177,6 +180,29 @@ export class Lanes {
 
   changes(repo: Repository, from: string | undefined, to: string): Promise<FileChange[]> {
     return changes(this.#git(repo), from, to);
+  }
+
+  /** A private commit of a change on top of `onto`, with conflict markers where the two disagree. */
+  async conflicted(
+    repo: Repository,
+    change: { base: string; artifact: string },
+    onto: string,
+  ): Promise<{ commit: string; conflicts: string[] }> {
+    const { tree, conflicts } = await transplant(this.#git(repo), change, onto);
+    return { commit: await commitTree(this.#git(repo), tree, onto, 'A conflict to resolve'), conflicts };
+  }
+
+  /** The files that have more conflict markers in `commit` than in `base`. */
+  async markersIn(repo: Repository, base: string, commit: string): Promise<string[]> {
+    const added = ['diff-tree', '-r', '-z', '--name-only', '--pickaxe-regex', '-S^(<{7}|>{7}) [0-9a-f]{40}'];
+    return (await this.#git(repo).records([...added, '--diff-filter=d', base, commit])).map(readable);
+  }
+
+  /** Whether the checkout's files differ from those of every one of these commits. */
+  async differsFrom(repo: Repository, commits: readonly string[], signal?: AbortSignal): Promise<boolean> {
+    const git = this.#git(repo, signal);
+    const { tree } = await snapshot(git, this.#layout, { index: join(repo.gitDir, 'index') });
+    return !(await Promise.all(commits.map((commit) => treeOf(git, commit)))).includes(tree);
   }
 
   mergeBase(repo: Repository, a: string, b: string): Promise<string | undefined> {

@@ -40,7 +40,7 @@ export const Delivery = z.object({
 });
 export type Delivery = z.infer<typeof Delivery>;
 
-/** A change to the checkout that is under way. It is stored first, so that a restart knows which journal to read. */
+/** An Integrate or an Undo that is under way. `id` also names its journal. */
 export const Intent = z.object({
   id: z.string(),
   action: z.enum(['integrate', 'undo']),
@@ -53,8 +53,8 @@ const Decision = z.object({
   action: z.enum(['integrate', 'undo', 'discard', 'restore']),
   by: z.string(),
   at: z.number(),
-  /** Present if it did not go through. */
-  obstacle: IntegrationFailure.optional(),
+  /** Present if the decision could not be carried out. */
+  failure: IntegrationFailure.optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 
@@ -64,7 +64,7 @@ export const Artifact = z.object({
   /** The whole change, measured against the checkpoint. */
   files: z.array(FileChange),
   state: z.enum(['pending', 'integrated', 'discarded', 'superseded']),
-  /** When it entered this state. */
+  /** When the artifact entered this state. */
   since: z.number(),
   /** The task whose artifact took its place, as a follow-up, as the chosen candidate of a fan-out, or by applying it. */
   supersededBy: z.object({ task: z.string(), as: z.enum(['follow_up', 'rival', 'applied']) }).optional(),
@@ -77,21 +77,16 @@ export const Artifact = z.object({
 });
 export type Artifact = z.infer<typeof Artifact>;
 
-export function moved(artifact: Artifact, state: Artifact['state'], at: number): Artifact {
-  return { ...artifact, state, since: at, supersededBy: undefined };
-}
+/** What collection finds in a lane. */
+export type Changes = Pick<Artifact, 'commit' | 'tree' | 'files'>;
 
-export function decided(artifact: Artifact, decision: Decision): Artifact {
-  return { ...artifact, intent: undefined, decisions: [...artifact.decisions, decision] };
-}
-
-/** One that is on record only so that follow-ups can build on it. */
+/** An empty artifact is never offered. It is on record only so that follow-ups can build on it. */
 export function isEmpty({ files, state }: Artifact): boolean {
   return files.length === 0 && state === 'superseded';
 }
 
-/** Whether its last attempt at integration met a conflict, which a harness could resolve. */
+/** Whether the last attempt at integration met a conflict, which a harness could resolve. */
 export function hasConflict({ state, intent, decisions }: Artifact): boolean {
-  const { action, obstacle } = decisions.at(-1) ?? {};
-  return state === 'pending' && !intent && action === 'integrate' && obstacle?.code === 'conflict';
+  const { action, failure } = decisions.at(-1) ?? {};
+  return state === 'pending' && !intent && action === 'integrate' && failure?.code === 'conflict';
 }

@@ -7,7 +7,7 @@ export const Verdict = z.object({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
-/** Something that a harness put to a person. A task has one open at a time, and it is the last in its list. */
+/** An approval or a question that a harness put to a person. Only a task's last one can be open. */
 export const Ask = z.object({
   /** The tool that needs approval. A question has none. */
   tool: z.string().optional(),
@@ -20,7 +20,7 @@ export const Ask = z.object({
 });
 export type Ask = z.infer<typeof Ask>;
 
-/** Names one ask for good, so that a late click cannot answer the next one. */
+/** Each ask has an id of its own, so that a late click cannot answer the next one. */
 export function askId(task: { id: string }, index: number): string {
   return `${task.id}/${index + 1}`;
 }

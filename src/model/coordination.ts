@@ -1,12 +1,12 @@
+import { dollars } from '../util/format.ts';
+import { Refusal } from './request.ts';
 import { spendOf } from './spend.ts';
 import { isLive, type Task } from './task.ts';
-import { code, mention, type Text } from './text.ts';
-
-/** A coordinator and its workers. */
+import { code, mention, say, type Text } from './text.ts';
 
 const BY_TASK = 'task:';
 
-/** What stands in a record for a coordinator, where a person's id would. */
+/** The id under which a coordinator's decisions are recorded, in place of a person's. */
 export function coordinatorActor({ id }: Task): string {
   return BY_TASK + id;
 }
@@ -15,13 +15,19 @@ export function actorText(by: string): Text {
   return by.startsWith(BY_TASK) ? code(by.slice(BY_TASK.length)) : mention(by);
 }
 
-export function isWorkerOf({ id, attempts = [] }: Task, { parent }: Task): boolean {
+/** A retried coordinator takes over the workers of its earlier attempts. */
+export function isWorkerOf({ parent }: Task, { id, attempts = [] }: Task): boolean {
   return parent !== undefined && [id, ...attempts].includes(parent);
 }
 
-/** While its coordinator is live, a worker's result is the coordinator's to decide about. */
-export function isSupervised(worker: Task, tasks: readonly Task[]): boolean {
-  return tasks.some((task) => isWorkerOf(task, worker) && isLive(task));
+/** Refuses a person's decision about a worker whose coordinator is still live, since that decision is the coordinator's. */
+export function checkUnsupervised(worker: Task, tasks: readonly Task[]): void {
+  const { id, parent } = worker;
+  if (!parent || !tasks.some((task) => isWorkerOf(worker, task) && isLive(task))) return;
+  throw new Refusal(
+    'busy',
+    say`${code(id)} is a worker of ${code(parent)}, which decides about it until it has ended.`,
+  );
 }
 
 /** Workers and judges serve another task, and do not change where the thread's next request goes. */
@@ -33,4 +39,10 @@ export function isAuxiliary({ parent, brief }: Pick<Task, 'parent' | 'brief'>): 
 export function budgetLeft(task: Task, tasks: readonly Task[]): number | undefined {
   const { budgetUsd } = task.brief;
   return budgetUsd && budgetUsd - spendOf([task, ...tasks.filter(({ parent }) => parent === task.id)]).usd;
+}
+
+export function budgetSpent(task: Task, tasks: readonly Task[]): { code: 'budget_spent'; detail: string } | undefined {
+  const { budgetUsd } = task.brief;
+  const isSpent = budgetUsd !== undefined && (budgetLeft(task, tasks) ?? 1) <= 0;
+  return isSpent ? { code: 'budget_spent', detail: dollars(budgetUsd) } : undefined;
 }

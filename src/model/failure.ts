@@ -30,21 +30,21 @@ export const TaskFailure = z.object({
   ]),
   /** The cause, in the words of whatever failed. */
   detail: z.string().optional(),
-  /** A command that mends it, to be run on the host. */
+  /** A command to run on the host that mends the cause. */
   remedy: z.string().optional(),
 });
 export type TaskFailure = z.infer<typeof TaskFailure>;
 
-/** Ends a run for a known reason, whether thrown or given to an abort. */
+/** Ends a run with a known failure. It is thrown, or given as the reason of an abort signal. */
 export class TaskAbort extends Error {
-  readonly problem: TaskFailure;
+  readonly failure: TaskFailure;
 
   constructor(code: TaskFailure['code'], detail?: string) {
     super(detail ?? code);
-    this.problem = { code, detail };
+    this.failure = { code, detail };
   }
 }
 
 export function failureOf(error: unknown, otherwise: TaskFailure['code']): TaskFailure {
-  return error instanceof TaskAbort ? error.problem : { code: otherwise, detail: messageOf(error) };
+  return error instanceof TaskAbort ? error.failure : { code: otherwise, detail: messageOf(error) };
 }

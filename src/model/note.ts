@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Something that the person should know, whatever the outcome. */
+/** A warning on a task's row, whether or not the task succeeded. `board/view/notes.ts` has the wording. */
 export const Note = z.object({
   code: z.enum([
     'harness',
@@ -28,3 +28,12 @@ export const Note = z.object({
   detail: z.string().optional(),
 });
 export type Note = z.infer<typeof Note>;
+
+/** A note that names these paths, or none if there are none. */
+export function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
+  return paths.length > 0 ? [{ code, detail: pathList(paths) }] : [];
+}
+
+export function pathList(paths: readonly string[]): string {
+  return paths.slice(0, 5).join(', ');
+}

@@ -18,8 +18,9 @@ export interface Step {
   text: string;
 }
 
+/** What a running task is doing just now, in more detail than its stored phase. */
 export interface Activity {
-  phase: 'preparing' | 'setup' | 'working' | 'thinking' | 'delegating' | 'collecting' | 'verifying';
+  doing: 'preparing' | 'setup' | 'working' | 'thinking' | 'delegating' | 'collecting' | 'verifying';
   /** The last few, oldest first. */
   steps: Step[];
   /** How many came before those. */
@@ -37,12 +38,12 @@ export interface Progress {
 
 const KEPT_STEPS = 4;
 
-export const PREPARING: Activity = { phase: 'preparing', steps: [], earlier: 0 };
+export const PREPARING: Activity = { doing: 'preparing', steps: [], earlier: 0 };
 
 export function withStep(activity: Activity, step: Step): Activity {
   const steps = [...activity.steps, step].slice(-KEPT_STEPS);
   const dropped = activity.steps.length + 1 - steps.length;
-  return { ...activity, phase: 'working', steps, earlier: activity.earlier + dropped };
+  return { ...activity, doing: 'working', steps, earlier: activity.earlier + dropped };
 }
 
 export function waitReasonText(why: WaitReason, harness: string): Text {

@@ -33,7 +33,7 @@ export interface Request {
 type RefusalCode =
   'bad_request' | 'not_allowed' | 'no_target' | 'ambiguous' | 'wrong_state' | 'limit' | 'busy' | 'unavailable';
 
-/** A "no" that changed nothing, with words for the person who asked. */
+/** A request or a command was refused and changed nothing. `text` tells the person why. */
 export class Refusal extends Error {
   readonly code: RefusalCode;
   readonly text: Text;

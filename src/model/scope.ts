@@ -4,7 +4,7 @@ import { offers, type Task } from './task.ts';
 import type { Thread } from './thread.ts';
 import type { Turn } from './turn.ts';
 
-/** The newest choice wins, so that folding the same turn in twice, or out of order, does no harm. */
+/** A preference with its time. The newest wins, so `withTurn` may see a turn twice or out of order. */
 const Choice = z.object({ value: z.string(), at: z.number() });
 type Choice = z.infer<typeof Choice>;
 
@@ -26,10 +26,10 @@ export const Scope = z.object({
 });
 export type Scope = z.infer<typeof Scope>;
 
-/** All that a decision about one thread needs. */
+/** A thread's scope and turns, as admission and the commands read them. */
 export interface ThreadState {
   thread: Thread;
-  /** With the live turns folded in. */
+  /** The stored scope, brought up to date with the live turns. */
   scope: Scope;
   /** Oldest first. */
   turns: Turn[];

@@ -11,6 +11,13 @@ export type Permission = z.infer<typeof Permission>;
 export const TaskState = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted']);
 export type TaskState = z.infer<typeof TaskState>;
 
+/**
+ * How far a task's run has got, and so what a restart still has to do. `state` is what people are told. Both change only
+ * through `store/transitions.ts`.
+ */
+export const Phase = z.enum(['queued', 'preparing', 'working', 'collecting', 'verifying', 'done']);
+export type Phase = z.infer<typeof Phase>;
+
 /** What a harness did not report is left out: an unknown cost is not a cost of zero. */
 export const Usage = z.object({
   costUsd: z.number().optional(),
@@ -23,7 +30,7 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-/** One use of a harness. A task has several when it coordinates, and is resumed with results. */
+/** One prompt to a harness. A coordinator's task has several, since it is resumed with its workers' results. */
 export const Run = z.object({
   conversation: z.string().optional(),
   directory: z.string().optional(),
@@ -49,7 +56,7 @@ export type WorkspaceRef = z.infer<typeof WorkspaceRef>;
 export const Checkpoint = z.object({ commit: z.string(), head: z.string().optional() });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
-/** What the harness is pointed at. */
+/** What a task is to look at: a diff, a pull request, some paths, or the candidates of a fan-out. */
 export const Focus = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('diff') }),
   z.object({ kind: z.literal('pr'), pr: z.string().optional() }),
@@ -77,12 +84,12 @@ export const Brief = z.object({
   effort: z.string().optional(),
   budgetUsd: z.number().optional(),
   focus: Focus.optional(),
-  /** One that was `asked` for with the request runs even if nothing changed. */
+  /** `asked` marks a command from `--verify`, which runs even if the task changed nothing. */
   verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
   resume: z.string().optional(),
   coordinates: z.boolean().optional(),
   source: Source.optional(),
-  /** The task whose artifact it is to fit onto a new checkpoint. */
+  /** The task whose conflict this one is to resolve. */
   resolves: z.string().optional(),
 });
 export type Brief = z.infer<typeof Brief>;
@@ -94,7 +101,7 @@ export type Base = z.infer<typeof Base>;
 /** Where a task really started, known once its lane is ready. */
 export const Origin = z.object({
   checkpoint: Checkpoint,
-  /** The artifacts that it contains, nearest first. The lane starts at the first, or else at the checkpoint. */
+  /** The earlier artifacts that the task builds on, nearest first. The lane starts at the first, or else at the checkpoint. */
   ancestors: z.array(z.object({ task: z.string(), group: z.string(), commit: z.string() })),
   /** The top of the lane's worktree. */
   worktree: z.string(),
@@ -122,27 +129,28 @@ export const Task = z.object({
   /** For a coordinator: the earlier attempts, whose workers are its own. */
   attempts: z.array(z.string()).optional(),
 
+  phase: Phase,
   state: TaskState,
   queuedAt: z.number(),
   startedAt: z.number().optional(),
   endedAt: z.number().optional(),
   origin: Origin.optional(),
   runs: z.array(Run),
-  /** Set when the harness has finished, which is before the artifact is collected and verified. */
+  /** The harness's last words. They are shown while the artifact is still being collected and verified. */
   answer: z.string().optional(),
-  problem: TaskFailure.optional(),
+  failure: TaskFailure.optional(),
   notes: z.array(Note),
   asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
-  /** A worker's result has reached its coordinator, in a run that succeeded. */
-  delivered: z.boolean().optional(),
+  /** For a worker: its coordinator has had its result, in a run that succeeded. */
+  resultRead: z.boolean().optional(),
   cancelledBy: z.string().optional(),
   retriedAs: z.string().optional(),
-  /** Some process of it may still be alive, so it keeps its slot and its lane although it has settled. */
-  quarantined: z.boolean().optional(),
 });
 export type Task = z.infer<typeof Task>;
+
+export type TaskWithArtifact = Task & { origin: Origin; artifact: Artifact };
 
 /** Five characters with a digit in second place, so that no ordinary word looks like one. */
 export const TASK_ID = /^[a-z]\d[a-z\d]{3}$/;
@@ -158,17 +166,39 @@ const STATE_AFTER: Partial<Record<TaskFailure['code'], TaskState>> = {
   exit_unconfirmed: 'interrupted',
 };
 
-export function settled(task: Task, problem: TaskFailure | undefined, at: number): Task {
-  const state = problem ? (STATE_AFTER[problem.code] ?? 'failed') : 'succeeded';
-  return { ...task, state, problem, endedAt: at };
+export function stateAfter(failure: TaskFailure | undefined): TaskState {
+  return failure ? (STATE_AFTER[failure.code] ?? 'failed') : 'succeeded';
 }
 
 export function isLive(task: Task): boolean {
   return task.state === 'queued' || task.state === 'running';
 }
 
-export function holdsSlot(task: Task): boolean {
-  return task.state === 'running' || task.quarantined === true;
+/** The task has settled, but a process of it may still be alive. It keeps its slot and its lane until that has gone. */
+export function isQuarantined(task: Task): boolean {
+  return !isLive(task) && task.phase !== 'done';
+}
+
+/** The task is running or quarantined. */
+export function holdsLane({ phase }: Task): boolean {
+  return phase !== 'queued' && phase !== 'done';
+}
+
+/** A coordinator uses no slot, since it could otherwise keep its own workers from ever getting one. */
+export function usesSlot({ brief }: Task): boolean {
+  return !brief.coordinates;
+}
+
+export function busySlots(tasks: readonly Task[]): number {
+  return tasks.filter((task) => holdsLane(task) && usesSlot(task)).length;
+}
+
+export function startCommit({ ancestors, checkpoint }: Origin): string {
+  return ancestors[0]?.commit ?? checkpoint.commit;
+}
+
+export function hasArtifact(task: Task): task is TaskWithArtifact {
+  return task.origin !== undefined && task.artifact !== undefined;
 }
 
 /** An artifact is collected before verify runs, but offered only once its task has settled. */

@@ -7,15 +7,15 @@ export const Skipped = z.object({ harness: z.string(), why: z.enum(['unknown', '
 export type Skipped = z.infer<typeof Skipped>;
 
 const Admitted = z.object({
-  /** Made from the message or the click, so that a replay finds it. */
+  /** Made from the id of the message or the click, so that a second delivery of it is recognised. */
   key: z.string(),
   skipped: z.array(Skipped),
-  /** Taken when the first of its rows needs one, and shared by the others. */
+  /** Taken when the first of the request's tasks needs one, and shared by the others. */
   checkpoint: Checkpoint.optional(),
 });
 export type Admitted = z.infer<typeof Admitted>;
 
-/** The unit of storage: the store has no transactions, and one write must admit all the rows of a request. */
+/** A thread's tasks until all have settled. It is stored as one record, and shown as one board. */
 export const Turn = z.object({
   id: z.string(),
   thread: Thread,
@@ -32,18 +32,14 @@ export function isOpen(turn: Turn): boolean {
   return turn.tasks.some(isLive);
 }
 
-/** When its last task settled, if all have. */
+/** When the turn's last task settled, if all have. */
 export function endOf(turn: Turn): number | undefined {
   return isOpen(turn) ? undefined : Math.max(...turn.tasks.map(({ endedAt = 0 }) => endedAt));
 }
 
-/** Whether a restart would have to do anything about it, apart from showing it. */
+/** Whether a task, a quarantine or an integration of the turn is still under way. */
 export function isBusy(turn: Turn): boolean {
-  return turn.tasks.some((task) => isLive(task) || task.quarantined || task.artifact?.intent);
-}
-
-export function withTask(turn: Turn, task: Task): Turn {
-  return { ...turn, tasks: turn.tasks.map((other) => (other.id === task.id ? task : other)) };
+  return turn.tasks.some((task) => task.phase !== 'done' || task.artifact?.intent);
 }
 
 export function tasksOf(turns: readonly Turn[]): Task[] {

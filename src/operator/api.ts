@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { translated } from '../board/language/translate.ts';
-import type { BoardSink, Presenter } from '../board/presenter.ts';
+import type { Presenter } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
 import { askView } from '../board/view/asks.ts';
 import type { BotParts } from '../bot/commands/context.ts';
@@ -21,14 +21,6 @@ export const TERMINAL = 'terminal';
 const OPERATOR = { person: 'you', admin: true };
 const REDRAW_MS = 250;
 
-/** A terminal follows its tasks while it is there, and nothing is kept for one that has gone. */
-const NOBODY: BoardSink = {
-  show: async () => true,
-  once: async () => true,
-  release: () => {},
-  hearsReplies: () => true,
-};
-
 export interface DeskParts extends BotParts {
   presenter: Presenter;
   log: Log;
@@ -39,7 +31,6 @@ export class LocalOperatorApi implements OperatorApi {
 
   constructor(parts: DeskParts) {
     this.#parts = parts;
-    parts.presenter.connect(TERMINAL, NOBODY);
   }
 
   status(): Promise<Status> {
@@ -83,6 +74,7 @@ export class LocalOperatorApi implements OperatorApi {
   /** Shows the rows of one request until they have settled. */
   async #follow(accepted: Accepted, onScene: (scene: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply> {
     const { ledger, manager, presenter } = this.#parts;
+    const key = accepted.tasks[0]?.request ?? '';
     const ids = accepted.tasks.map(({ id }) => id);
     const ours = (turn: Turn): Turn => ({
       ...turn,
@@ -101,11 +93,12 @@ export class LocalOperatorApi implements OperatorApi {
         if (changed?.id !== turn.id || changed.revision < turn.revision) return;
         turn = ours(changed);
         if (turn.tasks.some(isLive)) return;
-        ledger.off('change', update);
+        unsubscribe();
         resolve();
       };
-      ledger.on('change', update);
-      update(ledger.liveTurn(turn.id));
+      const unsubscribe = ledger.subscribe(update);
+      // The tasks may have ended, and their turn been filed, before the subscription.
+      void ledger.findRequest(key).then(update);
     });
     clearInterval(redraw);
     cancel.removeEventListener('abort', stop);

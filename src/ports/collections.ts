@@ -9,3 +9,16 @@ export interface Collection<T> {
 
 /** Opens a collection by name. `schema` checks each record as it is read; a zod schema fits. */
 export type Collections = <T>(name: string, schema: { parse(value: unknown): T }) => Collection<T>;
+
+export interface Write {
+  collection: string;
+  key: string;
+  value: unknown;
+}
+
+/** Collections in a store that has transactions. */
+export interface Records {
+  collections: Collections;
+  /** Stores all of the records or none. */
+  setAll(writes: readonly Write[]): Promise<void>;
+}

@@ -1,21 +1,22 @@
 import type { Task } from '../model/task.ts';
 import type { ToolServer } from './harness.ts';
 
-/** What a coordinator's run is handed. This folder knows nothing of how the tools are served. */
+/** Gives a coordinator's run its tools, without the run knowing how they are served. */
 export interface Coordinators {
   open(coordinator: Task): Promise<CoordinatorSession>;
 }
 
+/** One coordinator's dealings with its workers, for as long as its task runs. */
 export interface CoordinatorSession {
   readonly tools: ToolServer;
-  /** When it last had a live worker or called a tool. Until then it was not idle. */
+  /** When the coordinator last had a live worker or called a tool. Its silence until then does not count as idle. */
   activeAt(): number;
   /** Resolves when no worker is live, or when the signal aborts. */
-  settled(signal: AbortSignal): Promise<void>;
-  /** Begins a run. Resolves with the results that it has not been given yet, if there are any, as text for its prompt. */
-  brief(): Promise<string | undefined>;
-  /** The run has succeeded, so what it was given or has read counts as delivered. */
-  confirm(): Promise<void>;
-  /** The token is no good from now on. Resolves when no call is under way. */
+  workersSettled(signal: AbortSignal): Promise<void>;
+  /** Call it before each prompt. It gives the results that the coordinator has not had yet, as text for that prompt. */
+  beginPrompt(): Promise<string | undefined>;
+  /** The prompt has succeeded, so the results that it was given or has read are not given again. */
+  confirmRead(): Promise<void>;
+  /** Ends access to the tools. Resolves when no call is under way. */
   close(): Promise<void>;
 }

@@ -118,7 +118,7 @@ export interface Outcome {
   /** Markdown, at most `ANSWER_CHARS` long. It may be empty, and a failed run may have one. */
   answer: string;
   /** Present if the run failed. */
-  problem?: TaskFailure;
+  failure?: TaskFailure;
 }
 
 export const ANSWER_CHARS = 200_000;

@@ -23,8 +23,11 @@ const COMMON = Object.values({
   native: 'CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR DOTNET_ROOT',
 }).flatMap((names) => names.split(' '));
 
-/** How gh finds its login: a token, or on Linux the desktop's keyring. */
-export const GH_LOGIN: readonly string[] = ['GH_*', 'GITHUB_TOKEN', 'DBUS_SESSION_BUS_ADDRESS'];
+/** What git and gh need in order to act as the operator. On Linux, gh may keep its login in the desktop's keyring. */
+export const GIT_CREDENTIALS: readonly string[] = [
+  'GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL',
+  'GIT_SSH* GIT_ASKPASS GH_* GITHUB_TOKEN DBUS_SESSION_BUS_ADDRESS',
+].flatMap((names) => names.split(' '));
 
 /** The part of the host's environment that a child may have. */
 export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules): Record<string, string> {

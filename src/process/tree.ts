@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import type { Permission } from '../model/task.ts';
 import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
 import { startChild, unstarted } from './child.ts';
-import { cleanEnvironment, type HostEnvironment, withoutSecrets } from './environment.ts';
+import { cleanEnvironment, GIT_CREDENTIALS, type HostEnvironment, withoutSecrets } from './environment.ts';
 import { membersOf } from './members.ts';
 import { procfs } from './procfs.ts';
 import { ps } from './ps.ts';
@@ -16,15 +17,28 @@ const POLL_MS = 25;
 
 const table = process.platform === 'linux' ? procfs : ps;
 
-export interface TreeOptions {
+/** Why processes are launched. A `cleanup` tree launches none, and only stops those that an earlier run left. */
+export type Purpose = 'harness' | 'setup' | 'verify' | 'delivery' | 'detection' | 'cleanup';
+
+/** What the code that launches processes says about them. */
+export interface TreeRequest {
+  purpose: Purpose;
+  /** The permission of the task that the processes work for, if there is one. */
+  permission?: Permission;
   /** Unique to the run. It is all that a new tree needs in order to stop the run after a crash of the bot. */
   marker: string;
   directory: string;
-  hostEnv: HostEnvironment;
-  secrets: readonly string[];
   /** Called whenever a launched process prints anything, on either pipe. */
   onOutput?(): void;
 }
+
+export interface TreeOptions extends TreeRequest {
+  hostEnv: HostEnvironment;
+  secrets: readonly string[];
+}
+
+export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
+export type NewTree = (request: TreeRequest) => Tree;
 
 /**
  * All the processes of one run. Agents start their commands in new sessions, so no single signal reaches them: the
@@ -46,14 +60,15 @@ export class ProcessTree {
     this.#options = options;
   }
 
-  readonly launch: Launch = ({ command, env = {}, inherit, mergeStderr = false }: LaunchSpec): Child => {
+  readonly launch: Launch = ({ command, env = {}, inherit = [], mergeStderr = false }: LaunchSpec): Child => {
     if (this.#closed) return unstarted(Promise.resolve('the run has been stopped'));
-    const { marker, directory, hostEnv, secrets, onOutput } = this.#options;
+    const { purpose, marker, directory, hostEnv, secrets, onOutput } = this.#options;
+    const credentials = purpose === 'delivery' ? GIT_CREDENTIALS : [];
     return startChild({
       command,
       directory,
       env: {
-        ...cleanEnvironment(hostEnv, { inherit, secrets }),
+        ...cleanEnvironment(hostEnv, { inherit: [...inherit, ...credentials], secrets }),
         ...withoutSecrets(env, secrets),
         [MARKER_VARIABLE]: marker,
       },

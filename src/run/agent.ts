@@ -1,94 +1,116 @@
-import { neighboursOf } from '../artifacts/supersede.ts';
-import { budgetLeft } from '../model/coordination.ts';
-import type { TaskFailure } from '../model/failure.ts';
-import { failureOf, TaskAbort } from '../model/failure.ts';
+import { budgetLeft, budgetSpent } from '../model/coordination.ts';
+import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Task } from '../model/task.ts';
-import type { CoordinatorSession } from '../ports/coordinator.ts';
+import type { CoordinatorSession, Coordinators } from '../ports/coordinator.ts';
 import type { Harness, Outcome } from '../ports/harness.ts';
 import { byName } from '../settings/config.ts';
-import { dollars } from '../util/format.ts';
-import { candidatesOf } from './candidates.ts';
-import type { RunContext } from './context.ts';
-import { memoryOf } from './conversation.ts';
-import type { Ready } from './prepare.ts';
-import { type Material, promptFor } from './prompt.ts';
+import { finishAgent, recordRuns } from '../store/transitions.ts';
+import { conversationFor } from './conversation.ts';
+import type { HarnessRegistry } from './harness-registry.ts';
+import type { Prepared } from './prepare.ts';
+import { type PromptInput, promptFor } from './prompt.ts';
 import { promptOnce } from './prompt-once.ts';
-import { filesIn, since } from './thread-context.ts';
+import type { TaskRun } from './task-run.ts';
+import { filesIn, unheardSince } from './thread-context.ts';
 
-/** Runs the harness, as often as the task takes, and records its outcome. */
-export async function runAgent(context: RunContext, ready: Ready): Promise<void> {
-  const { task, parts } = context;
-  const harness = parts.roster.get(task.harness);
-  if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
-  if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
-  await context.record({}, limitsOf(harness, task));
+/** Runs a task's harness, as often as the task takes, and records the outcome. */
+export class AgentStep {
+  readonly #harnesses: HarnessRegistry;
+  readonly #coordinators: Coordinators;
 
-  const crew = task.brief.coordinates ? await parts.crews?.open(context.task) : undefined;
-  const outcome = await withWorkers(context, harness, ready, crew).finally(() => crew?.close());
-  const answer = context.mask(outcome.answer);
-  context.transcript.milestone('answer', answer);
-  await context.record({ answer, problem: outcome.problem && explained(outcome.problem, context) });
+  constructor(harnesses: HarnessRegistry, coordinators: Coordinators) {
+    this.#harnesses = harnesses;
+    this.#coordinators = coordinators;
+  }
+
+  /** It rejects only if a process has survived. The lane may then still change, and is collected after the quarantine. */
+  async run(run: TaskRun, prepared: Prepared): Promise<void> {
+    const outcome = await this.#runAgent(run, prepared).catch((error) => {
+      if (run.survivors) throw error;
+      return { failure: failureOf(error, 'internal') };
+    });
+    await run.apply(finishAgent(outcome));
+  }
+
+  async #runAgent(run: TaskRun, prepared: Prepared): Promise<Outcome> {
+    const { task } = run;
+    const harness = this.#harnesses.get(task.harness);
+    if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
+    if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
+    await run.note(unenforcedLimits(harness, task));
+
+    const session = task.brief.coordinates ? await this.#coordinators.open(task) : undefined;
+    const outcome = await (session
+      ? coordinate(run, harness, prepared, session).finally(() => session.close())
+      : promptInConversation(run, harness, prepared, { budgetUsd: task.brief.budgetUsd }));
+    const answer = run.config.mask(outcome.answer);
+    run.transcript.milestone('answer', answer);
+    return { answer, failure: outcome.failure && this.#withRemedy(outcome.failure, run) };
+  }
+
+  #withRemedy(failure: TaskFailure, { task, config }: TaskRun): TaskFailure {
+    // The harness may have failed because it was removed or upgraded, so it is looked for again.
+    if (failure.code !== 'cancelled') this.#harnesses.forget(task.harness);
+    const install = failure.code === 'not_installed' ? byName(config.harnesses, task.harness)?.install : undefined;
+    const detail = failure.detail ? config.mask(failure.detail) : undefined;
+    return { ...failure, detail, remedy: failure.remedy ?? install };
+  }
 }
 
-/** A coordinator that stops with results unread is resumed with them. Each result comes once, so this ends. */
-async function withWorkers(
-  context: RunContext,
+/** A coordinator that stops with results unread is prompted again with them. Each result comes once, so this ends. */
+async function coordinate(
+  run: TaskRun,
   harness: Harness,
-  ready: Ready,
-  crew?: CoordinatorSession,
+  prepared: Prepared,
+  session: CoordinatorSession,
 ): Promise<Outcome> {
-  const { parts, signal } = context;
-  const material = { ...ready, candidates: await candidatesOf(context), results: await crew?.brief() };
-  let outcome = await speak(context, harness, material, { crew, budgetUsd: context.task.brief.budgetUsd });
-  while (crew && !outcome.problem) {
-    await crew.confirm();
-    parts.monitor.enter(context.task.id, 'delegating');
-    await crew.settled(signal);
-    if (signal.aborted) return { ...outcome, problem: failureOf(signal.reason, 'internal') };
-    const results = await crew.brief();
+  const { signal } = run;
+  const first = { ...prepared, results: await session.beginPrompt() };
+  let outcome = await promptInConversation(run, harness, first, { session, budgetUsd: run.task.brief.budgetUsd });
+  while (!outcome.failure) {
+    await session.confirmRead();
+    run.setDoing('delegating');
+    await session.workersSettled(signal);
+    if (signal.aborted) return { ...outcome, failure: failureOf(signal.reason, 'internal') };
+    const results = await session.beginPrompt();
     if (!results) break;
-    const budgetUsd = budgetLeft(context.task, await neighboursOf(parts.ledger, context.task.id));
-    if (budgetUsd !== undefined && budgetUsd <= 0) {
-      return { ...outcome, problem: { code: 'budget_spent', detail: dollars(context.task.brief.budgetUsd ?? 0) } };
-    }
-    outcome = await speak(context, harness, { ...material, results, soFar: outcome.answer }, { crew, budgetUsd });
+    const tasks = await run.ledger.threadTasks(run.task.id);
+    const failure = budgetSpent(run.task, tasks);
+    if (failure) return { ...outcome, failure };
+    const next = { ...prepared, results, lastAnswer: outcome.answer };
+    outcome = await promptInConversation(run, harness, next, { session, budgetUsd: budgetLeft(run.task, tasks) });
   }
   return outcome;
 }
 
-/** One prompt. A conversation that the harness has lost is started again, once. */
-async function speak(
-  context: RunContext,
+/** Sends one prompt in the lane's conversation. If the harness has lost that, a new one begins from a summary. */
+async function promptInConversation(
+  run: TaskRun,
   harness: Harness,
-  { directory, checkout, ...material }: Ready & Omit<Material, 'resumed'>,
-  terms: { crew?: CoordinatorSession; budgetUsd?: number },
+  input: Prepared & Pick<PromptInput, 'results' | 'lastAnswer'>,
+  options: { session?: CoordinatorSession; budgetUsd?: number },
 ): Promise<Outcome> {
-  const { task } = context;
-  const { conversation, earlier, outOfReach, heardUntil } = await memoryOf(context, harness, directory);
-  const run = (given: Material, resume?: string): Promise<Outcome> => {
-    const [prompt, files] = [promptFor(task, given), filesIn(given.background)];
-    return promptOnce(context, harness, { ...terms, directory, checkout, prompt, files, conversation: resume });
+  const { task } = run;
+  const { directory, checkout } = input;
+  const { id, earlier, outOfReach, heardUntil } = await conversationFor(run, harness, directory);
+  const send = (given: PromptInput, conversation?: string): Promise<Outcome> => {
+    const [prompt, files] = [promptFor(task, given), filesIn(given.threadContext)];
+    return promptOnce(run, harness, { ...options, directory, checkout, prompt, files, conversation });
   };
-  const afresh = async (): Promise<Outcome> => {
-    await context.record({ runs: task.runs }, [{ code: 'conversation_restarted' }]);
-    return run({ ...material, resumed: false, forgotten: earlier });
+  const restart = async (): Promise<Outcome> => {
+    // An attempt that only found its conversation gone does not count as one of the task's runs.
+    await run.apply(recordRuns(task.runs), [{ code: 'conversation_restarted' }]);
+    return send({ ...input, resumed: false, forgotten: earlier });
   };
-  if (outOfReach) return afresh();
-  const background = since(material.background, heardUntil);
-  const outcome = await run({ ...material, background, resumed: conversation !== undefined }, conversation);
-  // Someone who named a conversation wants that one, and is better told that it is gone.
-  return outcome.problem?.code === 'conversation_lost' && conversation && !task.brief.resume ? afresh() : outcome;
+  if (outOfReach) return restart();
+  const threadContext = unheardSince(input.threadContext, heardUntil);
+  const outcome = await send({ ...input, threadContext, resumed: id !== undefined }, id);
+  // Someone who named a conversation with `--resume` wants that one, and is better told that it is gone.
+  return outcome.failure?.code === 'conversation_lost' && id && !task.brief.resume ? restart() : outcome;
 }
 
-function explained(problem: TaskFailure, { task, parts, mask }: RunContext): TaskFailure {
-  // It may have been removed or upgraded since it was last looked for.
-  if (problem.code !== 'cancelled') parts.roster.forget(task.harness);
-  const install = problem.code === 'not_installed' ? byName(parts.config.harnesses, task.harness)?.install : undefined;
-  return { ...problem, detail: mask(problem.detail ?? '') || undefined, remedy: problem.remedy ?? install };
-}
-
-function limitsOf({ abilities }: Harness, { brief }: Task): Note[] {
+function unenforcedLimits({ abilities }: Harness, { brief }: Task): Note[] {
   const notes: Note[] = [];
   if (brief.permission === 'readonly' && !abilities.readonly) notes.push({ code: 'readonly_unenforced' });
   if (brief.budgetUsd !== undefined && !abilities.budget) notes.push({ code: 'budget_unenforced' });

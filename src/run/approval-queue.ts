@@ -1,71 +1,144 @@
+import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import { grantOf } from '../delegation/asks.ts';
-import type { Ask, Verdict } from '../model/ask.ts';
+import { type Ask, askId, type Verdict } from '../model/ask.ts';
+import { Refusal } from '../model/request.ts';
+import { openAsk, type Task } from '../model/task.ts';
+import { code, say } from '../model/text.ts';
 import type { Approval, HarnessEvent, Question } from '../ports/harness.ts';
+import { CommitFailed } from '../store/ledger.ts';
+import type { Transaction } from '../store/transaction.ts';
+import * as transitions from '../store/transitions.ts';
 import { clip, messageOf, oneLine } from '../util/strings.ts';
-import type { RunContext } from './context.ts';
+import { countdown } from '../util/timers.ts';
+import type { TaskRun } from './task-run.ts';
 import type { Watchdog } from './watchdog.ts';
 
-/** Nobody can agree to what they cannot be shown. */
+/** Past these limits an ask is denied unseen, since nobody can agree to what they cannot be shown. */
 const MOST = { chars: 200_000, choices: 50, waiting: 50, asks: 500 };
 
-/** Puts one run's approvals and questions to its person, one after another. */
+interface OpenAsk {
+  id: string;
+  /** What "Always" would store. A question has none. */
+  grant: string | undefined;
+  resolve(verdict: Verdict): void;
+}
+
+/** Puts a harness's approvals and questions to its person, one at a time. The first answer to each wins. */
 export class ApprovalQueue {
-  readonly #context: RunContext;
+  readonly #run: TaskRun;
   readonly #watchdog: Watchdog;
   readonly #emit: (event: HarnessEvent) => void;
-  readonly #inTurn = pLimit(1);
-  readonly #over = new AbortController();
+  readonly #oneAtATime = pLimit(1);
+  readonly #closing = new AbortController();
+  #open: OpenAsk | undefined;
   #asked = 0;
 
-  constructor(context: RunContext, watchdog: Watchdog, emit: (event: HarnessEvent) => void) {
-    this.#context = context;
+  constructor(run: TaskRun, watchdog: Watchdog, emit: (event: HarnessEvent) => void) {
+    this.#run = run;
     this.#watchdog = watchdog;
     this.#emit = emit;
   }
 
   readonly approve = async ({ tool, subject, reason }: Approval, withdrawn?: AbortSignal): Promise<boolean> => {
-    const { task, mask } = this.#context;
+    const { task, config } = this.#run;
     // An approval must not be a way out of read-only, whatever an adapter lets through.
     if (task.brief.permission === 'readonly') return false;
-    const ask = { tool: oneLine(tool, 80), text: subject, reason: reason && oneLine(mask(reason), 500), choices: [] };
-    const { how } = await this.#put(ask, withdrawn, grantOf(task, tool, subject));
+    const why = reason && oneLine(config.mask(reason), 500);
+    const ask = { tool: oneLine(tool, 80), text: subject, reason: why, choices: [] };
+    const { how } = await this.#enqueue(ask, withdrawn, grantOf(task, tool, subject));
     return how === 'allowed' || how === 'always';
   };
 
   readonly ask = async ({ text, choices }: Question, withdrawn?: AbortSignal): Promise<string | undefined> => {
-    const shown = choices.slice(0, MOST.choices).map((choice) => clip(this.#context.mask(choice), 500));
-    const { answer } = await this.#put({ text, choices: shown }, withdrawn);
+    const shown = choices.slice(0, MOST.choices).map((choice) => clip(this.#run.config.mask(choice), 500));
+    const { answer } = await this.#enqueue({ text, choices: shown }, withdrawn);
     return answer === undefined ? undefined : (choices[shown.indexOf(answer)] ?? answer);
   };
 
-  /** Withdraws whatever is still open. */
-  async close(): Promise<void> {
-    this.#over.abort();
-    await this.#inTurn(() => {});
+  /** Resolves with `false` if the ask with this id is not open. */
+  async answer(id: string, verdict: Verdict): Promise<boolean> {
+    const { ledger, thread } = this.#run;
+    const record = async (tx: Transaction): Promise<boolean> => {
+      const open = this.#open;
+      if (open?.id !== id || !openAsk(this.#run.task)) return false;
+      if (verdict.how === 'always' && open.grant) {
+        const { grants = [] } = (await tx.thread(thread)).scope;
+        await tx.changeScope(thread, { grants: [...grants, open.grant] });
+      }
+      await this.#closeAsk(tx, open, verdict);
+      return true;
+    };
+    return ledger.transaction(record).catch((error) => {
+      if (!(error instanceof CommitFailed)) throw error;
+      throw new Refusal('unavailable', say`I could not store that. ${code('allow')} lets it through this once.`);
+    });
   }
 
-  async #put(ask: Omit<Ask, 'at'>, withdrawn?: AbortSignal, grant?: string): Promise<Verdict> {
-    const { task, parts, transcript, mask } = this.#context;
-    const refuse = (why: string): Verdict => {
+  /** Withdraws whatever is still open or waiting. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#oneAtATime(() => {});
+  }
+
+  async #enqueue(ask: Omit<Ask, 'at'>, withdrawn?: AbortSignal, grant?: string): Promise<Verdict> {
+    const { ledger, thread, transcript, config } = this.#run;
+    const deny = (why: string): Verdict => {
       this.#emit({ type: 'notice', text: `Denied without asking, as ${why}: ${ask.tool ?? 'a question'}` });
       return { how: 'denied' };
     };
-    if (ask.text.length > MOST.chars) return refuse('it is too long to show');
-    if (this.#inTurn.pendingCount >= MOST.waiting) return refuse('too many are waiting');
-    const signal = AbortSignal.any([this.#over.signal, ...(withdrawn ? [withdrawn] : [])]);
+    if (ask.text.length > MOST.chars) return deny('it is too long to show');
+    if (this.#oneAtATime.pendingCount >= MOST.waiting) return deny('too many are waiting');
+    const signal = AbortSignal.any([this.#closing.signal, ...(withdrawn ? [withdrawn] : [])]);
 
     const decide = async (): Promise<Verdict> => {
       if (signal.aborted) return { how: 'withdrawn' };
-      if (grant && (await parts.asks.isGranted(task, grant))) return { how: 'always' };
-      if (++this.#asked > MOST.asks) return refuse('the task has asked too often');
-      return this.#watchdog.excusing(() => parts.asks.put(task, { ...ask, text: mask(ask.text) }, signal, grant));
+      if (grant && (await ledger.thread(thread)).scope.grants?.includes(grant)) return { how: 'always' };
+      if (++this.#asked > MOST.asks) return deny('the task has asked too often');
+      return this.#watchdog.pausedDuring(() => this.#askPerson({ ...ask, text: config.mask(ask.text) }, signal, grant));
     };
-    return this.#inTurn(async () => {
-      const verdict = await decide().catch((error) => refuse(messageOf(error)));
+    return this.#oneAtATime(async () => {
+      const verdict = await decide().catch((error) => deny(messageOf(error)));
       const outcome = [verdict.how, verdict.by && `by ${verdict.by}`, verdict.answer].filter(Boolean).join(' ');
       transcript.step('ask', `${ask.tool ?? 'question'}: ${ask.text}\n${outcome}`);
       return verdict;
     });
   }
+
+  async #askPerson(ask: Omit<Ask, 'at'>, withdrawn: AbortSignal, grant: string | undefined): Promise<Verdict> {
+    const { task, ledger, config } = this.#run;
+    const open: OpenAsk = { id: askId(task, task.asks?.length ?? 0), grant, resolve: () => {} };
+    const answered = new Promise<Verdict>((resolve) => {
+      open.resolve = resolve;
+    });
+    this.#open = open;
+    await this.#run.apply(transitions.openAsk(ask));
+
+    const closeAs = (how: Verdict['how']): void => void ledger.transaction((tx) => this.#closeAsk(tx, open, { how }));
+    const timer = countdown(config.limits.approvalTimeout, () => closeAs('expired'));
+    const withdraw = (): void => closeAs('withdrawn');
+    if (withdrawn.aborted) withdraw();
+    withdrawn.addEventListener('abort', withdraw);
+    return answered.finally(() => {
+      timer.stop();
+      withdrawn.removeEventListener('abort', withdraw);
+    });
+  }
+
+  async #closeAsk(tx: Transaction, open: OpenAsk, verdict: Verdict): Promise<void> {
+    if (this.#open !== open) return;
+    const { task, log } = this.#run;
+    await tx.apply(task.id, transitions.closeAsk(verdict));
+    tx.afterCommit(() => {
+      this.#open = undefined;
+      log.info({ task: task.id, ask: open.id, verdict: verdict.how, person: verdict.by }, 'ask closed');
+      open.resolve(verdict);
+    });
+  }
+}
+
+/** "Always" covers exactly this call, by this person's tasks in this workspace. The thread's scope keeps the digest. */
+function grantOf({ person, workspace }: Task, tool: string, subject: string): string {
+  return createHash('sha256')
+    .update(JSON.stringify([person, workspace.name, tool, subject]))
+    .digest('base64url');
 }

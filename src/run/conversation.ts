@@ -3,45 +3,45 @@ import { conversationOf } from '../model/scope.ts';
 import type { Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Harness } from '../ports/harness.ts';
-import type { RunContext } from './context.ts';
+import type { TaskRun } from './task-run.ts';
 
-/** What a harness can remember of the thread. */
-export interface Memory {
-  conversation?: string;
-  /** It had a conversation, but cannot go on with it from here. */
+/** The conversation that a task goes on with. Without an `id`, it begins a new one. */
+interface Conversation {
+  id?: string;
+  /** The lane has a conversation, but the harness cannot resume it from this directory. */
   outOfReach?: boolean;
-  /** When the last request that the conversation has heard was sent. */
+  /** The conversation has been given the thread's messages up to this time. */
   heardUntil?: number;
-  /** The tasks of that conversation, from which it can be retold. */
+  /** The conversation's earlier tasks, from which it can be summarised. */
   earlier: Task[];
 }
 
-export async function memoryOf(
-  { task, parts }: RunContext,
+export async function conversationFor(
+  { task, thread, ledger }: TaskRun,
   { abilities }: Harness,
   directory: string,
-): Promise<Memory> {
+): Promise<Conversation> {
   const { resume: named } = task.brief;
   if (named && !abilities.resume) throw new TaskAbort('conversation_lost', `${task.harness} cannot resume one`);
-  const found = await parts.ledger.findTask(task.id);
-  if (!found || !abilities.resume) return { earlier: [] };
-  const { scope, turns } = await parts.ledger.thread(found.turn.thread);
+  if (!abilities.resume) return { earlier: [] };
+  const { scope, turns } = await ledger.thread(thread);
   const tasks = tasksOf(turns).filter((other) => other.lane === task.lane);
   const earlier = tasks.filter((other) => other.answer && other.queuedAt > scope.renewedAt);
 
-  // Such a harness would quietly go back to work in the directory where the conversation began.
+  // A harness that is tied to a directory would quietly go back to work where the conversation began.
   const canReach = (began: string | undefined): boolean => !abilities.tiedToDirectory || began === directory;
   if (named) {
     const run = tasks.flatMap(({ runs }) => runs).find(({ conversation }) => conversation === named);
-    if (canReach(run?.directory)) return { conversation: named, earlier };
+    if (canReach(run?.directory)) return { id: named, earlier };
     throw new TaskAbort(
       'conversation_lost',
       `${task.harness} can resume only a conversation that it began in this lane`,
     );
   }
   const own = task.runs.at(-1)?.conversation;
-  if (own) return { conversation: own, heardUntil: Number.POSITIVE_INFINITY, earlier };
+  if (own) return { id: own, heardUntil: Number.POSITIVE_INFINITY, earlier };
   const usual = conversationOf(scope, task.lane);
+  // A task that could not read the thread, or one of its files, did not pass all of it on.
   const last = tasks.findLast(
     ({ runs, brief, notes }) =>
       runs.some(({ conversation }) => conversation === usual?.value) &&
@@ -50,6 +50,6 @@ export async function memoryOf(
   );
   const heardUntil = usual && last?.brief.source?.at;
   return !usual || canReach(usual.directory)
-    ? { conversation: usual?.value, heardUntil, earlier }
+    ? { id: usual?.value, heardUntil, earlier }
     : { outOfReach: true, earlier };
 }

@@ -1,25 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import type { Harness } from '../ports/harness.ts';
-import { ProcessTree, type TreeOptions } from '../process/tree.ts';
+import type { NewTree } from '../process/tree.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 
 const DETECT_MS = 15_000;
 /** Someone who is told that a harness is missing may install it and ask again. */
 const MISSING_FOR_MS = 10_000;
 
-export type Surroundings = Pick<TreeOptions, 'hostEnv' | 'secrets'>;
+export type HarnessSource = ReadonlyMap<string, Harness>;
 
 /** The harnesses by name, and which of them are installed. */
 export class HarnessRegistry {
-  readonly #harnesses: ReadonlyMap<string, Harness>;
-  readonly #surroundings: Surroundings;
+  readonly #harnesses: HarnessSource;
+  readonly #newTree: NewTree;
   readonly #versions = new Map<string, Promise<string | undefined>>();
   readonly #stopping = new AbortController();
 
-  constructor(harnesses: ReadonlyMap<string, Harness>, surroundings: Surroundings) {
+  constructor(harnesses: HarnessSource, newTree: NewTree) {
     this.#harnesses = harnesses;
-    this.#surroundings = surroundings;
+    this.#newTree = newTree;
   }
 
   get(name: string): Harness | undefined {
@@ -57,7 +57,7 @@ export class HarnessRegistry {
   async #detect(name: string): Promise<string | undefined> {
     const harness = this.get(name);
     if (!harness) return undefined;
-    const tree = new ProcessTree({ ...this.#surroundings, marker: randomUUID(), directory: tmpdir() });
+    const tree = this.#newTree({ purpose: 'detection', marker: randomUUID(), directory: tmpdir() });
     const limit = { ms: DETECT_MS, late: new Error('no answer'), outer: this.#stopping.signal };
     const version = await withDeadline(limit, (signal) => unlessAborted(harness.detect(tree.launch), signal)).catch(
       async () => {

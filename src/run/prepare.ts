@@ -1,82 +1,92 @@
-import { TaskAbort } from '../model/failure.ts';
+import type { Lanes } from '../lanes/lanes.ts';
+import type { Pool } from '../lanes/pool/pool.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
+import { failureOf, TaskAbort } from '../model/failure.ts';
 import type { Task } from '../model/task.ts';
-import type { ThreadContext } from '../ports/thread-context.ts';
+import type { ThreadContext, ThreadContextReader } from '../ports/thread-context.ts';
+import { enterLane } from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
-import { messageOf } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
-import { type Checkpoints, notesOf } from './checkpoints.ts';
-import type { RunContext } from './context.ts';
+import { candidatesToJudge } from './candidates.ts';
+import { Checkpoints } from './checkpoints.ts';
 import { diffInFocus } from './focus.ts';
-import { completedWork, predecessorOf, startFor, startOf } from './origin.ts';
 import { setUp } from './setup.ts';
+import { baseChain, startPointFor } from './start-point.ts';
+import type { TaskRun } from './task-run.ts';
+import { readThreadContext } from './thread-context.ts';
 
-export interface Ready {
+/** Where the agent is to work, and what its prompt is made from. */
+export interface Prepared {
   directory: string;
+  /** The top of the checkout that `directory` is a worktree of, if it is one. */
   checkout?: string;
+  /** The task whose work or answer this one follows on from. */
   predecessor?: Task;
   diff?: string;
+  /** The files whose conflicts the task is to resolve. */
   conflicts?: string[];
-  background?: ThreadContext;
+  candidates?: string[];
+  threadContext?: ThreadContext;
 }
 
-/** Gets a task's directory ready. Without git that is the workspace itself. */
-export async function enterLane(context: RunContext, checkpoints: Checkpoints, signal: AbortSignal): Promise<Ready> {
-  const { task, parts } = context;
-  const { repo, place, settings } = await unlessAborted(parts.workspaces.confirm(task.workspace), signal);
-  if (!repo) return { directory: place.path, predecessor: await predecessorOf(context) };
-
-  const starting = startFor(context, { repo, settings, checkpoints }, signal);
-  const wanted = starting.then(({ commit }) => commit);
-  // If it fails before the pool looks, the failure is met there.
-  wanted.catch(() => {});
-  const lane = await parts.workspaces.pool.enter(task, repo, wanted, signal);
-  const { notes, commit, predecessor, conflicts, ...start } = await starting;
-  if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
-  if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
-  if (notes.length > 0) await context.record({}, notes);
-  // Before the origin is on record, so that what a failed set-up wrote is never collected as the task's work.
-  await setUp(context, { repo, settings, lane, start: commit }, signal);
-
-  const origin = { ...start, worktree: lane.top };
-  const diff = await diffInFocus(context, repo, origin, signal);
-  await context.record({ origin }, diff === '' ? [{ code: 'empty_diff' }] : []);
-  return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff };
+interface Deps {
+  lanes: Lanes;
+  pool: Pool;
+  workspaces: Workspaces;
+  threadReader?: ThreadContextReader;
 }
 
-/** Saves what a task changed, however it ended. It takes no signal, because a cancel must not cost the work. */
-export async function collect(context: RunContext): Promise<void> {
-  const { task, parts } = context;
-  const { origin } = task;
-  if (!origin || task.artifact) return;
-  parts.monitor.enter(task.id, 'collecting');
-  const ms = parts.config.limits.setupTimeout;
-  const request = { id: task.id, start: startOf(origin), base: origin.checkpoint.commit };
-  const collected = await withDeadline(
-    { ms, late: new Error(`it took longer than ${duration(ms)}`) },
-    async (signal) => {
-      const repo = await unlessAborted(parts.workspaces.repository(task.workspace), signal);
-      return parts.lanes.collect(repo, origin.worktree, request, signal);
-    },
-  ).catch((error) => {
-    throw new TaskAbort('collect_failed', messageOf(error));
-  });
+/** Gets a lane ready for a task, and reads its thread meanwhile. Without git, the task works in the workspace itself. */
+export class PrepareStep {
+  readonly #deps: Deps;
+  readonly #checkpoints: Checkpoints;
 
-  const notes = notesOf(collected.warnings);
-  if (collected.movesTo) notes.push({ code: 'kept_aside', detail: collected.movesTo });
-  if (task.brief.permission === 'readonly') {
-    return context.record({}, collected.artifact ? [...notes, { code: 'readonly_wrote' }] : notes);
+  constructor(deps: Deps) {
+    this.#deps = deps;
+    this.#checkpoints = new Checkpoints(deps.lanes);
   }
-  const changes = collected.artifact ?? (await completedWork(task, parts.ledger));
-  const artifact = changes && { ...changes, state: 'pending' as const, since: parts.ledger.stamp(), decisions: [] };
-  await context.record({ artifact }, notes);
-}
 
-/** If this fails, the lane's next task saves the same files and says so. */
-export async function sweep({ task, parts, signal: outer }: RunContext): Promise<void> {
-  const { id, origin, workspace } = task;
-  if (!origin) return;
-  await withDeadline({ ms: parts.config.limits.setupTimeout, late: new Error('too slow'), outer }, async (signal) => {
-    const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
-    await parts.lanes.saveLeftovers(repo, origin.worktree, id, signal);
-  }).catch((error) => parts.log.debug({ task: id, error: messageOf(error) }, 'could not save what verify left'));
+  async run(run: TaskRun): Promise<Prepared> {
+    const ms = run.config.limits.setupTimeout;
+    const late = new TaskAbort('setup_failed', `it took longer than ${duration(ms)}`);
+    return withDeadline({ ms, late, outer: run.signal }, async (signal) => {
+      const reading = readThreadContext(run, this.#deps.threadReader, signal);
+      // The reading is awaited below. This catch only prevents an unhandled rejection if the lane fails first.
+      reading.catch(() => {});
+      return { ...(await this.#enterLane(run, signal)), threadContext: await reading };
+    }).catch((error) => {
+      const { code, detail } = failureOf(error, 'setup_failed');
+      throw new TaskAbort(code, detail);
+    });
+  }
+
+  async #enterLane(run: TaskRun, signal: AbortSignal): Promise<Prepared> {
+    const { lanes, pool, workspaces } = this.#deps;
+    const { task } = run;
+    const { repo, place, settings } = await unlessAborted(workspaces.confirm(task.workspace), signal);
+    if (!repo) {
+      await run.apply(enterLane(undefined));
+      return { directory: place.path, predecessor: (await baseChain(task, run.ledger))[0] };
+    }
+
+    const takeCheckpoint = (): ReturnType<Checkpoints['take']> =>
+      unlessAborted(this.#checkpoints.take(run, repo, settings.base), signal);
+    const starting = startPointFor(run, { lanes, repo, takeCheckpoint });
+    const startCommit = starting.then(({ commit }) => commit);
+    // The pool awaits this promise and reports its error. This catch only prevents an unhandled rejection.
+    startCommit.catch(() => {});
+    const lane = await pool.enter(task, repo, startCommit, signal);
+    const { notes, commit, predecessor, conflicts, ...start } = await starting;
+    if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
+    if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
+    await run.note(notes);
+    // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
+    await setUp(run, { lanes, repo, settings, lane, start: commit }, signal);
+
+    const origin = { ...start, worktree: lane.top };
+    const diff = await diffInFocus(run, { lanes, repo, origin }, signal);
+    const candidates = await candidatesToJudge(run, lanes, repo);
+    await run.apply(enterLane(origin), diff === '' ? [{ code: 'empty_diff' }] : []);
+    return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff, candidates };
+  }
 }

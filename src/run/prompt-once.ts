@@ -1,100 +1,100 @@
 import pLimit from 'p-limit';
 import { failureOf } from '../model/failure.ts';
+import type { Note } from '../model/note.ts';
 import type { Run } from '../model/task.ts';
 import type { CoordinatorSession } from '../ports/coordinator.ts';
 import type { Harness, Job, Outcome } from '../ports/harness.ts';
+import type { Tree } from '../process/tree.ts';
+import { recordRuns } from '../store/transitions.ts';
 import { pause } from '../util/timers.ts';
 import { ApprovalQueue } from './approval-queue.ts';
-import type { RunContext, Tree } from './context.ts';
 import { EventRecorder } from './event-recorder.ts';
+import type { TaskRun } from './task-run.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a harness has to wind down through its protocol before its processes are ended. */
 const GRACE_MS = 3000;
-/** How often to note a run's processes, some of which later lose their parent and their marker. */
-const CENSUS_MS = 5000;
-/** Each census reads the whole process table, so many runs at once share this one budget. */
-const CENSUS_GAP_MS = 1000;
-const censuses = pLimit(1);
+/** How often a run's processes are listed, since some later lose their parent and their marker and could not be found. */
+const LISTING_MS = 5000;
+/** Each listing reads the whole process table, so all runs together make at most one in this time. */
+const LISTING_GAP_MS = 1000;
+const listings = pLimit(1);
 
-/** One process of the harness, from its start until all that it launched is gone. */
+type Input = Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation' | 'budgetUsd'>;
+
+/** Gives the harness one prompt, and resolves when every process that it launched is gone. */
 export async function promptOnce(
-  context: RunContext,
+  run: TaskRun,
   harness: Harness,
-  {
-    crew,
-    ...input
-  }: Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation' | 'budgetUsd'> & {
-    crew?: CoordinatorSession;
-  },
+  { session, ...input }: Input & { session?: CoordinatorSession },
 ): Promise<Outcome> {
-  const { permission, model, effort } = context.task.brief;
-  const earlier = context.task.runs;
-  context.signal.throwIfAborted();
-  // On record before it starts, so that after a crash its cost counts as unknown and not as nothing.
-  await context.record({ runs: [...earlier, { usage: {} }] });
-  context.transcript.milestone('prompt', input.prompt);
-  context.parts.monitor.enter(context.task.id, 'working');
+  const { brief, runs: earlier } = run.task;
+  const { directory } = input;
+  run.signal.throwIfAborted();
+  // The run is recorded before it starts, so that after a crash its cost counts as unknown and not as nothing.
+  await run.apply(recordRuns([...earlier, { usage: {} }]));
+  run.transcript.milestone('prompt', input.prompt);
+  run.setDoing('working');
 
-  const watchdog = new Watchdog(context.parts.config.limits, crew?.activeAt);
-  const runs = (run: Run): Run[] => [...earlier, { ...run, directory: input.directory }];
-  // Once it has done anything its conversation is worth resuming, also after a crash.
-  const listener: EventRecorder = new EventRecorder(
-    context,
-    watchdog,
-    () => void context.record({ runs: runs(listener.run) }),
-  );
-  const consultation = new ApprovalQueue(context, watchdog, listener.hear);
-  const halted = AbortSignal.any([context.signal, watchdog.signal]);
-  const { approve, ask } = consultation;
-  const job = { ...input, permission, model, effort, tools: crew?.tools, emit: listener.hear, approve, ask };
+  const save = (record: Run, notes?: Note[]): Promise<unknown> =>
+    run.apply(recordRuns([...earlier, { ...record, directory }]), notes);
+  const watchdog = new Watchdog(run.config.limits, session?.activeAt);
+  // Once the harness has done anything, its conversation's id is saved, so that it can be resumed even after a crash.
+  const recorder: EventRecorder = new EventRecorder(run, watchdog, () => void save(recorder.record));
+  const approvals = new ApprovalQueue(run, watchdog, recorder.emit);
+  const { permission, model, effort } = brief;
+  const { approve, ask } = approvals;
+  const job = { ...input, permission, model, effort, tools: session?.tools, emit: recorder.emit, approve, ask };
+  const stopped = AbortSignal.any([run.signal, watchdog.signal]);
+  run.approvals = approvals;
   let outcome: Outcome | undefined;
   try {
-    outcome = await context.withProcesses(
-      input.directory,
-      (tree) =>
-        untilHalted(tree, halted, (signal) => {
-          // Not sooner: the harness would take it for a denial, and go on.
-          signal.addEventListener('abort', () => void consultation.close());
-          return harness.run({ ...job, signal, launch: tree.launch });
-        }),
-      () => watchdog.heard(),
+    outcome = await run.withProcesses({ purpose: 'harness', directory, onOutput: () => watchdog.reset() }, (tree) =>
+      untilStopped(tree, stopped, (signal) => {
+        // Approvals are withdrawn only once the harness is told to stop. Sooner, it would take that for a denial and go on.
+        signal.addEventListener('abort', () => void approvals.close());
+        return harness.run({ ...job, signal, launch: tree.launch });
+      }),
     );
     return outcome;
   } finally {
     watchdog.stop();
-    listener.close();
-    await consultation.close();
+    recorder.close();
+    await approvals.close();
+    run.approvals = undefined;
     // The id of a conversation that never began would only make the next task fail too.
-    const begun = listener.worked || (outcome !== undefined && !outcome.problem);
-    const run = { ...listener.run, conversation: begun ? listener.run.conversation : undefined };
-    await context.record({ runs: runs(run) }, listener.notices);
+    const begun = recorder.worked || (outcome !== undefined && !outcome.failure);
+    await save(
+      { ...recorder.record, conversation: begun ? recorder.record.conversation : undefined },
+      recorder.notices,
+    );
   }
 }
 
-async function untilHalted(
+/** Runs the harness. If `stopped` aborts first, it gets a moment to wind down, and the outcome has that reason. */
+async function untilStopped(
   tree: Tree,
-  halted: AbortSignal,
+  stopped: AbortSignal,
   run: (signal: AbortSignal) => Promise<Outcome>,
 ): Promise<Outcome> {
   const [cancel, over] = [new AbortController(), new AbortController()];
-  void keepTrack(tree, over.signal);
+  void rememberProcesses(tree, over.signal);
   const running = run(cancel.signal).finally(() => over.abort());
   const windDown = async (): Promise<Outcome> => {
-    await new Promise((resolve) => halted.addEventListener('abort', resolve, { signal: over.signal }));
+    await new Promise((resolve) => stopped.addEventListener('abort', resolve, { signal: over.signal }));
     // A harness that exits orphans its commands, so note who they are while they still descend from it.
     await tree.remember();
-    cancel.abort(halted.reason);
+    cancel.abort(stopped.reason);
     await pause(GRACE_MS, over.signal);
     return { answer: '' };
   };
   const outcome = await Promise.race([running, windDown()]).finally(() => over.abort());
-  return halted.aborted ? { answer: outcome.answer, problem: failureOf(halted.reason, 'internal') } : outcome;
+  return stopped.aborted ? { answer: outcome.answer, failure: failureOf(stopped.reason, 'internal') } : outcome;
 }
 
-async function keepTrack(tree: Tree, over: AbortSignal): Promise<void> {
+async function rememberProcesses(tree: Tree, over: AbortSignal): Promise<void> {
   while (!over.aborted) {
-    await pause(CENSUS_MS, over);
-    await censuses(async () => over.aborted || tree.remember().then(() => pause(CENSUS_GAP_MS, over)));
+    await pause(LISTING_MS, over);
+    await listings(async () => over.aborted || tree.remember().then(() => pause(LISTING_GAP_MS, over)));
   }
 }

@@ -1,102 +1,81 @@
 import { tmpdir } from 'node:os';
-import { checkStaleness } from '../artifacts/staleness.ts';
-import type { Runner } from '../delegation/dispatcher.ts';
-import { settleApplies } from '../delegation/workers.ts';
-import type { TaskFailure } from '../model/failure.ts';
-import { failureOf, TaskAbort } from '../model/failure.ts';
-import type { Task } from '../model/task.ts';
-import { byName } from '../settings/config.ts';
-import { duration } from '../util/format.ts';
-import { messageOf } from '../util/strings.ts';
-import { withDeadline } from '../util/timers.ts';
-import { runAgent } from './agent.ts';
-import { Checkpoints } from './checkpoints.ts';
-import { RunContext, type RunnerParts, type Tree } from './context.ts';
-import { collect, enterLane, type Ready } from './prepare.ts';
-import { checkResolution } from './resolution.ts';
-import { backgroundOf } from './thread-context.ts';
-import { verify } from './verify.ts';
+import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
+import type { Tree } from '../process/tree.ts';
+import type { Found } from '../store/reader.ts';
+import type { AgentStep } from './agent.ts';
+import type { CollectStep } from './collect.ts';
+import type { RunHandle, Runner } from './handle.ts';
+import type { PrepareStep } from './prepare.ts';
+import { TaskRun, type TaskRunDeps } from './task-run.ts';
+import type { VerifyStep } from './verify.ts';
 
-/** A run is a straight line: lane, harness, confirmed exit, artifact, verify. */
+/** One step for each phase of a running task, in order. */
+export interface Steps {
+  prepare: PrepareStep;
+  agent: AgentStep;
+  collect: CollectStep;
+  verify: VerifyStep;
+}
+
+/** Takes a task through its steps: prepare the lane, run the agent, collect its changes, verify them. */
 export class TaskRunner implements Runner {
-  readonly #parts: RunnerParts;
-  readonly #checkpoints: Checkpoints;
+  readonly #deps: TaskRunDeps;
+  readonly #steps: Steps;
   readonly #survivors = new Map<string, Tree>();
 
-  constructor(parts: RunnerParts) {
-    this.#parts = parts;
-    this.#checkpoints = new Checkpoints(parts);
+  constructor(deps: TaskRunDeps, steps: Steps) {
+    this.#deps = deps;
+    this.#steps = steps;
   }
 
-  async run(task: Task, signal: AbortSignal): Promise<TaskFailure | undefined> {
-    const context = new RunContext(this.#parts, task, signal);
-    const problem = await this.#steps(context).catch((error) => failureOf(error, 'internal'));
-    if (context.survivors) this.#survivors.set(task.id, context.survivors);
-    context.transcript.milestone(
-      'outcome',
-      problem ? [problem.code, problem.detail].filter(Boolean).join(': ') : 'succeeded',
-    );
-    await context.transcript.close();
-    return problem;
+  start(found: Found): RunHandle {
+    const controller = new AbortController();
+    const run = new TaskRun(this.#deps, found, controller.signal);
+    return {
+      events: run.events,
+      finished: this.#runSteps(run)
+        .catch((error) => failureOf(run.survivors ? new TaskAbort('exit_unconfirmed') : error, 'internal'))
+        .then((failure) => this.#close(run, failure)),
+      cancel: (reason) => controller.abort(new TaskAbort(reason)),
+      answer: async (askId, verdict) => (await run.approvals?.answer(askId, verdict)) ?? false,
+    };
   }
 
-  async salvage(task: Task): Promise<boolean> {
-    const tree = this.#survivors.get(task.id) ?? this.#parts.newTree({ marker: task.marker, directory: tmpdir() });
-    this.#survivors.set(task.id, tree);
-    if (!(await tree.stop())) return false;
-    this.#survivors.delete(task.id);
+  async stopProcesses({ task: { id, marker } }: Found): Promise<boolean> {
+    const tree = this.#survivors.get(id) ?? this.#deps.newTree({ purpose: 'cleanup', marker, directory: tmpdir() });
+    this.#survivors.set(id, tree);
+    return (await tree.stop()) && this.#survivors.delete(id);
+  }
 
-    const context = new RunContext(this.#parts, task, AbortSignal.abort());
+  async salvage(found: Found): Promise<TaskFailure | undefined> {
+    // With an aborted signal no process is launched, and a verify that was due is recorded as stopped.
+    const run = new TaskRun(this.#deps, found, AbortSignal.abort());
     try {
-      await settleApplies(this.#parts, task).catch(() => {});
-      await collect(context);
-      if (task.answer !== undefined && !task.problem && !task.verification) {
-        await context.record({ verification: await verify(context, '') });
-      }
+      await this.#steps.collect.recoverApplies(run);
+      if (run.task.phase === 'collecting') await this.#steps.collect.run(run);
+      if (!run.task.failure && !run.task.verification) await this.#steps.verify.recordNotRun(run);
+      return run.task.failure;
     } catch (error) {
-      await context.record({ answer: task.answer ?? '', problem: failureOf(error, 'collect_failed') });
+      return failureOf(error, 'collect_failed');
+    } finally {
+      await run.transcript.close();
     }
-    this.#parts.monitor.forget(task.id);
-    await context.transcript.close();
-    return true;
   }
 
-  async #steps(context: RunContext): Promise<TaskFailure | undefined> {
-    const ready = await this.#setUp(context);
-    const halt = await runAgent(context, ready).catch((error) => failureOf(error, 'internal'));
-    // Files that are still being written are collected later, when the quarantine ends.
-    if (halt?.code === 'exit_unconfirmed') return halt;
-    await collect(context);
-    await checkResolution(context);
-    const problem = halt ?? context.task.problem;
-    if (problem) return problem;
-    const verification = await verify(context, ready.directory).catch((error) => {
-      if (context.survivors) throw error;
-      if (context.signal.aborted) return { result: 'stopped' as const, output: '' };
-      const reason = context.mask(messageOf(error));
-      context.parts.log.warn({ task: context.task.id, error: reason }, 'could not run verify');
-      return { result: 'stopped' as const, output: `Not run: ${reason}` };
-    });
-    if (verification) await context.record({ verification });
-    const { task, parts, signal } = context;
-    const isFromCheckout = !task.parent && byName(parts.config.workspaces, task.workspace.name)?.base === 'checkout';
-    if (isFromCheckout) await checkStaleness(parts, task, signal);
-    return undefined;
+  async #runSteps(run: TaskRun): Promise<TaskFailure | undefined> {
+    const { prepare, agent, collect, verify } = this.#steps;
+    const prepared = await prepare.run(run);
+    await agent.run(run, prepared);
+    await collect.run(run);
+    if (!run.task.failure) await verify.run(run, prepared.directory);
+    return run.task.failure;
   }
 
-  async #setUp(context: RunContext): Promise<Ready> {
-    const ms = this.#parts.config.limits.setupTimeout;
-    const late = new TaskAbort('setup_failed', `it took longer than ${duration(ms)}`);
-    try {
-      return await withDeadline({ ms, late, outer: context.signal }, async (signal) => {
-        // Asked for now, so that the platform answers while git works.
-        const reading = backgroundOf(context, signal);
-        reading.catch(() => {});
-        return { ...(await enterLane(context, this.#checkpoints, signal)), background: await reading };
-      });
-    } catch (error) {
-      const { code, detail } = failureOf(error, 'setup_failed');
-      throw context.survivors ? new TaskAbort('exit_unconfirmed') : new TaskAbort(code, detail);
-    }
+  async #close(run: TaskRun, failure: TaskFailure | undefined): Promise<TaskFailure | undefined> {
+    if (run.survivors) this.#survivors.set(run.task.id, run.survivors);
+    const outcome = failure ? [failure.code, failure.detail].filter(Boolean).join(': ') : 'succeeded';
+    run.transcript.milestone('outcome', outcome);
+    await run.transcript.close();
+    return failure;
   }
 }

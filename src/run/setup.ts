@@ -1,18 +1,20 @@
 import type { Repository } from '../git/repository.ts';
-import type { PreparedLane } from '../lanes/lanes.ts';
+import type { Lanes, PreparedLane } from '../lanes/lanes.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
 import { TaskAbort } from '../model/failure.ts';
-import type { Note } from '../model/note.ts';
+import { noteOn } from '../model/note.ts';
 import { byName, type WorkspaceSettings } from '../settings/config.ts';
 import { duration } from '../util/format.ts';
 import { tail } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
-import type { RunContext } from './context.ts';
 import { runShell, type ShellResult } from './shell.ts';
+import type { TaskRun } from './task-run.ts';
 
-/** What a row has room for. The end of the output is what says why. */
+/** How much of a failed set-up's output a row shows. It is taken from the end, where the cause usually is. */
 const DETAIL_CHARS = 400;
 
-interface Site {
+interface Target {
+  lanes: Lanes;
   repo: Repository;
   settings: WorkspaceSettings;
   lane: PreparedLane;
@@ -20,59 +22,61 @@ interface Site {
 }
 
 /** Makes a lane ready to build in: submodules, then `copy`, then `setup` unless the last one still holds. */
-export async function setUp(context: RunContext, site: Site, signal: AbortSignal): Promise<void> {
-  const { repo, settings, lane, start } = site;
-  const { task, parts } = context;
+export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): Promise<void> {
+  const { lanes, repo, settings, lane, start } = target;
   const { copy, setup: command } = settings;
-  const furnished = await parts.lanes.provision(repo, lane.top, { start, copy, setup: command }, signal);
-  const notes = [...noteOn('not_copied', furnished.notCopied), ...noteOn('submodule_empty', furnished.emptySubmodules)];
-  // Now, since a missing file may be why set-up fails.
-  if (notes.length > 0) await context.record({}, notes);
-  if (command === undefined || !furnished.needsSetup) return;
+  const provisioned = await lanes.provision(repo, lane.top, { start, copy, setup: command }, signal);
+  const notes = [
+    ...noteOn('not_copied', provisioned.notCopied),
+    ...noteOn('submodule_empty', provisioned.emptySubmodules),
+  ];
+  // These are noted before set-up runs, since a missing file may be why it fails.
+  await run.note(notes);
+  if (command === undefined || !provisioned.needsSetup) return;
 
-  parts.monitor.enter(task.id, 'setup');
-  const { end, output } = await runShell(context, { label: 'setup', command, directory: lane.directory }, signal);
-  if (end === 'passed') return parts.lanes.recordSetup(repo, lane.top, command, start, signal);
-  // Whatever is thrown after a deadline, its reason is what gets reported, so the output has to go into that.
-  const late = signal.reason instanceof TaskAbort ? signal.reason.problem : undefined;
+  run.setDoing('setup');
+  const { end, output } = await runShell(run, { purpose: 'setup', command, directory: lane.directory }, signal);
+  if (end === 'passed') return lanes.recordSetup(repo, lane.top, command, start, signal);
+  // After a deadline `withDeadline` reports the signal's reason whatever is thrown, so the output is added to that reason.
+  const late = signal.reason instanceof TaskAbort ? signal.reason.failure : undefined;
   if (late?.code === 'setup_failed' && output) {
     const why = `${late.detail}\n`;
     late.detail = `${why}${tail(output, DETAIL_CHARS - why.length)}`;
   }
   signal.throwIfAborted();
   // If this fails, the lane's next task saves the same files and says so.
-  await parts.lanes.saveLeftovers(repo, lane.top, task.id, signal).catch(() => {});
-  throw new TaskAbort('setup_failed', tail(output || `${context.mask(command)} printed nothing`, DETAIL_CHARS));
+  await lanes.saveLeftovers(repo, lane.top, run.task.id, signal).catch(() => {});
+  throw new TaskAbort('setup_failed', tail(output || `${run.config.mask(command)} printed nothing`, DETAIL_CHARS));
 }
 
 /**
- * Installs what a task has added to the dependencies, which its harness may not have been allowed to. There is a result
- * only if that did not pass.
+ * Runs `setup` again before verify if the task changed the dependencies, since its harness may not have been allowed to
+ * install them. It resolves with a result only if that set-up did not pass.
  */
-export async function setUpAgain(context: RunContext, directory: string): Promise<ShellResult | undefined> {
-  const { task, parts, signal: outer } = context;
+export async function setUpAgain(
+  run: TaskRun,
+  { lanes, workspaces }: { lanes: Lanes; workspaces: Workspaces },
+  directory: string,
+): Promise<ShellResult | undefined> {
+  const { task, config, signal: outer } = run;
   const { origin, artifact, workspace } = task;
-  const command = byName(parts.config.workspaces, workspace.name)?.setup;
+  const command = byName(config.workspaces, workspace.name)?.setup;
   if (command === undefined || !origin || !artifact) return undefined;
-  const ms = parts.config.limits.setupTimeout;
+  const ms = config.limits.setupTimeout;
   const slow = `took longer than ${duration(ms)}`;
   return withDeadline({ ms, late: new Error(`set-up ${slow}`), outer }, async (signal) => {
-    const repo = await unlessAborted(parts.workspaces.repository(workspace), signal);
-    const site = [repo, origin.worktree, artifact.commit, signal] as const;
-    if (!(await parts.lanes.needsSetup(...site))) return undefined;
-    parts.monitor.enter(task.id, 'setup');
-    await parts.lanes.revertSetup(...site);
-    const { end, output } = await runShell(context, { label: 'setup', command, directory }, signal);
+    const repo = await unlessAborted(workspaces.repository(workspace), signal);
+    const args = [repo, origin.worktree, artifact.commit, signal] as const;
+    if (!(await lanes.needsSetup(...args))) return undefined;
+    run.setDoing('setup');
+    await lanes.revertSetup(...args);
+    const { end, output } = await runShell(run, { purpose: 'setup', command, directory }, signal);
     if (end !== 'passed') {
       const how = end === 'failed' ? 'did not pass' : outer.aborted ? 'was stopped' : slow;
-      return { end, output: `Not run: the dependencies changed, and ${context.mask(command)} ${how}.\n${output}` };
+      return { end, output: `Not run: the dependencies changed, and ${run.config.mask(command)} ${how}.\n${output}` };
     }
-    const notes = noteOn('setup_rewrote', await parts.lanes.rewrittenManifests(...site));
-    if (notes.length > 0) await context.record({}, notes);
+    const notes = noteOn('setup_rewrote', await lanes.rewrittenManifests(...args));
+    await run.note(notes);
     return undefined;
   });
-}
-
-function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
-  return paths.length > 0 ? [{ code, detail: paths.slice(0, 5).join(', ') }] : [];
 }

@@ -1,39 +1,34 @@
 import { stripVTControlCharacters } from 'node:util';
+import { readToEnd } from '../process/read.ts';
 import { tail } from '../util/strings.ts';
-import { unlessAborted } from '../util/timers.ts';
-import type { RunContext } from './context.ts';
+import type { TaskRun } from './task-run.ts';
 
 const TAIL = { lines: 15, chars: 1200 };
 
 export interface ShellResult {
   end: 'passed' | 'failed' | 'aborted';
-  /** The last of it. The transcript has the rest. */
+  /** The end of the output. The transcript has all of it. */
   output: string;
 }
 
 /** Runs a command from the config, such as `setup` or `verify`, as a part of the task. */
 export function runShell(
-  context: RunContext,
-  { label, command, directory }: { label: string; command: string; directory: string },
+  run: TaskRun,
+  { purpose, command, directory }: { purpose: 'setup' | 'verify'; command: string; directory: string },
   signal: AbortSignal,
 ): Promise<ShellResult> {
-  context.transcript.milestone(label, `$ ${command}`);
-  return context.withProcesses(directory, async (tree) => {
+  run.transcript.milestone(purpose, `$ ${command}`);
+  return run.withProcesses({ purpose, directory }, async (tree) => {
     const child = tree.launch({ command: ['/bin/sh', '-c', command], mergeStderr: true });
-    child.endInput();
     const last: string[] = [];
-    const read = async (): Promise<ShellResult['end']> => {
-      for await (const line of child.lines) {
-        const text = context.mask(stripVTControlCharacters(line));
-        context.transcript.step(label, text);
-        if (last.push(tail(text, TAIL.chars)) > TAIL.lines) last.shift();
-      }
-      const { code, startError } = await child.exit;
-      if (startError) last.push(startError);
-      return code === 0 ? 'passed' : 'failed';
-    };
-    const end = await unlessAborted(read(), signal).catch((): 'aborted' => 'aborted');
-    context.transcript.milestone(label, end);
+    const exit = await readToEnd(child, signal, (line) => {
+      const text = run.config.mask(stripVTControlCharacters(line));
+      run.transcript.step(purpose, text);
+      if (last.push(tail(text, TAIL.chars)) > TAIL.lines) last.shift();
+    }).catch(() => undefined);
+    if (exit?.startError) last.push(exit.startError);
+    const end = !exit ? 'aborted' : exit.code === 0 ? 'passed' : 'failed';
+    run.transcript.milestone(purpose, end);
     return { end, output: tail(last.join('\n').trim(), TAIL.chars) };
   });
 }

@@ -1,25 +1,28 @@
 import type { JobFile } from '../ports/harness.ts';
-import type { ThreadContext } from '../ports/thread-context.ts';
+import type { ThreadContext, ThreadContextReader } from '../ports/thread-context.ts';
 import { unlessAborted } from '../util/timers.ts';
-import type { RunContext } from './context.ts';
+import type { TaskRun } from './task-run.ts';
 
-export async function backgroundOf(context: RunContext, signal: AbortSignal): Promise<ThreadContext | undefined> {
-  const { ledger, threads } = context.parts;
-  const { id, brief } = context.task;
-  const thread = brief.source && (await ledger.findTask(id))?.turn.thread;
-  if (!brief.source || !thread || !threads) return undefined;
-  const background = await unlessAborted(threads.read(thread, brief.source), signal);
-  if (background.notes.length > 0) await context.record({}, background.notes);
-  return background;
+/** Only a task that was asked for in a chat message has a context. */
+export async function readThreadContext(
+  run: TaskRun,
+  reader: ThreadContextReader | undefined,
+  signal: AbortSignal,
+): Promise<ThreadContext | undefined> {
+  const { source } = run.task.brief;
+  if (!source || !reader) return undefined;
+  const context = await unlessAborted(reader.read(run.thread, source), signal);
+  await run.note(context.notes);
+  return context;
 }
 
-/** A conversation that goes on has heard all that came up to its last request. */
-export function since(background: ThreadContext | undefined, at: number | undefined): ThreadContext | undefined {
-  if (!background || at === undefined) return background;
-  const remarks = background.messages.filter((remark) => remark.at > at);
-  return { ...background, messages: remarks, isCut: background.isCut && remarks.length === background.messages.length };
+/** Leaves out the messages up to `at`, which a resumed conversation has been given already. */
+export function unheardSince(context: ThreadContext | undefined, at: number | undefined): ThreadContext | undefined {
+  if (!context || at === undefined) return context;
+  const messages = context.messages.filter((message) => message.at > at);
+  return { ...context, messages, isCut: context.isCut && messages.length === context.messages.length };
 }
 
-export function filesIn(background: ThreadContext | undefined): JobFile[] {
-  return background ? [...background.messages.flatMap(({ files }) => files), ...background.files] : [];
+export function filesIn(context: ThreadContext | undefined): JobFile[] {
+  return context ? [...context.messages.flatMap(({ files }) => files), ...context.files] : [];
 }

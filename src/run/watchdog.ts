@@ -8,13 +8,13 @@ const MOST_TOOLS = 1000;
 /** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
 export class Watchdog {
   readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
-  /** When it was last busy in a way that makes no sound. */
+  /** When the harness was last busy without printing anything, such as by waiting for its workers. */
   readonly #activeAt: () => number;
   readonly #controller = new AbortController();
   readonly #tools = new Set<string>();
   #timer: Countdown | undefined;
   #stopped = false;
-  #excused = false;
+  #paused = false;
 
   constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>, activeAt: () => number = () => 0) {
     this.#activeAt = activeAt;
@@ -26,7 +26,7 @@ export class Watchdog {
     return this.#controller.signal;
   }
 
-  heard(): void {
+  reset(): void {
     this.#timer?.restart();
   }
 
@@ -36,12 +36,12 @@ export class Watchdog {
     this.#arm();
   }
 
-  /** Waiting for a person is not silence. */
-  async excusing<T>(wait: () => Promise<T>): Promise<T> {
-    this.#excused = true;
+  /** The time spent waiting for a person does not count as the harness's silence. */
+  async pausedDuring<T>(wait: () => Promise<T>): Promise<T> {
+    this.#paused = true;
     this.#arm();
     return wait().finally(() => {
-      this.#excused = false;
+      this.#paused = false;
       this.#arm();
     });
   }
@@ -55,10 +55,10 @@ export class Watchdog {
     this.#timer?.stop();
     const inTool = this.#tools.size > 0;
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
-    const bite = (): void => {
+    const expire = (): void => {
       if (Date.now() - this.#activeAt() < ms) this.#arm();
       else this.#controller.abort(new TaskAbort(inTool ? 'tool_timeout' : 'idle_timeout', duration(ms)));
     };
-    this.#timer = this.#stopped || this.#excused ? undefined : countdown(ms, bite);
+    this.#timer = this.#stopped || this.#paused ? undefined : countdown(ms, expire);
   }
 }

@@ -36,6 +36,9 @@ export interface Config extends Omit<ConfigFile, 'dataDir' | 'workspaces' | 'har
   mask: Mask;
 }
 
+/** The one way to the config of a running bot. Call it at each use and keep no copy, so that the config can be replaced. */
+export type Settings = () => Config;
+
 export function loadConfig(path: string, env: Environment): Config {
   const file = resolvePath(path, '.', env);
   return parseConfig(file, readText(file), env);

@@ -4,44 +4,43 @@ import { NO_SPEND, Spend, spendOf, spentOn } from '../model/spend.ts';
 import { offers, type Task } from '../model/task.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { Turn } from '../model/turn.ts';
-import type { Collection, Collections } from '../ports/collections.ts';
+import type { Collection, Records, Write } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { unlessDamaged } from './damage.ts';
 
-/** `counted` names the last turns added, so that filing one again after a crash does not count it twice. */
-const Day = Spend.extend({ counted: z.array(z.string()) });
-type Day = z.infer<typeof Day>;
-const COUNTED_TURNS = 100;
-
-/** Settled turns and the indexes over them. Nothing here is read at start-up, so its size costs nothing. */
+/** Filed turns and the indexes over them. Nothing here is read at start-up, so a long history does not slow that. */
 export class Archive {
   readonly #turns: Collection<Turn>;
   readonly #scopes: Collection<Scope>;
-  readonly #days: Collection<Day>;
+  readonly #days: Collection<Spend>;
   readonly #turnOf: Record<'task' | 'request', Collection<string>>;
   readonly #pending: Collection<true>;
+  readonly #setAll: Records['setAll'];
   readonly #log: Log;
 
-  constructor(collections: Collections, log: Log) {
+  constructor({ collections, setAll }: Records, log: Log) {
+    this.#setAll = setAll;
     this.#turns = collections('turns', Turn);
     this.#scopes = collections('scopes', Scope);
-    this.#days = collections('days', Day);
+    this.#days = collections('days', Spend);
     this.#turnOf = { task: collections('tasks', z.string()), request: collections('requests', z.string()) };
     this.#pending = collections('pending', z.literal(true));
     this.#log = log;
   }
 
-  /** Safe to repeat from any point: the turn itself is written last. */
+  /** A turn is filed again after each late change, such as an Undo. Its cost is counted only the first time. */
   async file(turn: Turn): Promise<void> {
-    if (!(await this.turn(turn.id))) {
-      for (const task of turn.tasks) await this.#turnOf.task.set(task.id, turn.id);
-      for (const request of turn.requests) await this.#turnOf.request.set(request.key, turn.id);
-      await this.#count(turn);
-    }
-    await this.setScope(turn.thread, withTurn(await this.scope(turn.thread), turn));
-    if (turn.tasks.some((task) => offers(task, 'pending'))) await this.#pending.set(turn.id, true);
-    else await this.#pending.delete(turn.id);
-    await this.#turns.set(turn.id, turn);
+    const { id, thread, tasks, requests } = turn;
+    const isPending = tasks.some((task) => offers(task, 'pending'));
+    await this.#setAll([
+      { collection: 'turns', key: id, value: turn },
+      ...tasks.map((task) => ({ collection: 'tasks', key: task.id, value: id })),
+      ...requests.map(({ key }) => ({ collection: 'requests', key, value: id })),
+      ...(isPending ? [{ collection: 'pending', key: id, value: true }] : []),
+      ...((await this.turn(id)) ? [] : await this.#spendWrites(turn)),
+      this.scopeWrite(thread, withTurn(await this.scope(thread), turn)),
+    ]);
+    if (!isPending) await this.#pending.delete(id);
   }
 
   turn(id: string): Promise<Turn | undefined> {
@@ -60,17 +59,16 @@ export class Archive {
     return (await unlessDamaged(this.#scopes.get(scopeOf(thread)), this.#log, rebuild)) ?? EMPTY_SCOPE;
   }
 
-  setScope(thread: Thread, scope: Scope): Promise<void> {
-    return this.#scopes.set(scopeOf(thread), scope);
+  scopeWrite(thread: Thread, scope: Scope): Write {
+    return { collection: 'scopes', key: scopeOf(thread), value: scope };
   }
 
   /** The day's spend, given the live turns, some of which may have been filed before. */
   async spend(day: string, live: readonly Turn[], now: number): Promise<Spend> {
-    const { counted, ...filed } = await this.#day(day);
-    let spend: Spend = filed;
+    let spend = await this.#day(day);
     for (const turn of live) {
       const tasks = ranOn(day, turn, now);
-      if (tasks.length > 0 && !counted.includes(turn.id) && !(await this.turn(turn.id))) spend = spendOf(tasks, spend);
+      if (tasks.length > 0 && !(await this.turn(turn.id))) spend = spendOf(tasks, spend);
     }
     return spend;
   }
@@ -87,26 +85,26 @@ export class Archive {
     }
   }
 
-  async #count(turn: Turn): Promise<void> {
-    const ran = turn.tasks.filter((task) => task.runs.length > 0);
-    for (const day of new Set(ran.map((task) => spentOn(task, turn.startedAt)))) {
-      const before = await this.#day(day);
-      if (before.counted.includes(turn.id)) continue;
-      const counted = [...before.counted, turn.id].slice(-COUNTED_TURNS);
-      await this.#days.set(day, { ...spendOf(ranOn(day, turn), before), counted });
-    }
+  #spendWrites(turn: Turn): Promise<Write[]> {
+    const days = new Set(turn.tasks.filter(({ runs }) => runs.length > 0).map((task) => spentOn(task, turn.startedAt)));
+    const write = async (day: string): Promise<Write> => ({
+      collection: 'days',
+      key: day,
+      value: spendOf(ranOn(day, turn), await this.#day(day)),
+    });
+    return Promise.all([...days].map(write));
   }
 
   /** A damaged total is added up again, since starting from nothing would hand out the day's budget twice. */
-  async #day(day: string): Promise<Day> {
-    const rebuild = async (): Promise<Day> => {
+  async #day(day: string): Promise<Spend> {
+    const rebuild = async (): Promise<Spend> => {
       const turns = await this.#filed((turn) => ranOn(day, turn).length > 0);
-      return { ...spendOf(turns.flatMap((turn) => ranOn(day, turn))), counted: [] };
+      return spendOf(turns.flatMap((turn) => ranOn(day, turn)));
     };
-    return (await unlessDamaged(this.#days.get(day), this.#log, rebuild)) ?? { ...NO_SPEND, counted: [] };
+    return (await unlessDamaged(this.#days.get(day), this.#log, rebuild)) ?? NO_SPEND;
   }
 
-  /** Oldest first. It reads every turn, so it only stands in for a damaged record until the next write mends it. */
+  /** Matching turns, oldest first. This reads the whole archive, so it is used only to rebuild a damaged record. */
   async #filed(wanted: (turn: Turn) => boolean): Promise<Turn[]> {
     const turns: Turn[] = [];
     for await (const turn of this.turns('all')) if (wanted(turn)) turns.push(turn);

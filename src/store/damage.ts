@@ -3,7 +3,7 @@ import type { Log } from '../ports/log.ts';
 /** A record that is there but cannot be understood. Unlike a failing disk, it will be no better on the next try. */
 export class DamagedRecord extends Error {}
 
-/** For a read that must not fail for ever because of one record. Any other failure stays a failure. */
+/** Falls back on `instead` if the record is damaged, so that one record cannot fail a read for ever. */
 export async function unlessDamaged<T>(read: Promise<T>, log: Log, instead: () => Promise<T> | T): Promise<T> {
   try {
     return await read;

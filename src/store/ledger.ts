@@ -1,192 +1,149 @@
-import { EventEmitter } from 'node:events';
 import pLimit from 'p-limit';
-import { type Scope, type ThreadState, withTurn } from '../model/scope.ts';
-import { dayOf, type Spend } from '../model/spend.ts';
 import type { Task } from '../model/task.ts';
-import { scopeOf, type Thread } from '../model/thread.ts';
-import { isBusy, Turn, withTask } from '../model/turn.ts';
-import type { Collection, Collections } from '../ports/collections.ts';
+import type { Thread } from '../model/thread.ts';
+import { isBusy, Turn } from '../model/turn.ts';
+import type { Collection, Records } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { messageOf } from '../util/strings.ts';
 import { Archive } from './archive.ts';
-import { DamagedRecord } from './damage.ts';
+import { LedgerReader } from './reader.ts';
+import { type Staged, Transaction } from './transaction.ts';
+import type { Transition } from './transitions.ts';
 
+const LIVE = 'live';
 const REWRITE_MS = 5000;
 
-export interface Found {
-  turn: Turn;
-  task: Task;
-}
+/** A transaction that had to be on disk could not be stored, so none of it has happened. */
+export class CommitFailed extends Error {}
 
 /**
- * The truth about turns. A turn is live, in memory and in the `live` collection, from any change until its board has
- * shown that change and nothing in it is under way. So a restart reads exactly what is unfinished or unshown.
- *
- * Read, decide and write inside `exclusive`. It is not re-entrant, and nothing slow may happen in it.
+ * The record of all turns and their tasks. A turn is live, in memory and in the `live` collection, from any change until
+ * nothing in it is under way and its board has shown that. Then it is filed in the archive. So a restart reads exactly
+ * what is unfinished or unshown.
  */
-export class Ledger extends EventEmitter<{ change: [Turn] }> {
-  readonly exclusive: <T>(work: () => Promise<T>) => Promise<T> = pLimit(1);
-  readonly #live = new Map<string, Turn>();
+export class Ledger extends LedgerReader {
+  readonly #exclusive = pLimit(1);
+  readonly #records: Records;
   readonly #stored: Collection<Turn>;
-  readonly #archive: Archive;
   readonly #log: Log;
-  /** Turns whose stored copy may differ from the one in memory. */
+  readonly #hasBoard: (thread: Thread) => boolean;
+  readonly #listeners = new Set<(turn: Turn) => void>();
+  /** The turns whose stored copy may differ from the one in memory, because a write failed. */
   readonly #stale = new Set<string>();
   #rewrite: NodeJS.Timeout | undefined;
   #lastStamp = 0;
 
-  private constructor(collections: Collections, log: Log) {
-    super();
-    this.#stored = collections('live', Turn);
-    this.#archive = new Archive(collections, log);
+  private constructor(records: Records, log: Log, hasBoard: (thread: Thread) => boolean) {
+    super(new Map(), new Archive(records, log));
+    this.#records = records;
+    this.#stored = records.collections(LIVE, Turn);
     this.#log = log;
+    this.#hasBoard = hasBoard;
   }
 
-  static async open(collections: Collections, log: Log): Promise<Ledger> {
-    const ledger = new Ledger(collections, log);
-    for await (const [id, turn] of ledger.#stored.entries()) ledger.#live.set(id, turn);
+  /** The turns of a thread that has no board, such as a terminal's, are filed as soon as they have ended. */
+  static async open(records: Records, log: Log, hasBoard: (thread: Thread) => boolean = () => true): Promise<Ledger> {
+    const ledger = new Ledger(records, log, hasBoard);
+    for await (const [id, turn] of ledger.#stored.entries()) ledger.liveTurns.set(id, turn);
+    for (const turn of ledger.live()) ledger.#fileIfBoardless(turn);
     return ledger;
   }
 
-  /** The time, never the same twice, so that it also tells which of two events came first. */
-  stamp(): number {
-    this.#lastStamp = Math.max(Date.now(), this.#lastStamp + 1);
-    return this.#lastStamp;
+  /**
+   * Reads, decides and writes with no other change in between. If `work` throws, nothing is changed. Transactions run one
+   * at a time, so `work` must not be slow, and must not start another transaction.
+   */
+  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.#exclusive(async () => {
+      const staged: Staged = { turns: new Map(), scopes: [], mustPersist: false, afterCommit: [] };
+      const result = await work(new Transaction(this.liveTurns, this.archive, staged, () => this.#stamp()));
+      await this.#commit(staged);
+      return result;
+    });
   }
 
-  live(): Turn[] {
-    return [...this.#live.values()];
+  /** A transaction of one transition. */
+  apply(id: string, transition: Transition): Promise<Task> {
+    return this.transaction((tx) => tx.apply(id, transition));
   }
 
-  liveTurn(id: string): Turn | undefined {
-    return this.#live.get(id);
+  /** Calls `listener` with each turn that changes, until the returned function is called. */
+  subscribe(listener: (turn: Turn) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 
-  async findTask(id: string): Promise<Found | undefined> {
-    const turn = await this.#find('task', id, ({ tasks }) => tasks.some((task) => task.id === id));
-    const task = turn?.tasks.find((other) => other.id === id);
-    return turn && task && { turn, task };
-  }
-
-  findRequest(key: string): Promise<Turn | undefined> {
-    return this.#find('request', key, ({ requests }) => requests.some((request) => request.key === key));
-  }
-
-  async thread(thread: Thread): Promise<ThreadState> {
-    const live = this.live().filter((turn) => scopeOf(turn.thread) === scopeOf(thread));
-    const scope = live.reduce(withTurn, await this.#archive.scope(thread));
-    const turns = await Promise.all(scope.turns.map(({ id }) => this.#turn(id)));
-    return { thread, scope, turns: turns.filter((turn) => turn !== undefined) };
-  }
-
-  /** The live turns, then the filed ones, each newest first. With `pending`, only filed ones that have such an artifact. */
-  async *turns(which: 'all' | 'pending'): AsyncIterable<Turn> {
-    const live = new Map(this.#live);
-    yield* [...live.values()].sort((a, b) => b.startedAt - a.startedAt);
-    for await (const turn of this.#archive.turns(which)) if (!live.has(turn.id)) yield turn;
-  }
-
-  spendToday(): Promise<Spend> {
-    const now = Date.now();
-    return this.#archive.spend(dayOf(now), this.live(), now);
-  }
-
-  async changeScope(thread: Thread, change: Partial<Scope>): Promise<void> {
-    await this.#archive.setScope(thread, { ...(await this.#archive.scope(thread)), ...change });
-  }
-
-  /** For a change that allows something to happen. If it cannot be stored, this rejects and nothing has changed. */
-  async commit(turn: Turn): Promise<void> {
-    const next = { ...turn, revision: turn.revision + 1 };
-    await this.#store(next);
-    this.#publish(next);
-  }
-
-  /** For a change that has happened already. If it cannot be stored, it holds in memory until it can. */
-  async report(turn: Turn): Promise<void> {
-    const next = { ...turn, revision: turn.revision + 1 };
-    await this.#store(next).catch(() => undefined);
-    this.#publish(next);
-  }
-
-  /** Changes one task as it is now, whichever turn holds it. Call it inside `exclusive`. */
-  async amend(id: string, how: 'commit' | 'report', change: (task: Task) => Task): Promise<Task> {
-    const found = await this.findTask(id);
-    if (!found) throw new Error(`task ${id} is not on record`);
-    const task = change(found.task);
-    await this[how](withTask(found.turn, task));
-    return task;
-  }
-
-  /** Files a turn whose board shows this revision, unless it has changed since. Resolves with whether it did. */
-  retire(id: string, revision: number): Promise<boolean> {
-    return this.exclusive(async () => {
-      const turn = this.#live.get(id);
+  /** Takes note that a turn's board shows this revision. Resolves with whether that let the turn be filed. */
+  markShown(id: string, revision: number): Promise<boolean> {
+    return this.#exclusive(async () => {
+      const turn = this.liveTurns.get(id);
       if (turn?.revision !== revision || isBusy(turn)) return false;
-      await this.#archive.file(turn);
+      await this.archive.file(turn);
       await this.#stored.delete(id);
-      return this.#live.delete(id);
+      return this.liveTurns.delete(id);
     });
   }
 
   async close(): Promise<void> {
-    await this.exclusive(() => this.#rewriteStale());
+    await this.#exclusive(() => this.#rewriteStale());
     clearTimeout(this.#rewrite);
   }
 
-  async #turn(id: string): Promise<Turn | undefined> {
-    return this.#live.get(id) ?? this.#archive.turn(id);
+  #stamp(): number {
+    this.#lastStamp = Math.max(Date.now(), this.#lastStamp + 1);
+    return this.#lastStamp;
   }
 
-  async #find(kind: 'task' | 'request', key: string, holds: (turn: Turn) => boolean): Promise<Turn | undefined> {
-    const live = this.live().find(holds);
-    if (live) return live;
-    const id = await this.#archive.turnIdOf(kind, key);
-    if (id === undefined) return undefined;
-    const turn = await this.#turn(id);
-    // Otherwise a replay would look like a new request, and run again.
-    if (!turn && kind === 'request') throw new DamagedRecord(`the record of turn ${id} is damaged`);
-    return turn;
+  async #commit({ turns, scopes, mustPersist, afterCommit }: Staged): Promise<void> {
+    const writes = [...scopes, ...[...turns].map(([key, value]) => ({ collection: LIVE, key, value }))];
+    try {
+      if (writes.length > 0) await this.#records.setAll(writes);
+    } catch (cause) {
+      this.#log.error({ turns: [...turns.keys()], error: messageOf(cause) }, 'could not store a turn');
+      // A write that failed or timed out may still have landed, so the copy in memory is written over it either way.
+      for (const id of turns.keys()) this.#stale.add(id);
+      this.#rewriteLater();
+      if (mustPersist) throw new CommitFailed(messageOf(cause), { cause });
+    }
+    for (const [id, turn] of turns) this.liveTurns.set(id, turn);
+    for (const turn of turns.values()) this.#announce(turn);
+    for (const action of afterCommit) action();
   }
 
-  #publish(turn: Turn): void {
-    this.#live.set(turn.id, turn);
-    // The change stands, so one listener's failure must neither reach the writer nor keep the news from the others.
-    for (const listener of this.rawListeners('change')) {
+  #announce(turn: Turn): void {
+    // The change stands, so a listener that throws must neither fail the writer nor keep the news from the others.
+    for (const listener of [...this.#listeners]) {
       try {
         listener(turn);
       } catch (error) {
         this.#log.error({ turn: turn.id, error: messageOf(error) }, 'could not announce a change');
       }
     }
+    this.#fileIfBoardless(turn);
   }
 
-  async #store(turn: Turn): Promise<void> {
-    try {
-      await this.#stored.set(turn.id, turn);
-    } catch (error) {
-      // A write that failed or timed out may still have landed, so memory is written over it either way.
-      this.#log.error({ turn: turn.id, error: messageOf(error) }, 'could not store a turn');
-      this.#stale.add(turn.id);
-      this.#rewriteLater();
-      throw error;
-    }
+  #fileIfBoardless({ id, thread, revision }: Turn): void {
+    if (this.#hasBoard(thread)) return;
+    this.markShown(id, revision).catch((error) =>
+      this.#log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'),
+    );
   }
 
   #rewriteLater(): void {
     this.#rewrite ??= setTimeout(() => {
       this.#rewrite = undefined;
-      void this.exclusive(() => this.#rewriteStale());
+      void this.#exclusive(() => this.#rewriteStale());
     }, REWRITE_MS).unref();
   }
 
+  /** The stale turns are written together, since one transaction may have changed several of them. */
   async #rewriteStale(): Promise<void> {
+    const live = this.live().filter(({ id }) => this.#stale.has(id));
     try {
-      for (const id of this.#stale) {
-        const turn = this.#live.get(id);
-        await (turn ? this.#stored.set(id, turn) : this.#stored.delete(id));
-        this.#stale.delete(id);
-      }
+      if (live.length > 0)
+        await this.#records.setAll(live.map((value) => ({ collection: LIVE, key: value.id, value })));
+      for (const id of this.#stale) if (!this.liveTurns.has(id)) await this.#stored.delete(id);
+      this.#stale.clear();
     } catch {
       this.#rewriteLater();
     }

@@ -42,6 +42,18 @@ export class Table {
     return this.#statements[statement].run(values).changes > 0;
   }
 
+  setAll(rows: readonly Row[]): void {
+    this.#checkOpen();
+    this.#database.exec('BEGIN IMMEDIATE');
+    try {
+      for (const { key, value } of rows) this.#statements.set.run([key, value]);
+      this.#database.exec('COMMIT');
+    } finally {
+      // After some errors, such as a full disk, SQLite has rolled back by itself, and ROLLBACK would hide the cause.
+      if (this.#database.inTransaction) this.#database.exec('ROLLBACK');
+    }
+  }
+
   close(): void {
     if (this.#database.open) this.#database.close();
   }
@@ -52,7 +64,7 @@ export class Table {
   }
 }
 
-/** Keyv writes its namespace onto its adapter, so each Keyv needs an adapter of its own over the shared table. */
+/** Lets Keyv use the table. `setMany` is one SQLite transaction. */
 export class SqliteAdapter extends EventEmitter implements KeyvStoreAdapter {
   /** Keyv offers iteration only for dialects that it knows. */
   readonly opts = { dialect: 'sqlite' };
@@ -70,6 +82,10 @@ export class SqliteAdapter extends EventEmitter implements KeyvStoreAdapter {
 
   async set(key: string, value: string): Promise<void> {
     this.#table.write('set', key, value);
+  }
+
+  async setMany(rows: Row[]): Promise<void> {
+    this.#table.setAll(rows);
   }
 
   async delete(key: string): Promise<boolean> {

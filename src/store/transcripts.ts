@@ -4,8 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { Task } from '../model/task.ts';
 import type { Log } from '../ports/log.ts';
+import type { Settings } from '../settings/config.ts';
 import { stopwatch } from '../util/format.ts';
-import type { Mask } from '../util/mask.ts';
 import { messageOf } from '../util/strings.ts';
 
 const STEP_BYTES = 8_000_000;
@@ -20,16 +20,12 @@ export interface Transcript {
 
 /** A text file for each task that started. Failing to write one never fails the task. */
 export class Transcripts {
-  readonly #folder: string;
-  readonly #keep: number;
-  readonly #mask: Mask;
+  readonly #settings: Settings;
   readonly #log: Log;
   readonly #open = new Set<string>();
 
-  constructor(folder: string, keep: number, mask: Mask, log: Log) {
-    this.#folder = folder;
-    this.#keep = keep;
-    this.#mask = mask;
+  constructor(settings: Settings, log: Log) {
+    this.#settings = settings;
     this.#log = log;
   }
 
@@ -46,7 +42,7 @@ export class Transcripts {
     this.#open.add(basename(file));
     let written = 0;
     const write = (label: string, text: string): void => {
-      const lines = this.#mask(text).replaceAll('\n', '\n    ');
+      const lines = this.#settings().mask(text).replaceAll('\n', '\n    ');
       const entry = `${stopwatch(Date.now() - (task.startedAt ?? 0))} ${label}: ${lines}\n`;
       written += Buffer.byteLength(entry);
       if (stream.writable) stream.write(entry);
@@ -71,16 +67,17 @@ export class Transcripts {
     return readFile(this.#fileOf(task), 'utf8').catch(() => undefined);
   }
 
-  /** Names sort oldest first. */
+  /** The name starts with the time, so that a folder's transcripts sort oldest first. */
   #fileOf(task: Task): string {
     const started = new Date(task.startedAt ?? 0).toISOString().replaceAll(':', '-');
-    return join(this.#folder, task.harness, `${started}-${task.id}.log`);
+    return join(this.#settings().dataDir, 'transcripts', task.harness, `${started}-${task.id}.log`);
   }
 
   async #prune(folder: string): Promise<void> {
-    if (this.#keep === 0) return;
+    const keep = this.#settings().limits.maxTranscripts;
+    if (keep === 0) return;
     const names = (await readdir(folder)).filter((name) => name.endsWith('.log')).sort();
-    const old = names.slice(0, -this.#keep).filter((name) => !this.#open.has(name));
+    const old = names.slice(0, -keep).filter((name) => !this.#open.has(name));
     await Promise.all(old.map((name) => rm(join(folder, name), { force: true })));
   }
 }

@@ -57,7 +57,11 @@ test('so has one whose work is collected when its quarantine ends', async () => 
   const [a, b] = await rig.fanOut('claude', 'codex');
   await rig.end(b, 'exit_unconfirmed');
   await rig.decide(await rig.deliver(a), 'integrate');
-  rig.runner.salvage = ({ id }) => rig.runner.record(id, { artifact: anArtifact() }).then(() => true);
+  rig.runner.survivors.clear();
+  rig.runner.salvage = async ({ task }) => {
+    await rig.runner.record(task.id, { phase: 'verifying', artifact: anArtifact() });
+    return task.failure;
+  };
   await rig.pass(MINUTE);
   expect(await stateOf(rig, b)).toBe('superseded');
 });

@@ -3,6 +3,7 @@ import type { Artifact } from '../../src/model/artifact.ts';
 import type { Activity, Wait } from '../../src/model/progress.ts';
 import type { Task } from '../../src/model/task.ts';
 import type { Turn } from '../../src/model/turn.ts';
+import { phaseFor } from '../store/records.ts';
 
 export const THREAD = { platform: 'slack', channel: 'C1', id: '1.0' };
 
@@ -24,6 +25,7 @@ export function task(harness: string, more: Partial<Task> = {}): Task {
       verify: { command: 'npm test', asked: false },
     },
     state: 'queued',
+    phase: phaseFor(more.state ?? 'queued'),
     queuedAt: 0,
     runs: [],
     notes: [],

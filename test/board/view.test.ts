@@ -24,7 +24,7 @@ test('a board with a row in each state', () => {
       state: 'failed',
       endedAt: 9000,
       answer: '',
-      problem: { code: 'not_logged_in', remedy: 'codex login' },
+      failure: { code: 'not_logged_in', remedy: 'codex login' },
     }),
     running('opencode'),
     task('amp'),
@@ -73,7 +73,7 @@ test('a board with a row in each state', () => {
 });
 
 test('one harness alone shows its last steps, and that it is thinking', () => {
-  const activity = { ...steps(...'abcdef'), phase: 'thinking' as const };
+  const activity = { ...steps(...'abcdef'), doing: 'thinking' as const };
   expect(draw(boardOf(turn(running('claude')), moment(activity)))).toMatch(/\+2 earlier\s+c\s+d\s+e\s+f\s+thinking$/);
 });
 
@@ -85,13 +85,13 @@ test('a cost that was not reported is never zero, and one that was is', () => {
 });
 
 test('a quarantine is said while it lasts', () => {
-  const stuck = ended('claude', { state: 'interrupted', problem: { code: 'exit_unconfirmed' }, quarantined: true });
+  const stuck = ended('claude', { state: 'interrupted', failure: { code: 'exit_unconfirmed' }, phase: 'working' });
   expect(draw(boardOf(turn(stuck), moment()))).toContain('Its lane is quarantined');
-  expect(draw(boardOf(turn({ ...stuck, quarantined: undefined }), moment()))).toContain('the quarantine is over');
+  expect(draw(boardOf(turn({ ...stuck, phase: 'done' }), moment()))).toContain('the quarantine is over');
 });
 
 test('a failure has a reply of its own only if other rows go on', () => {
-  const failed = ended('codex', { state: 'failed', endedAt: 9000, problem: { code: 'harness_failed' } });
+  const failed = ended('codex', { state: 'failed', endedAt: 9000, failure: { code: 'harness_failed' } });
   const keys = (...others: Task[]) => failureNotices(turn(failed, ...others)).map(({ key }) => key);
   expect(keys(running('claude'))).toEqual(['failure:c2dex']);
   expect(keys(ended('claude'))).toEqual(['failure:c2dex']);
@@ -103,7 +103,7 @@ test('a failure has a reply of its own only if other rows go on', () => {
 test('a long turn closes by calling everyone who did not cancel it themselves', () => {
   const closing = (notifyAfter: number, ...tasks: Task[]) =>
     plain(closingNotice(turn(...tasks), notifyAfter)?.view.summary ?? '');
-  const cancelled = ended('codex', { state: 'cancelled', problem: { code: 'cancelled' }, cancelledBy: 'UALICE' });
+  const cancelled = ended('codex', { state: 'cancelled', failure: { code: 'cancelled' }, cancelledBy: 'UALICE' });
   expect(closing(30_000, ended('claude'), ended('amp', { person: 'UBOB' }))).toBe('@UALICE @UBOB Finished in 0:38: 2✓');
   expect(closing(30_000, { ...cancelled, cancelledBy: 'UROOT' })).toMatch(/^@UALICE ✗ codex .* cancelled by @UROOT$/);
   expect(closing(30_000, cancelled)).toBe('');

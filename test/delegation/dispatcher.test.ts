@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import type { Task } from '../../src/model/task.ts';
+import { isQuarantined, type Task } from '../../src/model/task.ts';
 import { MINUTE, openRig, Rig, refusalOf } from './rig.ts';
 
 const ONE_SLOT = { limits: { concurrent: 1 } };
@@ -47,7 +47,7 @@ describe('cancel', () => {
     expect(await rig.states(a, b, c)).toEqual(['running', 'cancelled: cancelled', 'queued']);
     expect(await rig.end(a)).toMatchObject({ state: 'cancelled', cancelledBy: 'ada' });
     expect(rig.runner.started).toEqual([a.id, c.id]);
-    expect(await rig.dispatcher.cancel([a.id, b.id, 'none'], 'bob')).toEqual([]);
+    expect(await rig.running.cancel([a.id, b.id, 'none'], 'bob')).toEqual([]);
   });
 
   test('works while the disk fails', async () => {
@@ -67,8 +67,8 @@ test.each(['harness_failed', 'cancelled', 'idle_timeout', 'exit_unconfirmed'] as
     const [a, b, c] = [await rig.ask(), await rig.ask(), await rig.ask()];
     const fresh = await rig.askOf('codex', { fresh: true });
     await rig.end(a, code);
-    expect((await rig.now(b)).problem).toEqual({ code: 'ahead_failed', detail: a.id });
-    expect((await rig.now(c)).problem).toEqual({ code: 'ahead_failed', detail: b.id });
+    expect((await rig.now(b)).failure).toEqual({ code: 'ahead_failed', detail: a.id });
+    expect((await rig.now(c)).failure).toEqual({ code: 'ahead_failed', detail: b.id });
     expect(rig.runner.started).toEqual([a.id, fresh.id]);
   },
 );
@@ -86,26 +86,27 @@ describe('quarantine', () => {
   test('holds the lane until the process is gone, and then lifts by itself', async () => {
     const rig = await openRig();
     const a = await rig.ask();
-    expect(await rig.end(a, 'exit_unconfirmed')).toMatchObject({ state: 'interrupted', quarantined: true });
+    expect(await rig.end(a, 'exit_unconfirmed')).toMatchObject({ state: 'interrupted' });
+    expect(isQuarantined(await rig.now(a))).toBe(true);
     const b = await rig.ask();
     await rig.pass(10 * MINUTE);
     expect(rig.monitor.wait(b.id)?.why).toEqual({ kind: 'quarantine', task: a.id });
     rig.runner.survivors.clear();
     await rig.pass(MINUTE);
     expect(await rig.states(a, b)).toEqual(['interrupted: exit_unconfirmed', 'running']);
-    expect((await rig.now(a)).quarantined).toBeUndefined();
+    expect(isQuarantined(await rig.now(a))).toBe(false);
   });
 
   test('outlasts a check that fails', async () => {
     const rig = await openRig();
     const a = await rig.ask();
-    vi.spyOn(rig.runner, 'salvage').mockRejectedValueOnce(new Error('no ps'));
+    vi.spyOn(rig.runner, 'stopProcesses').mockRejectedValueOnce(new Error('no ps'));
     await rig.end(a, 'exit_unconfirmed');
     await rig.pass(MINUTE);
-    expect((await rig.now(a)).quarantined).toBe(true);
+    expect(isQuarantined(await rig.now(a))).toBe(true);
     rig.runner.survivors.clear();
     await rig.pass(MINUTE);
-    expect((await rig.now(a)).quarantined).toBeUndefined();
+    expect(isQuarantined(await rig.now(a))).toBe(false);
   });
 });
 
@@ -159,10 +160,11 @@ describe('a restart', () => {
     const ask = (thread: string): Promise<Task> => rig.ask({}, { thread });
     const [a, b, c, d, e] = await Promise.all([ask('a'), ask('b'), ask('c'), ask('d'), ask('e')]);
     await rig.cancel(b);
-    await rig.runner.record(c.id, { answer: 'done' });
+    await rig.runner.record(c.id, { phase: 'collecting', answer: 'done' });
     const next = await Rig.open(rig.config, rig.disk, {
       before({ runner }) {
-        runner.salvage = async ({ id }) => (id === e.id ? Promise.reject(new Error('no ps')) : id !== d.id);
+        runner.stopProcesses = async ({ task: { id } }) =>
+          id === e.id ? Promise.reject(new Error('no ps')) : id !== d.id;
       },
     });
     expect(await next.states(a, b, c, d, e)).toEqual([
@@ -176,7 +178,7 @@ describe('a restart', () => {
 
     const third = await Rig.open(rig.config, rig.disk);
     await third.pass(MINUTE);
-    expect(third.tasks().filter((task) => task.quarantined)).toEqual([]);
+    expect(third.tasks().filter(isQuarantined)).toEqual([]);
   });
 
   test("without a task's platform leaves it queued", async () => {

@@ -3,16 +3,17 @@ import { setImmediate } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import { type Accepted, Admission } from '../../src/delegation/admission/admission.ts';
 import { Dispatcher } from '../../src/delegation/dispatcher.ts';
-import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
+import type { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
+import { RunningTasks } from '../../src/delegation/running-tasks.ts';
 import type { TaskFailure } from '../../src/model/failure.ts';
 import { type Actor, Refusal, type Request } from '../../src/model/request.ts';
 import type { Task } from '../../src/model/task.ts';
-import { tasksOf } from '../../src/model/turn.ts';
+import { type Turn, tasksOf } from '../../src/model/turn.ts';
 import { type Config, parseConfig } from '../../src/settings/config.ts';
 import { BUILT_IN } from '../../src/settings/schema.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 import { Disk } from '../store/disk.ts';
-import { anArtifact, threadOf } from '../store/records.ts';
+import { anArtifact, overwrite, threadOf } from '../store/records.ts';
 import { ScriptedRunner } from './scripted.ts';
 
 export const ADA: Actor = { person: 'ada', admin: false };
@@ -63,11 +64,12 @@ let lastKey = 0;
 
 /** The real admission, dispatcher and ledger on real SQLite. Only the runs and the clock are scripted. */
 export class Rig {
-  readonly config: Config;
+  config: Config;
   readonly disk: Disk;
   readonly ledger: Ledger;
   readonly runner: ScriptedRunner;
-  readonly monitor = new ProgressTracker();
+  readonly monitor: ProgressTracker;
+  readonly running: RunningTasks;
   readonly dispatcher: Dispatcher;
   readonly admission: Admission;
   readonly missing = new Set<string>();
@@ -79,17 +81,19 @@ export class Rig {
     this.disk = disk;
     this.ledger = ledger;
     this.runner = new ScriptedRunner(ledger);
-    const parts = { config, ledger, log: disk.log, monitor: this.monitor, runner: this.runner };
-    this.dispatcher = new Dispatcher({ ...parts, platforms: new Set([platform]) });
+    this.running = new RunningTasks(ledger);
+    const serves = ({ thread }: Turn): boolean => thread.platform === platform;
+    const deps = { settings: () => this.config, ledger, serves, log: disk.log };
+    this.dispatcher = new Dispatcher({ ...deps, runner: this.runner, running: this.running });
+    this.monitor = this.dispatcher.progress;
     const installed = async (names: readonly string[] = []): Promise<Set<string>> => {
       if (names.length > 0) await this.detection;
       return new Set(names.filter((name) => !this.missing.has(name)));
     };
     const places = config.workspaces.map(({ name, path }) => ({ name, path, git: /^(shop|blog)$/.test(name) }));
     this.admission = new Admission({
-      ...parts,
-      dispatcher: this.dispatcher,
-      roster: { installed, firstInstalled: installed },
+      ...deps,
+      harnesses: { installed, firstInstalled: installed },
       workspaces: { list: () => places },
     });
   }
@@ -141,7 +145,7 @@ export class Rig {
   }
 
   async cancel(...tasks: Task[]): Promise<void> {
-    await this.dispatcher.cancel(
+    await this.running.cancel(
       tasks.map(({ id }) => id),
       'ada',
     );
@@ -156,20 +160,22 @@ export class Rig {
 
   /** Ends a run that has changed files. */
   deliver(task: Task, code?: TaskFailure['code']): Promise<Task> {
-    return this.end(task, code, { artifact: anArtifact() });
+    return this.end(task, code, { phase: 'verifying', artifact: anArtifact() });
   }
 
   /** Records a person's decision, without any git. */
   async decide({ id }: Task, action: 'integrate' | 'undo' | 'discard'): Promise<void> {
     const state = ({ integrate: 'integrated', undo: 'pending', discard: 'discarded' } as const)[action];
-    const at = this.ledger.stamp();
-    const artifact = anArtifact({ state, since: at, decisions: [{ action, by: 'ada', at }] });
-    await this.ledger.exclusive(() => this.ledger.amend(id, 'commit', (task) => ({ ...task, artifact })));
+    await this.ledger.transaction((tx) => {
+      const at = tx.stamp();
+      const artifact = anArtifact({ state, since: at, decisions: [{ action, by: 'ada', at }] });
+      return tx.apply(id, overwrite({ artifact }, true));
+    });
   }
 
   /** As the board does once it has shown them. */
   async retire(): Promise<void> {
-    for (const { id, revision } of this.ledger.live()) await this.ledger.retire(id, revision);
+    for (const { id, revision } of this.ledger.live()) await this.ledger.markShown(id, revision);
   }
 
   async now({ id }: Task): Promise<Task> {
@@ -181,7 +187,7 @@ export class Rig {
   /** Each task's state, with the reason if it has one. */
   async states(...tasks: Task[]): Promise<string[]> {
     const current = await Promise.all(tasks.map((task) => this.now(task)));
-    return current.map(({ state, problem }) => (problem ? `${state}: ${problem.code}` : state));
+    return current.map(({ state, failure }) => (failure ? `${state}: ${failure.code}` : state));
   }
 
   tasks(): Task[] {

@@ -7,7 +7,7 @@ const queued = aTask;
 const running = (id: string, fields?: Partial<Task>): Task => aTask(id, { state: 'running', startedAt: 2, ...fields });
 const ended = (id: string, fields?: Partial<Task>): Task => running(id, { state: 'succeeded', endedAt: 9, ...fields });
 const stuck = (id: string, fields?: Partial<Task>): Task =>
-  ended(id, { state: 'interrupted', quarantined: true, ...fields });
+  ended(id, { state: 'interrupted', phase: 'working', ...fields });
 const folder = (path: string, git = false): Partial<Task> => ({ workspace: { name: path, path, git } });
 const AMP = { harness: 'amp' };
 

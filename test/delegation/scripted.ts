@@ -1,13 +1,15 @@
-import type { Runner } from '../../src/delegation/dispatcher.ts';
-import type { TaskFailure } from '../../src/model/failure.ts';
-import { failureOf } from '../../src/model/failure.ts';
+import { EventEmitter } from 'node:events';
+import { failureOf, TaskAbort, type TaskFailure } from '../../src/model/failure.ts';
 import type { Origin, Task } from '../../src/model/task.ts';
+import type { RunHandle, Runner } from '../../src/run/handle.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
+import type { Found } from '../../src/store/reader.ts';
+import { overwrite } from '../store/records.ts';
 
 export interface ScriptedRun {
   task: Task;
   signal: AbortSignal;
-  resolve(problem: TaskFailure | undefined): void;
+  resolve(failure: TaskFailure | undefined): void;
   reject(error: Error): void;
 }
 
@@ -24,14 +26,28 @@ export class ScriptedRunner implements Runner {
     this.#ledger = ledger;
   }
 
-  run(task: Task, signal: AbortSignal): Promise<TaskFailure | undefined> {
+  start({ task }: Found): RunHandle {
     this.onStart?.(task);
     this.started.push(task.id);
-    return new Promise((resolve, reject) => void this.runs.set(task.id, { task, signal, resolve, reject }));
+    const controller = new AbortController();
+    const { signal } = controller;
+    const ended = new Promise<TaskFailure | undefined>((resolve, reject) => {
+      this.runs.set(task.id, { task, signal, resolve, reject });
+    });
+    return {
+      events: new EventEmitter(),
+      finished: ended.catch((error) => failureOf(error, 'internal')),
+      cancel: (reason) => controller.abort(new TaskAbort(reason)),
+      answer: async () => false,
+    };
   }
 
-  async salvage(task: Task): Promise<boolean> {
+  async stopProcesses({ task }: Found): Promise<boolean> {
     return !this.survivors.has(task.id);
+  }
+
+  async salvage({ task }: Found): Promise<TaskFailure | undefined> {
+    return (await this.#ledger.findTask(task.id))?.task.failure;
   }
 
   /** Without a `code`, a run succeeds unless it was aborted. */
@@ -46,10 +62,10 @@ export class ScriptedRunner implements Runner {
 
   /** Writes to a task's record as a run does, along with where it started. */
   async record(id: string, fields: Partial<Task>): Promise<void> {
-    await this.#ledger.exclusive(async () => {
+    await this.#ledger.transaction(async (tx) => {
       const ancestors = await this.#ancestorsOf((await this.#ledger.findTask(id))?.task);
       const origin = { checkpoint: { commit: 'c' }, ancestors, worktree: '/lane' };
-      await this.#ledger.amend(id, 'report', (task) => ({ ...task, origin, ...fields }));
+      await tx.apply(id, overwrite({ origin, ...fields }));
     });
   }
 

@@ -1,10 +1,10 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createCommandHarness } from '../../adapters/harness/command/index.ts';
-import { openManager } from '../../src/delegation/manager.ts';
+import { openManager } from '../../src/app/manager.ts';
 import { ACTIVE_MS, choose, needsSpare, type Standing, surplus } from '../../src/lanes/pool/policy.ts';
 import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
@@ -24,11 +24,19 @@ async function arrange(given?: { repo: TestRepo; dataDir: string }) {
   };
   const settings = { dataDir, workspaces: { shop: { path: repo.path } }, defaults: { harness: 'claude' } };
   const config = parseConfig(join(dataDir, 'threadlane.yaml'), JSON.stringify(settings), {});
-  const { collections, installation } = await openStore(dataDir, log);
-  const ledger = await Ledger.open(collections, log);
+  const store = await openStore(dataDir, log);
+  const ledger = await Ledger.open(store, log);
   const shell = createCommandHarness({ command: ['/bin/sh', '-c', 'eval "$(tail -n 1)"'], args: [], env: {} });
   const [harnesses, platforms] = [new Map([['claude', shell]]), new Set(['web'])];
-  const manager = await openManager({ config, ledger, installation, harnesses, platforms, hostEnv: gitEnv, log });
+  const manager = await openManager({
+    settings: () => config,
+    ledger,
+    store,
+    harnesses,
+    platforms,
+    hostEnv: gitEnv,
+    log,
+  });
   manager.start();
   onTestFinished(() => manager.stop());
   async function run(id: string, objective: string, request: Partial<Request> = {}, until = (t: Task) => !isLive(t)) {
@@ -36,8 +44,9 @@ async function arrange(given?: { repo: TestRepo; dataDir: string }) {
     const asking = { key: crypto.randomUUID(), thread, actor: { person: 'you', admin: true } };
     const [admitted] = (await manager.admission.submit(asking, { objective, ...request })).tasks;
     const now = async () => (await ledger.findTask(admitted?.id ?? ''))?.task as Task;
-    ledger.setMaxListeners(0);
-    for (let changed = once(ledger, 'change'); !until(await now()); changed = once(ledger, 'change')) await changed;
+    const changes = new EventEmitter();
+    onTestFinished(ledger.subscribe(() => changes.emit('change')));
+    for (let changed = once(changes, 'change'); !until(await now()); changed = once(changes, 'change')) await changed;
     const task = await now();
     return { ...task, top: task.origin?.worktree ?? '' };
   }
@@ -103,7 +112,7 @@ test('a lane whose collection failed, or that cannot be saved, is left as it is'
   await repo.write('.gitattributes', '*.bin filter=broken\n');
   await repo.git('config', 'filter.broken.required', 'true');
   const failed = await run('one', 'echo work > x.bin');
-  expect(failed.problem?.code).toBe('collect_failed');
+  expect(failed.failure?.code).toBe('collect_failed');
   const edited = await run('one', 'true');
   await repoAt(edited.top).write('y.bin', 'by hand');
   const next = await run('one', 'true');

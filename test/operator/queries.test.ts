@@ -1,8 +1,9 @@
-import { expect, test } from 'vitest';
-import { withStep } from '../../src/model/progress.ts';
+import { expect, test, vi } from 'vitest';
+import { PREPARING, withStep } from '../../src/model/progress.ts';
 import { plain } from '../../src/model/text.ts';
 import { linesOf, sectionsOf } from '../../src/operator/queries/patch.ts';
 import type { QueryResult } from '../../src/ports/queries.ts';
+import { admit } from '../store/records.ts';
 import { artifactOf, briefOf, openOverview, SECRET, turnOf } from './rig.ts';
 
 const DAY = 86_400_000;
@@ -15,7 +16,7 @@ test('threads of every platform are listed once each, by their newest turn', asy
   await file(turnOf('feishu:b', 8000, { state: 'failed' }, {}));
   await file(turnOf('terminal:c', 7000, { state: 'cancelled' }));
   const live = turnOf('slack:a', 6000, RUNNING);
-  await ledger.commit(live);
+  await admit(ledger, live);
 
   const all = await ask({ kind: 'threads', limit: 3 });
   const listed = all.threads.map(({ thread, state }) => `${thread.platform} ${state}`);
@@ -57,17 +58,19 @@ test('the queue is pushed as it changes, and nothing is heard once nobody watche
   const { overview, ledger, progress, file } = await openOverview();
   const pending = { artifact: artifactOf('pending') };
   await file(turnOf('slack:a', 9000, pending, pending));
-  const listeners = ledger.listenerCount('change');
+  const [subscribe, heard] = [ledger.subscribe.bind(ledger), vi.fn()];
+  ledger.subscribe = (listener) => subscribe(heard.mockImplementation(listener));
   let seen: QueryResult | undefined;
   const stop = overview.watch({ kind: 'queue', limit: 1 }, (sight) => (seen = sight));
   await expect.poll(() => seen).toMatchObject({ running: [], pending: { length: 1 }, more: true });
 
-  await ledger.commit(turnOf('feishu:b', 0, { ...RUNNING, id: 'r2unn' }, { state: 'queued' }));
+  await admit(ledger, turnOf('feishu:b', 0, { ...RUNNING, id: 'r2unn' }, { state: 'queued' }));
   await expect.poll(() => seen).toMatchObject({ slots: { busy: 1 }, running: { length: 1 }, queued: { length: 1 } });
-  progress.update('r2unn', (activity) => withStep(activity, { kind: 'tool', text: 'Bash: make' }));
+  progress.setActivity('r2unn', withStep(PREPARING, { kind: 'tool', text: 'Bash: make' }));
   await expect.poll(() => JSON.stringify(seen)).toContain('Bash: make');
   stop();
-  expect(ledger.listenerCount('change')).toBe(listeners);
+  await admit(ledger, turnOf('feishu:c', 0, { state: 'queued' }));
+  expect(heard).toHaveBeenCalledTimes(1);
 });
 
 test('candidates include a retry in a later turn, and no other request', async () => {

@@ -15,6 +15,7 @@ import { parseConfig } from '../../src/settings/config.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore } from '../../src/store/store.ts';
 import { maskOf } from '../../src/util/mask.ts';
+import { admit, phaseFor } from '../store/records.ts';
 import { tempDir } from '../support/repo.ts';
 
 export const SECRET = 'hunter2-hunter2';
@@ -30,13 +31,16 @@ export async function openOverview(language = 'en') {
   const store = await openStore(folder, log);
   const reads = { count: 0 };
   const ledger = await Ledger.open(
-    (name, schema) =>
-      store.collections(name, {
-        parse(value) {
-          reads.count += 1;
-          return schema.parse(value);
-        },
-      }),
+    {
+      ...store,
+      collections: (name, schema) =>
+        store.collections(name, {
+          parse(value) {
+            reads.count += 1;
+            return schema.parse(value);
+          },
+        }),
+    },
     log,
   );
   const progress = new ProgressTracker();
@@ -65,8 +69,8 @@ export async function openOverview(language = 'en') {
         });
       }),
     async file(turn: Turn) {
-      await ledger.commit(turn);
-      await ledger.retire(turn.id, turn.revision + 1);
+      await admit(ledger, turn);
+      await ledger.markShown(turn.id, turn.revision + 1);
     },
     /** In one transaction, since the ledger would wait for the disk after each. */
     fileMany(turns: Turn[]) {
@@ -96,6 +100,7 @@ export function turnOf(where: string, ago: number, ...tasks: Partial<Task>[]): T
     marker: key,
     brief: briefOf(`work in ${id}`),
     state: 'succeeded',
+    phase: phaseFor(task.state ?? 'succeeded'),
     queuedAt: at,
     startedAt: at,
     endedAt: at + 4000,

@@ -47,7 +47,7 @@ describe('approvals', () => {
     const job = startJob((await arrange([claude.shell(COMMAND), DONE])).recording('withdrawn'), { approve });
     await expect.poll(() => approve).toHaveBeenCalled();
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     expect([approve.mock.calls[0]?.[1]?.aborted, readdirSync(job.directory)]).toEqual([true, []]);
   });
 

@@ -73,7 +73,7 @@ describe('a run', () => {
     const job = startJob(harness);
     await expect.poll(() => model.requests).toHaveLength(1);
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
   });
 
   test('waits for a subagent that outlasts the first answer', async () => {
@@ -145,20 +145,20 @@ describe('permissions', () => {
   });
 });
 
-describe('problems', () => {
+describe('failures', () => {
   test.each([
     ['refused-key', 401, 'not_logged_in'],
     ['rate-limit', 429, 'rate_limited'],
     ['failure', 400, 'harness_failed'],
   ])('%s: status %i is %s, with no wait for retries', async (name, error, code) => {
     const { recording } = await arrange([{ error, message: 'the disk is on fire' }]);
-    expect(await runJob(recording(name))).toMatchObject({ answer: '', notices: [], problem: { code } });
+    expect(await runJob(recording(name))).toMatchObject({ answer: '', notices: [], failure: { code } });
   });
 
   test('no login at all', async () => {
     const { setup, recording } = await arrange([], { env: { ANTHROPIC_API_KEY: '' } });
-    const { problem, tree } = await runJob(recording('logged-out'));
-    expect(problem).toMatchObject({ code: 'not_logged_in', remedy: 'claude auth login' });
+    const { failure, tree } = await runJob(recording('logged-out'));
+    expect(failure).toMatchObject({ code: 'not_logged_in', remedy: 'claude auth login' });
     const { lines } = tree.launch({ command: [...setup.command, 'auth', 'login', '--help'], env: setup.env });
     expect((await lines[Symbol.asyncIterator]().next()).value).toContain('claude auth login');
   });
@@ -172,15 +172,15 @@ describe('problems', () => {
   });
 
   test('an outage fails after a few retries', async () => {
-    const { problem, notices } = await runJob((await arrange([{ error: 500 }])).harness);
-    expect(problem).toEqual({ code: 'harness_failed', detail: expect.stringContaining('500') });
+    const { failure, notices } = await runJob((await arrange([{ error: 500 }])).harness);
+    expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining('500') });
     expect(notices).toHaveLength(4);
   });
 
   test('a spent budget', async () => {
     const { recording } = await arrange([bash('ls'), bash('ls'), DONE]);
-    const { problem, usage } = await runJob(recording('budget'), { budgetUsd: 0.001 });
-    expect(problem?.code).toBe('budget_spent');
+    const { failure, usage } = await runJob(recording('budget'), { budgetUsd: 0.001 });
+    expect(failure?.code).toBe('budget_spent');
     expect(usage?.costUsd).toBeGreaterThan(0.001);
   });
 
@@ -189,6 +189,6 @@ describe('problems', () => {
     ['lost-malformed', '--help'],
   ])('a conversation that is %s', async (name, conversation) => {
     const { recording } = await arrange([]);
-    expect((await runJob(recording(name), { conversation })).problem?.code).toBe('conversation_lost');
+    expect((await runJob(recording(name), { conversation })).failure?.code).toBe('conversation_lost');
   });
 });

@@ -116,7 +116,7 @@ describe('permissions', () => {
     const written = () => readdirSync(place.directory).filter((name) => !before.includes(name));
 
     const job = await run({ permission: 'readonly', conversation });
-    expect([job.answer, job.problem, written()]).toEqual(['All done.', undefined, []]);
+    expect([job.answer, job.failure, written()]).toEqual(['All done.', undefined, []]);
     expect(job.seen('tool_done').at(-1)?.output).toContain('House rule');
     // Each of these settings does write, when it is let.
     await run();
@@ -237,34 +237,34 @@ describe('questions', () => {
   });
 });
 
-describe('problems', () => {
+describe('failures', () => {
   test.each([
     ['refused-key', 401, 'not_logged_in'],
     ['rate-limit', 429, 'rate_limited'],
     ['failure', 400, 'harness_failed'],
   ])('%s: status %i is %s, with no wait for retries', async (name, error, code) => {
     const { record } = await arrange([{ error, message: 'the disk is on fire' }]);
-    expect(await record(name)).toMatchObject({ answer: '', notices: [], problem: { code } });
+    expect(await record(name)).toMatchObject({ answer: '', notices: [], failure: { code } });
   });
 
   test('no login at all', async () => {
     const { record, config, model } = await arrange([]);
     writeFileSync(config, `openai_base_url = "${model.url}/v1"`);
-    expect((await record('logged-out')).problem).toEqual({ code: 'not_logged_in', remedy: 'codex login' });
+    expect((await record('logged-out')).failure).toEqual({ code: 'not_logged_in', remedy: 'codex login' });
   });
 
   test('a login that the API refuses', async () => {
     const { run, config, model, setup } = await arrange([{ error: 401 }]);
     writeFileSync(config, readFileSync(config, 'utf8').replace(/env_key.*/, 'requires_openai_auth = true'));
     writeFileSync(join(setup.env.HOME, '.codex/auth.json'), '{"OPENAI_API_KEY":"dummy-key"}');
-    expect((await run()).problem).toMatchObject({ code: 'not_logged_in', remedy: 'codex login' });
+    expect((await run()).failure).toMatchObject({ code: 'not_logged_in', remedy: 'codex login' });
     expect(model.requests).not.toEqual([]);
   });
 
   test("no key for the user's own provider", async () => {
     const { run, setup } = await arrange([]);
     setup.env.OPENAI_API_KEY = '';
-    expect((await run()).problem).toEqual({ code: 'not_logged_in', detail: expect.stringContaining('OPENAI_API_KEY') });
+    expect((await run()).failure).toEqual({ code: 'not_logged_in', detail: expect.stringContaining('OPENAI_API_KEY') });
   });
 
   test('a hiccup of the API is shown and retried', async () => {
@@ -279,6 +279,6 @@ describe('problems', () => {
     ['lost', randomUUID()],
     ['lost-malformed', '--help'],
   ])('a conversation that is %s', async (name, conversation) => {
-    expect((await (await arrange([])).record(name, { conversation })).problem?.code).toBe('conversation_lost');
+    expect((await (await arrange([])).record(name, { conversation })).failure?.code).toBe('conversation_lost');
   });
 });

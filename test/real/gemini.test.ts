@@ -81,7 +81,7 @@ test('takes a model but no effort, and shows a hiccup of the API', async () => {
 test('says that it has no login', async () => {
   const { setup, recording } = await arrange(gemini, []);
   setup.env.GEMINI_API_KEY = '';
-  expect((await runJob(recording('logged-out'))).problem).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
+  expect((await runJob(recording('logged-out'))).failure).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
 });
 
 test('loads a conversation when a key is all that it has', async () => {
@@ -91,5 +91,5 @@ test('loads a conversation when a key is all that it has', async () => {
   // A base URL counts as a way of logging in. With none there is no model to reach, so no prompt is sent.
   setup.env.GOOGLE_GEMINI_BASE_URL = '';
   const job = startJob(harness, { directory, conversation, emit: ({ type }) => type === 'session' && job.cancel() });
-  expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+  expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
 });

@@ -68,7 +68,7 @@ test('takes a model and an effort, and its port wants a password', async () => {
 
 test('knows a refused key by its status, whatever the provider says', async () => {
   const { harness } = await arrange(opencode, [{ error: 401, message: 'Who are you?' }]);
-  const { problem, notices } = await runJob(harness, { model: 'absent' });
-  expect(problem).toEqual({ code: 'not_logged_in', detail: 'Who are you?', remedy: 'opencode auth login' });
+  const { failure, notices } = await runJob(harness, { model: 'absent' });
+  expect(failure).toEqual({ code: 'not_logged_in', detail: 'Who are you?', remedy: 'opencode auth login' });
   expect(notices[0]).toContain('Could not set the model to absent');
 });

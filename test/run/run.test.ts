@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createCommandHarness } from '../../adapters/harness/command/index.ts';
-import { type ManagerOptions, openManager } from '../../src/delegation/manager.ts';
+import { type ManagerOptions, openManager } from '../../src/app/manager.ts';
 import type { Request } from '../../src/model/request.ts';
 import type { Harness } from '../../src/ports/harness.ts';
 import { ProcessTree } from '../../src/process/tree.ts';
@@ -25,13 +25,13 @@ async function arrange(harness: Harness, limits = {}, newTree?: ManagerOptions['
     defaults: { harness: 'claude' },
   };
   const config = parseConfig(join(dataDir, 'threadlane.yaml'), JSON.stringify(settings), {});
-  const { collections, installation } = await openStore(dataDir, log);
-  const ledger = await Ledger.open(collections, log);
+  const store = await openStore(dataDir, log);
+  const ledger = await Ledger.open(store, log);
   const harnesses = new Map([['claude', harness]]);
   const manager = await openManager({
-    config,
+    settings: () => config,
     ledger,
-    installation,
+    store,
     harnesses,
     platforms: new Set(['web']),
     hostEnv: gitEnv,
@@ -64,7 +64,7 @@ test('an exit that cannot be confirmed holds the slot and the lane, and the work
     };
   });
   const first = await submit('one');
-  await expect.poll(first).toMatchObject({ state: 'interrupted', quarantined: true });
+  await expect.poll(first).toMatchObject({ state: 'interrupted', phase: 'working' });
   const [next, elsewhere] = [await submit('one', { fresh: true }), await submit('two')];
   await expect.poll(async () => manager.progress.wait((await next())?.id ?? '')?.why.kind).toBe('quarantine');
   expect([(await first())?.artifact, (await elsewhere())?.state]).toEqual([undefined, 'queued']);
@@ -72,7 +72,7 @@ test('an exit that cannot be confirmed holds the slot and the lane, and the work
   unkillable = false;
   await expect.poll(next).toMatchObject({ state: 'succeeded' });
   await expect.poll(elsewhere).toMatchObject({ state: 'succeeded' });
-  expect(await first()).toMatchObject({ quarantined: undefined, artifact: { files: [{ path: 'a.txt' }] } });
+  expect(await first()).toMatchObject({ phase: 'done', artifact: { files: [{ path: 'a.txt' }] } });
 });
 
 test('a running tool is given toolIdleTimeout instead of idleTimeout', async () => {
@@ -84,7 +84,7 @@ test('a running tool is given toolIdleTimeout instead of idleTimeout', async () 
     },
   };
   const { submit } = await arrange(hanging, { idleTimeout: '100ms', toolIdleTimeout: '400ms' });
-  await expect.poll(await submit('one')).toMatchObject({ state: 'timed_out', problem: { code: 'tool_timeout' } });
+  await expect.poll(await submit('one')).toMatchObject({ state: 'timed_out', failure: { code: 'tool_timeout' } });
 });
 
 test('a lane that is slow to set up holds up no admission, and can be cancelled or time out', async () => {
@@ -97,13 +97,13 @@ test('a lane that is slow to set up holds up no admission, and can be cancelled 
   const cancelled = await submit('two');
   await manager.cancel([(await cancelled())?.id ?? ''], 'you');
   await expect.poll(cancelled).toMatchObject({ state: 'cancelled', runs: [] });
-  await expect.poll(slow).toMatchObject({ state: 'failed', problem: { code: 'setup_failed' }, runs: [] });
+  await expect.poll(slow).toMatchObject({ state: 'failed', failure: { code: 'setup_failed' }, runs: [] });
 });
 
 test('a set-up that times out shows the end of its output', async () => {
   const { submit } = await arrange(shell('true'), { setupTimeout: '4s' }, undefined, 'echo stuck here; sleep 60');
-  const problem = { code: 'setup_failed', detail: expect.stringMatching(/^it took longer than .*\nstuck here$/) };
-  await expect.poll(await submit('one')).toMatchObject({ state: 'failed', problem });
+  const failure = { code: 'setup_failed', detail: expect.stringMatching(/^it took longer than .*\nstuck here$/) };
+  await expect.poll(await submit('one')).toMatchObject({ state: 'failed', failure });
 });
 
 test('a harness that is tied to a directory resumes nothing that began elsewhere', async () => {
@@ -120,6 +120,6 @@ test('a harness that is tied to a directory resumes nothing that began elsewhere
   const { submit } = await arrange(tied);
   await expect.poll(await submit('one')).toMatchObject({ state: 'succeeded' });
   await expect.poll(await submit('one', { resume: 'ours' })).toMatchObject({ state: 'succeeded' });
-  await expect.poll(await submit('two', { resume: 'ours' })).toMatchObject({ problem: { code: 'conversation_lost' } });
+  await expect.poll(await submit('two', { resume: 'ours' })).toMatchObject({ failure: { code: 'conversation_lost' } });
   expect(resumed).toEqual([undefined, 'ours']);
 });

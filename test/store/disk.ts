@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Database from 'libsql';
 import { onTestFinished } from 'vitest';
-import type { Collections } from '../../src/ports/collections.ts';
+import type { Records } from '../../src/ports/collections.ts';
 import type { Log } from '../../src/ports/log.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -29,8 +29,8 @@ export class Disk {
     return this.#store;
   }
 
-  async ledger(): Promise<Ledger> {
-    return Ledger.open(this.#faulty((await this.open()).collections), this.log);
+  async ledger(hasBoard?: () => boolean): Promise<Ledger> {
+    return Ledger.open(this.#faulty(await this.open()), this.log, hasBoard);
   }
 
   close(): void {
@@ -50,21 +50,25 @@ export class Disk {
     if (damaged.length === 0) throw new Error(`there is no record like ${keyPattern}`);
   }
 
-  #faulty(collections: Collections): Collections {
-    return (name, schema) => {
-      const real = collections(name, schema);
-      const attempt = async <T>(operation: Parameters<Fault>[0], work: () => Promise<T>): Promise<T> => {
-        const fault = this.fault?.(operation, name);
-        if (!fault) return work();
-        if (fault === 'landed') await work();
-        throw new Error('the disk is full');
-      };
-      return {
-        get: (key) => attempt('get', () => real.get(key)),
-        set: (key, value) => attempt('set', () => real.set(key, value)),
-        delete: (key) => attempt('delete', () => real.delete(key)),
-        entries: () => real.entries(),
-      };
+  #faulty({ collections, setAll }: Records): Records {
+    const attempt = async <T>(operation: Parameters<Fault>[0], names: string[], work: () => Promise<T>): Promise<T> => {
+      const fault = names.map((name) => this.fault?.(operation, name)).find(Boolean);
+      if (!fault) return work();
+      if (fault === 'landed') await work();
+      throw new Error('the disk is full');
+    };
+    return {
+      setAll: (writes) =>
+        attempt('set', [...new Set(writes.map(({ collection }) => collection))], () => setAll(writes)),
+      collections: (name, schema) => {
+        const real = collections(name, schema);
+        return {
+          get: (key) => attempt('get', [name], () => real.get(key)),
+          set: (key, value) => attempt('set', [name], () => real.set(key, value)),
+          delete: (key) => attempt('delete', [name], () => real.delete(key)),
+          entries: () => real.entries(),
+        };
+      },
     };
   }
 }

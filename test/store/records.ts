@@ -3,6 +3,8 @@ import type { Artifact } from '../../src/model/artifact.ts';
 import type { Task } from '../../src/model/task.ts';
 import type { Thread } from '../../src/model/thread.ts';
 import type { Turn } from '../../src/model/turn.ts';
+import type { Ledger } from '../../src/store/ledger.ts';
+import type { Transition } from '../../src/store/transitions.ts';
 
 /** Records to test with. Whatever a test does not say is plain, and shared with no other task. */
 
@@ -22,11 +24,25 @@ export function aTask(id: string, fields: Partial<Task> = {}): Task {
     marker: id,
     brief: { objective: 'fix it', mode: 'general', instructions: '', permission: 'edit' },
     state: 'queued',
+    phase: phaseFor(fields.state ?? 'queued'),
     queuedAt: 1,
     runs: [],
     notes: [],
     ...fields,
   };
+}
+
+export function phaseFor(state: Task['state']): Task['phase'] {
+  return state === 'queued' ? 'queued' : state === 'running' ? 'working' : 'done';
+}
+
+/** Sets any fields of a task, which no transition of the product would. */
+export function overwrite(fields: Partial<Task>, mustPersist = false): Transition {
+  return { mustPersist, applyTo: (task: Task) => ({ ...task, ...fields }) } as Transition;
+}
+
+export function admit(ledger: Ledger, turn: Turn): Promise<Turn> {
+  return ledger.transaction(async (tx) => tx.admit(turn));
 }
 
 export function aTurn(thread: string, tasks: Task[], startedAt = 1): Turn {

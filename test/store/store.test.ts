@@ -69,6 +69,21 @@ test("SQLite's own refusal of a write reaches the writer", async () => {
   expect(await notes.get('a')).toBe('y');
 });
 
+test('records of several collections are written together or not at all', async () => {
+  const disk = new Disk();
+  const store = await disk.open();
+  const writes = ['notes', 'marks'].map((collection) => ({ collection, key: 'a', value: collection }));
+  const read = () => Promise.all(writes.map(({ collection }) => store.collections(collection, z.string()).get('a')));
+  disk.sql(
+    "CREATE TRIGGER no_room BEFORE INSERT ON keyv WHEN NEW.key = 'marks:a' BEGIN SELECT RAISE(FAIL, 'no room'); END",
+  );
+  await expect(store.setAll(writes)).rejects.toThrow('no room');
+  expect(await read()).toEqual([undefined, undefined]);
+  disk.sql('DROP TRIGGER no_room');
+  await store.setAll(writes);
+  expect(await read()).toEqual(['notes', 'marks']);
+});
+
 test.each(['{"value":', '{"value":"text"}', '{}', 'null', '7', ''])(
   'a record damaged to %j is named, skipped in a list, and left in place',
   async (text) => {
@@ -84,8 +99,8 @@ test.each(['{"value":', '{"value":"text"}', '{}', 'null', '7', ''])(
 );
 
 test.each([
-  ['{"value":{"format":2,"installation":"a"}}', 'it has format 2, and this Threadlane reads up to 1. Upgrade'],
-  ['{"value":{"format":2}}', 'it has format 2'],
+  ['{"value":{"format":3,"installation":"a"}}', 'it has format 3, and this Threadlane reads up to 2. Upgrade'],
+  ['{"value":{"format":3}}', 'it has format 3'],
   ['{}', 'the record meta:store is damaged'],
 ])('a store that says %s of itself is refused and left alone', async (meta, message) => {
   const disk = new Disk();

@@ -49,12 +49,12 @@ export interface Inspection {
 
 export type Totals = Pick<Usage, 'costUsd' | 'inputTokens' | 'outputTokens'>;
 
-/** Ends a run with a problem that needs no further reading. */
+/** Ends a run with a failure that needs no further reading. */
 export class Failure extends Error {
-  readonly problem: TaskFailure;
+  readonly failure: TaskFailure;
 
   constructor(code: TaskFailure['code'], detail: string) {
     super(detail);
-    this.problem = { code, detail };
+    this.failure = { code, detail };
   }
 }

@@ -4,11 +4,11 @@ import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { Activity } from './activity.ts';
 import { Approvals, UNANSWERED } from './approvals.ts';
+import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, logInOf } from './failures.ts';
 import { Link } from './link.ts';
 import { type Meter, NOTHING, totalsOf, usageOf, withUpdate } from './meter.ts';
 import { isSamePlace } from './paths.ts';
 import { Failure, type Plan, type Preset } from './preset.ts';
-import { logInOf, problemOfEarlyExit, problemOfError, problemOfStop, problemOfText } from './problems.ts';
 import { blocksOf } from './prompt.ts';
 import { openSession } from './session.ts';
 import { configure, reportOf } from './settings.ts';
@@ -16,7 +16,7 @@ import { type Notification, type PermissionRequest, PromptResult } from './wire.
 
 /** How long the agent has to end a cancelled turn, and then to exit, before the run leaves it to the host. */
 const PATIENCE = { cancelMs: 2500, exitMs: 2000 };
-const CANCELLED: Outcome = { answer: '', problem: { code: 'cancelled' } };
+const CANCELLED: Outcome = { answer: '', failure: { code: 'cancelled' } };
 
 export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
   if (job.signal.aborted) return CANCELLED;
@@ -24,7 +24,7 @@ export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
   try {
     plan = await preset.prepare(job);
   } catch (error) {
-    return { answer: '', problem: problemOfError(error) };
+    return { answer: '', failure: failureOfError(error) };
   }
   try {
     return job.signal.aborted ? CANCELLED : await new AcpRun(preset, plan, job).finish();
@@ -84,9 +84,9 @@ class AcpRun {
     exited.clear();
 
     const program = this.#plan.spec.command[0] ?? '';
-    const problem = this.#stopReason ?? (found === 'silence' ? problemOfEarlyExit(program, exit) : found);
-    const remedy = problem && this.#remedies[problem.code];
-    return problem ? { answer, problem: remedy ? { ...problem, remedy } : problem } : { answer };
+    const failure = this.#stopReason ?? (found === 'silence' ? failureOfEarlyExit(program, exit) : found);
+    const remedy = failure && this.#remedies[failure.code];
+    return failure ? { answer, failure: remedy ? { ...failure, remedy } : failure } : { answer };
   }
 
   async #talk(): Promise<TaskFailure | undefined> {
@@ -108,7 +108,7 @@ class AcpRun {
     this.#count(result);
     const model = plan.modelOf?.(result);
     if (model) job.emit({ type: 'session', model });
-    return problemOfStop(result.stopReason);
+    return failureOfStop(result.stopReason);
   }
 
   async #takeUp(sessionId: string): Promise<void> {
@@ -149,8 +149,8 @@ class AcpRun {
   async #explain(error: unknown): Promise<TaskFailure | 'silence'> {
     this.#isWorking = false;
     if (this.#link.hasEnded && !(error instanceof RequestError || error instanceof Failure)) return 'silence';
-    if (this.#prompted === undefined || this.#stopReason) return problemOfError(error);
-    return problemOfError(error, await this.#plan.statusOfFailure?.(this.#prompted));
+    if (this.#prompted === undefined || this.#stopReason) return failureOfError(error);
+    return failureOfError(error, await this.#plan.statusOfFailure?.(this.#prompted));
   }
 
   #hear({ sessionId, update }: Notification): void {
@@ -190,9 +190,9 @@ class AcpRun {
   #noteTrouble(text: string | undefined): void {
     if (text === undefined || text === this.#lastTrouble || !this.#isWorking || this.#stopReason) return;
     this.#lastTrouble = text;
-    const problem = problemOfText(text);
-    if (problem.code !== 'harness_failed') this.#stop(problem);
-    else this.#job.emit({ type: 'notice', text: `A request to the model failed: ${problem.detail}` });
+    const failure = failureOfText(text);
+    if (failure.code !== 'harness_failed') this.#stop(failure);
+    else this.#job.emit({ type: 'notice', text: `A request to the model failed: ${failure.detail}` });
   }
 
   /** Only the protocol's cancel ends the commands that the agent has started. */

@@ -1,7 +1,7 @@
 import { type ClientContext, type McpServer, RequestError } from '@agentclientprotocol/sdk';
 import type { Job } from '../../../src/ports/harness.ts';
+import { failureOfError } from './failures.ts';
 import { Failure } from './preset.ts';
-import { problemOfError } from './problems.ts';
 import { type Greeting, Session } from './wire.ts';
 
 export type OpenSession = Session & { sessionId: string };
@@ -23,7 +23,7 @@ export async function openSession(agent: ClientContext, job: Job, greeting: Gree
     return { ...Session.parse(await agent.request(method, { ...place, sessionId })), sessionId };
   } catch (error) {
     // No two agents have the same error for an unknown id.
-    const { code, detail = '' } = problemOfError(error);
+    const { code, detail = '' } = failureOfError(error);
     throw error instanceof RequestError && code === 'harness_failed' ? new Failure('conversation_lost', detail) : error;
   }
 }

@@ -6,26 +6,26 @@ import { readUntil } from '../../../src/process/read.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
 import { eventsOfBlocks } from '../shared/blocks.ts';
 import { parseLine } from '../shared/lenient.ts';
+import { failureOfEarlyExit, failureOfPlainLine, failureOfResult, onceStarted } from './failures.ts';
 import { isThreadId, launchSpecOf } from './launch.ts';
-import { onceStarted, problemOfEarlyExit, problemOfPlainLine, problemOfResult } from './problems.ts';
 import { type SettingsFile, settingsOf, writeSettings } from './settings.ts';
 import { usageAfter } from './usage.ts';
 import { Message } from './wire.ts';
 
 export async function runAmp(setup: HarnessSetup, job: Job, exitMs: number): Promise<Outcome> {
   if (job.conversation !== undefined && !isThreadId(job.conversation)) {
-    return failure({ code: 'conversation_lost', detail: `${job.conversation} is not the id of an Amp thread` });
+    return failed({ code: 'conversation_lost', detail: `${job.conversation} is not the id of an Amp thread` });
   }
   const settings = settingsOf(setup, job.permission);
   let file: SettingsFile | undefined;
   try {
     file = settings && (await writeSettings(settings));
   } catch (error) {
-    return failure({ code: 'harness_failed', detail: `Amp's settings could not be written: ${messageOf(error)}` });
+    return failed({ code: 'harness_failed', detail: `Amp's settings could not be written: ${messageOf(error)}` });
   }
   if (job.signal.aborted) {
     await file?.remove();
-    return failure({ code: 'cancelled' });
+    return failed({ code: 'cancelled' });
   }
 
   if (job.effort) job.emit({ type: 'notice', text: 'Amp has no setting for effort. Give its mode as the model.' });
@@ -50,13 +50,13 @@ async function follow(child: Child, program: string, job: Job, exitMs: number): 
   const hear = (line: string): void => {
     const message = parseLine(Message, line);
     if (!message) {
-      const problem = problemOfPlainLine(line);
-      if (problem) end(failure(problem), 0);
+      const failure = failureOfPlainLine(line);
+      if (failure) end(failed(failure), 0);
     } else if (message.type === 'system') {
       job.emit({ type: 'session', conversation: message.session_id });
     } else if (message.type === 'result') {
-      const problem = problemOfResult(message);
-      end(problem ? failure(problem) : { answer: clip(message.result ?? '', ANSWER_CHARS) }, exitMs);
+      const failure = failureOfResult(message);
+      end(failure ? failed(failure) : { answer: clip(message.result ?? '', ANSWER_CHARS) }, exitMs);
     } else {
       for (const event of eventsOfBlocks(message.message.content, job.directory)) job.emit(event);
       if (message.type !== 'assistant') return;
@@ -66,18 +66,18 @@ async function follow(child: Child, program: string, job: Job, exitMs: number): 
   };
 
   // There is no protocol to cancel through, and so nothing to wait for.
-  const cancel = (): void => end(failure({ code: 'cancelled' }), 0);
+  const cancel = (): void => end(failed({ code: 'cancelled' }), 0);
   job.signal.addEventListener('abort', cancel);
   try {
     const exit = await readUntil(child, deadline.passed, hear);
-    const outcome = ending ?? failure(problemOfEarlyExit(program, exit ?? (await child.exit)));
-    return outcome.problem && usage.turns ? failure(onceStarted(outcome.problem)) : outcome;
+    const outcome = ending ?? failed(failureOfEarlyExit(program, exit ?? (await child.exit)));
+    return outcome.failure && usage.turns ? failed(onceStarted(outcome.failure)) : outcome;
   } finally {
     job.signal.removeEventListener('abort', cancel);
     deadline.clear();
   }
 }
 
-function failure(problem: TaskFailure): Outcome {
-  return { answer: '', problem };
+function failed(failure: TaskFailure): Outcome {
+  return { answer: '', failure };
 }

@@ -1,6 +1,6 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
 import { eventsOfBlocks } from '../shared/blocks.ts';
-import { describeRetry, isHopeless } from './problems.ts';
+import { describeRetry, isHopeless } from './failures.ts';
 import type { Message } from './wire.ts';
 
 /** What a message shows of the run. Paths inside `directory` are made relative to it. */

@@ -15,6 +15,6 @@ export function createClaudeHarness(setup: HarnessSetup, patience: Patience = PA
 
 async function run(setup: HarnessSetup, job: Job, patience: Patience): Promise<Outcome> {
   const images = await imagesOf(job);
-  if (job.signal.aborted) return { answer: '', problem: { code: 'cancelled' } };
+  if (job.signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
   return new ClaudeRun(setup, job, patience).finish(images);
 }

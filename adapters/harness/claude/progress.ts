@@ -2,7 +2,7 @@ import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { type Hints, problemOfResult, problemOfRetry } from './problems.ts';
+import { failureOfResult, failureOfRetry, type Hints } from './failures.ts';
 import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
 
 /** What the messages of one process add up to. */
@@ -16,7 +16,7 @@ export interface Progress extends Hints {
   /** The results of all turns: the one that matters may be the first or the last. */
   answer: string;
   /** The first one. What follows is its consequence. */
-  problem?: TaskFailure;
+  failure?: TaskFailure;
   usage: Usage;
   model?: string;
   /** The size of the main agent's latest request. */
@@ -39,7 +39,7 @@ export function advance(progress: Progress, message: Message): Progress {
     case 'session_state_changed':
       return { ...progress, busy: message.state !== 'idle' };
     case 'api_retry':
-      return { ...progress, problem: progress.problem ?? problemOfRetry(message, progress) };
+      return { ...progress, failure: progress.failure ?? failureOfRetry(message, progress) };
     default:
       return progress;
   }
@@ -61,7 +61,7 @@ function afterResult(progress: Progress, result: Result): Progress {
     ...progress,
     working: false,
     answer: clip(answers.join('\n\n'), ANSWER_CHARS),
-    problem: progress.problem ?? problemOfResult(result, progress),
+    failure: progress.failure ?? failureOfResult(result, progress),
     usage: usageAfter(progress, result),
   };
 }

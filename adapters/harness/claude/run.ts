@@ -4,9 +4,9 @@ import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
 import { parseLine } from '../shared/lenient.ts';
 import { eventsOf, toolsNoticeOf } from './events.ts';
+import { failureOfEarlyExit } from './failures.ts';
 import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
-import { problemOfEarlyExit } from './problems.ts';
 import { advance, isFinished, type Progress, startProgress } from './progress.ts';
 import { OpenRequests } from './requests.ts';
 import { type BackgroundTask, interruptMessage, Message, promptMessage } from './wire.ts';
@@ -74,7 +74,7 @@ export class ClaudeRun {
     if (toolsNotice) this.#job.emit(toolsNotice);
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
-    if (now.problem) this.#stop(now.problem);
+    if (now.failure) this.#stop(now.failure);
     const isPause = message.type === 'result' || (before.busy && !now.busy);
     if (isPause && (this.#stopReason || isFinished(now))) this.#leave();
     else if (
@@ -111,8 +111,8 @@ export class ClaudeRun {
 
   #outcome(exit: Exit | undefined): Outcome {
     const { answer, working, background } = this.#progress;
-    if (this.#stopReason) return { answer, problem: this.#stopReason };
-    if (exit && working) return { answer, problem: problemOfEarlyExit(this.#program, exit) };
+    if (this.#stopReason) return { answer, failure: this.#stopReason };
+    if (exit && working) return { answer, failure: failureOfEarlyExit(this.#program, exit) };
     for (const { description } of background) {
       this.#job.emit({ type: 'notice', text: `Stopped, as it still ran in the background: ${description}` });
     }

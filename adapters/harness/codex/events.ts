@@ -1,5 +1,5 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { describeError, isHopeless } from './problems.ts';
+import { describeError, isHopeless } from './failures.ts';
 import { unwrap } from './shell.ts';
 import type { Item, Notification } from './wire.ts';
 

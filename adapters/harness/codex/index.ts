@@ -11,7 +11,7 @@ export function createCodexHarness(setup: HarnessSetup, exitMs: number = EXIT_MS
       detectVersion(setup, launch, /^codex\S* (\d+\.\d+\.\d+\S*)/),
     run: async (job: Job): Promise<Outcome> =>
       job.signal.aborted
-        ? { answer: '', problem: { code: 'cancelled' } }
+        ? { answer: '', failure: { code: 'cancelled' } }
         : withScratch(job.permission, (scratch) => new CodexRun(setup, job, { scratch, exitMs }).finish()),
     takeover: (conversation: string): string[] => [...setup.command, 'resume', conversation],
   };

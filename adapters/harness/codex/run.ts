@@ -8,15 +8,15 @@ import { Asides } from './asides.ts';
 import { Connection } from './connection.ts';
 import { Desk } from './desk.ts';
 import { eventsOf } from './events.ts';
-import { Meter } from './meter.ts';
 import {
+  failureOfEarlyExit,
+  failureOfError,
+  failureOfRefusal,
+  failureOfTurn,
   isHopeless,
   LOGGED_OUT,
-  problemOfEarlyExit,
-  problemOfError,
-  problemOfRefusal,
-  problemOfTurn,
-} from './problems.ts';
+} from './failures.ts';
+import { Meter } from './meter.ts';
 import { inputOf, launchSpecOf, threadParamsOf, turnParamsOf } from './settings.ts';
 import { AccountResult, ConfigResult, type Item, type Notification, ThreadResult, type Turn } from './wire.ts';
 
@@ -47,7 +47,7 @@ export class CodexRun {
   #earlierAnswers = '';
   #answer = '';
   /** The first reason to stop. What follows is its consequence. */
-  #ending: { problem?: TaskFailure } | undefined;
+  #ending: { failure?: TaskFailure } | undefined;
 
   constructor(setup: HarnessSetup, job: Job, options: RunOptions) {
     this.#job = job;
@@ -74,15 +74,15 @@ export class CodexRun {
     try {
       void this.#converse()
         .catch((error: unknown) =>
-          problemOfRefusal(
+          failureOfRefusal(
             error instanceof ZodError ? `${this.#program} replied in an unknown form` : messageOf(error),
           ),
         )
-        .then((problem) => this.#stop(problem));
+        .then((failure) => this.#stop(failure));
       const exit = await readUntil(this.#child, this.#deadline.passed, (line) => this.#connection.hear(line));
-      this.#ending ??= { problem: exit && problemOfEarlyExit(this.#program, exit) };
-      const { problem } = this.#ending;
-      return { answer: this.#answers(), ...(problem && { problem }) };
+      this.#ending ??= { failure: exit && failureOfEarlyExit(this.#program, exit) };
+      const { failure } = this.#ending;
+      return { answer: this.#answers(), ...(failure && { failure }) };
     } finally {
       this.#ending ??= {};
       this.#job.signal.removeEventListener('abort', cancel);
@@ -99,9 +99,9 @@ export class CodexRun {
     await this.#openThread();
     let input = inputOf(this.#job);
     for (;;) {
-      const problem = problemOfTurn(await this.#takeTurn(input), this.#usesLogin);
-      const prompt = problem ? '' : await this.#asides.lateAnswers();
-      if (!prompt) return problem;
+      const failure = failureOfTurn(await this.#takeTurn(input), this.#usesLogin);
+      const prompt = failure ? '' : await this.#asides.lateAnswers();
+      if (!prompt) return failure;
       input = inputOf({ prompt });
     }
   }
@@ -165,7 +165,7 @@ export class CodexRun {
     if (method === 'item/completed') this.#takeWords(params.item);
     if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
     if (method === 'error' && params.willRetry && isHopeless(params.error)) {
-      this.#stop(problemOfError(params.error, this.#usesLogin));
+      this.#stop(failureOfError(params.error, this.#usesLogin));
     }
     if (method === 'turn/completed') {
       this.#turnId = undefined;
@@ -185,9 +185,9 @@ export class CodexRun {
   }
 
   /** An interrupt leaves the conversation in a state that can be resumed. The input closes when the turn has ended. */
-  #stop(problem: TaskFailure | undefined): void {
+  #stop(failure: TaskFailure | undefined): void {
     if (this.#ending) return;
-    this.#ending = { problem };
+    this.#ending = { failure };
     this.#deadline.set(this.#options.exitMs);
     this.#desk.close();
     if (this.#turnId === undefined) this.#connection.close();

@@ -31,7 +31,7 @@ async function detect({ command: [program = ''], env }: HarnessSetup, launch: La
 }
 
 async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outcome> {
-  if (job.signal.aborted) return { answer: '', problem: { code: 'cancelled' } };
+  if (job.signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
   const tools = job.tools && { THREADLANE_TOOLS_URL: job.tools.url, THREADLANE_TOOLS_TOKEN: job.tools.token };
   const child = job.launch({ command: [...command, ...args], env: { ...env, ...tools } });
   child.write(job.prompt);
@@ -55,6 +55,6 @@ async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outc
   const whole = output.replace(/^\n+/, '').trimEnd();
   if (whole.length > ANSWER_CHARS) job.emit({ type: 'notice', text: 'The output was too long. Only its end is kept.' });
   const answer = tail(whole, ANSWER_CHARS);
-  if (!exit) return { answer, problem: { code: 'cancelled' } };
-  return exit.code === 0 ? { answer } : { answer, problem: failureOfExit(command[0] ?? '', exit) };
+  if (!exit) return { answer, failure: { code: 'cancelled' } };
+  return exit.code === 0 ? { answer } : { answer, failure: failureOfExit(command[0] ?? '', exit) };
 }

@@ -11,7 +11,7 @@ interface Script {
   stepMs: number;
   writes: string[];
   answer: string;
-  problem?: TaskFailure;
+  failure?: TaskFailure;
 }
 
 const READS = ['src/login.js', 'test/login.test.js'];
@@ -38,7 +38,7 @@ const SCRIPTS: Record<string, Script> = {
     stepMs: 600,
     writes: [],
     answer: '',
-    problem: { code: 'harness_failed', detail: 'this agent is scripted to fail, to show how that looks' },
+    failure: { code: 'harness_failed', detail: 'this agent is scripted to fail, to show how that looks' },
   },
 };
 
@@ -59,12 +59,12 @@ async function play(script: Script, source: string, { directory, permission, sig
   for (const { name, path } of steps) {
     emit({ type: 'tool', id: path, name, detail: path });
     await pause(script.stepMs, signal);
-    if (signal.aborted) return { answer: '', problem: { code: 'cancelled' } };
+    if (signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
     if (name === 'Write') {
       await mkdir(dirname(join(directory, path)), { recursive: true });
       await copyFile(join(source, path), join(directory, path));
     }
     emit({ type: 'tool_done', id: path });
   }
-  return { answer: permission === 'readonly' && !script.problem ? READ_ONLY : script.answer, problem: script.problem };
+  return { answer: permission === 'readonly' && !script.failure ? READ_ONLY : script.answer, failure: script.failure };
 }

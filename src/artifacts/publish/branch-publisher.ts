@@ -1,49 +1,69 @@
 import { randomUUID } from 'node:crypto';
 import type { Repository } from '../../git/repository.ts';
-import type { Change, Target } from '../../lanes/deliver/deliveries.ts';
+import type { Change, Deliveries, Target } from '../../lanes/deliver/deliveries.ts';
 import type { Delivery, IntegrationFailure } from '../../model/artifact.ts';
-import type { Task } from '../../model/task.ts';
-import { GH_LOGIN } from '../../process/environment.ts';
-import type { RunnerParts } from '../../run/context.ts';
-import { byName } from '../../settings/config.ts';
+import type { Task, TaskWithArtifact } from '../../model/task.ts';
+import type { NewTree } from '../../process/tree.ts';
+import { byName, type Config } from '../../settings/config.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import { recordDelivery } from '../../store/transitions.ts';
 import { duration } from '../../util/format.ts';
 import { masked } from '../../util/mask.ts';
 import { messageOf, oneLine, tail } from '../../util/strings.ts';
 import { unlessAborted, withDeadline } from '../../util/timers.ts';
 import { branchFor, messageFor } from './message.ts';
 
-export type CourierParts = Pick<RunnerParts, 'config' | 'ledger' | 'deliveries' | 'newTree'>;
+interface Deps {
+  config: Config;
+  ledger: Ledger;
+  deliveries: Deliveries;
+  newTree: NewTree;
+}
 
-/** What git and gh need in order to act as the operator. */
-const CREDENTIALS = [
-  'GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL',
-  'GIT_SSH* GIT_ASKPASS',
-  ...GH_LOGIN,
-].flatMap((names) => names.split(' '));
+export class BranchPublisher {
+  readonly #deps: Deps;
+
+  constructor(deps: Deps) {
+    this.#deps = deps;
+  }
+
+  publish(repo: Repository, task: TaskWithArtifact, as: Delivery['as']): Promise<IntegrationFailure | undefined> {
+    return new Publication(this.#deps, task, repo).deliver(as);
+  }
+
+  tipOf(repo: Repository, { branch }: Delivery): Promise<string | undefined> {
+    return this.#deps.deliveries.commitOf(repo, `refs/heads/${branch}`);
+  }
+
+  async deleteBranch(repo: Repository, { branch, commit }: Delivery): Promise<IntegrationFailure | undefined> {
+    const isGone = await this.#deps.deliveries.deleteBranch(repo, branch, commit);
+    return isGone ? undefined : { code: 'branch_moved', files: [], detail: branch };
+  }
+}
 
 /** Takes one artifact to a branch, and on to a pull request. Every step can be repeated, so a failure can be retried. */
-export class BranchPublisher {
-  readonly #parts: CourierParts;
+class Publication {
+  readonly #deps: Deps;
   readonly #task: Task;
   readonly #repo: Repository;
 
-  constructor(parts: CourierParts, task: Task, repo: Repository) {
-    this.#parts = parts;
+  constructor(deps: Deps, task: Task, repo: Repository) {
+    this.#deps = deps;
     this.#task = task;
     this.#repo = repo;
   }
 
   deliver(as: Delivery['as']): Promise<IntegrationFailure | undefined> {
-    const ms = this.#parts.config.limits.setupTimeout;
+    const ms = this.#deps.config.limits.setupTimeout;
     return withDeadline({ ms, late: new Error(`it took longer than ${duration(ms)}`) }, (signal) =>
       this.#deliver(as, signal),
     ).catch(
-      (error): IntegrationFailure => ({ code: 'error', files: [], detail: this.#parts.config.mask(messageOf(error)) }),
+      (error): IntegrationFailure => ({ code: 'error', files: [], detail: this.#deps.config.mask(messageOf(error)) }),
     );
   }
 
   async #deliver(as: Delivery['as'], signal: AbortSignal): Promise<IntegrationFailure | undefined> {
-    const { deliveries } = this.#parts;
+    const { deliveries } = this.#deps;
     const { subject, body } = await this.#message();
     const earlier = this.#task.artifact?.delivery;
     const isPushed =
@@ -67,7 +87,7 @@ export class BranchPublisher {
   }
 
   async #commit(as: Delivery['as'], message: string, signal: AbortSignal): Promise<Delivery | IntegrationFailure> {
-    const { config, deliveries } = this.#parts;
+    const { config, deliveries } = this.#deps;
     const { base: setting = 'checkout' } = byName(config.workspaces, this.#task.workspace.name) ?? {};
     const base = setting === 'checkout' ? undefined : setting;
     const target: Target | undefined = as === 'pr' ? await deliveries.target(this.#repo, base, signal) : undefined;
@@ -95,7 +115,7 @@ export class BranchPublisher {
     const { origin, artifact } = this.#task;
     const whole = { base: origin?.checkpoint.commit ?? '', artifact: artifact?.commit ?? '' };
     for (const { commit } of origin?.ancestors ?? []) {
-      const { isNew, conflicts } = await this.#parts.deliveries.transplant(
+      const { isNew, conflicts } = await this.#deps.deliveries.transplant(
         this.#repo,
         { ...whole, artifact: commit },
         onto,
@@ -134,28 +154,21 @@ export class BranchPublisher {
   }
 
   async #message(): Promise<{ subject: string; body: string }> {
-    const { ledger, config } = this.#parts;
+    const { ledger, config } = this.#deps;
     const found = await Promise.all((this.#task.origin?.ancestors ?? []).map(({ task }) => ledger.findTask(task)));
     // Masked before it is cut, since half a secret would no longer be recognised.
     return messageFor(masked([...found.flatMap((one) => one?.task ?? []).reverse(), this.#task], config.mask));
   }
 
   async #record(delivery: Delivery): Promise<Delivery> {
-    const { ledger } = this.#parts;
-    await ledger.exclusive(() =>
-      ledger.amend(this.#task.id, 'commit', (task) => ({
-        ...task,
-        artifact: task.artifact && { ...task.artifact, delivery },
-      })),
-    );
+    await this.#deps.ledger.apply(this.#task.id, recordDelivery(delivery));
     return delivery;
   }
 
   async #run(command: string[], signal: AbortSignal, input = ''): Promise<string> {
-    const tree = this.#parts.newTree({ marker: randomUUID(), directory: this.#repo.top });
+    const tree = this.#deps.newTree({ purpose: 'delivery', marker: randomUUID(), directory: this.#repo.top });
     const child = tree.launch({
       command,
-      inherit: CREDENTIALS,
       env: { GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' },
     });
     child.write(input);

@@ -31,7 +31,7 @@ export function failureNotices({ tasks }: Turn): Notice[] {
     other.queuedAt < endedAt &&
     (other.endedAt ?? Number.POSITIVE_INFINITY) > endedAt &&
     // A follow-up goes down with the task ahead, so it does not count as going on.
-    other.problem?.code !== 'ahead_failed';
+    other.failure?.code !== 'ahead_failed';
   return tasks
     .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
     .filter((task) => tasks.some((other) => outlasts(other, task) && other.base?.task !== task.id))

@@ -61,8 +61,8 @@ function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolea
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
 }
 
-function phaseText({ phase }: Activity, { workspace, brief }: Task): Text | undefined {
-  switch (phase) {
+function phaseText({ doing }: Activity, { workspace, brief }: Task): Text | undefined {
+  switch (doing) {
     case 'preparing':
       return workspace.git ? say`preparing its lane` : say`starting`;
     case 'setup':
@@ -136,7 +136,7 @@ function standingLines(artifact: Artifact, task: Task): Line[] {
 }
 
 function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
-  const decision = decisions.findLast(({ obstacle }) => !obstacle);
+  const decision = decisions.findLast(({ failure }) => !failure);
   const who = actorText(decision?.by ?? '');
   switch (decision?.action) {
     case 'integrate':
@@ -157,8 +157,8 @@ function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): T
 /** Why the last Integrate or Undo changed nothing, if it did not. */
 export function failedDecisionText(decisions: Artifact['decisions'], task: Task): Text | undefined {
   const last = decisions.at(-1);
-  if (!last?.obstacle) return undefined;
-  const [who, why] = [mention(last.by), integrationFailureText(last.obstacle, task)];
+  if (!last?.failure) return undefined;
+  const [who, why] = [mention(last.by), integrationFailureText(last.failure, task)];
   return last.action === 'undo'
     ? say`Undo by ${who} changed nothing: ${why}`
     : task.artifact?.delivery

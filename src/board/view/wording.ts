@@ -1,6 +1,6 @@
 import type { IntegrationFailure } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
-import type { Task, Verification } from '../../model/task.ts';
+import { isQuarantined, type Task, type Verification } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { oneLine } from '../../util/strings.ts';
 
@@ -9,11 +9,12 @@ import { oneLine } from '../../util/strings.ts';
 const DETAIL_CHARS = 400;
 const FILES_NAMED = 10;
 
-export function failureText({ problem, cancelledBy, startedAt, origin, quarantined, workspace }: Task): Text {
-  const detail = oneLine(problem?.detail ?? '', DETAIL_CHARS);
-  const remedy = problem?.remedy && say`run ${code(problem.remedy)} on the host`;
+export function failureText(task: Task): Text {
+  const { failure, cancelledBy, startedAt, origin, workspace } = task;
+  const detail = oneLine(failure?.detail ?? '', DETAIL_CHARS);
+  const remedy = failure?.remedy && say`run ${code(failure.remedy)} on the host`;
   const because = (what: Text): Text => joined([what, joined([remedy, detail])], ': ');
-  switch (problem?.code) {
+  switch (failure?.code) {
     case 'not_installed':
       return because(say`not installed`);
     case 'not_logged_in':
@@ -53,7 +54,8 @@ export function failureText({ problem, cancelledBy, startedAt, origin, quarantin
     case 'bot_stopped':
       return say`interrupted: the bot stopped while it ran`;
     case 'exit_unconfirmed':
-      if (!quarantined) return say`interrupted: a process was slow to end. It is gone now, and the quarantine is over`;
+      if (!isQuarantined(task))
+        return say`interrupted: a process was slow to end. It is gone now, and the quarantine is over`;
       return workspace.git
         ? say`interrupted: a process has not ended. Its lane is quarantined until it does`
         : say`interrupted: a process has not ended. The workspace is quarantined until it does`;

@@ -35,7 +35,7 @@ export async function answer(context: Context, { name, target, argument = '' }: 
     );
   }
   const verdict = { ...verdictOf(name, argument, ask, task), by: context.actor.person };
-  if (await context.manager.asks.answer(task.id, askId(task, index), verdict)) {
+  if (await context.manager.answer(task.id, askId(task, index), verdict)) {
     return context.via === 'text'
       ? { reply: textView(say`${code(task.id)} ${gist(ask)} · ${verdictText(verdict)}`) }
       : {};

@@ -1,6 +1,5 @@
 import { statusView } from '../../board/view/status.ts';
-import { usesSlot } from '../../delegation/scheduler.ts';
-import { holdsSlot, offers, type Task } from '../../model/task.ts';
+import { busySlots, holdsLane, isQuarantined, offers, type Task, usesSlot } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Status, TaskEntry } from '../../ports/operator.ts';
 import type { BotParts, Context, Response } from './context.ts';
@@ -13,7 +12,7 @@ export async function status(context: Context): Promise<Response> {
 export async function statusOf({ config, ledger, manager }: BotParts): Promise<Status> {
   const versions = await Promise.all(config.harnesses.map(({ name }) => manager.harnesses.version(name)));
   const live = tasksOf(ledger.live());
-  const running = live.filter(holdsSlot);
+  const running = live.filter(holdsLane);
   const pending: Task[] = [];
   for await (const turn of ledger.turns('pending')) pending.push(...turn.tasks.filter((t) => offers(t, 'pending')));
   return {
@@ -25,7 +24,7 @@ export async function statusOf({ config, ledger, manager }: BotParts): Promise<S
       running: running.filter((task) => task.harness === name && usesSlot(task)).length,
       maxConcurrent,
     })),
-    slots: { busy: running.filter(usesSlot).length, total: config.limits.concurrent },
+    slots: { busy: busySlots(live), total: config.limits.concurrent },
     running: running.map(entryOf),
     queued: live.filter(({ state }) => state === 'queued').map(entryOf),
     pending: pending.map(entryOf),
@@ -33,7 +32,15 @@ export async function statusOf({ config, ledger, manager }: BotParts): Promise<S
   };
 }
 
-function entryOf({ id, harness, workspace, queuedAt, startedAt, endedAt, artifact, quarantined }: Task): TaskEntry {
+function entryOf(task: Task): TaskEntry {
+  const { id, harness, workspace, queuedAt, startedAt, endedAt, artifact } = task;
   const since = new Date(endedAt ?? startedAt ?? queuedAt).toISOString();
-  return { id, harness, workspace: workspace.name, since, files: artifact?.files, quarantined };
+  return {
+    id,
+    harness,
+    workspace: workspace.name,
+    since,
+    files: artifact?.files,
+    quarantined: isQuarantined(task) || undefined,
+  };
 }

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import { loadHarnesses } from '../../app/adapters.ts';
+import { processLauncher } from '../../app/processes.ts';
 import { HarnessRegistry } from '../../run/harness-registry.ts';
 import { byName, type Config, type HarnessSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
@@ -11,7 +12,10 @@ const HIDING_PLACES = ['.local/bin', '.npm-global/bin', '.bun/bin', '.volta/bin'
 
 /** The installed harnesses' versions, by name and in the config's order. */
 export async function installedHarnesses(config: Config): Promise<Map<string, string>> {
-  const roster = new HarnessRegistry(await loadHarnesses(config), { hostEnv: process.env, secrets: config.secrets });
+  const roster = new HarnessRegistry(
+    await loadHarnesses(config),
+    processLauncher(() => config, process.env),
+  );
   const names = [...(await roster.installed())];
   return new Map(await Promise.all(names.map(async (name) => [name, (await roster.version(name)) ?? ''] as const)));
 }

@@ -1,44 +1,52 @@
-import { isDelivered } from '../../artifacts/supersede.ts';
+import { isInCheckout } from '../../artifacts/supersede.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
-import { type Base, isLive, offers, sameWorkspace, type Task, type WorkspaceRef } from '../../model/task.ts';
+import {
+  type Base,
+  isLive,
+  isQuarantined,
+  offers,
+  sameWorkspace,
+  type Task,
+  type WorkspaceRef,
+} from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(
   request: Request,
   harness: string,
-  place: WorkspaceRef,
+  workspace: WorkspaceRef,
   all: readonly Task[],
 ): Base | undefined {
-  const tasks = all.filter((task) => sameWorkspace(task.workspace, place));
-  if (request.on !== undefined) return on(named(request.on, tasks));
+  const tasks = all.filter((task) => sameWorkspace(task.workspace, workspace));
+  if (request.on !== undefined) return baseOn(named(request.on, tasks));
   if (request.fresh) return undefined;
 
   const mainline = tasks.filter((task) => !isAuxiliary(task));
   const own = mainline.filter((task) => task.harness === harness);
-  const pending = (task: Task): boolean => offers(task, 'pending') && !isDelivered(task.id, tasks);
+  const pending = (task: Task): boolean => offers(task, 'pending') && !isInCheckout(task.id, tasks);
   const whole = mainline.filter((task) => pending(task) && task.state === 'succeeded');
   const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
-  return ahead && on(ahead);
+  return ahead && baseOn(ahead);
 }
 
 /** A retry continues from the partial work. If there is none, it starts where the task did, or from that task's retry. */
-export function retryBase(failed: Task, place: WorkspaceRef, tasks: readonly Task[]): Base | undefined {
-  if (!sameWorkspace(failed.workspace, place)) return undefined;
-  if (offers(failed, 'pending') || failed.quarantined) return on(failed);
-  // The checkout has the partial work by now, and where the task started does not.
+export function retryBase(failed: Task, workspace: WorkspaceRef, tasks: readonly Task[]): Base | undefined {
+  if (!sameWorkspace(failed.workspace, workspace)) return undefined;
+  if (offers(failed, 'pending') || isQuarantined(failed)) return baseOn(failed);
+  // The partial work is in the checkout by now, so a new checkpoint has it and the task's old base does not.
   if (offers(failed, 'integrated')) return undefined;
   const latest = (id: string | undefined): Task | undefined => {
     const task = tasks.find((other) => other.id === id);
     return task?.retriedAs ? (latest(task.retriedAs) ?? task) : task;
   };
   const ahead = latest(failed.base?.task);
-  return ahead && (isLive(ahead) || !offers(ahead, 'integrated')) ? on(ahead) : undefined;
+  return ahead && (isLive(ahead) || !offers(ahead, 'integrated')) ? baseOn(ahead) : undefined;
 }
 
-/** Whoever builds on a task that has ended, or that they are cancelling, knows that it may not have succeeded. */
-function on(task: Task): Base {
+/** A follow-up needs its base to succeed only if that is still live. Otherwise the person knew how it ended. */
+function baseOn(task: Task): Base {
   return { task: task.id, mustSucceed: isLive(task) && task.cancelledBy === undefined };
 }
 

@@ -7,17 +7,17 @@ import { byName, type Config } from '../../settings/config.ts';
 import { type Mode, modeFor, modeNames } from '../../settings/modes.ts';
 import { dollars } from '../../util/format.ts';
 
-/** What one harness is to do for a request: the request first, then the mode, the harness and the defaults. */
-export function briefFor(request: Request, harness: string, place: WorkspaceRef, config: Config): Brief {
-  const mode = chooseMode(request, { harness, workspace: place.name }, config);
+/** What one harness is to do for a request. Each setting comes from the request, or else the mode, the harness or the defaults. */
+export function briefFor(request: Request, harness: string, workspace: WorkspaceRef, config: Config): Brief {
+  const mode = chooseMode(request, { harness, workspace: workspace.name }, config);
   const settings = byName(config.harnesses, harness);
-  const verify = request.verify ?? mode.verify ?? byName(config.workspaces, place.name)?.verify;
+  const verify = request.verify ?? mode.verify ?? byName(config.workspaces, workspace.name)?.verify;
   const focus = request.focus ?? (mode.scope ? focusOf(mode.scope) : undefined);
   const needsGit = focus !== undefined && focus.kind !== 'paths';
-  if (needsGit && !place.git && request.focus) {
+  if (needsGit && !workspace.git && request.focus) {
     throw new Refusal(
       'bad_request',
-      say`${code(place.name)} has no git, so it has no diff. Name paths, as in ${code('--scope src')}.`,
+      say`${code(workspace.name)} has no git, so it has no diff. Name paths, as in ${code('--scope src')}.`,
     );
   }
   return {
@@ -28,7 +28,7 @@ export function briefFor(request: Request, harness: string, place: WorkspaceRef,
     model: modelFor(request.model ?? mode.model ?? settings?.model ?? config.defaults.model, harness, config),
     effort: request.effort ?? mode.effort ?? settings?.effort,
     budgetUsd: request.budgetUsd ?? config.defaults.maxBudgetUsd,
-    focus: needsGit && !place.git ? undefined : focus,
+    focus: needsGit && !workspace.git ? undefined : focus,
     verify: verify === undefined ? undefined : { command: verify, asked: request.verify !== undefined },
     resume: request.resume,
     coordinates: mode.coordinator,
@@ -36,7 +36,7 @@ export function briefFor(request: Request, harness: string, place: WorkspaceRef,
   };
 }
 
-/** Checked on a retry too, since the config or the person's standing may have changed. */
+/** Refuses what needs an admin or `allowDangerous`. A retry is checked again, since either may have changed. */
 export function checkPrivileges(brief: Brief, actor: Actor, state: ThreadState, config: Config): void {
   if (brief.permission === 'danger' && !config.allowDangerous) {
     const needs = say`It needs ${code('allowDangerous: true')} in the config, and an admin to ask for it.`;

@@ -7,53 +7,57 @@ import { type Skipped, tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
 import { modeFor } from '../../settings/modes.ts';
 
-/** Where a request runs, and on which harnesses. */
-
+/** The named workspace, or else the thread's, the channel's or the first. */
 export function chooseWorkspace(
   named: string | undefined,
   { thread, scope }: ThreadState,
   actor: Actor,
-  { config, places }: { config: Config; places: readonly WorkspaceRef[] },
+  { config, available }: { config: Config; available: readonly WorkspaceRef[] },
 ): WorkspaceRef {
   const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
-  const usual = scope.workspace?.value ?? bound?.name ?? places[0]?.name;
-  const place = byName(places, named ?? usual);
-  if (!places[0]) {
+  const usual = scope.workspace?.value ?? bound?.name ?? available[0]?.name;
+  const workspace = byName(available, named ?? usual);
+  if (!available[0]) {
     throw new Refusal(
       'unavailable',
       say`There is no workspace yet. Add one under ${code('workspaces')} in the config.`,
     );
   }
-  if (!place) {
-    const [known, example] = [listed(places.map(({ name }) => name)), code(`use ${(bound ?? places[0]).name}`)];
+  if (!workspace) {
+    const [known, example] = [listed(available.map(({ name }) => name)), code(`use ${(bound ?? available[0]).name}`)];
     throw new Refusal(
       'bad_request',
       say`There is no workspace ${code(named ?? usual ?? '')}, only ${known}. Try ${example}.`,
     );
   }
-  if (bound && !actor.admin && place.name !== bound.name && place.name !== usual) {
+  if (bound && !actor.admin && workspace.name !== bound.name && workspace.name !== usual) {
     throw new Refusal(
       'not_allowed',
       say`This channel is bound to ${code(bound.name)}. Only an admin may choose another workspace.`,
     );
   }
-  return place;
+  return workspace;
 }
 
-export interface Lineup {
+export interface HarnessChoice {
   harnesses: string[];
   skipped: Skipped[];
 }
 
-/** The harnesses of which `chooseHarnesses` needs to know whether they are installed. Finding out takes a process. */
-export function worthDetecting({ harnesses }: Request, config: Config): string[] {
+/** Detecting a harness takes a process, so only those are detected that `chooseHarnesses` needs to know about. */
+export function harnessesToDetect({ harnesses }: Request, config: Config): string[] {
   if (Array.isArray(harnesses)) {
     return harnesses.length > 1 ? harnesses.flatMap((name) => byName(config.harnesses, name)?.name ?? []) : [];
   }
   return harnesses === 'all' || !config.defaults.harness ? config.harnesses.map(({ name }) => name) : [];
 }
 
-export function chooseHarnesses(request: Request, state: ThreadState, config: Config, installed: Set<string>): Lineup {
+export function chooseHarnesses(
+  request: Request,
+  state: ThreadState,
+  config: Config,
+  installed: Set<string>,
+): HarnessChoice {
   const [first] = config.harnesses;
   if (!first) throw new Refusal('unavailable', say`Every harness is switched off in the config.`);
   const { harnesses: asked = [usualHarness(request, state, config, installed) ?? first.name] } = request;
@@ -72,7 +76,7 @@ export function chooseHarnesses(request: Request, state: ThreadState, config: Co
   const names = [...new Set(asked.map((name) => byName(config.harnesses, name)?.name ?? name))];
   const skipped = names.flatMap((harness): Skipped[] => {
     if (!byName(config.harnesses, harness)) return [{ harness, why: 'unknown' }];
-    // A lone harness gets its row even so, which says what to install and offers Retry.
+    // A missing harness that was named alone still gets a row, which says what to install and offers Retry.
     return asked.length > 1 && !installed.has(harness) ? [{ harness, why: 'not_installed' }] : [];
   });
   const harnesses = names.filter((name) => !skipped.some(({ harness }) => harness === name));
@@ -94,7 +98,7 @@ function usualHarness(
 ): string | undefined {
   const tasks = tasksOf(state.turns).filter((task) => !isAuxiliary(task));
   const scope = modeFor(config.modes, request.mode ?? request.modeWord ?? '', {})?.scope;
-  // A judge is there to make that very choice.
+  // A judge is not asked which candidate should go on, since comparing them is its task.
   const isJudge = (request.focus?.kind ?? scope) === 'candidates';
   const candidates = isJudge ? [] : openCandidates(tasks, state.scope.harness?.at ?? 0);
   const on = request.on?.toLowerCase();
@@ -111,13 +115,11 @@ function usualHarness(
   return choices.map((name) => byName(config.harnesses, name)).find(Boolean)?.name;
 }
 
-/** What is still in the running of the last fan-out, unless a harness has been chosen since. Undo reopens the choice. */
+/** The last fan-out's live or pending candidates, unless a harness has been chosen since. An Undo reopens the choice. */
 function openCandidates(tasks: readonly Task[], chosenAt: number): Task[] {
   const reopened = (task: Task): boolean =>
     tasks.some((other) => other !== task && other.request === task.request) &&
-    (task.artifact?.decisions ?? []).some(
-      ({ action, at, obstacle }) => action === 'undo' && !obstacle && at > chosenAt,
-    );
+    (task.artifact?.decisions ?? []).some(({ action, at, failure }) => action === 'undo' && !failure && at > chosenAt);
   const last = tasks.findLast((task) => task.queuedAt > chosenAt || reopened(task));
   return tasks.filter((task) => task.request === last?.request && (isLive(task) || offers(task, 'pending')));
 }

@@ -1,16 +1,20 @@
 import { randomBytes, randomInt } from 'node:crypto';
+import type { LedgerReader } from '../../store/reader.ts';
 
-// Without the letters and digits that people mistake for each other.
+// These leave out the letters and digits that people mistake for each other.
 const LETTERS = 'abcdefghjkmnpqrstuvwxyz';
 const DIGITS = '23456789';
 
-/** Short enough to type on a phone, so it may be taken already: check before using it. */
-export function randomTaskId(): string {
+/** A task's id is short enough to type on a phone, so a random one may be taken already. */
+export async function freeTaskId(ledger: LedgerReader, siblings: readonly { id: string }[]): Promise<string> {
   const any = LETTERS + DIGITS;
-  return [LETTERS, DIGITS, any, any, any].map((set) => set[randomInt(set.length)]).join('');
+  for (;;) {
+    const id = [LETTERS, DIGITS, any, any, any].map((set) => set[randomInt(set.length)]).join('');
+    if (!siblings.some((task) => task.id === id) && !(await ledger.findTask(id))) return id;
+  }
 }
 
-/** Sorts newest first, which lets the store list recent turns without reading the rest. */
+/** Turn ids sort newest first, which lets the store list recent turns without reading the rest. */
 export function newTurnId(now: number): string {
   return `${(36 ** 9 - 1 - now).toString(36)}${randomBytes(2).toString('hex')}`;
 }

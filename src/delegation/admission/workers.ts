@@ -1,17 +1,16 @@
-import { budgetLeft } from '../../model/coordination.ts';
+import { budgetLeft, budgetSpent } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
 import type { Brief, Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import type { Config } from '../../settings/config.ts';
-import { dollars } from '../../util/format.ts';
 import { briefFor } from './brief.ts';
 
 /** All that a coordinator may choose. The workspace, verify and `danger` are not among it. */
-export type Order = Required<Pick<Request, 'objective' | 'harnesses'>> & Pick<Request, 'mode' | 'model'>;
+export type WorkerRequest = Required<Pick<Request, 'objective' | 'harnesses'>> & Pick<Request, 'mode' | 'model'>;
 
-/** `share` is the number of workers that the call starts. */
+/** `share` is the number of workers that the call starts, among which the coordinator's budget is divided. */
 export function workerBrief(
-  { objective, mode = 'general', model }: Order,
+  { objective, mode = 'general', model }: WorkerRequest,
   { harness, share, holdsReadonly }: { harness: string; share: number; holdsReadonly?: boolean },
   coordinator: Task,
   { config, tasks }: { config: Config; tasks: readonly Task[] },
@@ -23,20 +22,12 @@ export function workerBrief(
   if (coordinator.brief.permission === 'readonly' && !holdsReadonly) {
     throw new Refusal('not_allowed', say`${harness} cannot be held to read-only`);
   }
+  const spent = budgetSpent(coordinator, tasks);
+  if (spent) throw new Refusal('limit', say`The budget of ${spent.detail} is spent.`);
   const left = budgetLeft(coordinator, tasks);
-  if (left !== undefined && left <= 0) {
-    throw new Refusal('limit', say`The budget of ${dollars(coordinator.brief.budgetUsd ?? 0)} is spent.`);
-  }
   return {
     ...brief,
     permission: coordinator.brief.permission === 'readonly' ? 'readonly' : brief.permission,
     budgetUsd: left && Math.min(left / share, brief.budgetUsd ?? left),
   };
-}
-
-export function supervised({ id, parent = '' }: Task): Refusal {
-  return new Refusal(
-    'busy',
-    say`${code(id)} is a worker of ${code(parent)}, which decides about it until it has ended.`,
-  );
 }

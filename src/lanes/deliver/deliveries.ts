@@ -1,12 +1,9 @@
-import { join } from 'node:path';
-import { commitOf, commitTree, mergeBase, treeOf } from '../../git/commits.ts';
+import { commitOf, mergeBase } from '../../git/commits.ts';
 import { Git, recordsOf } from '../../git/git.ts';
-import { merge } from '../../git/merge.ts';
+import { transplant } from '../../git/merge.ts';
 import { readable } from '../../git/paths.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { LanesOptions } from '../lanes.ts';
-import { Layout } from '../layout.ts';
-import { snapshot } from '../worktree/snapshot.ts';
 import { fetchTarget, type Target } from './target.ts';
 
 export type { Target };
@@ -20,11 +17,9 @@ export interface Change {
 /** The git work of taking a change somewhere other than the checkout's files. None of it touches those. */
 export class Deliveries {
   readonly #options: LanesOptions;
-  readonly #layout: Layout;
 
   constructor(options: LanesOptions) {
     this.#options = options;
-    this.#layout = new Layout(options.root, options.installation);
   }
 
   commitOf(repo: Repository, revision: string): Promise<string | undefined> {
@@ -42,17 +37,7 @@ export class Deliveries {
     { base, artifact }: Change,
     onto: string | undefined,
   ): Promise<{ tree: string; isNew: boolean; conflicts: string[] }> {
-    const git = this.#git(repo);
-    const ours = onto ? await treeOf(git, onto) : await git.line(['mktree']);
-    const merged = await merge(git, base, ours, artifact);
-    const conflicts = 'conflicts' in merged ? merged.conflicts.map(readable) : [];
-    return { tree: merged.tree, isNew: merged.tree !== ours, conflicts };
-  }
-
-  /** The same as a private commit on top of `onto`, with conflict markers where the two disagree. */
-  async conflicted(repo: Repository, change: Change, onto: string): Promise<{ commit: string; conflicts: string[] }> {
-    const { tree, conflicts } = await this.transplant(repo, change, onto);
-    return { commit: await commitTree(this.#git(repo), tree, onto, 'A conflict to resolve'), conflicts };
+    return transplant(this.#git(repo), { base, artifact }, onto);
   }
 
   /** The files in which a checkpoint holds work that `onto` does not have: uncommitted, or unpushed. */
@@ -89,12 +74,6 @@ export class Deliveries {
     return (await this.#git(repo, signal).run(['ls-remote', '--', remote, `refs/heads/${branch}`])).startsWith(commit);
   }
 
-  /** The files that have more conflict markers in `commit` than in `base`. */
-  async markersIn(repo: Repository, base: string, commit: string): Promise<string[]> {
-    const added = ['diff-tree', '-r', '-z', '--name-only', '--pickaxe-regex', '-S^(<{7}|>{7}) [0-9a-f]{40}'];
-    return (await this.#git(repo).records([...added, '--diff-filter=d', base, commit])).map(readable);
-  }
-
   /** Resolves with `false` if the name is taken by another commit. It never moves a branch. */
   async createBranch(repo: Repository, name: string, commit: string): Promise<boolean> {
     const git = this.#git(repo);
@@ -110,13 +89,6 @@ export class Deliveries {
     if (!(await commitOf(git, ref))) return true;
     if (recordsOf(await git.run(['worktree', 'list', '--porcelain', '-z'])).includes(`branch ${ref}`)) return false;
     return (await git.attempt(['update-ref', '-d', ref, commit])).code === 0;
-  }
-
-  /** Whether the checkout's files differ from those of every one of these commits. */
-  async differsFrom(repo: Repository, commits: readonly string[], signal?: AbortSignal): Promise<boolean> {
-    const git = this.#git(repo, signal);
-    const { tree } = await snapshot(git, this.#layout, { index: join(repo.gitDir, 'index') });
-    return !(await Promise.all(commits.map((commit) => treeOf(git, commit)))).includes(tree);
   }
 
   #git(repo: Repository, signal?: AbortSignal): Git {

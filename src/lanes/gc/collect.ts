@@ -1,9 +1,7 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Expiry, expiryOf } from '../../artifacts/expiry.ts';
 import { exists } from '../../git/paths.ts';
 import type { Repository } from '../../git/repository.ts';
-import { isLive } from '../../model/task.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { GarbageReport, Reclaimed } from '../../ports/gc.ts';
 import type { Log } from '../../ports/log.ts';
@@ -14,6 +12,7 @@ import type { HeldFolder, HeldRef, Lanes } from '../lanes.ts';
 import { ACTIVE_MS } from '../pool/policy.ts';
 import type { Pooled } from '../pool/pool.ts';
 import type { Workspaces } from '../workspaces.ts';
+import { type Expiry, expiryOf } from './expiry.ts';
 import { foldersIn } from './list.ts';
 
 export interface GarbageParts {
@@ -40,12 +39,12 @@ export async function collectGarbage(parts: GarbageParts, options: GarbageOption
   const collection = new Collection(parts, options);
   // While this runs, someone may undo an old integration or build on an old artifact.
   const follow = (turn: Turn): void => collection.learn(turn);
-  ledger.on('change', follow);
+  const unsubscribe = ledger.subscribe(follow);
   try {
     for await (const turn of ledger.turns('all')) follow(turn);
     return await collection.run();
   } finally {
-    ledger.off('change', follow);
+    unsubscribe();
   }
 }
 
@@ -125,8 +124,8 @@ class Collection {
   async #strayLane(path: string, repositories: readonly Repository[]): Promise<void> {
     const { lanes } = this.#parts;
     const users = tasksOf([...this.#turns.values()]).filter(({ origin }) => origin?.worktree === path);
-    const isInUse = users.some((task) => isLive(task) || task.quarantined);
-    const mayGo = !isInUse && !users.some(({ problem }) => problem?.code === 'collect_failed');
+    const isInUse = users.some((task) => task.phase !== 'done');
+    const mayGo = !isInUse && !users.some(({ failure }) => failure?.code === 'collect_failed');
     for (const repo of mayGo ? repositories : []) {
       if (!(await lanes.isLaneOf(repo, path))) continue;
       const bytes = await sizeOf(path);
@@ -142,7 +141,7 @@ class Collection {
     const expired = ({ covers, commits }: Expiry): HeldRef[] =>
       held.filter(({ kind, id, commit }) => EXPIRING.includes(kind) && covers(id) && !commits.has(commit));
     // Deciding and deleting are one step, so that no decision of a person's falls between them.
-    const gone = await ledger.exclusive(async () => {
+    const gone = await ledger.transaction(async () => {
       const names = expired(this.#expiry()).map(({ name }) => name);
       if (!this.#options.dryRun && names.length > 0) await lanes.deleteRefs(repo, names);
       return new Set(names);
@@ -158,7 +157,7 @@ class Collection {
     const { covers } = this.#expiry();
     for (const { id, path } of folders.filter(({ id }) => covers(id))) {
       const bytes = await sizeOf(path);
-      await this.#parts.ledger.exclusive(async () => {
+      await this.#parts.ledger.transaction(async () => {
         if (this.#expiry().covers(id)) await this.#remove(list, { path, bytes });
       });
     }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import type { Repository } from '../../git/repository.ts';
-import { isLive, type Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Config } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
@@ -108,10 +108,10 @@ export class Pool {
 
   async #look(slots: readonly Slot[]): Promise<Pooled[]> {
     // Read first: a task that has settled by then is seen below as it ended.
-    const inUse = tasksOf(this.#ledger.live()).filter((task) => isLive(task) || task.quarantined);
+    const inUse = tasksOf(this.#ledger.live()).filter((task) => task.phase !== 'done');
     const stateOf = (slot: Slot, last: Task | undefined): Standing['state'] => {
       if (this.#leaving.has(slot.key)) return 'leaving';
-      if (slot.stuck || last?.problem?.code === 'collect_failed') return 'unsaved';
+      if (slot.stuck || last?.failure?.code === 'collect_failed') return 'unsaved';
       if (slot.owner === undefined) return 'spare';
       return inUse.some(({ lane }) => lane === slot.owner) ? 'busy' : 'idle';
     };

@@ -1,5 +1,4 @@
-import { usesSlot } from '../../delegation/scheduler.ts';
-import { holdsSlot, offers, type Task } from '../../model/task.ts';
+import { busySlots, holdsLane, offers, type Task } from '../../model/task.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Card } from '../../ports/queries.ts';
 import { brief, cardsOf } from './card.ts';
@@ -34,8 +33,8 @@ export function queueSource(limit: number, parts: OverviewParts): Source {
         turns.flatMap((turn) => cardsOf(turn, wanted, parts)).map(brief);
       return {
         kind: 'queue',
-        slots: { busy: tasksOf(turns).filter(holdsSlot).filter(usesSlot).length, total: config.limits.concurrent },
-        running: cards(holdsSlot),
+        slots: { busy: busySlots(tasksOf(turns)), total: config.limits.concurrent },
+        running: cards(holdsLane),
         queued: cards(({ state }) => state === 'queued'),
         pending: pending.slice(0, limit),
         more: pending.length > limit,

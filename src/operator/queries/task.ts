@@ -7,7 +7,7 @@ import { scopeOf } from '../../model/thread.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Line } from '../../model/view.ts';
 import type { Candidate, Card, DiffLine, Paged, Query } from '../../ports/queries.ts';
-import type { Found } from '../../store/ledger.ts';
+import type { Found } from '../../store/reader.ts';
 import { brief, cardsOf } from './card.ts';
 import { linesOf, sectionsOf } from './patch.ts';
 import type { OverviewParts, Source } from './source.ts';

@@ -18,6 +18,7 @@ interface Watch {
 export class Watches {
   readonly #parts: OverviewParts;
   readonly #watches = new Set<Watch>();
+  #unsubscribe: (() => void) | undefined;
   #hearsProgress = false;
 
   constructor(parts: OverviewParts) {
@@ -57,12 +58,12 @@ export class Watches {
     return () => {
       clearTimeout(timer);
       this.#watches.delete(watch);
-      if (this.#watches.size === 0) ledger.off('change', this.#onChange);
+      if (this.#watches.size === 0) this.#unsubscribe?.();
     };
   }
 
   #listen(): void {
-    this.#parts.ledger.on('change', this.#onChange);
+    this.#unsubscribe = this.#parts.ledger.subscribe(this.#onChange);
     // Progress has no way to stop listening, so one listener serves for good.
     if (!this.#hearsProgress) this.#parts.manager.progress.on('change', (tasks) => this.#onProgress(tasks));
     this.#hearsProgress = true;

@@ -4,8 +4,9 @@ import { IntegrationFailure } from '../../../src/model/artifact.ts';
 import { Verdict } from '../../../src/model/ask.ts';
 import { TaskFailure } from '../../../src/model/failure.ts';
 import { Note } from '../../../src/model/note.ts';
-import { Permission, settled, type Task, Verification } from '../../../src/model/task.ts';
+import { Permission, type Task, Verification } from '../../../src/model/task.ts';
 import type { Body, Button, View } from '../../../src/model/view.ts';
+import { settle } from '../../../src/store/transitions.ts';
 import { moment, task, turn } from '../../board/fixture.ts';
 
 /** For `fc.assert`. Every run tries the same cases, unless SEED names others. Shrinking a board takes minutes. */
@@ -101,12 +102,17 @@ function tasksOf(person: string): fc.Arbitrary<Task> {
     verification: maybe(fc.record({ result: oneOf(Verification.shape.result), output: anyString })),
     cancelledBy: fc.constantFrom(undefined, undefined, undefined, person),
   });
-  const problem = fc.record({ code: oneOf(TaskFailure.shape.code), detail: maybe(anyString), remedy: maybe(phrase) });
+  const failure = fc.record({ code: oneOf(TaskFailure.shape.code), detail: maybe(anyString), remedy: maybe(phrase) });
   return fc
-    .tuple(fields, fc.constantFrom('queued', 'running', 'settled', 'settled'), maybe(problem))
-    .map(([more, stage, problem]) => {
-      const made = task('claude', { ...more, person, startedAt: stage === 'queued' ? undefined : 0 });
-      return stage === 'settled' ? settled(made, problem, 38_000) : { ...made, state: stage };
+    .tuple(fields, fc.constantFrom('queued', 'running', 'settled', 'settled'), maybe(failure))
+    .map(([more, stage, failure]) => {
+      const made = task('claude', {
+        ...more,
+        person,
+        phase: stage === 'queued' ? 'queued' : 'working',
+        startedAt: stage === 'queued' ? undefined : 0,
+      });
+      return stage === 'settled' ? settle(failure).applyTo(made, 38_000) : { ...made, state: stage };
     });
 }
 
@@ -116,7 +122,7 @@ export function anyBoard(person: string): fc.Arbitrary<View> {
     .oneof(fc.constant(ROWS), fc.integer({ min: 1, max: ROWS }))
     .chain((rows) => fc.array(tasksOf(person), { minLength: rows, maxLength: rows }));
   const activity = fc.record({
-    phase: fc.constantFrom('working', 'thinking', 'verifying'),
+    doing: fc.constantFrom('working', 'thinking', 'verifying'),
     steps: few(fc.record({ kind: fc.constant('tool'), text: anyString }), 4),
     earlier: fc.nat(99),
   });

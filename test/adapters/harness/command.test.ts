@@ -36,8 +36,8 @@ describe('a run', () => {
   });
 
   test('succeeds without a word', async () => {
-    const { answer, problem } = await run('true');
-    expect({ answer, problem }).toEqual({ answer: '' });
+    const { answer, failure } = await run('true');
+    expect({ answer, failure }).toEqual({ answer: '' });
   });
 
   test.each([
@@ -47,7 +47,7 @@ describe('a run', () => {
   ])('keeps its output when it ends with `%s`', async (ending, detail) => {
     expect(await run(`echo so far; ${ending}`)).toMatchObject({
       answer: 'so far',
-      problem: { code: 'harness_failed', detail },
+      failure: { code: 'harness_failed', detail },
     });
   });
 

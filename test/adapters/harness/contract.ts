@@ -27,13 +27,13 @@ export function describeHarnessContract({ create, arrange }: Subject): void {
     test.each(['no-such-agent', '/no/such/agent'])('says that %s is not installed', async (program) => {
       const harness = create({ command: [program], args: [], env: {} });
       expect(await harness.detect(newTree().launch)).toBeUndefined();
-      expect((await runJob(harness)).problem?.code).toBe('not_installed');
+      expect((await runJob(harness)).failure?.code).toBe('not_installed');
     });
 
     test('shows its words, answers, and reports what it says it can', async () => {
       const harness = await harnessFor('answer');
-      const { answer, problem, usage, seen } = await runJob(harness);
-      expect({ answer, problem }).toEqual({ answer: 'All done.' });
+      const { answer, failure, usage, seen } = await runJob(harness);
+      expect({ answer, failure }).toEqual({ answer: 'All done.' });
       expect(seen('words').at(-1)?.text).toBe('All done.');
       expect(usage?.costUsd !== undefined).toBe(harness.abilities.cost);
       expect(seen('session').some(({ conversation }) => conversation)).toBe(harness.abilities.resume);
@@ -47,22 +47,22 @@ export function describeHarnessContract({ create, arrange }: Subject): void {
     });
 
     test('gives the reason for a failure', async () => {
-      const { problem } = await runJob(await harnessFor('failure'));
-      expect(problem).toEqual({ code: 'harness_failed', detail: expect.stringContaining('the disk is on fire') });
+      const { failure } = await runJob(await harnessFor('failure'));
+      expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining('the disk is on fire') });
     });
 
     test('shows activity while it runs, and returns when cancelled', async () => {
       const job = startJob(await harnessFor('endless'));
       await expect.poll(() => job.events).toContainEqual({ type: 'words', text: 'Working on it.' });
       job.cancel();
-      expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+      expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
       expect(await job.tree.stop()).toBe(true);
     });
 
     test('starts nothing if it was cancelled beforehand', async () => {
       const launch = vi.fn<Launch>();
-      const { problem } = await runJob(await harnessFor('answer'), { signal: AbortSignal.abort(), launch });
-      expect(problem).toEqual({ code: 'cancelled' });
+      const { failure } = await runJob(await harnessFor('answer'), { signal: AbortSignal.abort(), launch });
+      expect(failure).toEqual({ code: 'cancelled' });
       expect(launch).not.toHaveBeenCalled();
     });
   });

@@ -46,7 +46,7 @@ test.each<[string, (setup: HarnessSetup) => Harness, Entry[][]]>([
   const ends = new Set<string>();
   const property = fc.asyncProperty(mutated(tapes), fc.nat(1), fc.boolean(), async (tape, code, allows) => {
     const events: HarnessEvent[] = [];
-    const { answer, problem }: Outcome = await harness.run({
+    const { answer, failure }: Outcome = await harness.run({
       directory,
       prompt: 'Do the task.',
       permission: 'edit',
@@ -56,9 +56,9 @@ test.each<[string, (setup: HarnessSetup) => Harness, Entry[][]]>([
       approve: async () => allows,
       ask: async () => (allows ? 'yes' : undefined),
     });
-    ends.add(problem ? 'failed' : 'succeeded');
+    ends.add(failure ? 'failed' : 'succeeded');
     expect(
-      [answer, problem?.detail ?? '', ...events.flatMap(textsOf)].filter((text) => typeof text !== 'string'),
+      [answer, failure?.detail ?? '', ...events.flatMap(textsOf)].filter((text) => typeof text !== 'string'),
     ).toEqual([]);
     const figures = events.flatMap((event) => (event.type === 'usage' ? Object.values(event.usage) : []));
     // JSON has no such numbers, so the task's record could not be read back.

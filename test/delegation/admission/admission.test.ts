@@ -90,7 +90,7 @@ describe('when the store fails', () => {
     const rig = await openRig();
     const failed = await rig.end(await rig.ask(), 'harness_failed');
     await rig.retire();
-    rig.ledger.once('change', () => {
+    rig.ledger.subscribe(() => {
       rig.disk.fault = (operation) => operation === 'get';
     });
     expect(await rig.states(await rig.retry(failed))).toEqual(['running']);

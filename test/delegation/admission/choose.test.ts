@@ -96,7 +96,9 @@ describe('after a fan-out', () => {
     await rig.retire();
     await rig.decide(b, 'undo');
     expect(await refusalOf(rig.submit())).toMatch(/^ambiguous/);
-    await rig.ledger.changeScope(threadOf('t'), { harness: { value: 'codex', at: rig.ledger.stamp() } });
+    await rig.ledger.transaction((tx) =>
+      tx.changeScope(threadOf('t'), { harness: { value: 'codex', at: tx.stamp() } }),
+    );
     expect((await rig.ask()).harness).toBe('codex');
   });
 });

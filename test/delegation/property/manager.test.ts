@@ -12,7 +12,7 @@ test(`whatever happens, caps hold, tasks settle once, nothing leaks and no threa
   stopClock();
   const outcomes = new Set<string>();
   const property = fc.asyncProperty(scenario, async (played) => {
-    for (const task of await play(played)) outcomes.add(task.problem?.code ?? task.state);
+    for (const task of await play(played)) outcomes.add(task.failure?.code ?? task.state);
   });
   await fc.assert(property, { seed, numRuns: 150 });
 

@@ -138,12 +138,12 @@ class Game {
   }
 
   #cancel(pick: number, wholeTurn: boolean): void {
-    const { ledger, dispatcher } = this.#rig;
+    const { ledger, running } = this.#rig;
     const task = picked(this.#rig.tasks().filter(isLive), pick);
     const turn = task && ledger.live().find(({ tasks }) => tasks.includes(task));
     if (!turn) return;
     const ids = (wholeTurn ? turn.tasks : [task]).map(({ id }) => id);
-    this.#expectAnswer(dispatcher.cancel(ids, 'ada').then(() => this.#referee.cancelled(ids)));
+    this.#expectAnswer(running.cancel(ids, 'ada').then(() => this.#referee.cancelled(ids)));
   }
 
   #end(action: Extract<Action, { kind: 'finish' | 'fail' }>): void {
@@ -153,7 +153,9 @@ class Game {
     if (!id) return;
     this.#ending.add(id);
     if (action.kind === 'finish') {
-      this.#expectAnswer(runner.end(id, undefined, action.changes ? { artifact: anArtifact() } : undefined));
+      this.#expectAnswer(
+        runner.end(id, undefined, action.changes ? { phase: 'verifying', artifact: anArtifact() } : undefined),
+      );
     } else if (action.failure === 'throw') {
       runner.runs.delete(id);
       run?.reject(new Error('oops'));

@@ -1,5 +1,5 @@
 import type { Accepted } from '../../../src/delegation/admission/admission.ts';
-import { isLive, type Task } from '../../../src/model/task.ts';
+import { isLive, isQuarantined, type Task } from '../../../src/model/task.ts';
 import type { Turn } from '../../../src/model/turn.ts';
 import type { Rig } from '../rig.ts';
 
@@ -20,7 +20,7 @@ export class Referee {
 
   constructor(rig: Rig) {
     this.#rig = rig;
-    rig.ledger.on('change', (turn) => this.#changed(turn));
+    rig.ledger.subscribe((turn) => this.#changed(turn));
     rig.runner.onStart = (task) => this.#starting(task);
   }
 
@@ -44,7 +44,7 @@ export class Referee {
     this.#orderUpset = false;
     const all = [...this.tasks.values()];
     // A quarantine is lifted some time after its process has gone.
-    const holders = all.filter((task) => runner.runs.has(task.id) || task.quarantined);
+    const holders = all.filter((task) => runner.runs.has(task.id) || isQuarantined(task));
     for (const task of all) {
       this.#check((task.state === 'running') === runner.runs.has(task.id), 'the record and the runs disagree');
       if (task.state !== 'queued') continue;
@@ -60,7 +60,7 @@ export class Referee {
     for (const task of this.tasks.values()) {
       this.#check(accepted.has(task.id), 'a refused request left a task');
       this.#check(!isLive(task), 'a task never settled');
-      this.#check(!task.quarantined, 'a quarantine never ended');
+      this.#check(!isQuarantined(task), 'a quarantine never ended');
     }
   }
 
@@ -70,7 +70,7 @@ export class Referee {
       const before = this.tasks.get(task.id);
       if (before && !isLive(before)) {
         this.#check(task.state === before.state && task.endedAt === before.endedAt, 'a task settled twice');
-      } else if (task.problem?.code === 'storage_failed') this.#orderUpset = true;
+      } else if (task.failure?.code === 'storage_failed') this.#orderUpset = true;
       this.tasks.set(task.id, task);
       this.#threadOf.set(task.id, turn.thread.id);
     }
@@ -80,8 +80,8 @@ export class Referee {
     const { runner } = this.#rig;
     const all = [...this.tasks.values()];
     const alive = all.filter(({ id }) => runner.runs.has(id) || runner.survivors.has(id));
-    const obstacle = this.#obstacle(task, alive);
-    this.#check(!obstacle, `a task started despite ${obstacle}`);
+    const failure = this.#failure(task, alive);
+    this.#check(!failure, `a task started despite ${failure}`);
     this.#check(!runner.started.includes(task.id), 'a task started twice');
     this.#check(!this.#cancelled.has(task.id), 'a cancelled task started late');
     const ahead = task.base?.mustSucceed ? this.tasks.get(task.base.task) : undefined;
@@ -92,7 +92,7 @@ export class Referee {
 
   /** In a thread nobody is overtaken without cause, and an idle thread waits for each other thread at most once. */
   #checkFairness(task: Task, all: readonly Task[]): void {
-    const holders = all.filter((other) => other.id !== task.id && (other.state === 'running' || other.quarantined));
+    const holders = all.filter((other) => other.id !== task.id && (other.state === 'running' || isQuarantined(other)));
     const served = this.#threadOf.get(task.id) ?? '';
     for (const thread of new Set(this.#threadOf.values())) {
       const own = all.filter(({ id }) => this.#threadOf.get(id) === thread);
@@ -111,7 +111,7 @@ export class Referee {
     }
   }
 
-  #obstacle(task: Task, holders: readonly Task[]): string | undefined {
+  #failure(task: Task, holders: readonly Task[]): string | undefined {
     const { limits, harnesses } = this.#rig.config;
     const cap = harnesses.find(({ name }) => name === task.harness)?.maxConcurrent ?? limits.concurrent;
     const ahead = task.base && this.tasks.get(task.base.task);
@@ -119,14 +119,14 @@ export class Referee {
     if (holders.filter(({ harness }) => harness === task.harness).length >= cap) return 'maxConcurrent';
     if (holders.some(({ lane }) => lane === task.lane)) return 'a busy lane';
     if (holders.some((other) => overlap(task, other))) return 'a busy folder';
-    return ahead && (isLive(ahead) || ahead.quarantined) ? 'an unfinished task ahead' : undefined;
+    return ahead && (isLive(ahead) || isQuarantined(ahead)) ? 'an unfinished task ahead' : undefined;
   }
 
   #couldRun(task: Task, holders: readonly Task[]): boolean {
     const queued = [...this.tasks.values()].filter(({ state }) => state === 'queued');
     const firstInLane = queued.find(({ lane }) => lane === task.lane) === task;
     const mayYield = queued.some((other) => overlap(task, other) && holders.some((held) => overlap(held, other)));
-    return firstInLane && !mayYield && !this.#obstacle(task, holders);
+    return firstInLane && !mayYield && !this.#failure(task, holders);
   }
 
   #check(holds: boolean, fault: string): void {

@@ -73,7 +73,7 @@ export function describeAcpPreset(cli: RealCli, read: (path: string) => Reply): 
       const conversation = seen('session')[0]?.conversation;
       const again = await runJob(recording('resume'), { directory, conversation, prompt: '/help me' });
       expect(again).toMatchObject({ answer: 'Again.', usage: { outputTokens: TOKENS.output } });
-      expect((await runJob(harness, { conversation })).problem?.code).toBe('conversation_lost');
+      expect((await runJob(harness, { conversation })).failure?.code).toBe('conversation_lost');
     });
 
     test('asks about the whole of a long command, and goes on after a no', async () => {
@@ -105,7 +105,7 @@ export function describeAcpPreset(cli: RealCli, read: (path: string) => Reply): 
       const job = startJob(recording('endless'), { permission: 'danger' });
       await expect.poll(() => readdirSync(job.directory)).toEqual(['begun']);
       job.cancel();
-      expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+      expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     });
 
     test.each([
@@ -113,7 +113,7 @@ export function describeAcpPreset(cli: RealCli, read: (path: string) => Reply): 
       ['failure', 400, 'the disk is on fire', 'harness_failed'],
     ])('%s: status %i does not wait for retries', async (name, error, message, code) => {
       const { recording, model } = await arrange(cli, [{ error, message }]);
-      expect((await runJob(recording(name))).problem).toEqual({ code, detail: expect.stringContaining(message) });
+      expect((await runJob(recording(name))).failure).toEqual({ code, detail: expect.stringContaining(message) });
       expect(model.requests.length).toBeLessThanOrEqual(3);
     });
   });

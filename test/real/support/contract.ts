@@ -39,8 +39,8 @@ export function describeRealContract(cli: RealCli): void {
       const image = join(tempDir(), 'shot.png');
       writeFileSync(image, Buffer.from(PIXEL, 'base64'));
       const approve = vi.fn(async () => false);
-      const { answer, problem, usage, seen } = await run({ approve, files: [{ path: image, imageType: 'image/png' }] });
-      expect({ answer, problem }).toEqual({ answer: 'All done.' });
+      const { answer, failure, usage, seen } = await run({ approve, files: [{ path: image, imageType: 'image/png' }] });
+      expect({ answer, failure }).toEqual({ answer: 'All done.' });
       expect(readFileSync(join(place.directory, 'new.txt'), 'utf8')).toBe('hello\n');
       expect(approve).not.toHaveBeenCalled();
       expect(seen('tool').map(({ detail }) => detail)).toContainEqual(expect.stringContaining('new.txt'));
@@ -51,9 +51,9 @@ export function describeRealContract(cli: RealCli): void {
     test.each([true, false])('asks about a shell command in full, and obeys the answer %s', async (allowed) => {
       const { run, has } = await arrange([risky, DONE]);
       const approve = vi.fn<Job['approve']>(async () => allowed);
-      const { answer, problem } = await run({ approve });
+      const { answer, failure } = await run({ approve });
       expect(approve.mock.calls.map(([{ subject }]) => subject)).toEqual([expect.stringContaining(RISKY)]);
-      expect({ answer, problem, ran: has('ran.txt') }).toEqual({ answer: 'All done.', ran: allowed });
+      expect({ answer, failure, ran: has('ran.txt') }).toEqual({ answer: 'All done.', ran: allowed });
     });
 
     test('cannot write when read-only, and nobody is asked to let it', async () => {
@@ -88,13 +88,13 @@ export function describeRealContract(cli: RealCli): void {
 
     test('says that a conversation is lost', async () => {
       const { run, model } = await arrange([DONE]);
-      expect((await run({ conversation: randomUUID() })).problem?.code).toBe('conversation_lost');
+      expect((await run({ conversation: randomUUID() })).failure?.code).toBe('conversation_lost');
       expect(model.requests).toEqual([]);
     });
 
     test('gives up at a 401', async () => {
       const { run, model } = await arrange([{ error: 401, message: 'Invalid API key' }]);
-      expect((await run()).problem).toMatchObject({ code: 'not_logged_in' });
+      expect((await run()).failure).toMatchObject({ code: 'not_logged_in' });
       expect(model.requests.length).toBeLessThanOrEqual(2);
     });
 
@@ -107,7 +107,7 @@ export function describeRealContract(cli: RealCli): void {
       await expect.poll(living).toHaveLength(2);
       await job.tree.remember();
       job.cancel();
-      expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+      expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
       expect(await job.tree.stop()).toBe(true);
       expect(living()).toEqual([]);
     });

@@ -46,7 +46,7 @@ function openRoute(): void {
   const turns = query && 'task' in query && state.query?.kind === query.kind && state.query.task === query.task;
   // Not left to the next frame, since what is hidden cannot take the focus.
   document.body.toggleAttribute('data-desk', query !== undefined);
-  set({ query, sight: turns ? state.sight : undefined, thread, entries: undefined, previews: {}, problem: undefined });
+  set({ query, sight: turns ? state.sight : undefined, thread, entries: undefined, previews: {}, failure: undefined });
   if (!query) {
     history.replaceState(null, '', `#/threads/${thread}`);
     composer.open(thread);
@@ -102,7 +102,7 @@ async function pressButton(button: HTMLButtonElement, action: string): Promise<v
   // Unlike `disabled`, this lets it keep the focus.
   button.ariaDisabled = 'true';
   const id = crypto.randomUUID();
-  if (query) set({ problem: await pressOnDesk({ id, action }).catch(messageOf) });
+  if (query) set({ failure: await pressOnDesk({ id, action }).catch(messageOf) });
   else await attempt(press({ id, thread, action }));
   button.ariaDisabled = null;
 }
@@ -114,9 +114,9 @@ async function toggleFile({ id, name }: FileEntry): Promise<void> {
 
 /** Resolves to whether it worked, and tells the person if it did not. */
 async function attempt(work: Promise<void>): Promise<boolean> {
-  const problem = await work.then(() => undefined, messageOf);
-  set({ problem });
-  return problem === undefined;
+  const failure = await work.then(() => undefined, messageOf);
+  set({ failure });
+  return failure === undefined;
 }
 
 /** At phone width the list of threads takes the place of the thread. */

@@ -107,7 +107,7 @@ function paintFrame(state: State): void {
   document.body.dataset.connection = state.connection;
   patch(byId('title', HTMLElement), [title]);
   patch(byId('connection', HTMLElement), [label]);
-  patch(byId('notice', HTMLElement), drawText(notice ?? state.problem ?? ''));
+  patch(byId('notice', HTMLElement), drawText(notice ?? state.failure ?? ''));
   patch(byId('places', HTMLElement), drawPlaces(state));
   patch(byId('threads', HTMLElement), drawThreadList(state));
 }

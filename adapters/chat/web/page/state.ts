@@ -25,7 +25,7 @@ export interface State {
   /** By the id of the file's entry. */
   previews: Record<string, Preview | undefined>;
   /** Why the last thing that the person did failed. */
-  problem?: Text;
+  failure?: Text;
 }
 
 export function updated(state: State, update: Update): State {

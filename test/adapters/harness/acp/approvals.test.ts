@@ -61,7 +61,7 @@ describe('a request for permission', () => {
     const job = startJob(harness, { approve });
     await expect.poll(() => approve.mock.calls).toHaveLength(1);
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     expect(approve.mock.calls[0]?.[1]?.aborted).toBe(true);
     await expect.poll(() => heard('answered')).toMatchObject([{ choice: 'cancelled' }]);
   });

@@ -95,7 +95,7 @@ describe('a session', () => {
     const job = startJob(harness);
     await expect.poll(() => job.seen('words')).toHaveLength(1);
     job.cancel();
-    expect(await job.outcome).toEqual({ answer: 'Working on it.', problem: { code: 'cancelled' } });
+    expect(await job.outcome).toEqual({ answer: 'Working on it.', failure: { code: 'cancelled' } });
     await expect.poll(() => heard('session/cancel')).toHaveLength(1);
   });
 
@@ -105,7 +105,7 @@ describe('a session', () => {
     const job = startJob(createAcpHarness(SILENT), { launch });
     await expect.poll(() => launch.mock.calls).toHaveLength(1);
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
   });
 });
 
@@ -136,7 +136,7 @@ describe('usage', () => {
   });
 });
 
-describe('problems', () => {
+describe('failures', () => {
   const loading = (code: number) => ({
     capabilities: { loadSession: true },
     refuse: { 'session/load': { code, message: 'No.' } },
@@ -147,7 +147,7 @@ describe('problems', () => {
     ['does not know the id', loading(-32002), 'conversation_lost'],
     ['wants a login first', loading(-32000), 'not_logged_in'],
   ])('an agent that %s', async (_, script, code) => {
-    expect((await runJob(scripted(script).harness, { conversation: 'old' })).problem?.code).toBe(code);
+    expect((await runJob(scripted(script).harness, { conversation: 'old' })).failure?.code).toBe(code);
   });
 
   test("a missing login comes with the agent's own command", async () => {
@@ -155,7 +155,7 @@ describe('problems', () => {
       authMethods: [{ id: 'login', name: 'Log in', description: 'Run `small login` in the terminal' }],
       refuse: { 'session/new': { code: -32000, message: 'Authentication required' } },
     });
-    expect((await runJob(harness)).problem).toMatchObject({ code: 'not_logged_in', remedy: 'small login' });
+    expect((await runJob(harness)).failure).toMatchObject({ code: 'not_logged_in', remedy: 'small login' });
   });
 
   test.each([
@@ -163,8 +163,8 @@ describe('problems', () => {
     [{ result: { stopReason: 'max_tokens' } }, 'limit of tokens'],
     [{ protocolVersion: 99 }, 'does not speak'],
   ])('%j', async (script, detail) => {
-    const { problem } = await runJob(scripted(script).harness);
-    expect(problem).toEqual({ code: 'harness_failed', detail: expect.stringContaining(detail) });
+    const { failure } = await runJob(scripted(script).harness);
+    expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining(detail) });
   });
 });
 
@@ -186,8 +186,8 @@ describe('odd output', () => {
       line(words('x'.repeat(9_000_000))),
     ];
     const { harness, heard } = scripted({ steps: [...lines.map((raw) => ({ raw })), { call: '_what/ever' }, DONE] });
-    const { answer, problem } = await runJob(harness);
-    expect({ answer, problem }).toEqual({ answer: 'All done.' });
+    const { answer, failure } = await runJob(harness);
+    expect({ answer, failure }).toEqual({ answer: 'All done.' });
     expect(heard('refused')).toMatchObject([{ code: -32601 }]);
     expect(complaints).not.toHaveBeenCalled();
   });

@@ -50,13 +50,13 @@ describe.each([
   });
 
   test('a rate limit ends the run at its first sign', async () => {
-    const { problem } = await play('rate-limit');
-    expect(problem).toEqual({ code: 'rate_limited', detail: expect.stringContaining('Rate limit reached') });
+    const { failure } = await play('rate-limit');
+    expect(failure).toEqual({ code: 'rate_limited', detail: expect.stringContaining('Rate limit reached') });
   });
 
   test('a missing program comes with a way to install it', async () => {
     const harness = create({ command: ['no-such-agent'], args: [], env: {} });
-    expect((await runJob(harness)).problem?.remedy).toContain('npm install');
+    expect((await runJob(harness)).failure?.remedy).toContain('npm install');
     expect(harness.takeover?.('id')).toEqual(['no-such-agent', expect.stringMatching(/^--/), 'id']);
   });
 });
@@ -80,7 +80,7 @@ describe('OpenCode', () => {
   });
 
   test.each([[[record('/elsewhere', 1)]], [[]]])('a conversation that may be elsewhere is lost', async (answers) => {
-    expect((await resume(scratchDirectory(), ...answers)).problem?.code).toBe('conversation_lost');
+    expect((await resume(scratchDirectory(), ...answers)).failure?.code).toBe('conversation_lost');
   });
 
   test("a command's directory is waited for, though the request comes first", async () => {
@@ -109,8 +109,8 @@ describe('OpenCode', () => {
   });
 
   test('a config that is not JSON fails without being quoted', async () => {
-    const { problem } = await runJob(openCode({ command: ['x'], args: [], env: { OPENCODE_CONFIG_CONTENT: 'hush' } }));
-    expect(problem).toEqual({ code: 'harness_failed', detail: expect.not.stringContaining('hush') });
+    const { failure } = await runJob(openCode({ command: ['x'], args: [], env: { OPENCODE_CONFIG_CONTENT: 'hush' } }));
+    expect(failure).toEqual({ code: 'harness_failed', detail: expect.not.stringContaining('hush') });
   });
 });
 
@@ -126,15 +126,15 @@ describe('Gemini CLI', () => {
 
   test('a hiccup is shown, and a missing login has a remedy', async () => {
     expect(await play('hiccup')).toMatchObject({ answer: 'All done.', notices: [expect.stringContaining('500')] });
-    expect((await play('logged-out')).problem).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
+    expect((await play('logged-out')).failure).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
   });
 
   test('does not wait when it asks for a Google login instead of greeting', async () => {
     const file = join(scratchDirectory(), 'tape');
     const tape = [{ out: '\u001b[?7hPlease visit the following URL to authorize the application:' }, { hang: true }];
     writeFileSync(file, tape.map((entry) => JSON.stringify(entry)).join('\n'));
-    const { problem } = await runJob(createGeminiHarness(playing(file)));
-    expect(problem).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
+    const { failure } = await runJob(createGeminiHarness(playing(file)));
+    expect(failure).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
   });
 
   test('its policy file is outside the lane, and gone afterwards', async () => {

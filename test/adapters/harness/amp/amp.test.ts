@@ -1,5 +1,5 @@
 // Amp cannot run without its service, so these streams are not recordings. They are written from its documented
-// format (https://ampcode.com/news/streaming-json). The version line and the texts in "problems" that come before any
+// format (https://ampcode.com/news/streaming-json). The version line and the texts in "failures" that come before any
 // stream are what version 0.0.1790142911 printed against a stub of the service.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -108,8 +108,8 @@ describe('a stream', () => {
   });
 
   test('is over at its result, even if the process stays', async () => {
-    const { answer, problem } = await runJob(createAmpHarness(standIn({ ...SITUATIONS.answer, hang: true }).setup, 10));
-    expect({ answer, problem }).toEqual({ answer: 'All done.' });
+    const { answer, failure } = await runJob(createAmpHarness(standIn({ ...SITUATIONS.answer, hang: true }).setup, 10));
+    expect({ answer, failure }).toEqual({ answer: 'All done.' });
   });
 });
 
@@ -131,16 +131,16 @@ describe('threads', () => {
 
   test('what is no id never reaches the command line', async () => {
     const launch = vi.fn<Launch>();
-    expect((await play({}, { conversation: '--last', launch })).problem?.code).toBe('conversation_lost');
+    expect((await play({}, { conversation: '--last', launch })).failure?.code).toBe('conversation_lost');
     expect(launch).not.toHaveBeenCalled();
   });
 });
 
-describe('problems', () => {
+describe('failures', () => {
   test('logged out, it is left at once, and its login link is not passed on', async () => {
     const lines = ['No API key found. Starting login flow...', 'https://amp.example/auth/cli-login?authToken=1'];
-    const { problem, events } = await play({ lines, hang: true });
-    expect([problem, events]).toEqual([
+    const { failure, events } = await play({ lines, hang: true });
+    expect([failure, events]).toEqual([
       { code: 'not_logged_in', detail: 'no API key was found', remedy: 'amp login' },
       [],
     ]);
@@ -153,17 +153,17 @@ describe('problems', () => {
     ['Error: Invalid thread URL or ID: nonsense', 'conversation_lost'],
     ['Error: Network timeout. Check your connection or proxy settings and retry.', 'harness_failed'],
   ])('"%s" is %s', async (stderr, code) => {
-    const { problem } = await play({ stderr, code: 1 }, { conversation: THREAD });
-    expect(problem).toMatchObject({ code, detail: expect.stringContaining(stderr) });
+    const { failure } = await play({ stderr, code: 1 }, { conversation: THREAD });
+    expect(failure).toMatchObject({ code, detail: expect.stringContaining(stderr) });
   });
 
   test('a thread that fails after some work is not called lost, which would repeat the work', async () => {
     const lines = [INIT, says('Working on it.'), failure(`Thread ${THREAD} not found`)];
-    expect((await play({ lines }, { conversation: THREAD })).problem?.code).toBe('harness_failed');
+    expect((await play({ lines }, { conversation: THREAD })).failure?.code).toBe('harness_failed');
   });
 
   test('an end without a result is a failure', async () => {
-    expect((await play({ lines: [INIT] })).problem?.detail).toMatch(/ended without a result$/);
+    expect((await play({ lines: [INIT] })).failure?.detail).toMatch(/ended without a result$/);
   });
 });
 
@@ -230,7 +230,7 @@ describe('permissions', () => {
     const launch = vi.fn<Launch>();
     vi.stubEnv('TMPDIR', join(directory, 'missing'));
     onTestFinished(() => void vi.unstubAllEnvs());
-    expect((await runJob(createAmpHarness(setup), { directory, launch })).problem?.code).toBe('harness_failed');
+    expect((await runJob(createAmpHarness(setup), { directory, launch })).failure?.code).toBe('harness_failed');
     expect(launch).not.toHaveBeenCalled();
   });
 });

@@ -56,14 +56,14 @@ describe('approvals', () => {
     const job = startJob(createClaudeHarness(playing('withdrawn'), { ...PATIENCE, exitMs: 600_000 }), { approve });
     await expect.poll(() => approve).toHaveBeenCalled();
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     expect([approve.mock.calls[0]?.[1]?.aborted, job.seen('usage').length]).toEqual([true, 1]);
   });
 
   test('a CLI that dies withdraws it', async () => {
     const approve = vi.fn<Job['approve']>((_, withdrawn) => unanswered(withdrawn, false));
     const job = await play([PROMPT, request('a', 'Bash', LS), { exit: { code: 1, stderr: '' } }], { approve });
-    expect([job.problem?.code, approve.mock.calls[0]?.[1]?.aborted]).toEqual(['harness_failed', true]);
+    expect([job.failure?.code, approve.mock.calls[0]?.[1]?.aborted]).toEqual(['harness_failed', true]);
   });
 
   test('a person may take longer than a background command is given', async () => {

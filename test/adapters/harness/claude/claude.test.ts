@@ -74,9 +74,9 @@ describe('recordings', () => {
     ['budget', { code: 'budget_spent', detail: expect.stringContaining('0.001') }],
     ['lost', { code: 'conversation_lost', detail: expect.any(String) }],
     ['lost-malformed', { code: 'conversation_lost', detail: expect.any(String) }],
-  ])('%s is a problem', async (name, expected) => {
-    const { answer, problem } = await play(name);
-    expect({ answer, problem }).toEqual({ answer: '', problem: expected });
+  ])('%s is a failure', async (name, expected) => {
+    const { answer, failure } = await play(name);
+    expect({ answer, failure }).toEqual({ answer: '', failure: expected });
   });
 });
 
@@ -104,25 +104,25 @@ describe('a CLI that misbehaves', () => {
     [1, 'cannot be used with root/sudo privileges', /^cannot be used with root.* \(exit code 1\)$/],
     [0, '', /ended without a result$/],
   ])('exits with %i and no result', async (code, stderr, detail) => {
-    const { problem } = await play([{ exit: { code, stderr } }]);
-    expect(problem).toEqual({ code: 'harness_failed', detail: expect.stringMatching(detail) });
+    const { failure } = await play([{ exit: { code, stderr } }]);
+    expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringMatching(detail) });
   });
 
   test('dies in a second turn', async () => {
     const job = await play([PROMPT, INIT, result(), INIT, { exit: { code: 1, stderr: '' } }], {}, { exitMs: 600_000 });
-    expect(job).toMatchObject({ answer: 'All done.', problem: { code: 'harness_failed' } });
+    expect(job).toMatchObject({ answer: 'All done.', failure: { code: 'harness_failed' } });
   });
 
   test('stays after its result', async () => {
-    const { answer, problem } = await play([PROMPT, result(), { hang: true }], {}, { exitMs: 10 });
-    expect({ answer, problem }).toEqual({ answer: 'All done.' });
+    const { answer, failure } = await play([PROMPT, result(), { hang: true }], {}, { exitMs: 10 });
+    expect({ answer, failure }).toEqual({ answer: 'All done.' });
   });
 
   test('ignores an interrupt', async () => {
     const job = startJob(createClaudeHarness(playing([PROMPT, INIT, { hang: true }]), { ...PATIENCE, exitMs: 10 }));
     await expect.poll(() => job.events).toHaveLength(1);
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
   });
 
   test('answers at great length', async () => {

@@ -45,12 +45,12 @@ describe('recordings', () => {
     ['refused-key', { code: 'not_logged_in', detail: expect.stringContaining('401') }],
     ['logged-out', { code: 'not_logged_in', remedy: 'codex login' }],
     ['rate-limit', { code: 'rate_limited', detail: expect.stringContaining('429') }],
-  ])('%s', async (name, problem) => {
-    expect((await play(name)).problem).toEqual(problem);
+  ])('%s', async (name, failure) => {
+    expect((await play(name)).failure).toEqual(failure);
   });
 
   test.each(['lost', 'lost-malformed'])('%s', async (name) => {
-    expect((await play(name, { conversation: 'id' })).problem?.code).toBe('conversation_lost');
+    expect((await play(name, { conversation: 'id' })).failure?.code).toBe('conversation_lost');
   });
 });
 
@@ -77,7 +77,7 @@ describe('a CLI that misbehaves', () => {
       { in: { id: 4, error: { code: -32601, message: 'Unsupported request.' } } },
     ];
     const job = await play([...OPENING, ...noise.map((out) => ({ out })), ...unknown, ...request, ...CLOSING]);
-    expect([job.answer, job.problem]).toEqual(['All done.', undefined]);
+    expect([job.answer, job.failure]).toEqual(['All done.', undefined]);
   });
 
   test('the answer has a limit', async () => {
@@ -87,32 +87,32 @@ describe('a CLI that misbehaves', () => {
 
   test('a flood of requests ends the run', async () => {
     const flood = Array.from({ length: 10_001 }, (_, id) => ({ out: { id, method: 'future/request' } }));
-    const { problem } = await runJob(player([...OPENING, ...flood, { hang: true }], 10));
-    expect(problem?.detail).toContain('too many requests');
+    const { failure } = await runJob(player([...OPENING, ...flood, { hang: true }], 10));
+    expect(failure?.detail).toContain('too many requests');
   });
 
   test.each([
     [0, 'ended without a result'],
     [101, 'panicked (exit code 101)'],
   ])('an exit with code %i in the middle of a turn is a failure', async (code, detail) => {
-    const { problem } = await play([...OPENING, { exit: { code, stderr: 'panicked' } }]);
-    expect(problem).toEqual({ code: 'harness_failed', detail: expect.stringContaining(detail) });
+    const { failure } = await play([...OPENING, { exit: { code, stderr: 'panicked' } }]);
+    expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining(detail) });
   });
 
   test('one that stays after its turn is left to the host', async () => {
     const job = await runJob(player([...OPENING, ...CLOSING, { hang: true }], 10));
-    expect([job.answer, job.problem]).toEqual(['All done.', undefined]);
+    expect([job.answer, job.failure]).toEqual(['All done.', undefined]);
   });
 
   test('one that is silent from the start can be cancelled', async () => {
     const job = startJob(player([{ hang: true }], 10));
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
   });
 
   test('a reply in an unknown form is a failure', async () => {
-    const { problem } = await play([...HANDSHAKE, ...call(3, 'thread/start'), { end: true }]);
-    expect(problem?.detail).toContain('unknown form');
+    const { failure } = await play([...HANDSHAKE, ...call(3, 'thread/start'), { end: true }]);
+    expect(failure?.detail).toContain('unknown form');
   });
 });
 
@@ -124,8 +124,8 @@ describe('readonly', () => {
   ];
 
   test('starts no turn in a sandbox that can write', async () => {
-    const { problem } = await play([...opening('workspaceWrite'), { end: true }], { permission: 'readonly' });
-    expect(problem?.detail).toContain('read-only');
+    const { failure } = await play([...opening('workspaceWrite'), { end: true }], { permission: 'readonly' });
+    expect(failure?.detail).toContain('read-only');
   });
 
   test('declines a request without asking anyone', async () => {
@@ -155,10 +155,10 @@ test.each([
   ['projectSpendLimitExceeded', { code: 'rate_limited' }],
   ['unauthorized', { code: 'not_logged_in', remedy: 'codex login' }],
   ['contextWindowExceeded', { code: 'harness_failed' }],
-])('a turn that fails with %s', async (codexErrorInfo, problem) => {
+])('a turn that fails with %s', async (codexErrorInfo, failure) => {
   const turn = { id: 'turn', status: 'failed', error: { message: 'Why.', codexErrorInfo } };
-  expect((await play([...OPENING, note('turn/completed', { turn }), { end: true }])).problem).toEqual({
-    ...problem,
+  expect((await play([...OPENING, note('turn/completed', { turn }), { end: true }])).failure).toEqual({
+    ...failure,
     detail: 'Why.',
   });
 });

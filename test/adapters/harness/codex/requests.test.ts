@@ -47,7 +47,7 @@ describe('approvals', () => {
     await expect.poll(() => job.seen('words')).toHaveLength(1);
     expect(signals.map((signal) => signal?.aborted)).toEqual([true, false, false]);
     job.cancel();
-    expect((await job.outcome).problem).toEqual({ code: 'cancelled' });
+    expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     expect(signals[1]?.aborted).toBe(true);
   });
 
@@ -127,7 +127,7 @@ describe('questions', () => {
     const refusal = [{ in: { id: 5, method: 'turn/steer' } }, says('Asked.'), COMPLETED];
     const tape = [...OPENING, aside, ...refusal, { out: { id: 5, error: { message: 'no active turn' } } }];
     const job = await play([...tape, ...call(6, 'turn/start'), STARTED, ...CLOSING], { ask: async () => 'That.' });
-    expect([job.answer, job.problem]).toEqual(['Asked.\n\nAll done.', undefined]);
+    expect([job.answer, job.failure]).toEqual(['Asked.\n\nAll done.', undefined]);
   });
 
   test('with no answer, the run ends with its turn', async () => {

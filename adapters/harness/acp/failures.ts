@@ -22,33 +22,33 @@ const STOPS = new Map([
   ['cancelled', 'the agent cancelled its own turn'],
 ]);
 
-export function problemOfText(text: string, status?: number): TaskFailure {
+export function failureOfText(text: string, status?: number): TaskFailure {
   const detail = clip(text, DETAIL_CHARS);
   if (status === 429) return { code: 'rate_limited', detail };
   if (status === 401 || LOGGED_OUT.test(detail)) return { code: 'not_logged_in', detail };
   return { code: RATE_LIMITED.test(detail) ? 'rate_limited' : 'harness_failed', detail };
 }
 
-export function problemOfError(error: unknown, status?: number): TaskFailure {
-  if (error instanceof Failure) return error.problem;
+export function failureOfError(error: unknown, status?: number): TaskFailure {
+  if (error instanceof Failure) return error.failure;
   if (!(error instanceof RequestError)) return { code: 'harness_failed', detail: messageOf(error) };
   const { details } = Object(error.data) as { details?: unknown };
   const text = [error.message, typeof details === 'string' && details].filter(Boolean).join(': ');
   // Gemini CLI uses the HTTP status as the error's code.
   const code = error.code === AUTH_REQUIRED ? 401 : error.code;
-  return problemOfText(text.replace(/^Internal error: /, ''), status ?? code);
+  return failureOfText(text.replace(/^Internal error: /, ''), status ?? code);
 }
 
-export function problemOfStop(stopReason: string | undefined): TaskFailure | undefined {
+export function failureOfStop(stopReason: string | undefined): TaskFailure | undefined {
   const detail = STOPS.get(stopReason ?? '');
   return detail === undefined ? undefined : { code: 'harness_failed', detail };
 }
 
 /** The process ended in the middle of a turn, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit | undefined): TaskFailure {
+export function failureOfEarlyExit(program: string, exit: Exit | undefined): TaskFailure {
   if (!exit || exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = failureOfExit(program, exit);
-  return LOGGED_OUT.test(exit.stderr) ? { ...problem, code: 'not_logged_in' } : problem;
+  const failure = failureOfExit(program, exit);
+  return LOGGED_OUT.test(exit.stderr) ? { ...failure, code: 'not_logged_in' } : failure;
 }
 
 /** The command in an agent's own advice, such as "Run `kimi login` in the terminal". */

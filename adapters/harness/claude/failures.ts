@@ -25,26 +25,26 @@ export function describeRetry({ error_status: status }: Retry): string {
   return status ? `the API answered with status ${status}` : 'the API could not be reached';
 }
 
-export function problemOfRetry(retry: Retry, hints: Hints): TaskFailure | undefined {
-  return isHopeless(retry) ? problemOfApi(describeRetry(retry), { ...hints, apiError: retry.error }) : undefined;
+export function failureOfRetry(retry: Retry, hints: Hints): TaskFailure | undefined {
+  return isHopeless(retry) ? failureOfApi(describeRetry(retry), { ...hints, apiError: retry.error }) : undefined;
 }
 
-export function problemOfResult(result: Result, hints: Hints): TaskFailure | undefined {
+export function failureOfResult(result: Result, hints: Hints): TaskFailure | undefined {
   if (!result.is_error) return undefined;
   const detail = result.result || result.errors.join('\n') || result.subtype;
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
   if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
-  return problemOfApi(detail, hints);
+  return failureOfApi(detail, hints);
 }
 
 /** The process ended in the middle of a turn, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit): TaskFailure {
+export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
   if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = failureOfExit(program, exit);
-  return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
+  const failure = failureOfExit(program, exit);
+  return failure.code === 'not_installed' ? { ...failure, remedy: INSTALL } : failure;
 }
 
-function problemOfApi(detail: string | undefined, { apiError, keySource }: Hints): TaskFailure {
+function failureOfApi(detail: string | undefined, { apiError, keySource }: Hints): TaskFailure {
   if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
   if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
   // Such a key outranks a login, so logging in would mend nothing.

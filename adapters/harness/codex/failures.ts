@@ -22,26 +22,26 @@ export function describeError({ message, additionalDetails }: TurnError): string
 }
 
 /** `usesLogin` is false for a provider with a key of its own, where logging in would mend nothing. */
-export function problemOfError(error: TurnError, usesLogin: boolean): TaskFailure {
-  const problem = { code: codeOf(error), detail: describeError(error) || 'the request failed' };
-  return problem.code === 'not_logged_in' && usesLogin ? { ...problem, remedy: LOG_IN } : problem;
+export function failureOfError(error: TurnError, usesLogin: boolean): TaskFailure {
+  const failure = { code: codeOf(error), detail: describeError(error) || 'the request failed' };
+  return failure.code === 'not_logged_in' && usesLogin ? { ...failure, remedy: LOG_IN } : failure;
 }
 
-export function problemOfTurn({ status, error }: Turn, usesLogin: boolean): TaskFailure | undefined {
+export function failureOfTurn({ status, error }: Turn, usesLogin: boolean): TaskFailure | undefined {
   if (status === 'completed') return undefined;
-  return error ? problemOfError(error, usesLogin) : { code: 'harness_failed', detail: `the turn ended as ${status}` };
+  return error ? failureOfError(error, usesLogin) : { code: 'harness_failed', detail: `the turn ended as ${status}` };
 }
 
 /** The CLI refused a request. */
-export function problemOfRefusal(detail: string): TaskFailure {
+export function failureOfRefusal(detail: string): TaskFailure {
   return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
 }
 
 /** The process ended before its turn did, or never started. */
-export function problemOfEarlyExit(program: string, exit: Exit): TaskFailure {
+export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
   if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const problem = failureOfExit(program, exit);
-  return problem.code === 'not_installed' ? { ...problem, remedy: INSTALL } : problem;
+  const failure = failureOfExit(program, exit);
+  return failure.code === 'not_installed' ? { ...failure, remedy: INSTALL } : failure;
 }
 
 function codeOf({ codexErrorInfo: info = '', message }: TurnError): TaskFailure['code'] {

@@ -1,10 +1,10 @@
-import { isLive, type Task } from '../model/task.ts';
-import { type Turn, tasksOf } from '../model/turn.ts';
+import { isLive, type Task } from '../../model/task.ts';
+import { type Turn, tasksOf } from '../../model/turn.ts';
 
-/** Whether its time is up. Its refs may outlast that, while a task that is still needed builds on it. */
+/** Whether a task is past `limits.keepDiscarded`. Its refs outlast that while a task that is still needed builds on it. */
 export function isExpired(task: Task, keepMs: number, now: number): boolean {
-  const { artifact, problem, quarantined, endedAt = now } = task;
-  if (isLive(task) || quarantined || problem?.code === 'collect_failed') return false;
+  const { artifact, failure, endedAt = now } = task;
+  if (task.phase !== 'done' || failure?.code === 'collect_failed') return false;
   if (artifact?.intent || artifact?.state === 'pending') return false;
   return now - Math.max(endedAt, artifact?.since ?? 0) > keepMs;
 }
@@ -12,7 +12,7 @@ export function isExpired(task: Task, keepMs: number, now: number): boolean {
 export interface Expiry {
   /** Whether the task that a ref, a journal or a folder is named after is on record, and no longer needed. */
   covers(id: string): boolean;
-  /** What the needed tasks start from or end at. One task's ref may hold it for another. */
+  /** The commits that needed tasks start from or end at. A ref that is named after an expired task may hold one. */
   commits: ReadonlySet<string>;
 }
 
@@ -26,7 +26,7 @@ export function expiryOf(turns: readonly Turn[], keepMs: number, now: number): E
 
   const needed = new Set([...tasks.values()].filter((task) => !isExpired(task, keepMs, now)).map(({ id }) => id));
   const commits = new Set<string | undefined>();
-  // A set's loop also visits what is added on the way.
+  // Iterating over a Set also visits the ids that are added on the way, so this follows whole chains.
   for (const id of needed) {
     const { origin, base, brief, artifact } = tasks.get(id) ?? {};
     const builtOn = origin ? origin.ancestors.map(({ task }) => task) : [base?.task, brief?.resolves];

@@ -1,0 +1,52 @@
+import type { Verdict } from '../model/ask.ts';
+import { isWorkerOf } from '../model/coordination.ts';
+import { isLive, type Task } from '../model/task.ts';
+import { tasksOf } from '../model/turn.ts';
+import type { RunHandle } from '../run/handle.ts';
+import type { Ledger } from '../store/ledger.ts';
+import * as transitions from '../store/transitions.ts';
+
+/** The handles of the tasks that run in this process, and what people can do to them. */
+export class RunningTasks {
+  readonly #ledger: Ledger;
+  readonly #runs = new Map<string, { handle: RunHandle; settled: Promise<void> }>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** Keeps a task's handle until `settled` resolves. */
+  add(id: string, handle: RunHandle, settled: Promise<void>): void {
+    this.#runs.set(id, { handle, settled: settled.finally(() => this.#runs.delete(id)) });
+  }
+
+  /**
+   * Cancels these tasks and their workers, and resolves with those that were still live. Tasks also start in a
+   * transaction, so none of them can start afterwards.
+   */
+  cancel(ids: readonly string[], by: string): Promise<Task[]> {
+    return this.#ledger.transaction(async (tx) => {
+      const live = tasksOf(tx.live()).filter(isLive);
+      const named = live.filter(({ id }) => ids.includes(id));
+      const tasks = live.filter((task) => named.some((one) => one.id === task.id || isWorkerOf(task, one)));
+      for (const { id } of tasks) {
+        // The run is told before the commit, so that a store which hangs cannot keep an agent working.
+        this.#runs.get(id)?.handle.cancel('cancelled');
+        await tx.apply(id, transitions.cancel(by));
+      }
+      return tasks;
+    });
+  }
+
+  /** Answers a task's approval or question. Resolves with `false` if that one is not open. */
+  async answer(task: string, askId: string, verdict: Verdict): Promise<boolean> {
+    return (await this.#runs.get(task)?.handle.answer(askId, verdict)) ?? false;
+  }
+
+  /** Interrupts every run, and resolves when all have settled. */
+  async stopAll(): Promise<void> {
+    const runs = [...this.#runs.values()];
+    for (const { handle } of runs) handle.cancel('bot_stopped');
+    await Promise.all(runs.map(({ settled }) => settled));
+  }
+}

@@ -1,0 +1,28 @@
+import { supersedeOnArrival } from '../artifacts/supersede.ts';
+import type { TaskFailure } from '../model/failure.ts';
+import { scopeOf } from '../model/thread.ts';
+import type { Log } from '../ports/log.ts';
+import type { Transaction } from '../store/transaction.ts';
+import * as transitions from '../store/transitions.ts';
+import { messageOf } from '../util/strings.ts';
+
+/** Ends a task. In the same transaction its artifact supersedes those that it replaces, or is superseded itself. */
+export async function settleTask(
+  tx: Transaction,
+  id: string,
+  failure: TaskFailure | undefined,
+  log: Log,
+  transition: typeof transitions.settle = transitions.settle,
+): Promise<void> {
+  const task = await tx.apply(id, transition(failure));
+  const thread = (await tx.findTask(id))?.turn.thread;
+  tx.afterCommit(() =>
+    log.info(
+      { task: id, thread: thread && scopeOf(thread), state: task.state, failure: failure?.code },
+      'task settled',
+    ),
+  );
+  await supersedeOnArrival(tx, task).catch((error) =>
+    log.error({ task: id, error: messageOf(error) }, 'could not supersede earlier artifacts, which stay pending'),
+  );
+}
