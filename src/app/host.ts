@@ -100,7 +100,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     overview: async () => (await import('../operator/queries/index.ts')).createOverview(parts),
 
     async connect(chat, onLost) {
-      const outbox = new Outbox(chat, { ...config, collections, log });
+      const outbox = new Outbox(chat, { ...config, ...{ settings }, collections, log });
       const inbox = new ChatInbox({ ...parts, chat, outbox });
       // Already now, since a stop does not wait for the connection.
       inboxes.push(inbox);

@@ -11,7 +11,7 @@ import { messageOf } from '../util/strings.ts';
 import { answer } from './commands/answer.ts';
 import { discard, integrate, restore, undo } from './commands/artifact.ts';
 import { cancel, cancelTurn } from './commands/cancel.ts';
-import type { BotParts, Context, Handler, Response } from './commands/context.ts';
+import type { Bot, Context, Handler, Response } from './commands/context.ts';
 import { help } from './commands/help.ts';
 import { history } from './commands/history.ts';
 import { diff, log, where } from './commands/inspect.ts';
@@ -48,7 +48,8 @@ const HANDLERS: Record<Command['name'], Handler> = {
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
-export async function inputOf(text: string, thread: Thread, { config, ledger }: BotParts): Promise<Input> {
+export async function inputOf(text: string, thread: Thread, { settings, ledger }: Bot): Promise<Input> {
+  const config = settings();
   const names = config.workspaces.map(({ name }) => name);
   if (!mayAnswer(text)) return parseCommand(text, vocabularyOf(config).harnesses, names) ?? text;
   const tasks = tasksOf((await ledger.thread(thread)).turns);
@@ -73,7 +74,7 @@ export async function respond(context: Context, input: Input, logger: Log): Prom
     if (typeof input === 'string') {
       const { id, at, isReply, files } = context.message ?? {};
       const source = id === undefined ? undefined : { id, at, isReply, files };
-      const request = parseRequest(input, vocabularyOf(context.config));
+      const request = parseRequest(input, vocabularyOf(context.settings()));
       return { accepted: await context.manager.admission.submit(context, { ...request, source }) };
     }
     const { name: command, target } = input;

@@ -13,7 +13,7 @@ import { OfflineNotices } from './offline-notices.ts';
 import { Router } from './router.ts';
 
 export interface GatewayOptions {
-  config: Pick<Config, 'access' | 'mask' | 'language'>;
+  config: Config;
   chats: readonly Chat[];
   exchange: Exchange;
   log: Log;
@@ -33,7 +33,7 @@ export async function openGateway({
   const [outboxes, windows] = [new Map<string, Outbox>(), new Map<string, ChatProxy>()];
   const absences = new OfflineNotices({ exchange, fleet, seen, outboxes });
   for (const chat of chats) {
-    const outbox = new Outbox(chat, { ...config, collections, log });
+    const outbox = new Outbox(chat, { ...config, ...{ settings: () => config }, collections, log });
     outboxes.set(chat.platform, outbox);
     windows.set(
       chat.platform,

@@ -22,7 +22,7 @@ export async function integrate(context: Context, { target, argument }: Command)
     );
   }
   const task = await oneTarget(context, target, want);
-  const usual = byName(context.config.workspaces, task.workspace.name)?.deliver;
+  const usual = byName(context.settings().workspaces, task.workspace.name)?.deliver;
   if (asked.data && asked.data !== usual && !context.actor.admin) {
     throw new Refusal('not_allowed', say`Only an admin may ${say`use ${code('--as')}`}.`);
   }

@@ -3,17 +3,22 @@ import type { Manager } from '../../delegation/manager.ts';
 import type { Refusal } from '../../model/request.ts';
 import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
-import type { Config } from '../../settings/config.ts';
+import type { Config, Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Command } from '../grammar/command.ts';
 
-export interface BotParts {
-  config: Config;
+/** What commands read and act on. */
+export interface Bot {
+  settings: Settings;
   ledger: Ledger;
   manager: Manager;
 }
 
-export interface Context extends BotParts, Requester {
+export interface BotParts extends Bot {
+  config: Config;
+}
+
+export interface Context extends Bot, Requester {
   /** A click is answered by the board that it was made on. Someone who types may not have the board in sight. */
   via: 'text' | 'button';
   /** Absent for a click, and in a terminal. */

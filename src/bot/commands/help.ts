@@ -4,7 +4,8 @@ import { modeFor, modeNames } from '../../settings/modes.ts';
 import { FLAG_NAMES } from '../grammar/flags.ts';
 import type { Context, Response } from './context.ts';
 
-export async function help({ config }: Context): Promise<Response> {
+export async function help({ settings }: Context): Promise<Response> {
+  const config = settings();
   const harnesses = config.harnesses.map(({ name }) => name);
   const [first = 'claude'] = harnesses;
   const item = (typed: string, meaning: Text | undefined): Text => joined([code(typed), meaning], ' ');

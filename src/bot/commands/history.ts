@@ -28,7 +28,7 @@ export async function history(context: Context): Promise<Response> {
   return {
     reply: {
       summary,
-      parts: [...lines([summary], 'heading'), ...lines(tasks.map((task) => entry(task, context.config.mask)))],
+      parts: [...lines([summary], 'heading'), ...lines(tasks.map((task) => entry(task, context.settings().mask)))],
     },
   };
 }

@@ -6,7 +6,7 @@ import type { Command } from '../grammar/command.ts';
 import type { Context, Response } from './context.ts';
 
 export async function use(context: Context, { target }: Command): Promise<Response> {
-  const { workspaces, harnesses } = context.config;
+  const { workspaces, harnesses } = context.settings();
   const [workspace, harness] = [byName(workspaces, target), byName(harnesses, target)];
   if (workspace) {
     await context.manager.preferences.useWorkspace(context, workspace.name);

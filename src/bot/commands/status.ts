@@ -2,14 +2,15 @@ import { statusView } from '../../board/view/status.ts';
 import { busySlots, holdsLane, isQuarantined, offers, type Task, usesSlot } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Status, TaskEntry } from '../../ports/operator.ts';
-import type { BotParts, Context, Response } from './context.ts';
+import type { Bot, Context, Response } from './context.ts';
 
 export async function status(context: Context): Promise<Response> {
   return { later: statusOf(context).then((state) => ({ reply: statusView(state) })) };
 }
 
 /** It is shown in any channel, so it names tasks and never quotes them. */
-export async function statusOf({ config, ledger, manager }: BotParts): Promise<Status> {
+export async function statusOf({ settings, ledger, manager }: Bot): Promise<Status> {
+  const config = settings();
   const versions = await Promise.all(config.harnesses.map(({ name }) => manager.harnesses.version(name)));
   const live = tasksOf(ledger.live());
   const running = live.filter(holdsLane);

@@ -54,8 +54,8 @@ async function candidates(
   target: string | undefined,
   { among }: Want,
 ): Promise<{ tasks: Task[]; among: Want['among'] }> {
-  const { ledger, config, thread, local } = context;
-  const harness = byName(config.harnesses, target)?.name;
+  const { ledger, settings, thread, local } = context;
+  const harness = byName(settings().harnesses, target)?.name;
   if (target === undefined || harness) {
     const tasks = tasksOf((await ledger.thread(thread)).turns);
     return { tasks: tasks.filter((task) => !harness || task.harness === harness), among };
