@@ -1,5 +1,3 @@
-/** Numbers as people read them. */
-
 /** `0:42`, or `1:02:03` past an hour. */
 export function stopwatch(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
@@ -14,7 +12,7 @@ const UNITS = [
   ['min', 60_000],
 ] as const;
 
-/** `1 h`, `90 min`, `0.5 s`: the largest unit that it is a whole number of. */
+/** `1 h`, `90 min`, `0.5 s`: the largest unit of which the time is a whole number. */
 export function duration(ms: number): string {
   const [name, size] = UNITS.find(([, unit]) => ms >= unit && ms % unit === 0) ?? ['s', 1000];
   return `${ms / size} ${name}`;

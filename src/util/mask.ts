@@ -1,6 +1,6 @@
 export type Mask = (text: string) => string;
 
-/** A child may print its own key, or a chat credential that it has read from a file, and may do so inside JSON. */
+/** Replaces each secret in a text, also in its JSON-escaped form, since a child process may print it inside JSON. */
 export function maskOf(secrets: readonly string[]): Mask {
   const longestFirst = [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))]
     .filter(Boolean)

@@ -1,12 +1,12 @@
 import leven from 'leven';
 
-/** The known word that a typed one is probably a slip for. Two letters that changed places count as one slip. */
+/** The known word that a typed one is probably a typo of. Two letters that changed places count as one typo. */
 export function likelyMeant(typed: string, known: readonly string[]): string | undefined {
   const letters = (word: string): string => [...word.toLowerCase()].sort().join('');
-  const slips = (word: string): number => {
+  const typos = (word: string): number => {
     const edits = leven(word.toLowerCase(), typed.toLowerCase());
     return edits === 2 && letters(word) === letters(typed) ? 0.5 : edits;
   };
-  const [best] = known.toSorted((a, b) => slips(a) - slips(b));
-  return best !== undefined && slips(best) <= (typed.length > 5 ? 2 : 1) ? best : undefined;
+  const [best] = known.toSorted((a, b) => typos(a) - typos(b));
+  return best !== undefined && typos(best) <= (typed.length > 5 ? 2 : 1) ? best : undefined;
 }

@@ -1,6 +1,4 @@
-/** Small tools for waiting, each of which leaves no timer or listener behind. */
-
-/** Node fires a longer timer at once. */
+/** Node fires a timer that is longer than this at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const FEWEST_STEPS = 4;
 const LONGEST_STEP_MS = 10_000;

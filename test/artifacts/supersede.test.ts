@@ -55,7 +55,7 @@ test('a candidate that finishes after another was integrated has lost, but a ret
 test('so has one whose work is collected when its quarantine ends', async () => {
   const rig = await openRig();
   const [a, b] = await rig.fanOut('claude', 'codex');
-  await rig.end(b, 'exit_unconfirmed');
+  await rig.end(b, 'exit_unconfirmed', { phase: 'working' });
   await rig.decide(await rig.deliver(a), 'integrate');
   rig.runner.survivors.clear();
   rig.runner.salvage = async ({ task }) => {

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { isQuarantined, type Task } from '../../src/model/task.ts';
-import { MINUTE, openRig, Rig, refusalOf } from './rig.ts';
+import { configOf, MINUTE, openRig, Rig, refusalOf } from './rig.ts';
 
 const ONE_SLOT = { limits: { concurrent: 1 } };
 const OTHER = { thread: 'other' };
@@ -186,4 +186,12 @@ describe('a restart', () => {
     const [, b] = await rig.fanOut('claude', 'codex');
     expect(await (await Rig.open(rig.config, rig.disk, { platform: 'web' })).states(b)).toEqual(['queued']);
   });
+});
+
+test('a replaced config applies from the next request on, and leaves running tasks alone', async () => {
+  const rig = await openRig(ONE_SLOT);
+  const a = await rig.ask();
+  rig.config = configOf({ limits: { concurrent: 2, objectiveChars: 10 } });
+  expect(await rig.states(a, await rig.ask({}, OTHER))).toEqual(['running', 'running']);
+  expect(await refusalOf(rig.submit({ objective: 'far too many words' }))).toContain('a task may have 10');
 });

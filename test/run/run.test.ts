@@ -123,3 +123,14 @@ test('a harness that is tied to a directory resumes nothing that began elsewhere
   await expect.poll(await submit('two', { resume: 'ours' })).toMatchObject({ failure: { code: 'conversation_lost' } });
   expect(resumed).toEqual([undefined, 'ours']);
 });
+
+test('every launch says what it is for, and under which permission', async () => {
+  const launches: string[] = [];
+  const newTree: ManagerOptions['newTree'] = (request) => {
+    launches.push(`${request.purpose} ${request.permission}`);
+    return new ProcessTree({ ...request, hostEnv: gitEnv, secrets: [] });
+  };
+  const { submit } = await arrange(shell('echo more >> a.txt'), {}, newTree, 'true');
+  await expect.poll(await submit('one', { verify: 'true' })).toMatchObject({ state: 'succeeded', phase: 'done' });
+  expect(launches).toEqual(['setup edit', 'harness edit', 'verify edit']);
+});
