@@ -1,7 +1,7 @@
 import { identityOf, type ProcessInfo } from './table.ts';
 
 /** What ties processes to a run, besides the marker in their environment. */
-export interface Clues {
+export interface Evidence {
   /** The bot's own process id. */
   self: number;
   /** The processes that the bot started and has not yet seen exit. */
@@ -13,24 +13,24 @@ export interface Clues {
 }
 
 /** The processes of a run: those with a clue, then everything that descends from one or shares its group. */
-export function membersOf(table: readonly ProcessInfo[], clues: Clues): ProcessInfo[] {
+export function membersOf(table: readonly ProcessInfo[], evidence: Evidence): ProcessInfo[] {
   const live = new Set(table.map(({ pid }) => pid));
-  const ownGroup = table.find(({ pid }) => pid === clues.self)?.group;
+  const ownGroup = table.find(({ pid }) => pid === evidence.self)?.group;
   const members = new Map<number, ProcessInfo>();
-  const groups = new Set(clues.groups);
+  const groups = new Set(evidence.groups);
 
   // A group's number is its leader's id, and ids are used again: under a stranger's lead it is no longer the run's.
   const ownsGroup = (group: number): boolean =>
     group !== ownGroup && groups.has(group) && (members.has(group) || !live.has(group));
   const belongs = (candidate: ProcessInfo): boolean =>
     candidate.marked ||
-    clues.children.has(candidate.pid) ||
-    clues.known.has(identityOf(candidate)) ||
+    evidence.children.has(candidate.pid) ||
+    evidence.known.has(identityOf(candidate)) ||
     members.has(candidate.parent) ||
     ownsGroup(candidate.group);
 
   for (;;) {
-    const found = table.filter((each) => each.pid !== clues.self && !members.has(each.pid) && belongs(each));
+    const found = table.filter((each) => each.pid !== evidence.self && !members.has(each.pid) && belongs(each));
     if (found.length === 0) return [...members.values()];
     for (const member of found) {
       members.set(member.pid, member);

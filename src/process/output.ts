@@ -43,7 +43,7 @@ export class Output {
     this.#readSinceExit = 0;
     this.#resume();
     // On a busy machine the timer can be due before the pipes were polled at all. The immediate comes after a poll.
-    const timer = setTimeout(() => void setImmediate().then(() => this.#hangUp()), DRAIN_MS);
+    const timer = setTimeout(() => void setImmediate().then(() => this.#closePipes()), DRAIN_MS);
     await this.#closed;
     clearTimeout(timer);
     this.#batches.push(null);
@@ -52,19 +52,19 @@ export class Output {
 
   #split(pipe: Readable): void {
     const splitter = new LineSplitter();
-    pipe.once('close', () => this.#offer(splitter.flush()));
+    pipe.once('close', () => this.#enqueue(splitter.flush()));
     pipe.on('data', (chunk: string) => {
-      const hasRoom = this.#offer(splitter.push(chunk));
+      const hasRoom = this.#enqueue(splitter.push(chunk));
       if (this.#readSinceExit === undefined) {
         if (!hasRoom) pipe.pause();
       } else {
         this.#readSinceExit += chunk.length;
-        if (this.#readSinceExit > DRAIN_CHARS) this.#hangUp();
+        if (this.#readSinceExit > DRAIN_CHARS) this.#closePipes();
       }
     });
   }
 
-  #offer(lines: string[]): boolean {
+  #enqueue(lines: string[]): boolean {
     return lines.length === 0 || this.#batches.destroyed || this.#batches.push(lines);
   }
 
@@ -72,7 +72,7 @@ export class Output {
     for (const pipe of this.#pipes) pipe.resume();
   }
 
-  #hangUp(): void {
+  #closePipes(): void {
     for (const pipe of this.#pipes) pipe.destroy();
   }
 }

@@ -6,7 +6,7 @@ import type { ProcessInfo, ProcessTable } from './table.ts';
 type Status = Omit<ProcessInfo, 'marked'>;
 
 /** The process has gone, or belongs to someone else. Any other error means that we could not look. */
-const OUT_OF_REACH = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
+const GONE_OR_FORBIDDEN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
 /** Linux's table. */
 export const procfs: ProcessTable = {
@@ -43,17 +43,17 @@ function statusOf(pid: number): Status | undefined {
   try {
     return parseStat(readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch (error) {
-    return outOfReach(error);
+    return ignoreGoneOrForbidden(error);
   }
 }
 
 /** Asynchronous, because this read waits for as long as the process has its memory locked. */
 async function hasEntry(pid: number, entry: string): Promise<boolean> {
-  const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfReach);
+  const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(ignoreGoneOrForbidden);
   return environment?.split('\0').includes(entry) ?? false;
 }
 
-function outOfReach(error: unknown): undefined {
-  if (!OUT_OF_REACH.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+function ignoreGoneOrForbidden(error: unknown): undefined {
+  if (!GONE_OR_FORBIDDEN.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
   return undefined;
 }

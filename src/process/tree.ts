@@ -80,7 +80,7 @@ export class ProcessTree {
 
   /** Notes the present members, so that they are still found after losing their parent and marker. Never rejects. */
   async remember(): Promise<void> {
-    await this.#look().catch(() => {});
+    await this.#scan().catch(() => {});
   }
 
   /** Ends every process of the run, and launches none from now on. True if they are confirmed gone. Never rejects. */
@@ -105,8 +105,8 @@ export class ProcessTree {
     await this.remember();
   }
 
-  async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {
-    const deadline = performance.now() + patienceMs;
+  async #endWith(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
+    const deadline = performance.now() + waitMs;
     // Many programs take a second SIGTERM as an order to skip their clean-up.
     const signalled = new Set<string>();
     for (;;) {
@@ -123,21 +123,21 @@ export class ProcessTree {
 
   /** One look can miss a process that forks and exits meanwhile, so it takes two to say that none is left. */
   async #survivors(): Promise<readonly ProcessInfo[]> {
-    const members = await this.#look();
-    return members.length > 0 ? members : this.#look();
+    const members = await this.#scan();
+    return members.length > 0 ? members : this.#scan();
   }
 
-  #look(): Promise<readonly ProcessInfo[]> {
+  #scan(): Promise<readonly ProcessInfo[]> {
     return this.#oneAtATime(async () => {
       const began = await this.#began;
       const newGroups = [...this.#newGroups];
-      const clues = {
+      const evidence = {
         self: process.pid,
         children: new Set(this.#children),
         known: new Set(this.#members.map(identityOf)),
         groups: new Set([...newGroups, ...this.#members.map(({ group }) => group)]),
       };
-      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`, began), clues);
+      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`, began), evidence);
       this.#newGroups.splice(0, newGroups.length);
       return this.#members;
     });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { type Clues, membersOf } from '../../src/process/members.ts';
+import { type Evidence, membersOf } from '../../src/process/members.ts';
 import { parseStat } from '../../src/process/procfs.ts';
 import { parsePs } from '../../src/process/ps.ts';
 import type { ProcessInfo } from '../../src/process/table.ts';
@@ -8,9 +8,15 @@ import type { ProcessInfo } from '../../src/process/table.ts';
 describe('membersOf', () => {
   const BOT = 5;
 
-  function pidsOf(rows: (Partial<ProcessInfo> & { pid: number })[], clues: Partial<Clues> = {}): number[] {
+  function pidsOf(rows: (Partial<ProcessInfo> & { pid: number })[], evidence: Partial<Evidence> = {}): number[] {
     const table = rows.map((row) => ({ parent: 1, group: row.pid, started: 'now', marked: false, ...row }));
-    const members = membersOf(table, { self: BOT, children: new Set(), known: new Set(), groups: new Set(), ...clues });
+    const members = membersOf(table, {
+      self: BOT,
+      children: new Set(),
+      known: new Set(),
+      groups: new Set(),
+      ...evidence,
+    });
     return members.map(({ pid }) => pid).sort();
   }
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createClaudeHarness } from '../../adapters/harness/claude/index.ts';
-import { PATIENCE } from '../../adapters/harness/claude/run.ts';
+import { TIMEOUTS } from '../../adapters/harness/claude/run.ts';
 import { runJob, startJob } from '../adapters/harness/rig.ts';
 import { isAlive, scratchDirectory } from '../process/rig.ts';
 import { arrangeClaude as arrange } from './support/claude.ts';
@@ -93,7 +93,7 @@ describe('a run', () => {
   test('does not wait for ever for a background command', async () => {
     const server = bash('sleep 600', { run_in_background: true, description: 'Dev server' });
     const { setup } = await arrange([server, DONE], { args: ALLOW_BASH });
-    const harness = createClaudeHarness(setup, { ...PATIENCE, backgroundMs: 100 });
+    const harness = createClaudeHarness(setup, { ...TIMEOUTS, backgroundMs: 100 });
     const job = await runJob(recorded('claude/background', harness, setup.env.HOME));
     expect(job).toMatchObject({ answer: 'All done.', notices: [expect.stringContaining('Dev server')] });
     expect(await job.tree.stop()).toBe(true);

@@ -1,34 +1,34 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import type { Job } from '../../../src/ports/harness.ts';
 import { pause, unlessAborted } from '../../../src/util/timers.ts';
-import type { Activity } from './activity.ts';
 import { type Call, detailOf, nameOf } from './calls.ts';
-import type { Plan } from './preset.ts';
-import { approvalOf, verdictOn } from './rules.ts';
+import type { EventAssembler } from './events.ts';
+import { approvalOf, verdictOn } from './permissions.ts';
+import type { RunPlan } from './preset.ts';
 import type { PermissionRequest } from './wire.ts';
 
-const MOST_WAITING = 20;
+const MAX_WAITING = 20;
 const INPUT = { looks: 200, gapMs: 25 };
 export const UNANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 /** Answers the agent's requests for permission, each for this once: the agent might save an "always" for good. */
 export class Approvals {
   readonly #job: Job;
-  readonly #plan: Plan;
-  readonly #activity: Activity;
+  readonly #plan: RunPlan;
+  readonly #events: EventAssembler;
   #waiting = 0;
 
-  constructor(job: Job, plan: Plan, activity: Activity) {
+  constructor(job: Job, plan: RunPlan, events: EventAssembler) {
     this.#job = job;
     this.#plan = plan;
-    this.#activity = activity;
+    this.#events = events;
   }
 
   async answer({ toolCall, options }: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
-    if (this.#plan.asksEarly) await this.#awaitInput(toolCall.toolCallId, withdrawn);
+    if (this.#plan.asksBeforeInput) await this.#awaitInput(toolCall.toolCallId, withdrawn);
     if (withdrawn.aborted) return UNANSWERED;
-    const call = this.#activity.tool({ ...toolCall, status: 'pending' });
-    this.#activity.show(call);
+    const call = this.#events.tool({ ...toolCall, status: 'pending' });
+    this.#events.show(call);
     const [allow, reject] = ['allow_once', 'reject_once'].map((kind) => options.find((each) => each.kind === kind));
     if (!allow) this.#refuse(call, 'the agent offers no way to allow it just once');
     const chosen = allow && (await this.#allows(call, withdrawn)) ? allow : reject;
@@ -37,7 +37,7 @@ export class Approvals {
 
   /** Without it, a command's directory would be missing from what the person agrees to. */
   async #awaitInput(id: string, withdrawn: AbortSignal): Promise<void> {
-    for (let look = 0; look < INPUT.looks && !this.#activity.calls.get(id)?.isShown; look++) {
+    for (let look = 0; look < INPUT.looks && !this.#events.calls.get(id)?.isShown; look++) {
       await pause(INPUT.gapMs, withdrawn);
     }
   }
@@ -50,12 +50,12 @@ export class Approvals {
     const approval = approvalOf(call, this.#job.directory, this.#plan.directoryOf?.(call));
     const act = `${approval.tool} ${approval.subject}`;
     if (call.allowed === act) return true;
-    if (this.#waiting >= MOST_WAITING) return this.#refuse(call, 'too many requests are waiting');
+    if (this.#waiting >= MAX_WAITING) return this.#refuse(call, 'too many requests are waiting');
     this.#waiting++;
     const isAllowed = await unlessAborted(this.#job.approve(approval, withdrawn), withdrawn).catch(() => false);
     this.#waiting--;
-    const open = this.#activity.calls.get(call.id);
-    if (isAllowed && open) this.#activity.calls.set({ ...open, allowed: act });
+    const open = this.#events.calls.get(call.id);
+    if (isAllowed && open) this.#events.calls.set({ ...open, allowed: act });
     return isAllowed;
   }
 

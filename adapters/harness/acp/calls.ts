@@ -27,7 +27,7 @@ const NAMES = new Map([
 const PATH_INPUTS = ['path', 'file_path', 'filePath', 'source', 'destination'];
 const MOST = { calls: 500, chars: 16_000_000 };
 
-export function merged(before: Call | undefined, update: ToolCall): Call {
+export function mergeCall(before: Call | undefined, update: ToolCall): Call {
   const { toolCallId: id, kind, title, rawInput, locations, content } = update;
   const input = { ...before?.input, ...rawInput };
   const named = [...locations, ...content.filter((each) => each.type === 'diff')]

@@ -1,10 +1,10 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../../../src/process/exit.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
+import { failureOfExit } from '../shared/failures.ts';
 import { Failure } from './preset.ts';
-import type { Greeting } from './wire.ts';
+import type { InitializeResult } from './wire.ts';
 
 const DETAIL_CHARS = 4000;
 const AUTH_REQUIRED = -32000;
@@ -52,6 +52,6 @@ export function failureOfEarlyExit(program: string, exit: Exit | undefined): Tas
 }
 
 /** The command in an agent's own advice, such as "Run `kimi login` in the terminal". */
-export function logInOf({ authMethods }: Greeting): string | undefined {
+export function loginCommandOf({ authMethods }: InitializeResult): string | undefined {
   return authMethods.map(({ description }) => /\brun `([\w ./-]{1,80})`/i.exec(description)?.[1]).find(Boolean);
 }

@@ -1,6 +1,6 @@
 import type { HarnessSetup, Launch } from '../../../src/ports/harness.ts';
-import { detectByGreeting } from './detect.ts';
-import type { Plan, Preset } from './preset.ts';
+import { detectByInitialize } from './detect.ts';
+import type { Preset, RunPlan } from './preset.ts';
 
 /** An agent of which only the protocol is known. The permission governs what it asks about, and it need not ask. */
 export function genericPreset(setup: HarnessSetup): Preset {
@@ -15,8 +15,8 @@ export function genericPreset(setup: HarnessSetup): Preset {
       approvals: true,
       tools: true,
     },
-    detect: (launch: Launch): Promise<string | undefined> => detectByGreeting(setup, launch),
-    prepare: async (): Promise<Plan> => ({
+    detect: (launch: Launch): Promise<string | undefined> => detectByInitialize(setup, launch),
+    prepare: async (): Promise<RunPlan> => ({
       spec: { command: [...setup.command, ...setup.args], env: setup.env },
       linksFiles: true,
     }),

@@ -2,7 +2,7 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 
 /** Where a path leads, though it may not exist yet. `undefined` if that cannot be told, as with a dangling link. */
-export function destinationOf(path: string, directory: string): string | undefined {
+export function realPathOf(path: string, directory: string): string | undefined {
   // After a link, `..` leads elsewhere than it seems to. An agent may expand `~`.
   if (path.split(sep).includes('..') || path.startsWith('~')) return undefined;
   try {
@@ -13,15 +13,15 @@ export function destinationOf(path: string, directory: string): string | undefin
 }
 
 /** The names that lead from `directory` down to a path, or `undefined` if the path is not inside it. */
-export function stepsInside(path: string, directory: string): string[] | undefined {
-  const [top, destination] = [destinationOf('.', directory), destinationOf(path, directory)];
+export function segmentsInside(path: string, directory: string): string[] | undefined {
+  const [top, destination] = [realPathOf('.', directory), realPathOf(path, directory)];
   if (top === undefined || destination === undefined) return undefined;
   const steps = relative(top, destination).split(sep);
   return steps[0] === '..' ? undefined : steps;
 }
 
-export function isSamePlace(path: string, directory: string): boolean {
-  return stepsInside(path, directory)?.join() === '';
+export function isSameDirectory(path: string, directory: string): boolean {
+  return segmentsInside(path, directory)?.join() === '';
 }
 
 function follow(path: string): string {

@@ -9,11 +9,11 @@ export interface Preset extends Pick<Harness, 'abilities' | 'detect' | 'takeover
   /** The commands that mend a missing program and a missing login. */
   install?: string;
   logIn?: string;
-  prepare(job: Job): Promise<Plan>;
+  prepare(job: Job): Promise<RunPlan>;
 }
 
 /** How to run one job. */
-export interface Plan {
+export interface RunPlan {
   spec: LaunchSpec;
   /** The session mode that carries the permission. No prompt is sent in any other. */
   mode?: string;
@@ -22,12 +22,12 @@ export interface Plan {
   /** Nothing else tells the agent that it may read the job's files. */
   linksFiles?: boolean;
   /** A request for permission may overtake the update that gives the call's whole input. */
-  asksEarly?: boolean;
+  asksBeforeInput?: boolean;
   /** The tokens in a prompt's result are those of that prompt. The protocol lets them be the conversation's. */
   countsPerPrompt?: boolean;
   /** Finds a failed request to the model in a thought, or in a line that is not part of the protocol. */
-  troubleInThought?(thought: string): string | undefined;
-  troubleInLine?(line: string): string | undefined;
+  apiErrorInThought?(thought: string): string | undefined;
+  apiErrorInLine?(line: string): string | undefined;
   /** Recognises a line with which the agent waits for someone to log in, where it should speak the protocol. */
   asksToLogIn?(line: string): boolean;
   /** Where a command runs, if the agent says so only in words. */
@@ -35,13 +35,13 @@ export interface Plan {
   /** The model that answered, if the session names only a way to choose one. */
   modelOf?(result: PromptResult): string | undefined;
   /** What the agent has on record about a conversation. It outranks what the protocol reports. */
-  inspect?(conversation: string): Promise<Inspection | undefined>;
+  readConversation?(conversation: string): Promise<ConversationRecord | undefined>;
   /** The HTTP status behind a failed prompt, if the error leaves it out. */
   statusOfFailure?(conversation: string): Promise<number | undefined>;
   dispose?(): Promise<void>;
 }
 
-export interface Inspection {
+export interface ConversationRecord {
   directory: string;
   /** Of the whole conversation. */
   totals: Totals;

@@ -3,10 +3,14 @@ import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Job, JobFile } from '../../../src/ports/harness.ts';
-import type { Plan } from './preset.ts';
-import type { Greeting } from './wire.ts';
+import type { RunPlan } from './preset.ts';
+import type { InitializeResult } from './wire.ts';
 
-export async function blocksOf(job: Job, plan: Plan, { agentCapabilities }: Greeting): Promise<ContentBlock[]> {
+export async function blocksOf(
+  job: Job,
+  plan: RunPlan,
+  { agentCapabilities }: InitializeResult,
+): Promise<ContentBlock[]> {
   // Agents take a prompt that begins with one of these for a command of their own, even after a space.
   const blocks: ContentBlock[] = [
     { type: 'text', text: /^\s*[/$]/.test(job.prompt) ? `Task: ${job.prompt}` : job.prompt },

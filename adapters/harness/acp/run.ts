@@ -2,16 +2,16 @@ import { RequestError, type RequestPermissionResponse } from '@agentclientprotoc
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
-import { Activity } from './activity.ts';
 import { Approvals, UNANSWERED } from './approvals.ts';
-import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, logInOf } from './failures.ts';
-import { Link } from './link.ts';
-import { type Meter, NOTHING, totalsOf, usageOf, withUpdate } from './meter.ts';
-import { isSamePlace } from './paths.ts';
-import { Failure, type Plan, type Preset } from './preset.ts';
+import { Connection } from './connection.ts';
+import { EventAssembler } from './events.ts';
+import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, loginCommandOf } from './failures.ts';
+import { isSameDirectory } from './paths.ts';
+import { Failure, type Preset, type RunPlan } from './preset.ts';
 import { blocksOf } from './prompt.ts';
 import { openSession } from './session.ts';
-import { configure, reportOf } from './settings.ts';
+import { configure, modelAndEffortOf } from './settings.ts';
+import { type Meter, NOTHING, totalsOf, usageOf, withUpdate } from './usage.ts';
 import { type Notification, type PermissionRequest, PromptResult } from './wire.ts';
 
 /** How long the agent has to end a cancelled turn, and then to exit, before the run leaves it to the host. */
@@ -20,7 +20,7 @@ const CANCELLED: Outcome = { answer: '', failure: { code: 'cancelled' } };
 
 export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
   if (job.signal.aborted) return CANCELLED;
-  let plan: Plan;
+  let plan: RunPlan;
   try {
     plan = await preset.prepare(job);
   } catch (error) {
@@ -35,49 +35,49 @@ export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
 
 /** One process of an agent, from the greeting to the outcome. */
 class AcpRun {
-  readonly #plan: Plan;
+  readonly #plan: RunPlan;
   readonly #job: Job;
   readonly #child: Child;
-  readonly #link: Link;
-  readonly #activity: Activity;
+  readonly #connection: Connection;
+  readonly #events: EventAssembler;
   readonly #approvals: Approvals;
   readonly #remedies: Partial<Record<TaskFailure['code'], string>>;
   readonly #stopped = new AbortController();
   readonly #givenUp = new Deadline();
   #meter: Meter;
   /** The session, once it has the prompt. Whatever comes earlier is the history of a resumed conversation. */
-  #prompted: string | undefined;
+  #promptedSession: string | undefined;
   #isWorking = false;
   #stopReason: TaskFailure | undefined;
-  #lastTrouble: string | undefined;
+  #lastApiError: string | undefined;
 
-  constructor(preset: Preset, plan: Plan, job: Job) {
+  constructor(preset: Preset, plan: RunPlan, job: Job) {
     this.#plan = plan;
     this.#job = job;
     this.#remedies = { not_installed: preset.install, not_logged_in: preset.logIn };
     this.#meter = { start: job.conversation === undefined ? NOTHING : {}, now: {} };
-    this.#activity = new Activity(job);
-    this.#approvals = new Approvals(job, plan, this.#activity);
+    this.#events = new EventAssembler(job);
+    this.#approvals = new Approvals(job, plan, this.#events);
     this.#child = job.launch(plan.spec);
-    this.#link = new Link(this.#child, {
-      update: (notification) => this.#hear(notification),
+    this.#connection = new Connection(this.#child, {
+      update: (notification) => this.#onUpdate(notification),
       permission: (request, withdrawn) => this.#answer(request, withdrawn),
-      noise: (line) => this.#overhear(line),
+      onPlainLine: (line) => this.#onPlainLine(line),
     });
   }
 
   async finish(): Promise<Outcome> {
     const cancel = (): void => this.#stop({ code: 'cancelled' });
     this.#job.signal.addEventListener('abort', cancel);
-    const talk = this.#talk().catch((error: unknown) => this.#explain(error));
+    const talk = this.#prompt().catch((error: unknown) => this.#failureOf(error));
     const found = await Promise.race([talk, this.#givenUp.passed]);
     this.#job.signal.removeEventListener('abort', cancel);
     this.#givenUp.clear();
     this.#isWorking = false;
-    const answer = this.#activity.finish();
-    await this.#settleUsage();
+    const answer = this.#events.finish();
+    await this.#emitFinalUsage();
 
-    this.#link.close();
+    this.#connection.close();
     const exited = new Deadline();
     exited.set(PATIENCE.exitMs);
     const exit = await Promise.race([this.#child.exit, exited.passed]);
@@ -89,19 +89,19 @@ class AcpRun {
     return failure ? { answer, failure: remedy ? { ...failure, remedy } : failure } : { answer };
   }
 
-  async #talk(): Promise<TaskFailure | undefined> {
-    const [job, plan, { agent }] = [this.#job, this.#plan, this.#link];
-    const greeting = await this.#link.greet();
-    this.#remedies.not_logged_in ??= logInOf(greeting);
-    const opened = await openSession(agent, job, greeting);
+  async #prompt(): Promise<TaskFailure | undefined> {
+    const [job, plan, { agent }] = [this.#job, this.#plan, this.#connection];
+    const initialized = await this.#connection.initialize();
+    this.#remedies.not_logged_in ??= loginCommandOf(initialized);
+    const opened = await openSession(agent, job, initialized);
     const { sessionId } = opened;
-    if (job.conversation !== undefined) await this.#takeUp(sessionId);
+    if (job.conversation !== undefined) await this.#checkResumed(sessionId);
     const session = await configure(agent, opened, job, plan);
-    job.emit({ type: 'session', conversation: sessionId, ...reportOf(session) });
-    const prompt = await blocksOf(job, plan, greeting);
+    job.emit({ type: 'session', conversation: sessionId, ...modelAndEffortOf(session) });
+    const prompt = await blocksOf(job, plan, initialized);
     this.#stopped.signal.throwIfAborted();
 
-    this.#prompted = sessionId;
+    this.#promptedSession = sessionId;
     this.#isWorking = true;
     const result = PromptResult.parse(await agent.request('session/prompt', { sessionId, prompt }));
     this.#isWorking = false;
@@ -111,20 +111,20 @@ class AcpRun {
     return failureOfStop(result.stopReason);
   }
 
-  async #takeUp(sessionId: string): Promise<void> {
+  async #checkResumed(sessionId: string): Promise<void> {
     this.#meter = { ...this.#meter, start: this.#meter.now };
-    if (!this.#plan.inspect) return;
-    const record = await this.#plan.inspect(sessionId);
+    if (!this.#plan.readConversation) return;
+    const record = await this.#plan.readConversation(sessionId);
     // The agent would work in the directory where the conversation began, whichever it is given now.
     if (!record) throw new Failure('conversation_lost', 'the agent did not say which directory it belongs to');
-    if (!isSamePlace(record.directory, this.#job.directory)) {
+    if (!isSameDirectory(record.directory, this.#job.directory)) {
       throw new Failure('conversation_lost', `it belongs to another directory: ${record.directory}`);
     }
     this.#meter = { ...this.#meter, start: record.totals };
   }
 
   #count({ usage }: PromptResult): void {
-    if (!usage || this.#plan.inspect) return;
+    if (!usage || this.#plan.readConversation) return;
     const { start, now } = this.#meter;
     this.#meter = {
       ...this.#meter,
@@ -133,46 +133,46 @@ class AcpRun {
     };
   }
 
-  async #settleUsage(): Promise<void> {
-    if (this.#prompted === undefined) return;
-    const record = this.#link.hasEnded ? undefined : await this.#plan.inspect?.(this.#prompted);
+  async #emitFinalUsage(): Promise<void> {
+    if (this.#promptedSession === undefined) return;
+    const record = this.#connection.hasEnded ? undefined : await this.#plan.readConversation?.(this.#promptedSession);
     if (record) this.#meter = { ...this.#meter, now: record.totals };
-    this.#showUsage();
+    this.#emitUsage();
   }
 
-  #showUsage(): void {
+  #emitUsage(): void {
     const usage = usageOf(this.#meter);
     if (Object.keys(usage).length > 0) this.#job.emit({ type: 'usage', usage });
   }
 
   /** `silence` if the process went without a word, which only its exit can explain. */
-  async #explain(error: unknown): Promise<TaskFailure | 'silence'> {
+  async #failureOf(error: unknown): Promise<TaskFailure | 'silence'> {
     this.#isWorking = false;
-    if (this.#link.hasEnded && !(error instanceof RequestError || error instanceof Failure)) return 'silence';
-    if (this.#prompted === undefined || this.#stopReason) return failureOfError(error);
-    return failureOfError(error, await this.#plan.statusOfFailure?.(this.#prompted));
+    if (this.#connection.hasEnded && !(error instanceof RequestError || error instanceof Failure)) return 'silence';
+    if (this.#promptedSession === undefined || this.#stopReason) return failureOfError(error);
+    return failureOfError(error, await this.#plan.statusOfFailure?.(this.#promptedSession));
   }
 
-  #hear({ sessionId, update }: Notification): void {
-    if (sessionId !== (this.#prompted ?? this.#job.conversation)) return;
+  #onUpdate({ sessionId, update }: Notification): void {
+    if (sessionId !== (this.#promptedSession ?? this.#job.conversation)) return;
     if (update.sessionUpdate === 'usage_update') this.#meter = withUpdate(this.#meter, update);
     if (!this.#isWorking) return;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
-        this.#activity.words(update);
+        this.#events.words(update);
         break;
       case 'agent_thought_chunk':
-        this.#noteTrouble(this.#plan.troubleInThought?.(update.content.text));
-        this.#activity.thought();
+        this.#onApiError(this.#plan.apiErrorInThought?.(update.content.text));
+        this.#events.thought();
         break;
       case 'usage_update':
-        this.#showUsage();
+        this.#emitUsage();
         break;
       case 'config_option_update':
-        this.#job.emit({ type: 'session', ...reportOf(update) });
+        this.#job.emit({ type: 'session', ...modelAndEffortOf(update) });
         break;
       default:
-        this.#activity.tool(update);
+        this.#events.tool(update);
     }
   }
 
@@ -181,15 +181,15 @@ class AcpRun {
     return this.#approvals.answer(request, AbortSignal.any([withdrawn, this.#stopped.signal]));
   }
 
-  #overhear(line: string): void {
-    if (!this.#plan.asksToLogIn?.(line)) this.#noteTrouble(this.#plan.troubleInLine?.(line));
+  #onPlainLine(line: string): void {
+    if (!this.#plan.asksToLogIn?.(line)) this.#onApiError(this.#plan.apiErrorInLine?.(line));
     else this.#stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
   }
 
   /** The agent would go on trying for minutes, also where it takes a person or a long wait. */
-  #noteTrouble(text: string | undefined): void {
-    if (text === undefined || text === this.#lastTrouble || !this.#isWorking || this.#stopReason) return;
-    this.#lastTrouble = text;
+  #onApiError(text: string | undefined): void {
+    if (text === undefined || text === this.#lastApiError || !this.#isWorking || this.#stopReason) return;
+    this.#lastApiError = text;
     const failure = failureOfText(text);
     if (failure.code !== 'harness_failed') this.#stop(failure);
     else this.#job.emit({ type: 'notice', text: `A request to the model failed: ${failure.detail}` });
@@ -199,8 +199,8 @@ class AcpRun {
   #stop(reason: TaskFailure): void {
     if (this.#stopReason) return;
     this.#stopReason = reason;
-    const sessionId = this.#isWorking ? this.#prompted : undefined;
-    if (sessionId !== undefined) this.#link.agent.notify('session/cancel', { sessionId }).catch(() => {});
+    const sessionId = this.#isWorking ? this.#promptedSession : undefined;
+    if (sessionId !== undefined) this.#connection.agent.notify('session/cancel', { sessionId }).catch(() => {});
     this.#stopped.abort();
     this.#givenUp.set(sessionId === undefined ? 0 : PATIENCE.cancelMs);
   }

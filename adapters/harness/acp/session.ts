@@ -2,13 +2,13 @@ import { type ClientContext, type McpServer, RequestError } from '@agentclientpr
 import type { Job } from '../../../src/ports/harness.ts';
 import { failureOfError } from './failures.ts';
 import { Failure } from './preset.ts';
-import { type Greeting, Session } from './wire.ts';
+import { type InitializeResult, Session } from './wire.ts';
 
 export type OpenSession = Session & { sessionId: string };
 
 /** Starts the job's conversation, or takes it up again. */
-export async function openSession(agent: ClientContext, job: Job, greeting: Greeting): Promise<OpenSession> {
-  const place = { cwd: job.directory, mcpServers: serversOf(job, greeting) };
+export async function openSession(agent: ClientContext, job: Job, initialized: InitializeResult): Promise<OpenSession> {
+  const place = { cwd: job.directory, mcpServers: serversOf(job, initialized) };
   const { conversation: sessionId } = job;
   if (sessionId === undefined) {
     const session = Session.parse(await agent.request('session/new', place));
@@ -16,7 +16,7 @@ export async function openSession(agent: ClientContext, job: Job, greeting: Gree
     return { ...session, sessionId: session.sessionId };
   }
 
-  const { loadSession, sessionCapabilities } = greeting.agentCapabilities ?? {};
+  const { loadSession, sessionCapabilities } = initialized.agentCapabilities ?? {};
   const method = sessionCapabilities?.resume ? 'session/resume' : loadSession && 'session/load';
   if (!method) throw new Failure('conversation_lost', 'the agent cannot resume a conversation');
   try {
@@ -28,7 +28,7 @@ export async function openSession(agent: ClientContext, job: Job, greeting: Gree
   }
 }
 
-function serversOf({ tools, emit }: Job, { agentCapabilities }: Greeting): McpServer[] {
+function serversOf({ tools, emit }: Job, { agentCapabilities }: InitializeResult): McpServer[] {
   if (!tools) return [];
   const headers = [{ name: 'Authorization', value: `Bearer ${tools.token}` }];
   if (agentCapabilities?.mcpCapabilities?.http) return [{ type: 'http', name: tools.name, url: tools.url, headers }];

@@ -1,6 +1,6 @@
 import { type ClientContext, RequestError } from '@agentclientprotocol/sdk';
 import type { Job } from '../../../src/ports/harness.ts';
-import { Failure, type Plan } from './preset.ts';
+import { Failure, type RunPlan } from './preset.ts';
 import type { OpenSession } from './session.ts';
 import { type Choice, Session, type Setting } from './wire.ts';
 
@@ -8,7 +8,7 @@ const CATEGORIES = { mode: 'mode', model: 'model', effort: 'thought_level' };
 type Subject = keyof typeof CATEGORIES;
 
 /** The model and the effort, as the agent reports them. */
-export function reportOf(session: Session): { model?: string; effort?: string } {
+export function modelAndEffortOf(session: Session): { model?: string; effort?: string } {
   return {
     model: settingOf(session, 'model')?.currentValue ?? session.models?.currentModelId,
     effort: settingOf(session, 'effort')?.currentValue,
@@ -16,16 +16,21 @@ export function reportOf(session: Session): { model?: string; effort?: string } 
 }
 
 /** The model comes before the effort, since it decides which efforts there are. */
-export async function configure(agent: ClientContext, opened: OpenSession, job: Job, plan: Plan): Promise<OpenSession> {
+export async function configure(
+  agent: ClientContext,
+  opened: OpenSession,
+  job: Job,
+  plan: RunPlan,
+): Promise<OpenSession> {
   let session = opened;
-  const wishes = { mode: plan.mode, model: plan.hasModel ? undefined : job.model, effort: job.effort };
+  const wanted = { mode: plan.mode, model: plan.hasModel ? undefined : job.model, effort: job.effort };
   for (const subject of ['mode', 'model', 'effort'] as const) {
-    const wish = wishes[subject];
-    if (wish === undefined) continue;
-    const changed = await change(agent, session, subject, wish).catch(unlessRefused);
+    const choice = wanted[subject];
+    if (choice === undefined) continue;
+    const changed = await change(agent, session, subject, choice).catch(unlessRefused);
     if (changed) session = changed;
     else if (subject === 'mode') throw new Failure('harness_failed', 'the agent did not take the permission settings');
-    else job.emit({ type: 'notice', text: `Could not set the ${subject} to ${wish}, so the agent chose its own.` });
+    else job.emit({ type: 'notice', text: `Could not set the ${subject} to ${choice}, so the agent chose its own.` });
   }
   return session;
 }
@@ -34,16 +39,16 @@ async function change(
   agent: ClientContext,
   session: OpenSession,
   subject: Subject,
-  wish: string,
+  choice: string,
 ): Promise<OpenSession | undefined> {
   const { sessionId } = session;
   const setting = settingOf(session, subject);
   if (!setting) {
     if (subject !== 'model' || !session.models) return undefined;
-    await agent.request('session/set_model', { sessionId, modelId: wish });
-    return { ...session, models: { currentModelId: wish } };
+    await agent.request('session/set_model', { sessionId, modelId: choice });
+    return { ...session, models: { currentModelId: choice } };
   }
-  const value = valueFor(wish, setting.options);
+  const value = valueFor(choice, setting.options);
   if (value === setting.currentValue) return session;
   const reply = await agent.request('session/set_config_option', { sessionId, configId: setting.id, value });
   const changed = { ...session, configOptions: Session.parse(reply).configOptions };
@@ -52,12 +57,12 @@ async function change(
 }
 
 /** People write a model's name, or its id without the provider. What is not on the list is for the agent to judge. */
-function valueFor(wish: string, choices: readonly Choice[]): string {
-  if (choices.some(({ value }) => value === wish)) return wish;
+function valueFor(choice: string, choices: readonly Choice[]): string {
+  if (choices.some(({ value }) => value === choice)) return choice;
   const [only, another] = choices.filter(
-    ({ value, name }) => value.endsWith(`/${wish}`) || name?.toLowerCase() === wish.toLowerCase(),
+    ({ value, name }) => value.endsWith(`/${choice}`) || name?.toLowerCase() === choice.toLowerCase(),
   );
-  return only && !another ? only.value : wish;
+  return only && !another ? only.value : choice;
 }
 
 function settingOf({ configOptions }: Session, subject: Subject): Setting | undefined {

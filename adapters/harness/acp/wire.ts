@@ -3,38 +3,38 @@ import { z } from 'zod';
 // What agents send, as far as the adapter cares. The SDK's own schemas refuse a whole message for one unknown part.
 
 /** A field whose form may change without costing us the message around it. */
-function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
   return schema.optional().catch(undefined);
 }
 
 /** A list without the items that we do not know. Anything else is an empty list. */
-function known<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+function validItems<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z
-    .array(lenient(item))
+    .array(ifValid(item))
     .catch([])
     .transform((items) => items.filter((each) => each !== undefined));
 }
 
-const text = lenient(z.string());
-const flag = lenient(z.boolean());
+const text = ifValid(z.string());
+const flag = ifValid(z.boolean());
 const count = z.number().catch(0);
-const fields = lenient(z.record(z.string(), z.unknown()));
+const fields = ifValid(z.record(z.string(), z.unknown()));
 const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
 
-export const Greeting = z.object({
+export const InitializeResult = z.object({
   protocolVersion: z.number(),
-  agentInfo: lenient(z.object({ version: text })),
-  authMethods: known(z.object({ description: z.string() })),
-  agentCapabilities: lenient(
+  agentInfo: ifValid(z.object({ version: text })),
+  authMethods: validItems(z.object({ description: z.string() })),
+  agentCapabilities: ifValid(
     z.object({
       loadSession: flag,
-      promptCapabilities: lenient(z.object({ image: flag })),
-      mcpCapabilities: lenient(z.object({ http: flag })),
-      sessionCapabilities: lenient(z.object({ resume: fields })),
+      promptCapabilities: ifValid(z.object({ image: flag })),
+      mcpCapabilities: ifValid(z.object({ http: flag })),
+      sessionCapabilities: ifValid(z.object({ resume: fields })),
     }),
   ),
 });
-export type Greeting = z.infer<typeof Greeting>;
+export type InitializeResult = z.infer<typeof InitializeResult>;
 
 const Choice = z.object({ value: z.string(), name: text });
 export type Choice = z.infer<typeof Choice>;
@@ -42,7 +42,7 @@ const Setting = z.object({
   id: z.string(),
   category: text,
   currentValue: z.string(),
-  options: known(z.union([Choice, z.object({ options: known(Choice) })])).transform((items) =>
+  options: validItems(z.union([Choice, z.object({ options: validItems(Choice) })])).transform((items) =>
     items.flatMap((item) => ('options' in item ? item.options : [item])),
   ),
 });
@@ -51,9 +51,9 @@ export type Setting = z.infer<typeof Setting>;
 export const Session = z
   .object({
     sessionId: text,
-    configOptions: known(Setting),
+    configOptions: validItems(Setting),
     /** How agents offered models before there were `configOptions`. */
-    models: lenient(z.object({ currentModelId: z.string() })),
+    models: ifValid(z.object({ currentModelId: z.string() })),
   })
   .catch({ configOptions: [] });
 export type Session = z.infer<typeof Session>;
@@ -68,7 +68,7 @@ const Tokens = z.object({
 });
 export type Tokens = z.infer<typeof Tokens>;
 
-export const PromptResult = z.object({ stopReason: text, usage: lenient(Tokens), _meta: fields }).catch({});
+export const PromptResult = z.object({ stopReason: text, usage: ifValid(Tokens), _meta: fields }).catch({});
 export type PromptResult = z.infer<typeof PromptResult>;
 
 /** Every field but the id is sent only when it changes. */
@@ -78,8 +78,8 @@ const ToolCall = z.object({
   kind: text,
   status: text,
   rawInput: fields,
-  locations: known(z.object({ path: z.string() })),
-  content: known(
+  locations: validItems(z.object({ path: z.string() })),
+  content: validItems(
     z.discriminatedUnion('type', [
       z.object({ type: z.literal('content'), content: TextBlock }),
       z.object({ type: z.literal('diff'), path: z.string() }),
@@ -88,30 +88,30 @@ const ToolCall = z.object({
 });
 export type ToolCall = z.infer<typeof ToolCall>;
 
-const Words = z.object({
+const MessageChunk = z.object({
   sessionUpdate: z.literal('agent_message_chunk'),
   content: TextBlock,
   messageId: text,
   /** Gemini CLI sets it when it starts an interrupted message again. */
-  _meta: lenient(z.object({ reset: flag })),
+  _meta: ifValid(z.object({ reset: flag })),
 });
-export type Words = z.infer<typeof Words>;
+export type MessageChunk = z.infer<typeof MessageChunk>;
 
 const UsageUpdate = z.object({
   sessionUpdate: z.literal('usage_update'),
   used: count,
   size: count,
   /** Of the whole conversation. */
-  cost: lenient(z.object({ amount: z.number(), currency: z.literal('USD') })),
+  cost: ifValid(z.object({ amount: z.number(), currency: z.literal('USD') })),
 });
 export type UsageUpdate = z.infer<typeof UsageUpdate>;
 
 const Update = z.discriminatedUnion('sessionUpdate', [
-  Words,
+  MessageChunk,
   UsageUpdate,
   ToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
   z.object({ sessionUpdate: z.literal('agent_thought_chunk'), content: TextBlock }),
-  z.object({ sessionUpdate: z.literal('config_option_update'), configOptions: known(Setting) }),
+  z.object({ sessionUpdate: z.literal('config_option_update'), configOptions: validItems(Setting) }),
 ]);
 export type Update = z.infer<typeof Update>;
 
@@ -120,7 +120,7 @@ export type Notification = z.infer<typeof Notification>;
 
 export const PermissionRequest = z.object({
   toolCall: ToolCall,
-  options: known(z.object({ optionId: z.string(), kind: z.string() })),
+  options: validItems(z.object({ optionId: z.string(), kind: z.string() })),
 });
 export type PermissionRequest = z.infer<typeof PermissionRequest>;
 

@@ -1,6 +1,6 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../shared/failures.ts';
 import type { Result } from './wire.ts';
 
 const INSTALL = 'npm install -g @ampcode/cli';

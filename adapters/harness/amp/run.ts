@@ -4,8 +4,8 @@ import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } f
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
-import { eventsOfBlocks } from '../shared/blocks.ts';
-import { parseLine } from '../shared/lenient.ts';
+import { eventsOfBlocks } from '../shared/anthropic.ts';
+import { parseLine } from '../shared/parse.ts';
 import { failureOfEarlyExit, failureOfPlainLine, failureOfResult, onceStarted } from './failures.ts';
 import { isThreadId, launchSpecOf } from './launch.ts';
 import { type SettingsFile, settingsOf, writeSettings } from './settings.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { AssistantBlocks, UserBlocks } from '../shared/blocks.ts';
-import { count, lenient, text } from '../shared/lenient.ts';
+import { AssistantBlocks, UserBlocks } from '../shared/anthropic.ts';
+import { count, ifValid, text } from '../shared/parse.ts';
 
 // What Amp's documents say that it prints, as far as the adapter cares.
 
@@ -19,7 +19,7 @@ const Assistant = z.object({
   type: z.literal('assistant'),
   /** Set when a subagent speaks. */
   parent_tool_use_id: text,
-  message: z.object({ content: AssistantBlocks, usage: lenient(Tokens) }),
+  message: z.object({ content: AssistantBlocks, usage: ifValid(Tokens) }),
 });
 export type Assistant = z.infer<typeof Assistant>;
 

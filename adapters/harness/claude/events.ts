@@ -1,6 +1,6 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { eventsOfBlocks } from '../shared/blocks.ts';
-import { describeRetry, isHopeless } from './failures.ts';
+import { eventsOfBlocks } from '../shared/anthropic.ts';
+import { describeRetry, isFatal } from './failures.ts';
 import type { Message } from './wire.ts';
 
 /** What a message shows of the run. Paths inside `directory` are made relative to it. */
@@ -26,7 +26,7 @@ function systemEventsOf(message: Extract<Message, { type: 'system' }>): HarnessE
     case 'permission_denied':
       return [{ type: 'notice', text: `Denied by the permission settings: ${message.tool_name}` }];
     case 'api_retry':
-      return isHopeless(message) ? [] : [{ type: 'notice', text: `Retrying, as ${describeRetry(message)}` }];
+      return isFatal(message) ? [] : [{ type: 'notice', text: `Retrying, as ${describeRetry(message)}` }];
     default:
       return [];
   }

@@ -1,6 +1,6 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../shared/failures.ts';
 import type { Result, Retry } from './wire.ts';
 
 const INSTALL = 'npm install -g @anthropic-ai/claude-code';
@@ -9,7 +9,7 @@ const LOG_IN = 'claude auth login';
 const UNKNOWN_CONVERSATION = /No conversation found|--resume requires a valid session/;
 
 /** What earlier messages said that helps to explain a failure. */
-export interface Hints {
+export interface FailureContext {
   /** Where the API key came from, or `none`. */
   keySource?: string;
   /** The CLI's name for the last failed request, such as `rate_limit`. */
@@ -17,7 +17,7 @@ export interface Hints {
 }
 
 /** The CLI would retry these too, but they need a person or a long wait. */
-export function isHopeless({ error }: Retry): boolean {
+export function isFatal({ error }: Retry): boolean {
   return error === 'authentication_failed' || error === 'rate_limit';
 }
 
@@ -25,16 +25,16 @@ export function describeRetry({ error_status: status }: Retry): string {
   return status ? `the API answered with status ${status}` : 'the API could not be reached';
 }
 
-export function failureOfRetry(retry: Retry, hints: Hints): TaskFailure | undefined {
-  return isHopeless(retry) ? failureOfApi(describeRetry(retry), { ...hints, apiError: retry.error }) : undefined;
+export function failureOfRetry(retry: Retry, context: FailureContext): TaskFailure | undefined {
+  return isFatal(retry) ? failureOfApi(describeRetry(retry), { ...context, apiError: retry.error }) : undefined;
 }
 
-export function failureOfResult(result: Result, hints: Hints): TaskFailure | undefined {
+export function failureOfResult(result: Result, context: FailureContext): TaskFailure | undefined {
   if (!result.is_error) return undefined;
   const detail = result.result || result.errors.join('\n') || result.subtype;
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
   if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
-  return failureOfApi(detail, hints);
+  return failureOfApi(detail, context);
 }
 
 /** The process ended in the middle of a turn, or never started. */
@@ -44,7 +44,7 @@ export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
   return failure.code === 'not_installed' ? { ...failure, remedy: INSTALL } : failure;
 }
 
-function failureOfApi(detail: string | undefined, { apiError, keySource }: Hints): TaskFailure {
+function failureOfApi(detail: string | undefined, { apiError, keySource }: FailureContext): TaskFailure {
   if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
   if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
   // Such a key outranks a login, so logging in would mend nothing.

@@ -11,7 +11,7 @@ export interface Image {
 export const IMAGE_BYTES = 3_750_000;
 const ALL_IMAGES_BYTES = 4 * IMAGE_BYTES;
 /** With more than this in a request, the API takes only small ones. */
-const MOST_IMAGES = 20;
+const MAX_IMAGES = 20;
 
 /**
  * The images that go with the prompt. One too many would fail every later request of the conversation, so the rest
@@ -24,7 +24,7 @@ export async function imagesOf({ files = [], emit }: Pick<Job, 'files' | 'emit'>
     if (!type) continue;
     try {
       const { size } = await stat(path);
-      if (size > Math.min(room, IMAGE_BYTES) || images.length === MOST_IMAGES) {
+      if (size > Math.min(room, IMAGE_BYTES) || images.length === MAX_IMAGES) {
         emit({ type: 'notice', text: `Passed as a file, as it does not fit in the prompt: ${basename(path)}` });
         continue;
       }

@@ -10,7 +10,7 @@ const PROTOCOL = [
 ];
 
 /** These leave the lane, change the permission mode, or plan for a time when the process has gone. */
-const UNFIT_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'ScheduleWakeup'];
+const UNSUPPORTED_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'ScheduleWakeup'];
 
 const PERMISSIONS: Record<Permission, readonly string[]> = {
   // No mode is enough by itself: an allow rule in any settings file beats it, and hooks and MCP servers run outside
@@ -63,7 +63,7 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...setup.args,
       ...PROTOCOL,
       ...PERMISSIONS[job.permission],
-      `--disallowed-tools=${UNFIT_TOOLS.join(',')}`,
+      `--disallowed-tools=${UNSUPPORTED_TOOLS.join(',')}`,
       ...(job.tools ? toolArguments(job.tools) : []),
       ...option('model', job.model),
       ...option('effort', job.effort),

@@ -2,11 +2,11 @@ import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { failureOfResult, failureOfRetry, type Hints } from './failures.ts';
+import { type FailureContext, failureOfResult, failureOfRetry } from './failures.ts';
 import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
 
 /** What the messages of one process add up to. */
-export interface Progress extends Hints {
+export interface Progress extends FailureContext {
   resumed: boolean;
   /** A turn is under way. When background work ends, the CLI starts another by itself. */
   working: boolean;

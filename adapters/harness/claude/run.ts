@@ -2,29 +2,29 @@ import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
-import { parseLine } from '../shared/lenient.ts';
+import { OpenRequests } from '../shared/open-requests.ts';
+import { parseLine } from '../shared/parse.ts';
 import { eventsOf, toolsNoticeOf } from './events.ts';
 import { failureOfEarlyExit } from './failures.ts';
 import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { advance, isFinished, type Progress, startProgress } from './progress.ts';
-import { OpenRequests } from './requests.ts';
 import { type BackgroundTask, interruptMessage, Message, promptMessage } from './wire.ts';
 
 /** How long a run waits for the CLI before it returns and leaves the processes to the host. */
-export interface Patience {
+export interface Timeouts {
   /** For the process to report its cost, save the conversation and exit. */
   exitMs: number;
   /** For a background command that outlasts the answer. It may be a server that never ends. */
   backgroundMs: number;
 }
 
-export const PATIENCE: Patience = { exitMs: 3000, backgroundMs: 30_000 };
+export const TIMEOUTS: Timeouts = { exitMs: 3000, backgroundMs: 30_000 };
 
 /** One process of the CLI, from the prompt to the outcome. */
 export class ClaudeRun {
   readonly #job: Job;
-  readonly #patience: Patience;
+  readonly #timeouts: Timeouts;
   readonly #program: string;
   readonly #child: Child;
   readonly #deadline = new Deadline();
@@ -32,14 +32,14 @@ export class ClaudeRun {
   #progress: Progress;
   #stopReason: TaskFailure | undefined;
 
-  constructor(setup: HarnessSetup, job: Job, patience: Patience) {
+  constructor(setup: HarnessSetup, job: Job, timeouts: Timeouts) {
     this.#job = job;
-    this.#patience = patience;
+    this.#timeouts = timeouts;
     this.#program = setup.command[0] ?? '';
     this.#progress = startProgress(job.conversation !== undefined);
     this.#requests = new OpenRequests(job, (reply) => {
       this.#send(reply);
-      this.#wait();
+      this.#updateTimeout();
     });
     this.#child = job.launch(launchSpecOf(setup, job));
   }
@@ -49,7 +49,7 @@ export class ClaudeRun {
     this.#job.signal.addEventListener('abort', cancel);
     try {
       this.#send(promptMessage(this.#job.prompt, images));
-      return this.#outcome(await readUntil(this.#child, this.#deadline.passed, (line) => this.#hear(line)));
+      return this.#outcome(await readUntil(this.#child, this.#deadline.passed, (line) => this.#onLine(line)));
     } finally {
       this.#job.signal.removeEventListener('abort', cancel);
       this.#requests.close();
@@ -58,7 +58,7 @@ export class ClaudeRun {
     }
   }
 
-  #hear(line: string): void {
+  #onLine(line: string): void {
     const message = parseLine(Message, line);
     if (!message) return;
     const before = this.#progress;
@@ -75,14 +75,14 @@ export class ClaudeRun {
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
     if (now.failure) this.#stop(now.failure);
-    const isPause = message.type === 'result' || (before.busy && !now.busy);
-    if (isPause && (this.#stopReason || isFinished(now))) this.#leave();
+    const isTurnOver = message.type === 'result' || (before.busy && !now.busy);
+    if (isTurnOver && (this.#stopReason || isFinished(now))) this.#endInput();
     else if (
       now.working !== before.working ||
       now.background !== before.background ||
       this.#requests.size !== openBefore
     )
-      this.#wait();
+      this.#updateTimeout();
   }
 
   /** An interrupt ends the CLI's commands, and brings a result with the cost so far. Closing its input does neither. */
@@ -90,23 +90,23 @@ export class ClaudeRun {
     if (this.#stopReason) return;
     this.#stopReason = reason;
     this.#requests.close();
-    this.#deadline.set(this.#patience.exitMs);
+    this.#deadline.set(this.#timeouts.exitMs);
     if (this.#progress.working) this.#send(interruptMessage());
-    else this.#leave();
+    else this.#endInput();
   }
 
-  #leave(): void {
+  #endInput(): void {
     this.#requests.close();
     this.#child.endInput();
-    this.#deadline.set(this.#patience.exitMs);
+    this.#deadline.set(this.#timeouts.exitMs);
   }
 
   /** Turns, subagents and waits for a person end by themselves, and the host watches over them. */
-  #wait(): void {
+  #updateTimeout(): void {
     if (this.#stopReason) return;
     const { working, background } = this.#progress;
     if (working || background.some(isAgent) || this.#requests.size > 0) this.#deadline.clear();
-    else this.#deadline.set(this.#patience.backgroundMs);
+    else this.#deadline.set(this.#timeouts.backgroundMs);
   }
 
   #outcome(exit: Exit | undefined): Outcome {

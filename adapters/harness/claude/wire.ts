@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { AssistantBlocks, ToolInput, UserBlocks } from '../shared/blocks.ts';
-import { count, known, lenient, text } from '../shared/lenient.ts';
+import { AssistantBlocks, ToolInput, UserBlocks } from '../shared/anthropic.ts';
+import { count, ifValid, text, validItems } from '../shared/parse.ts';
 import type { Image } from './images.ts';
 
 // What Claude Code prints and reads, as far as the adapter cares. Tested with version 2.1.358.
@@ -14,7 +14,7 @@ const Assistant = z.object({
   message: z.object({
     model: text,
     content: AssistantBlocks,
-    usage: lenient(
+    usage: ifValid(
       z.object({ input_tokens: count, cache_read_input_tokens: count, cache_creation_input_tokens: count }),
     ),
   }),
@@ -24,7 +24,7 @@ export type Assistant = z.infer<typeof Assistant>;
 const User = z.object({ type: z.literal('user'), message: z.object({ content: UserBlocks }) });
 
 const system = z.object({ type: z.literal('system') });
-const Retry = system.extend({ subtype: z.literal('api_retry'), error: text, error_status: lenient(z.number()) });
+const Retry = system.extend({ subtype: z.literal('api_retry'), error: text, error_status: ifValid(z.number()) });
 export type Retry = z.infer<typeof Retry>;
 const BackgroundTask = z.object({ task_type: z.string().catch(''), description: z.string().catch('') });
 export type BackgroundTask = z.infer<typeof BackgroundTask>;
@@ -34,11 +34,11 @@ const System = z.discriminatedUnion('subtype', [
     session_id: text,
     model: text,
     apiKeySource: text,
-    mcp_servers: known(z.object({ name: z.string(), status: z.string() })),
+    mcp_servers: validItems(z.object({ name: z.string(), status: z.string() })),
   }),
   system.extend({ subtype: z.literal('thinking_tokens') }),
   system.extend({ subtype: z.literal('permission_denied'), tool_name: z.string() }),
-  system.extend({ subtype: z.literal('background_tasks_changed'), tasks: known(BackgroundTask) }),
+  system.extend({ subtype: z.literal('background_tasks_changed'), tasks: validItems(BackgroundTask) }),
   system.extend({ subtype: z.literal('session_state_changed'), state: z.string() }),
   Retry,
 ]);
@@ -59,11 +59,11 @@ const Result = z.object({
   subtype: text,
   is_error: z.boolean().catch(true),
   result: text,
-  errors: known(z.string()),
+  errors: validItems(z.string()),
   num_turns: count,
   /** Of the whole conversation, earlier runs included. */
-  total_cost_usd: lenient(z.number()),
-  model_usage_since_last_result: lenient(z.record(z.string(), ModelUsage)),
+  total_cost_usd: ifValid(z.number()),
+  model_usage_since_last_result: ifValid(z.record(z.string(), ModelUsage)),
 });
 export type Result = z.infer<typeof Result>;
 
@@ -76,17 +76,17 @@ const ToolRequest = z.object({
 });
 export type ToolRequest = z.infer<typeof ToolRequest>;
 
-const Request = z.object({ type: z.literal('control_request'), request_id: z.string(), request: lenient(ToolRequest) });
+const Request = z.object({ type: z.literal('control_request'), request_id: z.string(), request: ifValid(ToolRequest) });
 export type Request = z.infer<typeof Request>;
 const Withdrawal = z.object({ type: z.literal('control_cancel_request'), request_id: z.string() });
 
-const Asked = z.object({
+const UserQuestion = z.object({
   question: z.string(),
-  options: known(z.object({ label: z.string(), description: text })),
-  multiSelect: lenient(z.boolean()),
+  options: validItems(z.object({ label: z.string(), description: text })),
+  multiSelect: ifValid(z.boolean()),
 });
-export type Asked = z.infer<typeof Asked>;
-export const Questions = known(Asked);
+export type UserQuestion = z.infer<typeof UserQuestion>;
+export const Questions = validItems(UserQuestion);
 
 export const Message = z.discriminatedUnion('type', [Assistant, User, System, Result, Request, Withdrawal]);
 export type Message = z.infer<typeof Message>;

@@ -1,5 +1,5 @@
 import type { Approval } from '../../../src/ports/harness.ts';
-import { quote, unwrap } from './shell.ts';
+import { quote, unwrapShell } from './shell.ts';
 import type { Change, Permissions, Request } from './wire.ts';
 
 export type ApprovalRequest = Exclude<Request, { method: 'item/tool/requestUserInput' }>;
@@ -32,7 +32,7 @@ export function approvalOf({ method, params }: ApprovalRequest, context: Context
 }
 
 /** Always the narrowest yes. Codex would save a wider one in the user's rules, and "Always" is the host's to keep. */
-export function verdictOf({ method, params }: ApprovalRequest, isAllowed: boolean): object {
+export function approvalReplyOf({ method, params }: ApprovalRequest, isAllowed: boolean): object {
   switch (method) {
     case 'item/permissions/requestApproval':
       return { permissions: isAllowed ? params.permissions : {}, scope: 'turn' };
@@ -59,7 +59,11 @@ function commandApprovalOf(params: CommandParams, directory: string): Approval |
   // The same words are another act in another directory.
   const place = cwd && cwd !== directory ? `cd ${quote(cwd)} && ` : '';
   const extra = more ? `\n# with ${describePermissions(more)}` : '';
-  return { tool: kind === 'writeStdin' ? 'Shell input' : 'Shell', subject: place + unwrap(command) + extra, reason };
+  return {
+    tool: kind === 'writeStdin' ? 'Shell input' : 'Shell',
+    subject: place + unwrapShell(command) + extra,
+    reason,
+  };
 }
 
 /** As JSON, so that a kind of permission that we do not know is shown too. */

@@ -2,12 +2,12 @@ import type { Child } from '../../../src/ports/harness.ts';
 import { type Envelope, Notification, parseEnvelope, Request, type RequestId } from './wire.ts';
 
 /** Far more than any run asks. Replies pile up in memory if the CLI sends requests and does not read. */
-const MOST_REQUESTS = 10_000;
+const MAX_REQUESTS = 10_000;
 
 export interface Listener {
-  notified(notification: Notification): void;
-  requested(id: RequestId, request: Request): void;
-  flooded(): void;
+  onNotification(notification: Notification): void;
+  onRequest(id: RequestId, request: Request): void;
+  onFlood(): void;
 }
 
 /** JSON-RPC with the CLI, one message to a line. */
@@ -47,13 +47,13 @@ export class Connection {
     this.#child.endInput();
   }
 
-  hear(line: string): void {
+  receive(line: string): void {
     const message = parseEnvelope(line);
     if (!message) return;
     // Each side numbers its own requests, so only `method` tells a request from a response.
     if (message.id === undefined) {
       const notification = Notification.safeParse(message).data;
-      if (notification) this.#listener.notified(notification);
+      if (notification) this.#listener.onNotification(notification);
     } else if (message.method === undefined) {
       this.#waiting.get(message.id)?.(message);
       this.#waiting.delete(message.id);
@@ -64,8 +64,8 @@ export class Connection {
 
   #serve(id: RequestId, message: Envelope): void {
     const request = Request.safeParse(message).data;
-    if (++this.#requests > MOST_REQUESTS) this.#listener.flooded();
-    else if (request) this.#listener.requested(id, request);
+    if (++this.#requests > MAX_REQUESTS) this.#listener.onFlood();
+    else if (request) this.#listener.onRequest(id, request);
     else this.#send({ id, error: { code: -32601, message: 'Unsupported request.' } });
   }
 

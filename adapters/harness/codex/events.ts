@@ -1,6 +1,6 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { describeError, isHopeless } from './failures.ts';
-import { unwrap } from './shell.ts';
+import { describeError, isFatal } from './failures.ts';
+import { unwrapShell } from './shell.ts';
 import type { Item, Notification } from './wire.ts';
 
 type ToolItem = Exclude<Item, { type: 'agentMessage' | 'reasoning' }>;
@@ -21,7 +21,7 @@ export function eventsOf({ method, params }: Notification, directory: string): H
       return item.type === 'reasoning' ? [] : [{ type: 'tool_done', id: item.id, output: outputOf(item) }];
     }
     case 'error':
-      if (!params.willRetry || isHopeless(params.error)) return [];
+      if (!params.willRetry || isFatal(params.error)) return [];
       return [{ type: 'notice', text: `Retrying after an error: ${describeError(params.error)}` }];
     case 'warning':
       return [{ type: 'notice', text: params.message }];
@@ -35,7 +35,7 @@ function callOf(item: ToolItem, directory: string): { name: string; detail: stri
     path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : path;
   switch (item.type) {
     case 'commandExecution':
-      return { name: 'Shell', detail: unwrap(item.command) };
+      return { name: 'Shell', detail: unwrapShell(item.command) };
     case 'fileChange':
       return { name: 'Edit', detail: item.changes.map(({ path }) => relative(path)).join(', ') };
     case 'mcpToolCall': {

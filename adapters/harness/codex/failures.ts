@@ -1,6 +1,6 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../../../src/process/exit.ts';
+import { failureOfExit } from '../shared/failures.ts';
 import type { Turn, TurnError } from './wire.ts';
 
 const INSTALL = 'npm install -g @openai/codex';
@@ -12,7 +12,7 @@ const LIMITS = /^(usage|rate|\w+Spend)LimitExceeded$/;
 export const LOGGED_OUT: TaskFailure = { code: 'not_logged_in', remedy: LOG_IN };
 
 /** The CLI may retry these too, but they need a person or a long wait. */
-export function isHopeless(error: TurnError): boolean {
+export function isFatal(error: TurnError): boolean {
   return codeOf(error) !== 'harness_failed';
 }
 
@@ -33,7 +33,7 @@ export function failureOfTurn({ status, error }: Turn, usesLogin: boolean): Task
 }
 
 /** The CLI refused a request. */
-export function failureOfRefusal(detail: string): TaskFailure {
+export function failureOfRpcError(detail: string): TaskFailure {
   return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
 }
 

@@ -1,7 +1,7 @@
 import type { Harness, HarnessSetup, Job, Launch, Outcome } from '../../../src/ports/harness.ts';
+import { withScratch } from '../shared/temp-folder.ts';
 import { detectVersion } from '../shared/version.ts';
 import { CodexRun, EXIT_MS } from './run.ts';
-import { withScratch } from './scratch.ts';
 
 /** Codex, over `codex app-server`, since `codex exec` refuses every approval. Each run is one process. */
 export function createCodexHarness(setup: HarnessSetup, exitMs: number = EXIT_MS): Harness {

@@ -4,20 +4,20 @@ import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } f
 import { Deadline } from '../../../src/process/deadline.ts';
 import { readUntil } from '../../../src/process/read.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
-import { Asides } from './asides.ts';
+import { AsyncQuestions } from './async-questions.ts';
 import { Connection } from './connection.ts';
-import { Desk } from './desk.ts';
 import { eventsOf } from './events.ts';
 import {
   failureOfEarlyExit,
   failureOfError,
-  failureOfRefusal,
+  failureOfRpcError,
   failureOfTurn,
-  isHopeless,
+  isFatal,
   LOGGED_OUT,
 } from './failures.ts';
-import { Meter } from './meter.ts';
+import { PendingPrompts } from './pending-prompts.ts';
 import { inputOf, launchSpecOf, threadParamsOf, turnParamsOf } from './settings.ts';
+import { UsageCounter } from './usage.ts';
 import { AccountResult, ConfigResult, type Item, type Notification, ThreadResult, type Turn } from './wire.ts';
 
 /** How long the CLI has to save the conversation and exit, before the run leaves its processes to the host. */
@@ -35,9 +35,9 @@ export class CodexRun {
   readonly #program: string;
   readonly #child: Child;
   readonly #connection: Connection;
-  readonly #desk: Desk;
-  readonly #asides: Asides;
-  readonly #meter = new Meter();
+  readonly #prompts: PendingPrompts;
+  readonly #asyncQuestions: AsyncQuestions;
+  readonly #usage = new UsageCounter();
   readonly #deadline = new Deadline();
   #usesLogin = true;
   #threadId: string | undefined;
@@ -53,18 +53,18 @@ export class CodexRun {
     this.#job = job;
     this.#options = options;
     this.#program = setup.command[0] ?? '';
-    this.#desk = new Desk(job);
-    this.#asides = new Asides(
-      (question) => this.#desk.ask(question),
+    this.#prompts = new PendingPrompts(job);
+    this.#asyncQuestions = new AsyncQuestions(
+      (question) => this.#prompts.ask(question),
       (text) => this.#steer(text),
     );
     this.#child = job.launch(launchSpecOf(setup));
     this.#connection = new Connection(this.#child, {
-      notified: (notification) => this.#hear(notification),
-      requested: (id, request) => {
-        void this.#desk.serve(id, request).then((reply) => reply && this.#connection.respond(id, reply));
+      onNotification: (notification) => this.#onNotification(notification),
+      onRequest: (id, request) => {
+        void this.#prompts.serve(id, request).then((reply) => reply && this.#connection.respond(id, reply));
       },
-      flooded: () => this.#stop({ code: 'harness_failed', detail: `${this.#program} sent too many requests` }),
+      onFlood: () => this.#stop({ code: 'harness_failed', detail: `${this.#program} sent too many requests` }),
     });
   }
 
@@ -72,14 +72,14 @@ export class CodexRun {
     const cancel = (): void => this.#stop({ code: 'cancelled' });
     this.#job.signal.addEventListener('abort', cancel);
     try {
-      void this.#converse()
+      void this.#runTurns()
         .catch((error: unknown) =>
-          failureOfRefusal(
+          failureOfRpcError(
             error instanceof ZodError ? `${this.#program} replied in an unknown form` : messageOf(error),
           ),
         )
         .then((failure) => this.#stop(failure));
-      const exit = await readUntil(this.#child, this.#deadline.passed, (line) => this.#connection.hear(line));
+      const exit = await readUntil(this.#child, this.#deadline.passed, (line) => this.#connection.receive(line));
       this.#ending ??= { failure: exit && failureOfEarlyExit(this.#program, exit) };
       const { failure } = this.#ending;
       return { answer: this.#answers(), ...(failure && { failure }) };
@@ -87,20 +87,20 @@ export class CodexRun {
       this.#ending ??= {};
       this.#job.signal.removeEventListener('abort', cancel);
       this.#deadline.clear();
-      this.#desk.close();
+      this.#prompts.close();
       this.#connection.close();
     }
   }
 
-  async #converse(): Promise<TaskFailure | undefined> {
+  async #runTurns(): Promise<TaskFailure | undefined> {
     await this.#connection.call('initialize', { clientInfo: { name: 'threadlane', version: '1' } });
     this.#connection.notify('initialized');
     if (await this.#isLoggedOut()) return LOGGED_OUT;
     await this.#openThread();
     let input = inputOf(this.#job);
     for (;;) {
-      const failure = failureOfTurn(await this.#takeTurn(input), this.#usesLogin);
-      const prompt = failure ? '' : await this.#asides.lateAnswers();
+      const failure = failureOfTurn(await this.#runTurn(input), this.#usesLogin);
+      const prompt = failure ? '' : await this.#asyncQuestions.lateAnswers();
       if (!prompt) return failure;
       input = inputOf({ prompt });
     }
@@ -131,7 +131,7 @@ export class CodexRun {
     return Object.keys(config.mcp_servers ?? {});
   }
 
-  #takeTurn(input: object[]): Promise<Turn> {
+  #runTurn(input: object[]): Promise<Turn> {
     this.#earlierAnswers = this.#answers();
     this.#answer = '';
     const params = { threadId: this.#threadId, input, ...turnParamsOf(this.#job, this.#options.scratch) };
@@ -150,21 +150,21 @@ export class CodexRun {
     );
   }
 
-  #hear(notification: Notification): void {
-    this.#desk.observe(notification);
+  #onNotification(notification: Notification): void {
+    this.#prompts.observe(notification);
     for (const event of eventsOf(notification, this.#job.directory)) this.#job.emit(event);
-    const usage = this.#meter.observe(notification, this.#threadId);
+    const usage = this.#usage.observe(notification, this.#threadId);
     if (usage) this.#job.emit({ type: 'usage', usage });
     // Subagents have threads of their own, and neither answer for the run nor end it.
     if ('threadId' in notification.params && notification.params.threadId === this.#threadId)
-      this.#follow(notification);
+      this.#onMainThread(notification);
   }
 
-  #follow({ method, params }: Notification): void {
+  #onMainThread({ method, params }: Notification): void {
     if (method === 'turn/started') this.#turnId = params.turn.id;
-    if (method === 'item/completed') this.#takeWords(params.item);
+    if (method === 'item/completed') this.#onItem(params.item);
     if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
-    if (method === 'error' && params.willRetry && isHopeless(params.error)) {
+    if (method === 'error' && params.willRetry && isFatal(params.error)) {
       this.#stop(failureOfError(params.error, this.#usesLogin));
     }
     if (method === 'turn/completed') {
@@ -174,9 +174,9 @@ export class CodexRun {
     }
   }
 
-  #takeWords(item: Item): void {
+  #onItem(item: Item): void {
     if (item.type !== 'agentMessage') return;
-    for (const { title, options } of item.questions ?? []) this.#asides.add({ text: title, choices: options });
+    for (const { title, options } of item.questions ?? []) this.#asyncQuestions.add({ text: title, choices: options });
     if (item.delivery !== 'async' && item.phase !== 'commentary' && item.text.trim()) this.#answer = item.text;
   }
 
@@ -189,7 +189,7 @@ export class CodexRun {
     if (this.#ending) return;
     this.#ending = { failure };
     this.#deadline.set(this.#options.exitMs);
-    this.#desk.close();
+    this.#prompts.close();
     if (this.#turnId === undefined) this.#connection.close();
     else {
       const params = { threadId: this.#threadId, turnId: this.#turnId };

@@ -19,7 +19,7 @@ const FEATURES = {
 };
 
 /** Each of these acts outside the sandbox, or brings settings of its own that might. */
-const UNCONFINED = [
+const UNSANDBOXED_FEATURES = [
   'hooks',
   'plugins',
   'apps',
@@ -52,7 +52,7 @@ export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): ob
   const config = {
     suppress_unstable_features_warning: true,
     model_reasoning_effort: job.effort,
-    features: { ...FEATURES, ...(isReadonly && Object.fromEntries(UNCONFINED.map((name) => [name, false]))) },
+    features: { ...FEATURES, ...(isReadonly && Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false]))) },
     mcp_servers: {
       ...(isReadonly && Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
       ...(job.tools && { [job.tools.name]: serverOf(job.tools) }),

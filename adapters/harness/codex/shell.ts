@@ -2,12 +2,12 @@
 const WRAPPER = /^(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(?:ba|z)?sh -l?c /;
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|([^\s'"\\]+)/gsy;
 /** Beyond this the pattern could overflow the stack. */
-const LONGEST = 200_000;
+const MAX_COMMAND_CHARS = 200_000;
 
 /** The script in `/bin/bash -lc '…'`, as the model wrote it. A command in any other form is returned as it is. */
-export function unwrap(command: string): string {
+export function unwrapShell(command: string): string {
   const wrapper = WRAPPER.exec(command)?.[0];
-  if (!wrapper || command.length > LONGEST) return command;
+  if (!wrapper || command.length > MAX_COMMAND_CHARS) return command;
   const word = command.slice(wrapper.length);
   const pieces = [...word.matchAll(PIECE)];
   if (pieces.map(([source]) => source).join('') !== word) return command;

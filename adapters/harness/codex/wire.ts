@@ -3,7 +3,7 @@ import { z } from 'zod';
 // What `codex app-server` prints, as far as the adapter cares. Tested with version 0.177.3.
 
 /** A field whose form may change without costing us the message around it. */
-function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
   return schema.optional().catch(undefined);
 }
 
@@ -14,7 +14,7 @@ function method<Name extends string, Shape extends z.ZodRawShape>(
   return z.object({ method: z.literal(name), params: z.object(params) });
 }
 
-const text = lenient(z.string());
+const text = ifValid(z.string());
 const count = z.number().catch(0);
 const anything = z.unknown().optional();
 /** Ids are kept in memory, so they have a limit. */
@@ -48,7 +48,7 @@ export const ThreadResult = z.object({
   thread: z.object({ id }),
   model: text,
   reasoningEffort: text,
-  sandbox: lenient(z.object({ type: z.string() })),
+  sandbox: ifValid(z.object({ type: z.string() })),
 });
 
 const Change = z.object({ path: z.string(), kind: z.object({ type: z.string(), move_path: text }) });
@@ -61,7 +61,7 @@ const Item = z.discriminatedUnion('type', [
     phase: text,
     /** `async` when the model speaks or asks, and goes on without waiting. */
     delivery: text,
-    questions: lenient(z.array(z.object({ title: z.string(), options: z.array(z.string()).catch([]) }))),
+    questions: ifValid(z.array(z.object({ title: z.string(), options: z.array(z.string()).catch([]) }))),
   }),
   z.object({ type: z.literal('reasoning') }),
   z.object({ type: z.literal('commandExecution'), id, command: z.string(), aggregatedOutput: text }),
@@ -72,8 +72,8 @@ const Item = z.discriminatedUnion('type', [
     server: z.string(),
     tool: z.string(),
     arguments: z.record(z.string(), anything).catch({}),
-    result: lenient(z.object({ content: z.array(z.object({ text })) })),
-    error: lenient(z.object({ message: z.string() })),
+    result: ifValid(z.object({ content: z.array(z.object({ text })) })),
+    error: ifValid(z.object({ message: z.string() })),
   }),
   z.object({ type: z.literal('collabAgentToolCall'), id, tool: z.string(), prompt: text }),
   z.object({ type: z.literal('webSearch'), id, query: text }),
@@ -86,11 +86,11 @@ const TurnError = z.object({
   message: z.string().catch(''),
   additionalDetails: text,
   /** A name, or an object with the name as its only key. */
-  codexErrorInfo: lenient(z.union([z.string(), z.record(z.string(), z.object({ httpStatusCode: count }))])),
+  codexErrorInfo: ifValid(z.union([z.string(), z.record(z.string(), z.object({ httpStatusCode: count }))])),
 });
 export type TurnError = z.infer<typeof TurnError>;
 
-const Turn = z.object({ id, status: text, error: lenient(TurnError) });
+const Turn = z.object({ id, status: text, error: ifValid(TurnError) });
 export type Turn = z.infer<typeof Turn>;
 
 const Tokens = z.object({ totalTokens: count, inputTokens: count, outputTokens: count });
@@ -137,7 +137,7 @@ export const Request = z.discriminatedUnion('method', [
   method('mcpServer/elicitation/request', {
     serverName: z.string(),
     message: text,
-    _meta: lenient(z.object({ codex_approval_kind: text, tool_name: text, tool_params: anything })),
+    _meta: ifValid(z.object({ codex_approval_kind: text, tool_name: text, tool_params: anything })),
   }),
   method('item/tool/requestUserInput', { questions: z.array(BlockingQuestion) }),
 ]);

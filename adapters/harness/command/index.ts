@@ -8,9 +8,9 @@ import {
   type Outcome,
 } from '../../../src/ports/harness.ts';
 import { Deadline } from '../../../src/process/deadline.ts';
-import { failureOfExit } from '../../../src/process/exit.ts';
 import { readUntil } from '../../../src/process/read.ts';
 import { clip, tail } from '../../../src/util/strings.ts';
+import { failureOfExit } from '../shared/failures.ts';
 
 /** A relative path means a file in the lane, and there is no lane yet to look in: it counts as found. */
 const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command -v -- "$1" ;; esac';

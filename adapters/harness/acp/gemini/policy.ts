@@ -2,17 +2,17 @@ import type { Job } from '../../../../src/ports/harness.ts';
 
 type Rule = Record<string, string | number | readonly string[]>;
 
-const CHANGING = ['write_file', 'replace', 'run_shell_command', 'save_memory', 'discovered_tool_*'];
+const WRITING_TOOLS = ['write_file', 'replace', 'run_shell_command', 'save_memory', 'discovered_tool_*'];
 /** A subagent's request for approval is not sent over ACP, and leaving plan mode changes the permission. */
-const UNFIT = ['invoke_agent', 'enter_plan_mode', 'exit_plan_mode'];
+const UNSUPPORTED_TOOLS = ['invoke_agent', 'enter_plan_mode', 'exit_plan_mode'];
 
 /** A policy file for the admin tier, which outranks the policies and settings of the user and the repository. */
 export function policyOf({ permission, tools }: Pick<Job, 'permission' | 'tools'>): string {
   const rules: Rule[] = tools ? [{ mcpName: tools.name, toolName: '*', decision: 'allow', priority: 998 }] : [];
-  if (permission !== 'danger') rules.push({ toolName: UNFIT, decision: 'deny', priority: 999 });
-  if (permission === 'readonly') rules.push({ toolName: CHANGING, decision: 'deny', priority: 999 });
+  if (permission !== 'danger') rules.push({ toolName: UNSUPPORTED_TOOLS, decision: 'deny', priority: 999 });
+  if (permission === 'readonly') rules.push({ toolName: WRITING_TOOLS, decision: 'deny', priority: 999 });
   // The lowest priority, so that an `--admin-policy` among the operator's arguments can allow some commands.
-  if (permission === 'edit') rules.push({ toolName: CHANGING, decision: 'ask_user', priority: 0 });
+  if (permission === 'edit') rules.push({ toolName: WRITING_TOOLS, decision: 'ask_user', priority: 0 });
   return rules.map(tomlOf).join('\n');
 }
 

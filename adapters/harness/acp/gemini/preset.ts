@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
 import { detectVersion } from '../../shared/version.ts';
-import type { Plan, Preset } from '../preset.ts';
+import type { Preset, RunPlan } from '../preset.ts';
 import { policyOf } from './policy.ts';
 
 // Tested with version 0.72.0.
@@ -49,11 +49,11 @@ export function geminiPreset(setup: HarnessSetup): Preset {
     detect: (launch: Launch): Promise<string | undefined> =>
       detectVersion({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
     takeover: (conversation: string): string[] => [...setup.command, '--resume', conversation],
-    prepare: (job: Job): Promise<Plan> => planOf(setup, job),
+    prepare: (job: Job): Promise<RunPlan> => planOf(setup, job),
   };
 }
 
-async function planOf(setup: HarnessSetup, job: Job): Promise<Plan> {
+async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
   // Without a login it would open a browser on the host, and wait.
   const env = { NO_BROWSER: 'true', ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
   const scratch = await mkdtemp(join(tmpdir(), 'threadlane-gemini-'));
@@ -63,7 +63,7 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<Plan> {
     spec: { command: [...setup.command, ...setup.args, ...flagsOf(job, policy)], env, inherit: INHERITED },
     hasModel: true,
     countsPerPrompt: true,
-    troubleInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
+    apiErrorInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
     asksToLogIn: (line) => line.includes('Please visit the following URL to authorize'),
     directoryOf: ({ text }) => /^\[in (.*?)\](?: \(|$| \[background\]$)/s.exec(text)?.[1],
     modelOf: ({ _meta }) => Quota.safeParse(_meta).data?.quota.model_usage.at(-1)?.model,

@@ -31,13 +31,13 @@ const READING: Rules = {
 };
 
 /** Neither a subagent's request for approval nor a question is sent over ACP, and the turn waits for ever. */
-const UNFIT: Rules = { task: 'deny', question: 'deny', plan_enter: 'deny', plan_exit: 'deny' };
+const UNSUPPORTED_TOOLS: Rules = { task: 'deny', question: 'deny', plan_enter: 'deny', plan_exit: 'deny' };
 
 /** The value of `OPENCODE_CONFIG_CONTENT`, with the operator's own inside it. */
 export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: string, instructions: string[]): string {
   const base = parse(operators);
   const tools = job.tools ? { [`${job.tools.name}_*`]: 'allow' } : {};
-  const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNFIT);
+  const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNSUPPORTED_TOOLS);
   return JSON.stringify({
     ...base,
     // A language server may build the project.

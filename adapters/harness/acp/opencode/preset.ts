@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
 import { detectVersion } from '../../shared/version.ts';
-import type { Plan, Preset } from '../preset.ts';
+import type { Preset, RunPlan } from '../preset.ts';
 import { AGENT, configOf } from './config.ts';
-import { inspect, type Server, statusOfFailure } from './server.ts';
+import { readConversation, type Server, statusOfFailure } from './server.ts';
 
 // Tested with version 1.19.5.
 
@@ -49,11 +49,11 @@ export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Serve
     logIn: 'opencode auth login',
     detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),
     takeover: (conversation: string): string[] => [...setup.command, '--session', conversation],
-    prepare: async (job: Job): Promise<Plan> => planOf(setup, job, await reserve()),
+    prepare: async (job: Job): Promise<RunPlan> => planOf(setup, job, await reserve()),
   };
 }
 
-function planOf(setup: HarnessSetup, job: Job, server: Server): Plan {
+function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
   // Turning off the repository's config turns off its instructions too, so they are named again.
   const instructions = ['AGENTS.md', 'CLAUDE.md'].map((name) => join(job.directory, name)).filter(existsSync);
   return {
@@ -71,15 +71,15 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): Plan {
       inherit: INHERITED,
     },
     mode: AGENT,
-    asksEarly: true,
-    troubleInLine,
-    inspect: (conversation) => inspect(server, conversation),
+    asksBeforeInput: true,
+    apiErrorInLine,
+    readConversation: (conversation) => readConversation(server, conversation),
     statusOfFailure: (conversation) => statusOfFailure(server, conversation),
   };
 }
 
 /** `small` marks housekeeping, such as finding a title, whose failure does not matter. */
-function troubleInLine(line: string): string | undefined {
+function apiErrorInLine(line: string): string | undefined {
   if (!line.includes(' message="stream error" ') || !line.includes(' small=false ')) return undefined;
   const [, error] = / error[\w.]*="?(?:AI_\w+: )?(.{1,4000})/.exec(line) ?? [];
   return error?.replace(/"$/, '').replaceAll('\\"', '"');

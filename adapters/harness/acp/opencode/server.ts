@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
 import { z } from 'zod';
-import type { Inspection } from '../preset.ts';
+import type { ConversationRecord } from '../preset.ts';
 
 const HOST = '127.0.0.1';
 const USER = 'threadlane';
@@ -50,7 +50,7 @@ export async function reserveServer(): Promise<Server> {
 }
 
 /** Over ACP it counts the tokens of the last request alone, and never says what a conversation cost before. */
-export async function inspect(server: Server, conversation: string): Promise<Inspection | undefined> {
+export async function readConversation(server: Server, conversation: string): Promise<ConversationRecord | undefined> {
   const record = SessionRecord.safeParse(await server.read(`/session/${encodeURIComponent(conversation)}`)).data;
   if (!record) return undefined;
   const { directory, cost: costUsd, tokens } = record;

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { type Call, OpenCalls } from '../../../../adapters/harness/acp/calls.ts';
-import { approvalOf, verdictOn } from '../../../../adapters/harness/acp/rules.ts';
+import { approvalOf, verdictOn } from '../../../../adapters/harness/acp/permissions.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
 import { scratchDirectory } from '../../../process/rig.ts';
 import { runJob, startJob } from '../rig.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { detectByGreeting } from '../../../../adapters/harness/acp/detect.ts';
+import { detectByInitialize } from '../../../../adapters/harness/acp/detect.ts';
 import { createAcpHarness } from '../../../../adapters/harness/acp/index.ts';
 import { ANSWER_CHARS } from '../../../../src/ports/harness.ts';
 import { newTree, node, scratchDirectory } from '../../../process/rig.ts';
@@ -35,7 +35,7 @@ describe('detection', () => {
   });
 
   test('does not wait for ever for a program that says nothing', async () => {
-    expect(await detectByGreeting(SILENT, newTree().launch, 50)).toBe('');
+    expect(await detectByInitialize(SILENT, newTree().launch, 50)).toBe('');
   });
 });
 

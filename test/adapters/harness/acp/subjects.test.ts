@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { approvalOf } from '../../../../adapters/harness/acp/rules.ts';
+import { approvalOf } from '../../../../adapters/harness/acp/permissions.ts';
 
 test.each([
   ['other', { host: 'prod', command: 'systemctl restart app' }, 'prod'],

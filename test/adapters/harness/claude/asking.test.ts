@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { createClaudeHarness } from '../../../../adapters/harness/claude/index.ts';
-import { PATIENCE } from '../../../../adapters/harness/claude/run.ts';
+import { TIMEOUTS } from '../../../../adapters/harness/claude/run.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
 import { startJob, unanswered } from '../rig.ts';
 import { INIT, PROMPT, play, playing, result } from './tapes.ts';
@@ -53,7 +53,7 @@ describe('approvals', () => {
 
   test('cancelling withdraws it, and a late yes goes nowhere', async () => {
     const approve = vi.fn<Job['approve']>((_, withdrawn) => unanswered(withdrawn, true));
-    const job = startJob(createClaudeHarness(playing('withdrawn'), { ...PATIENCE, exitMs: 600_000 }), { approve });
+    const job = startJob(createClaudeHarness(playing('withdrawn'), { ...TIMEOUTS, exitMs: 600_000 }), { approve });
     await expect.poll(() => approve).toHaveBeenCalled();
     job.cancel();
     expect((await job.outcome).failure).toEqual({ code: 'cancelled' });

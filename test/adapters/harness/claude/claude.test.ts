@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { createClaudeHarness } from '../../../../adapters/harness/claude/index.ts';
-import { PATIENCE } from '../../../../adapters/harness/claude/run.ts';
+import { TIMEOUTS } from '../../../../adapters/harness/claude/run.ts';
 import { ANSWER_CHARS, type Launch } from '../../../../src/ports/harness.ts';
 import { newTree } from '../../../process/rig.ts';
 import { describeHarnessContract } from '../contract.ts';
@@ -40,7 +40,7 @@ describe('recordings', () => {
   });
 
   test('a cancelled run still reports its cost', async () => {
-    const job = startJob(createClaudeHarness(playing('endless'), { ...PATIENCE, exitMs: 600_000 }));
+    const job = startJob(createClaudeHarness(playing('endless'), { ...TIMEOUTS, exitMs: 600_000 }));
     await expect.poll(() => job.seen('tool')).toHaveLength(1);
     job.cancel();
     await job.outcome;
@@ -119,7 +119,7 @@ describe('a CLI that misbehaves', () => {
   });
 
   test('ignores an interrupt', async () => {
-    const job = startJob(createClaudeHarness(playing([PROMPT, INIT, { hang: true }]), { ...PATIENCE, exitMs: 10 }));
+    const job = startJob(createClaudeHarness(playing([PROMPT, INIT, { hang: true }]), { ...TIMEOUTS, exitMs: 10 }));
     await expect.poll(() => job.events).toHaveLength(1);
     job.cancel();
     expect((await job.outcome).failure).toEqual({ code: 'cancelled' });

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createClaudeHarness } from '../../../../adapters/harness/claude/index.ts';
-import { PATIENCE, type Patience } from '../../../../adapters/harness/claude/run.ts';
+import { TIMEOUTS, type Timeouts } from '../../../../adapters/harness/claude/run.ts';
 import type { HarnessSetup, Job } from '../../../../src/ports/harness.ts';
 import { scratchDirectory } from '../../../process/rig.ts';
 import { type FinishedJob, runJob } from '../rig.ts';
@@ -23,6 +23,6 @@ export function playing(tape: Tape): HarnessSetup {
   return { command: [process.execPath, join(import.meta.dirname, '../replay.mjs'), file], args: [], env: {} };
 }
 
-export function play(tape: Tape, job: Partial<Job> = {}, patience: Partial<Patience> = {}): Promise<FinishedJob> {
-  return runJob(createClaudeHarness(playing(tape), { ...PATIENCE, ...patience }), job);
+export function play(tape: Tape, job: Partial<Job> = {}, timeouts: Partial<Timeouts> = {}): Promise<FinishedJob> {
+  return runJob(createClaudeHarness(playing(tape), { ...TIMEOUTS, ...timeouts }), job);
 }

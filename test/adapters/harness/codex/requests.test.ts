@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { type ApprovalRequest, approvalOf, describeChanges } from '../../../../adapters/harness/codex/approvals.ts';
-import { unwrap } from '../../../../adapters/harness/codex/shell.ts';
+import { unwrapShell } from '../../../../adapters/harness/codex/shell.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
 import { startJob, unanswered } from '../rig.ts';
 import { CLOSING, COMPLETED, call, note, OPENING, play, player, STARTED, says } from './tapes.ts';
@@ -105,12 +105,12 @@ describe('subjects', () => {
     [String.raw`/usr/bin/bash -c "echo \"it's\" "'$HOME'`, `echo "it's" $HOME`],
     ["/bin/sh -c 'a\nb'", 'a\nb'],
   ])('%s is unwrapped', (command, script) => {
-    expect(unwrap(command)).toBe(script);
+    expect(unwrapShell(command)).toBe(script);
   });
 
   test.each(["./bash -c 'ls'", "/lane/bin/bash -c 'ls'", "/bin/bash -c 'ls' more", "/bin/bash -c 'ls"])(
     '%s is shown as it is',
-    (command) => expect(unwrap(command)).toBe(command),
+    (command) => expect(unwrapShell(command)).toBe(command),
   );
 });
 

@@ -1,13 +1,13 @@
 import type { Usage } from '../../../src/model/task.ts';
-import { Recent } from './recent.ts';
+import { BoundedMap } from '../shared/bounded-map.ts';
 import type { Notification, TokenUsage } from './wire.ts';
 
-const MOST_THREADS = 1000;
+const MAX_THREADS = 1000;
 
 /** Adds up the model calls of this run, those of subagents included. Codex's own totals span the conversation. */
-export class Meter {
-  readonly #turns = new Recent<string>(MOST_THREADS);
-  readonly #totals = new Recent<number>(MOST_THREADS);
+export class UsageCounter {
+  readonly #turns = new BoundedMap<string>(MAX_THREADS);
+  readonly #totals = new BoundedMap<number>(MAX_THREADS);
   #usage: Usage = {};
 
   /** The usage so far, if this notification is news of it. `main` is the run's own thread. */

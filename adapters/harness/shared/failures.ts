@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { TaskFailure } from '../model/failure.ts';
-import type { Exit } from '../ports/harness.ts';
+import type { TaskFailure } from '../../../src/model/failure.ts';
+import type { Exit } from '../../../src/ports/harness.ts';
 
 /** Why a harness failed, when how its process ended is all that is known. */
 export function failureOfExit(program: string, { code, signal, startError, stderr }: Exit): TaskFailure {

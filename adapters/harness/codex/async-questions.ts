@@ -5,7 +5,7 @@ import { clip } from '../../../src/util/strings.ts';
  * The questions that newer models ask without waiting. The answer is a message like any other: it joins the turn if
  * that is still going, and otherwise starts another.
  */
-export class Asides {
+export class AsyncQuestions {
   readonly #ask: (question: Question) => Promise<string | undefined>;
   readonly #steer: (text: string) => Promise<boolean>;
   readonly #open = new Set<Promise<void>>();

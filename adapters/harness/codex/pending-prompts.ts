@@ -1,17 +1,17 @@
 import type { Job, Question } from '../../../src/ports/harness.ts';
-import { type ApprovalRequest, approvalOf, describeChanges, verdictOf } from './approvals.ts';
-import { Recent } from './recent.ts';
+import { BoundedMap } from '../shared/bounded-map.ts';
+import { type ApprovalRequest, approvalOf, approvalReplyOf, describeChanges } from './approvals.ts';
 import type { BlockingQuestion, Notification, Request, RequestId } from './wire.ts';
 
 /** More than a person would answer. Further ones get a "no". */
-const MOST_OPEN = 32;
-const LONGEST_PATHS = 200_000;
+const MAX_OPEN = 32;
+const MAX_PATHS_CHARS = 200_000;
 
 /** Everything in a run that waits for a person. */
-export class Desk {
+export class PendingPrompts {
   readonly #job: Job;
   readonly #open = new Map<RequestId | symbol, AbortController>();
-  readonly #paths = new Recent<string>(MOST_OPEN * 2);
+  readonly #paths = new BoundedMap<string>(MAX_OPEN * 2);
   #isClosed = false;
 
   constructor(job: Job) {
@@ -22,21 +22,21 @@ export class Desk {
     if (method === 'serverRequest/resolved') this.#open.get(params.requestId)?.abort();
     if (method === 'item/started' && params.item.type === 'fileChange') {
       const paths = describeChanges(params.item.changes);
-      this.#paths.set(params.item.id, paths.length > LONGEST_PATHS ? '' : paths);
+      this.#paths.set(params.item.id, paths.length > MAX_PATHS_CHARS ? '' : paths);
     }
   }
 
   /** The reply to a request, or `undefined` if it was withdrawn and needs none. */
   serve(id: RequestId, request: Request): Promise<object | undefined> {
     if (request.method === 'item/tool/requestUserInput') {
-      return this.#attend(id, { answers: {} }, (withdrawn) => this.#askAll(request.params.questions, withdrawn));
+      return this.#waitForReply(id, { answers: {} }, (withdrawn) => this.#askAll(request.params.questions, withdrawn));
     }
-    return this.#attend(id, verdictOf(request, false), (withdrawn) => this.#approve(request, withdrawn));
+    return this.#waitForReply(id, approvalReplyOf(request, false), (withdrawn) => this.#approve(request, withdrawn));
   }
 
   /** For a question that is not a request of the CLI's. */
   ask(question: Question): Promise<string | undefined> {
-    return this.#attend(Symbol(), undefined, (withdrawn) => this.#job.ask(question, withdrawn));
+    return this.#waitForReply(Symbol(), undefined, (withdrawn) => this.#job.ask(question, withdrawn));
   }
 
   close(): void {
@@ -44,13 +44,13 @@ export class Desk {
     for (const controller of this.#open.values()) controller.abort();
   }
 
-  async #attend<T>(
+  async #waitForReply<T>(
     key: RequestId | symbol,
     no: T,
     wait: (withdrawn: AbortSignal) => Promise<T>,
   ): Promise<T | undefined> {
     if (this.#isClosed || this.#open.has(key)) return undefined;
-    if (this.#open.size >= MOST_OPEN) return no;
+    if (this.#open.size >= MAX_OPEN) return no;
     const controller = new AbortController();
     this.#open.set(key, controller);
     try {
@@ -63,11 +63,11 @@ export class Desk {
 
   async #approve(request: ApprovalRequest, withdrawn: AbortSignal): Promise<object> {
     const { directory, permission } = this.#job;
-    if (permission === 'readonly') return verdictOf(request, false);
+    if (permission === 'readonly') return approvalReplyOf(request, false);
     const approval = approvalOf(request, { directory, pathsOf: (item) => this.#paths.get(item) });
-    if (approval) return verdictOf(request, await this.#job.approve(approval, withdrawn));
+    if (approval) return approvalReplyOf(request, await this.#job.approve(approval, withdrawn));
     this.#job.emit({ type: 'notice', text: `Denied, as it cannot be shown in chat: ${request.method}` });
-    return verdictOf(request, false);
+    return approvalReplyOf(request, false);
   }
 
   async #askAll(questions: readonly BlockingQuestion[], withdrawn: AbortSignal): Promise<object> {

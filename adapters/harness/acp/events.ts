@@ -1,13 +1,13 @@
 import { ANSWER_CHARS, type Job } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { type Call, detailOf, merged, nameOf, OpenCalls } from './calls.ts';
-import type { ToolCall, Words } from './wire.ts';
+import { type Call, detailOf, mergeCall, nameOf, OpenCalls } from './calls.ts';
+import type { MessageChunk, ToolCall } from './wire.ts';
 
-/** Words arrive a few letters at a time, and nothing marks their end. */
+/** MessageChunk arrive a few letters at a time, and nothing marks their end. */
 const PAUSE_MS = 1000;
 
 /** Turns the agent's stream of fragments into whole events, and keeps its last message as the answer. */
-export class Activity {
+export class EventAssembler {
   readonly calls = new OpenCalls();
   readonly #job: Job;
   #message = '';
@@ -21,10 +21,10 @@ export class Activity {
     this.#job = job;
   }
 
-  words({ content: { text }, messageId = this.#messageId, _meta }: Words): void {
+  words({ content: { text }, messageId = this.#messageId, _meta }: MessageChunk): void {
     if (this.#isMessageOver || messageId !== this.#messageId || _meta?.reset) {
       if (!text.trim()) return;
-      this.#showWords();
+      this.#emitWords();
       this.#message = '';
       this.#shownChars = 0;
       this.#isMessageOver = false;
@@ -34,23 +34,23 @@ export class Activity {
     if (this.#message.length <= ANSWER_CHARS) this.#message += text;
     clearTimeout(this.#pause);
     // Never in the middle of a word: the host would not recognise half a secret.
-    if (/[\s.:!?…]/.test(text.slice(-1))) this.#pause = setTimeout(() => this.#showWords(), PAUSE_MS);
+    if (/[\s.:!?…]/.test(text.slice(-1))) this.#pause = setTimeout(() => this.#emitWords(), PAUSE_MS);
   }
 
   thought(): void {
     if (this.#isThinking) return;
     this.#isThinking = true;
-    this.#showWords();
+    this.#emitWords();
     this.#job.emit({ type: 'thinking' });
   }
 
   tool(update: ToolCall): Call {
     const before = this.calls.get(update.toolCallId);
-    const call = merged(before, update);
+    const call = mergeCall(before, update);
     const isOver = update.status === 'completed' || update.status === 'failed';
     this.#isThinking = false;
     if (!before) {
-      this.#showWords();
+      this.#emitWords();
       this.#isMessageOver = true;
     }
     // A pending call may have no input yet.
@@ -71,11 +71,11 @@ export class Activity {
 
   /** Returns the answer. */
   finish(): string {
-    this.#showWords();
+    this.#emitWords();
     return clip(this.#message.trim(), ANSWER_CHARS);
   }
 
-  #showWords(): void {
+  #emitWords(): void {
     clearTimeout(this.#pause);
     const text = this.#message.slice(this.#shownChars).trim();
     this.#shownChars = this.#message.length;

@@ -1,5 +1,5 @@
 /** A map that forgets its oldest entries, so that no output of the CLI can make it grow. */
-export class Recent<Value> {
+export class BoundedMap<Value> {
   readonly #entries = new Map<string, Value>();
   readonly #most: number;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { known } from './lenient.ts';
+import { validItems } from './parse.ts';
 
 // The content blocks of Anthropic's Messages API, which Claude Code and Amp both print.
 
@@ -13,16 +13,16 @@ const ToolUse = z.object({ type: z.literal('tool_use'), id: z.string(), name: z.
 const ToolResult = z.object({
   type: z.literal('tool_result'),
   tool_use_id: z.string(),
-  content: z.union([z.string(), known(Text).transform((blocks) => blocks.map((each) => each.text).join('\n'))]),
+  content: z.union([z.string(), validItems(Text).transform((blocks) => blocks.map((each) => each.text).join('\n'))]),
 });
 
-export const AssistantBlocks = known(z.discriminatedUnion('type', [Text, Thinking, ToolUse]));
+export const AssistantBlocks = validItems(z.discriminatedUnion('type', [Text, Thinking, ToolUse]));
 /** Only the results of tools: a user's text is the prompt, echoed. */
-export const UserBlocks = known(ToolResult);
+export const UserBlocks = validItems(ToolResult);
 type Block = z.infer<typeof AssistantBlocks | typeof UserBlocks>[number];
 
 /** The inputs that say most about a tool call, best first. */
-const TELLING_INPUTS = 'command cmd file_path notebook_path pattern path url query description skill'.split(' ');
+const DETAIL_INPUTS = 'command cmd file_path notebook_path pattern path url query description skill'.split(' ');
 
 /** Paths inside `directory` are made relative to it. */
 export function eventsOfBlocks(blocks: readonly Block[], directory: string): HarnessEvent[] {
@@ -41,7 +41,7 @@ export function eventsOfBlocks(blocks: readonly Block[], directory: string): Har
 }
 
 function detailOf(input: ToolInput, directory: string): string {
-  const values = [...TELLING_INPUTS.map((key) => input[key]), ...Object.values(input)];
+  const values = [...DETAIL_INPUTS.map((key) => input[key]), ...Object.values(input)];
   const detail = values.find((value) => typeof value === 'string') ?? '';
   return detail.startsWith(`${directory}/`) ? detail.slice(directory.length + 1) : detail;
 }

@@ -1,23 +1,23 @@
 import { isAbsolute } from 'node:path';
 import type { Approval, Job } from '../../../src/ports/harness.ts';
 import { type Call, commandOf, nameOf, pathsOf } from './calls.ts';
-import { isSamePlace, stepsInside } from './paths.ts';
+import { isSameDirectory, segmentsInside } from './paths.ts';
 
 export type Verdict = 'allow' | 'reject' | 'ask';
 type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools'>;
 
 const READS = ['read', 'search'];
 const EDITS = ['edit', 'delete', 'move'];
-const SHOWN_OR_HARMLESS = ['command', 'description', 'timeout', 'workdir', 'cwd'];
+const SHOWN_OR_HARMLESS_INPUTS = ['command', 'description', 'timeout', 'workdir', 'cwd'];
 /** These hold secrets, or settings that make a later run start commands. */
-const GUARDED = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
+const PROTECTED_NAME = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
 
 /** What the job's permission says about a call that the agent asks to make. */
 export function verdictOn(call: Call, { permission, directory, files = [], tools }: Scope): Verdict {
   if (permission === 'danger' || (tools && isToolOf(tools.name, call))) return 'allow';
   const paths = pathsOf(call);
   const isLocal = (path: string): boolean =>
-    stepsInside(path, directory)?.every((step) => !GUARDED.test(step)) ?? false;
+    segmentsInside(path, directory)?.every((step) => !PROTECTED_NAME.test(step)) ?? false;
   const isGiven = (path: string): boolean => files.some((file) => file.path === path);
   if (paths.length > 0 && commandOf(call) === undefined) {
     if (READS.includes(call.kind) && paths.every((path) => isLocal(path) || isGiven(path))) return 'allow';
@@ -34,9 +34,9 @@ export function approvalOf(call: Call, directory: string, place?: string): Appro
   if (command === undefined || call.kind !== 'execute') return { tool: nameOf(call), subject: subjectOf(call), reason };
   // The same command is another act in another directory.
   const where = [workdir, cwd, place].find((each) => typeof each === 'string');
-  const subject = !where || isSamePlace(where, directory) ? command : `cd ${quoted(where)} && ${command}`;
+  const subject = !where || isSameDirectory(where, directory) ? command : `cd ${quoted(where)} && ${command}`;
   // Arguments, a host or an environment are as much a part of the act.
-  const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS.includes(key));
+  const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS_INPUTS.includes(key));
   const more = rest.length > 0 ? `\n# with ${JSON.stringify(Object.fromEntries(rest))}` : '';
   return { tool: nameOf(call), subject: subject + more, reason };
 }

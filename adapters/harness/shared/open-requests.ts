@@ -1,6 +1,6 @@
 import type { Job } from '../../../src/ports/harness.ts';
-import { decide } from './decide.ts';
-import { decisionMessage, type Request, unsupportedMessage } from './wire.ts';
+import { answerToolRequest } from '../claude/approvals.ts';
+import { decisionMessage, type Request, unsupportedMessage } from '../claude/wire.ts';
 
 /** The requests that the CLI has made and still waits on. */
 export class OpenRequests {
@@ -23,7 +23,7 @@ export class OpenRequests {
     if (!request) return this.#reply(unsupportedMessage(id));
     const withdrawal = new AbortController();
     this.#open.set(id, withdrawal);
-    const decision = await decide(request, this.#job, withdrawal.signal);
+    const decision = await answerToolRequest(request, this.#job, withdrawal.signal);
     if (withdrawal.signal.aborted) return;
     this.#open.delete(id);
     this.#reply(decisionMessage(id, decision));

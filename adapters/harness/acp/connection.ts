@@ -8,28 +8,28 @@ import {
 } from '@agentclientprotocol/sdk';
 import type { Child } from '../../../src/ports/harness.ts';
 import { Failure } from './preset.ts';
-import { type Envelope, Greeting, Notification, PermissionRequest, parseEnvelope } from './wire.ts';
+import { type Envelope, InitializeResult, Notification, PermissionRequest, parseEnvelope } from './wire.ts';
 
 const ASK = 'session/request_permission';
 /** Replies to an agent that does not read them would pile up in its input. No honest run comes near these. */
-const MOST_REQUESTS = { permission: 50_000, other: 5000 };
+const MAX_REQUESTS = { permission: 50_000, other: 5000 };
 
 export interface Listener {
   update(notification: Notification): void;
   permission(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse>;
   /** A line that is not part of the protocol. */
-  noise(line: string): void;
+  onPlainLine(line: string): void;
 }
 
 /**
  * The SDK's connection to one process. The SDK prints to the console when it meets an update that it does not know or
  * a response that nobody waits for, so it is given neither.
  */
-export class Link {
+export class Connection {
   readonly agent: ClientContext;
   readonly #child: Child;
   readonly #listener: Listener;
-  readonly #connection: ClientConnection;
+  readonly #sdk: ClientConnection;
   readonly #lines: AsyncIterator<string>;
   readonly #awaited = new Set<unknown>();
   readonly #requests = { permission: 0, other: 0 };
@@ -39,14 +39,14 @@ export class Link {
     this.#child = child;
     this.#listener = listener;
     this.#lines = child.lines[Symbol.asyncIterator]();
-    this.#connection = client({ name: 'threadlane' })
+    this.#sdk = client({ name: 'threadlane' })
       .onRequest(ASK, PermissionRequest, ({ params, signal }) => listener.permission(params, signal))
       .connect({
         // With no reading ahead, a message takes effect before the next is looked at, and a flood waits in the pipe.
         readable: new ReadableStream({ pull: (controller) => this.#pull(controller) }, { highWaterMark: 0 }),
         writable: new WritableStream({ write: (message) => this.#write(message) }),
       });
-    this.agent = this.#connection.agent;
+    this.agent = this.#sdk.agent;
   }
 
   /** The process has closed its output. */
@@ -54,16 +54,16 @@ export class Link {
     return this.#hasEnded;
   }
 
-  async greet(): Promise<Greeting> {
+  async initialize(): Promise<InitializeResult> {
     const params = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
-    const greeting = Greeting.safeParse(await this.agent.request('initialize', params)).data;
-    if (greeting?.protocolVersion === PROTOCOL_VERSION) return greeting;
+    const initialized = InitializeResult.safeParse(await this.agent.request('initialize', params)).data;
+    if (initialized?.protocolVersion === PROTOCOL_VERSION) return initialized;
     throw new Failure('harness_failed', `the agent does not speak version ${PROTOCOL_VERSION} of ACP`);
   }
 
   /** Fails our open requests, withdraws the agent's, and tells the process to exit. */
   close(): void {
-    this.#connection.close();
+    this.#sdk.close();
     this.#child.endInput();
     void this.#discard();
   }
@@ -71,15 +71,15 @@ export class Link {
   async #pull(controller: ReadableStreamDefaultController<AnyMessage>): Promise<void> {
     for (;;) {
       const { done, value: line } = await this.#lines.next();
-      if (this.#connection.signal.aborted) return;
+      if (this.#sdk.signal.aborted) return;
       if (done) {
         this.#hasEnded = true;
         return controller.close();
       }
       const message = parseEnvelope(line);
-      if (!message) this.#listener.noise(line);
+      if (!message) this.#listener.onPlainLine(line);
       else if (message.method === 'session/update') this.#update(message.params);
-      else if (this.#admits(message)) return controller.enqueue(message as AnyMessage);
+      else if (this.#isForSdk(message)) return controller.enqueue(message as AnyMessage);
     }
   }
 
@@ -88,11 +88,11 @@ export class Link {
     if (notification) this.#listener.update(notification);
   }
 
-  #admits({ id, method }: Envelope): boolean {
+  #isForSdk({ id, method }: Envelope): boolean {
     if (method === undefined) return this.#awaited.delete(id);
     if (id === undefined) return method === '$/cancel_request';
     const kind = method === ASK ? 'permission' : 'other';
-    return ++this.#requests[kind] <= MOST_REQUESTS[kind];
+    return ++this.#requests[kind] <= MAX_REQUESTS[kind];
   }
 
   #write(message: AnyMessage): void {

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Approval, Job, Question } from '../../../src/ports/harness.ts';
-import { type Asked, type Decision, Questions, type ToolRequest } from './wire.ts';
+import { type Decision, Questions, type ToolRequest, type UserQuestion } from './wire.ts';
 
 /** For these tools one input is the whole act. For any other, all of its input is. */
-const SUBJECTS = new Map([
+const SUBJECT_INPUTS = new Map([
   ['Bash', 'command'],
   ['Read', 'file_path'],
   ['Write', 'file_path'],
@@ -11,7 +11,7 @@ const SUBJECTS = new Map([
   ['NotebookEdit', 'notebook_path'],
 ]);
 
-const READERS = new Map([
+const READ_PATH_INPUTS = new Map([
   ['Read', 'file_path'],
   ['Grep', 'path'],
 ]);
@@ -19,8 +19,8 @@ const READERS = new Map([
 const GO_ON = 'Go on without it, and say what you could not do.';
 
 /** Whether the CLI may use a tool, this once. The host keeps "Always", where `new` can clear it. */
-export async function decide(request: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
-  if (request.tool_name === 'AskUserQuestion') return interview(request, job, withdrawn);
+export async function answerToolRequest(request: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
+  if (request.tool_name === 'AskUserQuestion') return askQuestions(request, job, withdrawn);
   const allow: Decision = { behavior: 'allow', updatedInput: request.input };
   if (readsGivenFile(request, job)) return allow;
 
@@ -34,13 +34,13 @@ export async function decide(request: ToolRequest, job: Job, withdrawn: AbortSig
 
 /** `--add-dir` would open the files next to it as well, and for writing too. */
 function readsGivenFile({ tool_name: tool, input }: ToolRequest, { files = [], directory }: Job): boolean {
-  const key = READERS.get(tool);
+  const key = READ_PATH_INPUTS.get(tool);
   const path = key && input[key];
   return typeof path === 'string' && files.some((file) => resolve(directory, file.path) === path);
 }
 
 function approvalOf({ tool_name: tool, input, decision_reason: reason }: ToolRequest): Approval {
-  const key = SUBJECTS.get(tool);
+  const key = SUBJECT_INPUTS.get(tool);
   const subject = key && input[key];
   return {
     // Outside the CLI's sandbox the same command is another act.
@@ -50,7 +50,7 @@ function approvalOf({ tool_name: tool, input, decision_reason: reason }: ToolReq
   };
 }
 
-async function interview({ input }: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
+async function askQuestions({ input }: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
   const answers: [question: string, answer: string][] = [];
   for (const asked of Questions.parse(input.questions)) {
     const answer = withdrawn.aborted ? undefined : await job.ask(questionOf(asked), withdrawn);
@@ -63,7 +63,7 @@ async function interview({ input }: ToolRequest, job: Job, withdrawn: AbortSigna
     : { behavior: 'deny', message: 'Nobody answered. Use your own judgement, and say what you assumed.' };
 }
 
-function questionOf({ question, options, multiSelect }: Asked): Question {
+function questionOf({ question, options, multiSelect }: UserQuestion): Question {
   const meanings = options.flatMap(({ label, description }) => (description ? [`${label}: ${description}`] : []));
   const hint = multiSelect ? ['To choose several, type them with commas between.'] : [];
   return { text: [question, ...meanings, ...hint].join('\n'), choices: options.map(({ label }) => label) };
