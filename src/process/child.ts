@@ -11,7 +11,7 @@ export interface ChildSpec {
   /** The whole environment: nothing is added to it. */
   env: Readonly<Record<string, string>>;
   mergeStderr: boolean;
-  onOutput(): void;
+  onOutput?(): void;
   /** Called only if it starts. Until `reaped` resolves, no other process can have this id. */
   onStart(pid: number, reaped: Promise<unknown>): void;
 }
@@ -19,20 +19,21 @@ export interface ChildSpec {
 /** Starts a process as the leader of a new session, which also keeps it away from the operator's terminal. */
 export function startChild(spec: ChildSpec): Child {
   // The system reports this as ENOENT too, which would read as a program that is not installed.
-  if (!existsSync(spec.directory)) return unstarted(Promise.resolve(`no such directory: ${spec.directory}`));
+  if (!existsSync(spec.directory)) return unstarted(`no such directory: ${spec.directory}`);
   try {
     return spawn(spec);
   } catch (error) {
-    return unstarted(Promise.resolve(messageOf(error)));
+    return unstarted(messageOf(error));
   }
 }
 
-export function unstarted(reason: Promise<string>): Child {
+/** A child that never started, and whose exit says why. */
+export function unstarted(reason: string | Promise<string>): Child {
   return {
     lines: Readable.from([]),
     write: (): void => {},
     endInput: (): void => {},
-    exit: reason.then((startError) => ({ startError, stderr: '' })),
+    exit: Promise.resolve(reason).then((startError) => ({ startError, stderr: '' })),
   };
 }
 

@@ -9,11 +9,6 @@ const DRAIN_MS = 250;
 /** More than the pipes can hold, so that all the process wrote is read, and a flooding descendant is not. */
 const DRAIN_CHARS = 2_000_000;
 
-export interface Pipes {
-  stdout: Readable;
-  stderr: Readable;
-}
-
 /** Reads a process's output in bounded memory: a process that outruns the reader of `lines` has to wait. */
 export class Output {
   readonly #pipes: readonly Readable[];
@@ -22,10 +17,10 @@ export class Output {
   #stderr = '';
   #readSinceExit: number | undefined;
 
-  constructor({ stdout, stderr }: Pipes, mergeStderr: boolean, onOutput: () => void) {
+  constructor({ stdout, stderr }: Record<'stdout' | 'stderr', Readable>, mergeStderr: boolean, onOutput?: () => void) {
     this.#pipes = [stdout, stderr];
     this.#closed = Promise.all(this.#pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve))));
-    for (const pipe of this.#pipes) pipe.setEncoding('utf8').on('data', () => onOutput());
+    for (const pipe of this.#pipes) pipe.setEncoding('utf8').on('data', () => onOutput?.());
     stderr.on('data', (chunk: string) => {
       this.#stderr = tail(this.#stderr + chunk, STDERR_CHARS);
     });

@@ -61,7 +61,7 @@ export class ProcessTree {
   }
 
   readonly launch: Launch = ({ command, env = {}, inherit = [], mergeStderr = false }: LaunchSpec): Child => {
-    if (this.#closed) return unstarted(Promise.resolve('the run has been stopped'));
+    if (this.#closed) return unstarted('the run has been stopped');
     const { purpose, marker, directory, hostEnv, secrets, onOutput } = this.#options;
     const credentials = purpose === 'delivery' ? GIT_CREDENTIALS : [];
     return startChild({
@@ -73,7 +73,7 @@ export class ProcessTree {
         [MARKER_VARIABLE]: marker,
       },
       mergeStderr,
-      onOutput: () => onOutput?.(),
+      onOutput,
       onStart: (pid, reaped) => void this.#follow(pid, reaped),
     });
   };

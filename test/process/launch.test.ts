@@ -21,6 +21,19 @@ describe('starting', () => {
   });
 
   test.each([
+    ['harness', 'unset'],
+    ['setup', 'unset'],
+    ['verify', 'unset'],
+    ['detection', 'unset'],
+    ['delivery', 'dummy-token'],
+  ] as const)("gives git's credentials only to a delivery: for %s, GH_TOKEN is %s", async (purpose, expected) => {
+    const tree = newTree({ purpose, hostEnv: { GH_TOKEN: 'dummy-token' } });
+    expect(await firstLine(tree.launch({ command: node("console.log(process.env.GH_TOKEN ?? 'unset')") }))).toBe(
+      expected,
+    );
+  });
+
+  test.each([
     ['a missing program', ['no-such-program'], /^ENOENT$/],
     ['a file that is no program', [import.meta.filename], /^EACCES$/],
     ['an argument that is too long', ['echo', 'x'.repeat(3_000_000)], /^E2BIG$/],

@@ -16,6 +16,7 @@ export function scratchDirectory(): string {
 /** A tree that sees nothing of the real environment but PATH, and is stopped when the test ends. */
 export function newTree(options: Partial<TreeOptions> = {}): ProcessTree {
   const tree = new ProcessTree({
+    purpose: 'harness',
     marker: randomUUID(),
     hostEnv: { PATH: process.env.PATH },
     secrets: [],

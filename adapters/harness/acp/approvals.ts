@@ -55,7 +55,7 @@ export class Approvals {
     const isAllowed = await unlessAborted(this.#job.approve(approval, withdrawn), withdrawn).catch(() => false);
     this.#waiting--;
     const open = this.#events.calls.get(call.id);
-    if (isAllowed && open) this.#events.calls.set({ ...open, allowed: act });
+    if (isAllowed && open) this.#events.calls.set(call.id, { ...open, allowed: act });
     return isAllowed;
   }
 

@@ -1,3 +1,5 @@
+import { BoundedMap } from '../shared/bounded-map.ts';
+import { shortPath } from '../shared/paths.ts';
 import type { ToolCall } from './wire.ts';
 
 /** What the updates about one tool call add up to. */
@@ -25,7 +27,7 @@ const NAMES = new Map([
   ['fetch', 'Fetch'],
 ]);
 const PATH_INPUTS = ['path', 'file_path', 'filePath', 'source', 'destination'];
-const MOST = { calls: 500, chars: 16_000_000 };
+const MAX_OPEN = { calls: 500, chars: 16_000_000 };
 
 export function mergeCall(before: Call | undefined, update: ToolCall): Call {
   const { toolCallId: id, kind, title, rawInput, locations, content } = update;
@@ -65,33 +67,12 @@ export function pathsOf({ paths, input }: Call): string[] {
 export function detailOf(call: Call, directory: string): string {
   if (call.kind === 'execute') return commandOf(call) ?? call.title;
   const paths = call.kind === 'search' ? [] : call.paths.length > 0 ? call.paths : pathsOf(call);
-  const local = paths.map((path) => (path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : path));
+  const local = paths.map((path) => shortPath(path, directory));
   const input = Object.values(call.input).find((value) => typeof value === 'string');
   return local.join(', ') || input || (call.title === nameOf(call) ? '' : call.title);
 }
 
-/** The calls that have not finished. The oldest are forgotten if an agent never finishes any. */
-export class OpenCalls {
-  readonly #calls = new Map<string, { call: Call; chars: number }>();
-  #chars = 0;
-
-  get(id: string): Call | undefined {
-    return this.#calls.get(id)?.call;
-  }
-
-  set(call: Call): void {
-    this.delete(call.id);
-    const chars = JSON.stringify(call).length;
-    this.#calls.set(call.id, { call, chars });
-    this.#chars += chars;
-    for (const id of this.#calls.keys()) {
-      if (this.#calls.size <= MOST.calls && this.#chars <= MOST.chars) break;
-      this.delete(id);
-    }
-  }
-
-  delete(id: string): void {
-    this.#chars -= this.#calls.get(id)?.chars ?? 0;
-    this.#calls.delete(id);
-  }
+/** For the calls that have not finished, by id. The oldest are dropped if an agent never finishes any. */
+export function newOpenCalls(): BoundedMap<Call> {
+  return new BoundedMap(MAX_OPEN.calls, MAX_OPEN.chars);
 }

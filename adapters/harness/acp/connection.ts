@@ -6,17 +6,18 @@ import {
   PROTOCOL_VERSION,
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
+import { TaskAbort } from '../../../src/model/failure.ts';
 import type { Child } from '../../../src/ports/harness.ts';
-import { Failure } from './preset.ts';
-import { type Envelope, InitializeResult, Notification, PermissionRequest, parseEnvelope } from './wire.ts';
+import { parseLine } from '../shared/parse.ts';
+import { Envelope, InitializeResult, Notification, PermissionRequest } from './wire.ts';
 
 const ASK = 'session/request_permission';
 /** Replies to an agent that does not read them would pile up in its input. No honest run comes near these. */
 const MAX_REQUESTS = { permission: 50_000, other: 5000 };
 
 export interface Listener {
-  update(notification: Notification): void;
-  permission(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse>;
+  onUpdate(notification: Notification): void;
+  onPermissionRequest(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse>;
   /** A line that is not part of the protocol. */
   onPlainLine(line: string): void;
 }
@@ -40,7 +41,7 @@ export class Connection {
     this.#listener = listener;
     this.#lines = child.lines[Symbol.asyncIterator]();
     this.#sdk = client({ name: 'threadlane' })
-      .onRequest(ASK, PermissionRequest, ({ params, signal }) => listener.permission(params, signal))
+      .onRequest(ASK, PermissionRequest, ({ params, signal }) => listener.onPermissionRequest(params, signal))
       .connect({
         // With no reading ahead, a message takes effect before the next is looked at, and a flood waits in the pipe.
         readable: new ReadableStream({ pull: (controller) => this.#pull(controller) }, { highWaterMark: 0 }),
@@ -58,7 +59,7 @@ export class Connection {
     const params = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
     const initialized = InitializeResult.safeParse(await this.agent.request('initialize', params)).data;
     if (initialized?.protocolVersion === PROTOCOL_VERSION) return initialized;
-    throw new Failure('harness_failed', `the agent does not speak version ${PROTOCOL_VERSION} of ACP`);
+    throw new TaskAbort('harness_failed', `the agent does not speak version ${PROTOCOL_VERSION} of ACP`);
   }
 
   /** Fails our open requests, withdraws the agent's, and tells the process to exit. */
@@ -76,7 +77,7 @@ export class Connection {
         this.#hasEnded = true;
         return controller.close();
       }
-      const message = parseEnvelope(line);
+      const message = parseLine(Envelope, line);
       if (!message) this.#listener.onPlainLine(line);
       else if (message.method === 'session/update') this.#update(message.params);
       else if (this.#isForSdk(message)) return controller.enqueue(message as AnyMessage);
@@ -85,7 +86,7 @@ export class Connection {
 
   #update(params: unknown): void {
     const notification = Notification.safeParse(params).data;
-    if (notification) this.#listener.update(notification);
+    if (notification) this.#listener.onUpdate(notification);
   }
 
   #isForSdk({ id, method }: Envelope): boolean {

@@ -1,35 +1,30 @@
 import type { HarnessSetup, Launch } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
+import { unlessAborted } from '../../../src/util/timers.ts';
+import { DETECT_MS } from '../shared/version.ts';
 import type { Listener } from './connection.ts';
 
-// A program that starts but gives no version counts as installed, so that a run can show what is wrong with it.
-
-const DETECT_MS = 30_000;
-
-const DEAF: Listener = {
-  update: () => {},
+const IGNORE_ALL: Listener = {
+  onUpdate: () => {},
   onPlainLine: () => {},
-  permission: async () => ({ outcome: { outcome: 'cancelled' } }),
+  onPermissionRequest: async () => ({ outcome: { outcome: 'cancelled' } }),
 };
 
-/** An unknown program may take `--version` for a task. The protocol's greeting starts nothing. */
+/** Like `detectVersion`, for an unknown program, which may take `--version` for a task. `initialize` starts no work. */
 export async function detectByInitialize(
   { command, args, env }: HarnessSetup,
   launch: Launch,
-  patienceMs: number = DETECT_MS,
+  timeoutMs: number = DETECT_MS,
 ): Promise<string | undefined> {
   const { Connection } = await import('./connection.ts');
   const child = launch({ command: [...command, ...args], env });
-  const connection = new Connection(child, DEAF);
-  const deadline = new Deadline();
-  deadline.set(patienceMs);
+  const connection = new Connection(child, IGNORE_ALL);
+  const timeout = AbortSignal.timeout(timeoutMs);
   try {
-    return (await Promise.race([connection.initialize(), deadline.passed]))?.agentInfo?.version ?? '';
+    return (await unlessAborted(connection.initialize(), timeout)).agentInfo?.version ?? '';
   } catch {
-    const exit = connection.hasEnded ? await Promise.race([child.exit, deadline.passed]) : undefined;
+    const exit = connection.hasEnded ? await unlessAborted(child.exit, timeout).catch(() => undefined) : undefined;
     return exit?.startError ? undefined : '';
   } finally {
-    deadline.clear();
     connection.close();
   }
 }

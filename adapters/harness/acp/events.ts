@@ -1,6 +1,6 @@
 import { ANSWER_CHARS, type Job } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { type Call, detailOf, mergeCall, nameOf, OpenCalls } from './calls.ts';
+import { type Call, detailOf, mergeCall, nameOf, newOpenCalls } from './calls.ts';
 import type { MessageChunk, ToolCall } from './wire.ts';
 
 /** MessageChunk arrive a few letters at a time, and nothing marks their end. */
@@ -8,7 +8,7 @@ const PAUSE_MS = 1000;
 
 /** Turns the agent's stream of fragments into whole events, and keeps its last message as the answer. */
 export class EventAssembler {
-  readonly calls = new OpenCalls();
+  readonly calls = newOpenCalls();
   readonly #job: Job;
   #message = '';
   #messageId: string | undefined;
@@ -59,7 +59,7 @@ export class EventAssembler {
       this.calls.delete(call.id);
       const hasOutput = update.content.some(({ type }) => type === 'content');
       this.#job.emit({ type: 'tool_done', id: call.id, output: hasOutput ? call.text : undefined });
-    } else this.calls.set(call);
+    } else this.calls.set(call.id, call);
     return call;
   }
 

@@ -1,9 +1,8 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import type { TaskFailure } from '../../../src/model/failure.ts';
+import { failureOf, type TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { clip, messageOf } from '../../../src/util/strings.ts';
+import { clip } from '../../../src/util/strings.ts';
 import { failureOfExit } from '../shared/failures.ts';
-import { Failure } from './preset.ts';
 import type { InitializeResult } from './wire.ts';
 
 const DETAIL_CHARS = 4000;
@@ -15,7 +14,7 @@ const LOGGED_OUT =
 const RATE_LIMITED =
   /\b(status|code|http)\W{0,3}429\b|rate[ _-]?limit|too many requests|resource[ _](has been )?exhausted|usage limit|quota[ _]exceeded|insufficient[ _]quota|exceeded your (current )?quota/i;
 
-const STOPS = new Map([
+const STOPS = new Map<string | undefined, string>([
   ['max_tokens', 'the agent stopped at its limit of tokens'],
   ['max_turn_requests', 'the agent stopped at its limit of turns'],
   ['refusal', 'the model refused to go on'],
@@ -30,8 +29,7 @@ export function failureOfText(text: string, status?: number): TaskFailure {
 }
 
 export function failureOfError(error: unknown, status?: number): TaskFailure {
-  if (error instanceof Failure) return error.failure;
-  if (!(error instanceof RequestError)) return { code: 'harness_failed', detail: messageOf(error) };
+  if (!(error instanceof RequestError)) return failureOf(error, 'harness_failed');
   const { details } = Object(error.data) as { details?: unknown };
   const text = [error.message, typeof details === 'string' && details].filter(Boolean).join(': ');
   // Gemini CLI uses the HTTP status as the error's code.
@@ -40,15 +38,13 @@ export function failureOfError(error: unknown, status?: number): TaskFailure {
 }
 
 export function failureOfStop(stopReason: string | undefined): TaskFailure | undefined {
-  const detail = STOPS.get(stopReason ?? '');
+  const detail = STOPS.get(stopReason);
   return detail === undefined ? undefined : { code: 'harness_failed', detail };
 }
 
-/** The process ended in the middle of a turn, or never started. */
-export function failureOfEarlyExit(program: string, exit: Exit | undefined): TaskFailure {
-  if (!exit || exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const failure = failureOfExit(program, exit);
-  return LOGGED_OUT.test(exit.stderr) ? { ...failure, code: 'not_logged_in' } : failure;
+export function failureOfEarlyExit(command: readonly string[], exit: Exit | undefined): TaskFailure {
+  const failure = failureOfExit(command, exit);
+  return exit && exit.code !== 0 && LOGGED_OUT.test(exit.stderr) ? { ...failure, code: 'not_logged_in' } : failure;
 }
 
 /** The command in an agent's own advice, such as "Run `kimi login` in the terminal". */

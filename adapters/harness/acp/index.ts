@@ -1,4 +1,4 @@
-import type { Harness, HarnessSetup, Job, Launch, Outcome } from '../../../src/ports/harness.ts';
+import type { Harness, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { geminiPreset } from './gemini/preset.ts';
 import { genericPreset } from './generic.ts';
 import { openCodePreset } from './opencode/preset.ts';
@@ -20,10 +20,8 @@ export function createGeminiHarness(setup: HarnessSetup): Harness {
 
 function harnessOf(preset: Preset): Harness {
   return {
-    abilities: preset.abilities,
-    detect: (launch: Launch): Promise<string | undefined> => preset.detect(launch),
+    ...preset,
     // Every bot looks for these agents at its start, and only a run needs the SDK.
     run: async (job: Job): Promise<Outcome> => (await import('./run.ts')).runAgent(preset, job),
-    takeover: preset.takeover,
   };
 }

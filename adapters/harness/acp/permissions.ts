@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type { Approval, Job } from '../../../src/ports/harness.ts';
+import { quotePath } from '../shared/paths.ts';
 import { type Call, commandOf, nameOf, pathsOf } from './calls.ts';
 import { isSameDirectory, segmentsInside } from './paths.ts';
 
@@ -34,7 +35,7 @@ export function approvalOf(call: Call, directory: string, place?: string): Appro
   if (command === undefined || call.kind !== 'execute') return { tool: nameOf(call), subject: subjectOf(call), reason };
   // The same command is another act in another directory.
   const where = [workdir, cwd, place].find((each) => typeof each === 'string');
-  const subject = !where || isSameDirectory(where, directory) ? command : `cd ${quoted(where)} && ${command}`;
+  const subject = !where || isSameDirectory(where, directory) ? command : `cd ${quotePath(where)} && ${command}`;
   // Arguments, a host or an environment are as much a part of the act.
   const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS_INPUTS.includes(key));
   const more = rest.length > 0 ? `\n# with ${JSON.stringify(Object.fromEntries(rest))}` : '';
@@ -63,8 +64,4 @@ function hasInput({ input }: Call): boolean {
 function isToolOf(server: string, { kind, title }: Call): boolean {
   const name = title.replace(/^mcp[_.]+/, '');
   return kind === 'other' && name.startsWith(server) && /^[_./:]+[\w-]+$/.test(name.slice(server.length));
-}
-
-function quoted(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
 }

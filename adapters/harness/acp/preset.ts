@@ -1,8 +1,19 @@
-import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
-import type { Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+import type { Abilities, Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
 import type { Call } from './calls.ts';
 import type { PromptResult } from './wire.ts';
+
+/** What the protocol itself offers. A preset adds what its agent is known to do besides. */
+export const ACP_ABILITIES: Abilities = {
+  // An agent that turns out not to resume reports a lost conversation, and the host starts afresh with a summary.
+  resume: true,
+  tiedToDirectory: true,
+  readonly: false,
+  cost: false,
+  budget: false,
+  approvals: true,
+  tools: true,
+};
 
 /** What the protocol leaves open about an agent. */
 export interface Preset extends Pick<Harness, 'abilities' | 'detect' | 'takeover'> {
@@ -48,13 +59,3 @@ export interface ConversationRecord {
 }
 
 export type Totals = Pick<Usage, 'costUsd' | 'inputTokens' | 'outputTokens'>;
-
-/** Ends a run with a failure that needs no further reading. */
-export class Failure extends Error {
-  readonly failure: TaskFailure;
-
-  constructor(code: TaskFailure['code'], detail: string) {
-    super(detail);
-    this.failure = { code, detail };
-  }
-}

@@ -1,22 +1,23 @@
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import type { TaskFailure } from '../../../src/model/failure.ts';
+import { TaskAbort, type TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
+import { unlessAborted } from '../../../src/util/timers.ts';
+import { CANCELLED } from '../shared/failures.ts';
+import { Stopper } from '../shared/stopper.ts';
 import { Approvals, UNANSWERED } from './approvals.ts';
 import { Connection } from './connection.ts';
 import { EventAssembler } from './events.ts';
 import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, loginCommandOf } from './failures.ts';
 import { isSameDirectory } from './paths.ts';
-import { Failure, type Preset, type RunPlan } from './preset.ts';
+import type { Preset, RunPlan } from './preset.ts';
 import { blocksOf } from './prompt.ts';
 import { openSession } from './session.ts';
 import { configure, modelAndEffortOf } from './settings.ts';
-import { type Meter, NOTHING, totalsOf, usageOf, withUpdate } from './usage.ts';
+import { UsageCounter } from './usage.ts';
 import { type Notification, type PermissionRequest, PromptResult } from './wire.ts';
 
 /** How long the agent has to end a cancelled turn, and then to exit, before the run leaves it to the host. */
-const PATIENCE = { cancelMs: 2500, exitMs: 2000 };
-const CANCELLED: Outcome = { answer: '', failure: { code: 'cancelled' } };
+const TIMEOUTS = { cancelMs: 2500, exitMs: 2000 };
 
 export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
   if (job.signal.aborted) return CANCELLED;
@@ -42,49 +43,41 @@ class AcpRun {
   readonly #events: EventAssembler;
   readonly #approvals: Approvals;
   readonly #remedies: Partial<Record<TaskFailure['code'], string>>;
-  readonly #stopped = new AbortController();
-  readonly #givenUp = new Deadline();
-  #meter: Meter;
+  readonly #withdrawal = new AbortController();
+  readonly #stopper: Stopper;
+  readonly #usage: UsageCounter;
   /** The session, once it has the prompt. Whatever comes earlier is the history of a resumed conversation. */
   #promptedSession: string | undefined;
   #isWorking = false;
-  #stopReason: TaskFailure | undefined;
   #lastApiError: string | undefined;
 
   constructor(preset: Preset, plan: RunPlan, job: Job) {
     this.#plan = plan;
     this.#job = job;
     this.#remedies = { not_installed: preset.install, not_logged_in: preset.logIn };
-    this.#meter = { start: job.conversation === undefined ? NOTHING : {}, now: {} };
+    this.#usage = new UsageCounter(job.conversation !== undefined);
+    this.#stopper = new Stopper(job.signal, () => this.#windDown());
     this.#events = new EventAssembler(job);
     this.#approvals = new Approvals(job, plan, this.#events);
     this.#child = job.launch(plan.spec);
     this.#connection = new Connection(this.#child, {
-      update: (notification) => this.#onUpdate(notification),
-      permission: (request, withdrawn) => this.#answer(request, withdrawn),
+      onUpdate: (notification) => this.#onUpdate(notification),
+      onPermissionRequest: (request, withdrawn) => this.#answer(request, withdrawn),
       onPlainLine: (line) => this.#onPlainLine(line),
     });
   }
 
   async finish(): Promise<Outcome> {
-    const cancel = (): void => this.#stop({ code: 'cancelled' });
-    this.#job.signal.addEventListener('abort', cancel);
-    const talk = this.#prompt().catch((error: unknown) => this.#failureOf(error));
-    const found = await Promise.race([talk, this.#givenUp.passed]);
-    this.#job.signal.removeEventListener('abort', cancel);
-    this.#givenUp.clear();
+    const prompting = this.#prompt().catch((error: unknown) => this.#failureOf(error));
+    const found = await this.#stopper.wait((givenUp) => unlessAborted(prompting, givenUp));
     this.#isWorking = false;
     const answer = this.#events.finish();
     await this.#emitFinalUsage();
 
     this.#connection.close();
-    const exited = new Deadline();
-    exited.set(PATIENCE.exitMs);
-    const exit = await Promise.race([this.#child.exit, exited.passed]);
-    exited.clear();
-
-    const program = this.#plan.spec.command[0] ?? '';
-    const failure = this.#stopReason ?? (found === 'silence' ? failureOfEarlyExit(program, exit) : found);
+    const exit = await unlessAborted(this.#child.exit, AbortSignal.timeout(TIMEOUTS.exitMs)).catch(() => undefined);
+    const { command } = this.#plan.spec;
+    const failure = this.#stopper.failure ?? (found === 'exited' ? failureOfEarlyExit(command, exit) : found);
     const remedy = failure && this.#remedies[failure.code];
     return failure ? { answer, failure: remedy ? { ...failure, remedy } : failure } : { answer };
   }
@@ -99,63 +92,53 @@ class AcpRun {
     const session = await configure(agent, opened, job, plan);
     job.emit({ type: 'session', conversation: sessionId, ...modelAndEffortOf(session) });
     const prompt = await blocksOf(job, plan, initialized);
-    this.#stopped.signal.throwIfAborted();
+    this.#withdrawal.signal.throwIfAborted();
 
     this.#promptedSession = sessionId;
     this.#isWorking = true;
     const result = PromptResult.parse(await agent.request('session/prompt', { sessionId, prompt }));
     this.#isWorking = false;
-    this.#count(result);
+    if (result.usage && !plan.readConversation) this.#usage.onResult(result.usage, plan.countsPerPrompt);
     const model = plan.modelOf?.(result);
     if (model) job.emit({ type: 'session', model });
     return failureOfStop(result.stopReason);
   }
 
   async #checkResumed(sessionId: string): Promise<void> {
-    this.#meter = { ...this.#meter, start: this.#meter.now };
+    this.#usage.start = this.#usage.now;
     if (!this.#plan.readConversation) return;
     const record = await this.#plan.readConversation(sessionId);
     // The agent would work in the directory where the conversation began, whichever it is given now.
-    if (!record) throw new Failure('conversation_lost', 'the agent did not say which directory it belongs to');
+    if (!record) throw new TaskAbort('conversation_lost', 'the agent did not say which directory it belongs to');
     if (!isSameDirectory(record.directory, this.#job.directory)) {
-      throw new Failure('conversation_lost', `it belongs to another directory: ${record.directory}`);
+      throw new TaskAbort('conversation_lost', `it belongs to another directory: ${record.directory}`);
     }
-    this.#meter = { ...this.#meter, start: record.totals };
-  }
-
-  #count({ usage }: PromptResult): void {
-    if (!usage || this.#plan.readConversation) return;
-    const { start, now } = this.#meter;
-    this.#meter = {
-      ...this.#meter,
-      start: this.#plan.countsPerPrompt ? { ...NOTHING, costUsd: start.costUsd } : start,
-      now: { ...now, ...totalsOf(usage) },
-    };
+    this.#usage.start = record.totals;
   }
 
   async #emitFinalUsage(): Promise<void> {
     if (this.#promptedSession === undefined) return;
     const record = this.#connection.hasEnded ? undefined : await this.#plan.readConversation?.(this.#promptedSession);
-    if (record) this.#meter = { ...this.#meter, now: record.totals };
+    if (record) this.#usage.now = record.totals;
     this.#emitUsage();
   }
 
   #emitUsage(): void {
-    const usage = usageOf(this.#meter);
+    const usage = this.#usage.ofThisRun();
     if (Object.keys(usage).length > 0) this.#job.emit({ type: 'usage', usage });
   }
 
   /** `silence` if the process went without a word, which only its exit can explain. */
-  async #failureOf(error: unknown): Promise<TaskFailure | 'silence'> {
+  async #failureOf(error: unknown): Promise<TaskFailure | 'exited'> {
     this.#isWorking = false;
-    if (this.#connection.hasEnded && !(error instanceof RequestError || error instanceof Failure)) return 'silence';
-    if (this.#promptedSession === undefined || this.#stopReason) return failureOfError(error);
+    if (this.#connection.hasEnded && !(error instanceof RequestError || error instanceof TaskAbort)) return 'exited';
+    if (this.#promptedSession === undefined || this.#stopper.isStopped) return failureOfError(error);
     return failureOfError(error, await this.#plan.statusOfFailure?.(this.#promptedSession));
   }
 
   #onUpdate({ sessionId, update }: Notification): void {
     if (sessionId !== (this.#promptedSession ?? this.#job.conversation)) return;
-    if (update.sessionUpdate === 'usage_update') this.#meter = withUpdate(this.#meter, update);
+    if (update.sessionUpdate === 'usage_update') this.#usage.onUpdate(update);
     if (!this.#isWorking) return;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
@@ -177,31 +160,29 @@ class AcpRun {
   }
 
   async #answer(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
-    if (!this.#isWorking || this.#stopReason) return UNANSWERED;
-    return this.#approvals.answer(request, AbortSignal.any([withdrawn, this.#stopped.signal]));
+    if (!this.#isWorking || this.#stopper.isStopped) return UNANSWERED;
+    return this.#approvals.answer(request, AbortSignal.any([withdrawn, this.#withdrawal.signal]));
   }
 
   #onPlainLine(line: string): void {
     if (!this.#plan.asksToLogIn?.(line)) this.#onApiError(this.#plan.apiErrorInLine?.(line));
-    else this.#stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
+    else this.#stopper.stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
   }
 
   /** The agent would go on trying for minutes, also where it takes a person or a long wait. */
   #onApiError(text: string | undefined): void {
-    if (text === undefined || text === this.#lastApiError || !this.#isWorking || this.#stopReason) return;
+    if (text === undefined || text === this.#lastApiError || !this.#isWorking || this.#stopper.isStopped) return;
     this.#lastApiError = text;
     const failure = failureOfText(text);
-    if (failure.code !== 'harness_failed') this.#stop(failure);
+    if (failure.code !== 'harness_failed') this.#stopper.stop(failure);
     else this.#job.emit({ type: 'notice', text: `A request to the model failed: ${failure.detail}` });
   }
 
   /** Only the protocol's cancel ends the commands that the agent has started. */
-  #stop(reason: TaskFailure): void {
-    if (this.#stopReason) return;
-    this.#stopReason = reason;
+  #windDown(): number {
     const sessionId = this.#isWorking ? this.#promptedSession : undefined;
     if (sessionId !== undefined) this.#connection.agent.notify('session/cancel', { sessionId }).catch(() => {});
-    this.#stopped.abort();
-    this.#givenUp.set(sessionId === undefined ? 0 : PATIENCE.cancelMs);
+    this.#withdrawal.abort();
+    return sessionId === undefined ? 0 : TIMEOUTS.cancelMs;
   }
 }

@@ -1,7 +1,7 @@
 import { type ClientContext, type McpServer, RequestError } from '@agentclientprotocol/sdk';
+import { TaskAbort } from '../../../src/model/failure.ts';
 import type { Job } from '../../../src/ports/harness.ts';
 import { failureOfError } from './failures.ts';
-import { Failure } from './preset.ts';
 import { type InitializeResult, Session } from './wire.ts';
 
 export type OpenSession = Session & { sessionId: string };
@@ -12,19 +12,21 @@ export async function openSession(agent: ClientContext, job: Job, initialized: I
   const { conversation: sessionId } = job;
   if (sessionId === undefined) {
     const session = Session.parse(await agent.request('session/new', place));
-    if (!session.sessionId) throw new Failure('harness_failed', 'the agent started no session');
+    if (!session.sessionId) throw new TaskAbort('harness_failed', 'the agent started no session');
     return { ...session, sessionId: session.sessionId };
   }
 
   const { loadSession, sessionCapabilities } = initialized.agentCapabilities ?? {};
   const method = sessionCapabilities?.resume ? 'session/resume' : loadSession && 'session/load';
-  if (!method) throw new Failure('conversation_lost', 'the agent cannot resume a conversation');
+  if (!method) throw new TaskAbort('conversation_lost', 'the agent cannot resume a conversation');
   try {
     return { ...Session.parse(await agent.request(method, { ...place, sessionId })), sessionId };
   } catch (error) {
     // No two agents have the same error for an unknown id.
-    const { code, detail = '' } = failureOfError(error);
-    throw error instanceof RequestError && code === 'harness_failed' ? new Failure('conversation_lost', detail) : error;
+    const { code, detail } = failureOfError(error);
+    throw error instanceof RequestError && code === 'harness_failed'
+      ? new TaskAbort('conversation_lost', detail)
+      : error;
   }
 }
 

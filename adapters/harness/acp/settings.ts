@@ -1,6 +1,7 @@
 import { type ClientContext, RequestError } from '@agentclientprotocol/sdk';
+import { TaskAbort } from '../../../src/model/failure.ts';
 import type { Job } from '../../../src/ports/harness.ts';
-import { Failure, type RunPlan } from './preset.ts';
+import type { RunPlan } from './preset.ts';
 import type { OpenSession } from './session.ts';
 import { type Choice, Session, type Setting } from './wire.ts';
 
@@ -29,7 +30,8 @@ export async function configure(
     if (choice === undefined) continue;
     const changed = await change(agent, session, subject, choice).catch(unlessRefused);
     if (changed) session = changed;
-    else if (subject === 'mode') throw new Failure('harness_failed', 'the agent did not take the permission settings');
+    else if (subject === 'mode')
+      throw new TaskAbort('harness_failed', 'the agent did not take the permission settings');
     else job.emit({ type: 'notice', text: `Could not set the ${subject} to ${choice}, so the agent chose its own.` });
   }
   return session;

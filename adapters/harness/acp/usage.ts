@@ -1,38 +1,41 @@
 import type { Usage } from '../../../src/model/task.ts';
+import { contextShareOf } from '../shared/usage.ts';
 import type { Totals } from './preset.ts';
 import type { Tokens, UsageUpdate } from './wire.ts';
 
-export const NOTHING: Totals = { costUsd: 0, inputTokens: 0, outputTokens: 0 };
+const ZERO: Totals = { costUsd: 0, inputTokens: 0, outputTokens: 0 };
 
 /** Agents count by conversation. This run's share of a figure is known only if its value at the start is. */
-export interface Meter {
+export class UsageCounter {
   start: Totals;
-  now: Totals;
-  contextShare?: number;
-}
+  now: Totals = {};
+  #contextShare: number | undefined;
 
-export function withUpdate(meter: Meter, { used, size, cost }: UsageUpdate): Meter {
-  return {
-    ...meter,
-    now: { ...meter.now, costUsd: cost?.amount ?? meter.now.costUsd },
-    contextShare: used > 0 && size > 0 ? Math.min(1, used / size) : meter.contextShare,
-  };
-}
-
-export function totalsOf(tokens: Tokens): Totals {
-  const { inputTokens, outputTokens, totalTokens, thoughtTokens, cachedReadTokens, cachedWriteTokens } = tokens;
-  // Agents disagree on what the input and the output include. The total shows what was counted apart.
-  const cached = cachedReadTokens + cachedWriteTokens;
-  const isCacheApart = totalTokens >= inputTokens + outputTokens + cached;
-  return { inputTokens: inputTokens + (isCacheApart ? cached : 0), outputTokens: outputTokens + thoughtTokens };
-}
-
-/** A figure of zero is left out too: it is what agents report for a model whose price they do not know. */
-export function usageOf({ start, now, contextShare }: Meter): Usage {
-  const usage: Usage = contextShare === undefined ? {} : { contextShare };
-  for (const key of ['costUsd', 'inputTokens', 'outputTokens'] as const) {
-    const [before, after] = [start[key], now[key]];
-    if (before !== undefined && after !== undefined && after > before) usage[key] = after - before;
+  constructor(isResumed: boolean) {
+    this.start = isResumed ? {} : ZERO;
   }
-  return usage;
+
+  onUpdate({ used, size, cost }: UsageUpdate): void {
+    if (cost) this.now = { ...this.now, costUsd: cost.amount };
+    if (used > 0) this.#contextShare = contextShareOf(used, size) ?? this.#contextShare;
+  }
+
+  onResult(tokens: Tokens, isPerPrompt: boolean | undefined): void {
+    const { inputTokens: input, outputTokens: output, totalTokens, thoughtTokens } = tokens;
+    // Agents disagree on whether the input includes cached tokens. The total shows whether they were counted apart.
+    const cached = tokens.cachedReadTokens + tokens.cachedWriteTokens;
+    const inputTokens = totalTokens >= input + output + cached ? input + cached : input;
+    this.now = { ...this.now, inputTokens, outputTokens: output + thoughtTokens };
+    if (isPerPrompt) this.start = { ...ZERO, costUsd: this.start.costUsd };
+  }
+
+  /** A figure of zero is left out too: it is what agents report for a model whose price they do not know. */
+  ofThisRun(): Usage {
+    const usage: Usage = this.#contextShare === undefined ? {} : { contextShare: this.#contextShare };
+    for (const key of ['costUsd', 'inputTokens', 'outputTokens'] as const) {
+      const [before, after] = [this.start[key], this.now[key]];
+      if (before !== undefined && after !== undefined && after > before) usage[key] = after - before;
+    }
+    return usage;
+  }
 }

@@ -1,23 +1,9 @@
 import { z } from 'zod';
+import { count, ifValid, text, validItems } from '../shared/parse.ts';
 
 // What agents send, as far as the adapter cares. The SDK's own schemas refuse a whole message for one unknown part.
 
-/** A field whose form may change without costing us the message around it. */
-function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
-  return schema.optional().catch(undefined);
-}
-
-/** A list without the items that we do not know. Anything else is an empty list. */
-function validItems<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z
-    .array(ifValid(item))
-    .catch([])
-    .transform((items) => items.filter((each) => each !== undefined));
-}
-
-const text = ifValid(z.string());
 const flag = ifValid(z.boolean());
-const count = z.number().catch(0);
 const fields = ifValid(z.record(z.string(), z.unknown()));
 const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
 
@@ -113,7 +99,6 @@ const Update = z.discriminatedUnion('sessionUpdate', [
   z.object({ sessionUpdate: z.literal('agent_thought_chunk'), content: TextBlock }),
   z.object({ sessionUpdate: z.literal('config_option_update'), configOptions: validItems(Setting) }),
 ]);
-export type Update = z.infer<typeof Update>;
 
 export const Notification = z.object({ sessionId: z.string(), update: Update });
 export type Notification = z.infer<typeof Notification>;
@@ -125,19 +110,9 @@ export const PermissionRequest = z.object({
 export type PermissionRequest = z.infer<typeof PermissionRequest>;
 
 /** The limits keep our replies small, since a reply repeats both the id and an unknown method. */
-const Envelope = z.looseObject({
+export const Envelope = z.looseObject({
   jsonrpc: z.literal('2.0'),
   id: z.union([z.number(), z.string().max(200)]).optional(),
   method: z.string().max(200).optional(),
 });
 export type Envelope = z.infer<typeof Envelope>;
-
-/** `undefined` for a line that is not a JSON-RPC message. */
-export function parseEnvelope(line: string): Envelope | undefined {
-  if (!/^\s*\{/.test(line)) return undefined;
-  try {
-    return Envelope.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
-}

@@ -17,16 +17,13 @@ export function failureOfResult({ is_error: failed, error, subtype }: Result): T
   return failed ? failureOfText(error || subtype || 'Amp gave no reason') : undefined;
 }
 
-/** The process ended without a result, or never started. */
-export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
-  if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const failure = failureOfExit(program, exit);
-  if (failure.code === 'not_installed') return { ...failure, remedy: INSTALL };
-  return failureOfText(failure.detail ?? '');
+export function failureOfEarlyExit(command: readonly string[], exit: Exit | undefined): TaskFailure {
+  const failure = failureOfExit(command, exit, INSTALL);
+  return failure.code === 'harness_failed' && failure.detail ? failureOfText(failure.detail) : failure;
 }
 
 /** The host answers a lost conversation by running the prompt again, which is safe only if nothing has run yet. */
-export function onceStarted(failure: TaskFailure): TaskFailure {
+export function withoutRerun(failure: TaskFailure): TaskFailure {
   return failure.code === 'conversation_lost' ? { ...failure, code: 'harness_failed' } : failure;
 }
 

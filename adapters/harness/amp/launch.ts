@@ -1,4 +1,8 @@
+import { join } from 'node:path';
 import type { HarnessSetup, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+
+/** Amp takes settings only from a file. */
+export const SETTINGS_FILE = 'settings.json';
 
 /** `--no-ide` keeps the file that is open in the operator's editor out of the prompt. */
 const PROTOCOL = ['--execute', '--stream-json', '--no-ide'];
@@ -10,7 +14,7 @@ export function isThreadId(conversation: string): boolean {
   return /^T-[\w-]+$/.test(conversation);
 }
 
-export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, settingsPath?: string): LaunchSpec {
+export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, settingsFolder?: string): LaunchSpec {
   return {
     // For a flag with one value the later one wins: the operator may change the visibility, but not what follows.
     command: [
@@ -19,7 +23,7 @@ export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, set
       ...args.filter((arg) => job.permission !== 'readonly' || arg !== '--dangerously-allow-all'),
       ...PROTOCOL,
       ...(job.permission === 'danger' ? ['--dangerously-allow-all'] : []),
-      ...(settingsPath ? [`--settings-file=${settingsPath}`] : []),
+      ...(settingsFolder ? [`--settings-file=${join(settingsFolder, SETTINGS_FILE)}`] : []),
       // Amp has no choice of model but its mode.
       ...(job.model ? [`--mode=${job.model}`] : []),
     ],

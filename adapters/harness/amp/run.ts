@@ -1,81 +1,76 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
-import { readUntil } from '../../../src/process/read.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
-import { eventsOfBlocks } from '../shared/anthropic.ts';
+import { eventsOfBlocks, inputTokensOf } from '../shared/anthropic.ts';
+import { CANCELLED } from '../shared/failures.ts';
 import { parseLine } from '../shared/parse.ts';
-import { failureOfEarlyExit, failureOfPlainLine, failureOfResult, onceStarted } from './failures.ts';
-import { isThreadId, launchSpecOf } from './launch.ts';
-import { type SettingsFile, settingsOf, writeSettings } from './settings.ts';
-import { usageAfter } from './usage.ts';
-import { Message } from './wire.ts';
+import { Stopper } from '../shared/stopper.ts';
+import { makeTempFolder, removeTempFolder } from '../shared/temp-folder.ts';
+import { addUsage, contextShareOf } from '../shared/usage.ts';
+import { failureOfEarlyExit, failureOfPlainLine, failureOfResult, withoutRerun } from './failures.ts';
+import { isThreadId, launchSpecOf, SETTINGS_FILE } from './launch.ts';
+import { settingsOf } from './settings.ts';
+import { type Assistant, Message, type Result } from './wire.ts';
 
 export async function runAmp(setup: HarnessSetup, job: Job, exitMs: number): Promise<Outcome> {
   if (job.conversation !== undefined && !isThreadId(job.conversation)) {
     return failed({ code: 'conversation_lost', detail: `${job.conversation} is not the id of an Amp thread` });
   }
+  if (job.signal.aborted) return CANCELLED;
   const settings = settingsOf(setup, job.permission);
-  let file: SettingsFile | undefined;
+  let folder: string | undefined;
   try {
-    file = settings && (await writeSettings(settings));
+    folder = settings && makeTempFolder('amp', { [SETTINGS_FILE]: JSON.stringify(settings) });
   } catch (error) {
     return failed({ code: 'harness_failed', detail: `Amp's settings could not be written: ${messageOf(error)}` });
   }
-  if (job.signal.aborted) {
-    await file?.remove();
-    return failed({ code: 'cancelled' });
-  }
 
   if (job.effort) job.emit({ type: 'notice', text: 'Amp has no setting for effort. Give its mode as the model.' });
-  const child = job.launch(launchSpecOf(setup, job, file?.path));
-  // Not when the run returns: the process may outlive that, and must not be left without its rules.
-  void child.exit.then(file?.remove);
+  const child = job.launch(launchSpecOf(setup, job, folder));
+  // The settings stay until the process exits: it may outlive the run, and must not be left without its rules.
+  void child.exit.then(() => removeTempFolder(folder));
   child.write(job.prompt);
   child.endInput();
-  return follow(child, setup.command[0] ?? '', job, exitMs);
+  return readOutcome(child, setup.command, job, exitMs);
 }
 
-async function follow(child: Child, program: string, job: Job, exitMs: number): Promise<Outcome> {
-  const deadline = new Deadline();
-  let ending: Outcome | undefined;
+async function readOutcome(child: Child, command: readonly string[], job: Job, exitMs: number): Promise<Outcome> {
+  let result: Result | undefined;
   let usage: Usage = {};
-  const end = (outcome: Outcome, waitMs: number): void => {
-    if (ending) return;
-    ending = outcome;
-    deadline.set(waitMs);
-  };
+  // There is no protocol to cancel through, so the only wait is for Amp to exit after its result.
+  const stopper = new Stopper(job.signal, () => (result ? exitMs : 0));
 
-  const hear = (line: string): void => {
+  const exit = await stopper.read(child, (line) => {
     const message = parseLine(Message, line);
     if (!message) {
       const failure = failureOfPlainLine(line);
-      if (failure) end(failed(failure), 0);
+      if (failure) stopper.stop(failure);
     } else if (message.type === 'system') {
       job.emit({ type: 'session', conversation: message.session_id });
     } else if (message.type === 'result') {
-      const failure = failureOfResult(message);
-      end(failure ? failed(failure) : { answer: clip(message.result ?? '', ANSWER_CHARS) }, exitMs);
+      result ??= message;
+      stopper.stop(failureOfResult(message));
     } else {
       for (const event of eventsOfBlocks(message.message.content, job.directory)) job.emit(event);
       if (message.type !== 'assistant') return;
-      usage = usageAfter(usage, message);
+      // The replies are added up, because the result of a continued thread counts its earlier turns too.
+      usage = addUsage(usage, usageOf(message));
       job.emit({ type: 'usage', usage });
     }
-  };
+  });
 
-  // There is no protocol to cancel through, and so nothing to wait for.
-  const cancel = (): void => end(failed({ code: 'cancelled' }), 0);
-  job.signal.addEventListener('abort', cancel);
-  try {
-    const exit = await readUntil(child, deadline.passed, hear);
-    const outcome = ending ?? failed(failureOfEarlyExit(program, exit ?? (await child.exit)));
-    return outcome.failure && usage.turns ? failed(onceStarted(outcome.failure)) : outcome;
-  } finally {
-    job.signal.removeEventListener('abort', cancel);
-    deadline.clear();
-  }
+  if (result && !stopper.failure) return { answer: clip(result.result ?? '', ANSWER_CHARS) };
+  const failure = stopper.failure ?? failureOfEarlyExit(command, exit);
+  return failed(usage.turns ? withoutRerun(failure) : failure);
+}
+
+function usageOf({ parent_tool_use_id: isSubagent, message: { usage } }: Assistant): Usage {
+  const turns = isSubagent ? 0 : 1;
+  if (!usage) return { turns };
+  const inputTokens = inputTokensOf(usage);
+  const contextShare = isSubagent ? undefined : contextShareOf(inputTokens, usage.max_tokens);
+  return { turns, inputTokens, outputTokens: usage.output_tokens, contextShare };
 }
 
 function failed(failure: TaskFailure): Outcome {

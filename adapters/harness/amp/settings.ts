@@ -1,6 +1,3 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Permission } from '../../../src/model/task.ts';
 import type { HarnessSetup } from '../../../src/ports/harness.ts';
 
@@ -36,24 +33,4 @@ export function settingsOf({ args, env }: HarnessSetup, permission: Permission):
       { tool: '*', action: 'reject', message: REFUSAL },
     ],
   };
-}
-
-export interface SettingsFile {
-  path: string;
-  /** Never rejects. */
-  remove(): Promise<void>;
-}
-
-/** Amp takes settings only from a file. This one is outside both the lane and the user's configuration. */
-export async function writeSettings(settings: object): Promise<SettingsFile> {
-  const directory = await mkdtemp(join(tmpdir(), 'threadlane-amp-'));
-  const path = join(directory, 'settings.json');
-  const remove = (): Promise<void> => rm(directory, { recursive: true, force: true }).catch(() => {});
-  try {
-    await writeFile(path, JSON.stringify(settings));
-  } catch (error) {
-    await remove();
-    throw error;
-  }
-  return { path, remove };
 }

@@ -1,9 +1,7 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
-import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../shared/failures.ts';
 import type { Result, Retry } from './wire.ts';
 
-const INSTALL = 'npm install -g @anthropic-ai/claude-code';
+export const INSTALL = 'npm install -g @anthropic-ai/claude-code';
 const LOG_IN = 'claude auth login';
 /** The CLI has one wording for an unknown UUID, and another for any other text. */
 const UNKNOWN_CONVERSATION = /No conversation found|--resume requires a valid session/;
@@ -35,13 +33,6 @@ export function failureOfResult(result: Result, context: FailureContext): TaskFa
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
   if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
   return failureOfApi(detail, context);
-}
-
-/** The process ended in the middle of a turn, or never started. */
-export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
-  if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const failure = failureOfExit(program, exit);
-  return failure.code === 'not_installed' ? { ...failure, remedy: INSTALL } : failure;
 }
 
 function failureOfApi(detail: string | undefined, { apiError, keySource }: FailureContext): TaskFailure {

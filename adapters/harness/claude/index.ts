@@ -1,4 +1,5 @@
 import type { Harness, HarnessSetup, Job, Launch, Outcome } from '../../../src/ports/harness.ts';
+import { CANCELLED } from '../shared/failures.ts';
 import { detectVersion } from '../shared/version.ts';
 import { imagesOf } from './images.ts';
 import { ClaudeRun, TIMEOUTS, type Timeouts } from './run.ts';
@@ -15,6 +16,6 @@ export function createClaudeHarness(setup: HarnessSetup, timeouts: Timeouts = TI
 
 async function run(setup: HarnessSetup, job: Job, timeouts: Timeouts): Promise<Outcome> {
   const images = await imagesOf(job);
-  if (job.signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
+  if (job.signal.aborted) return CANCELLED;
   return new ClaudeRun(setup, job, timeouts).finish(images);
 }

@@ -2,6 +2,8 @@ import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
+import { inputTokensOf } from '../shared/anthropic.ts';
+import { addUsage, contextShareOf } from '../shared/usage.ts';
 import { type FailureContext, failureOfResult, failureOfRetry } from './failures.ts';
 import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
 
@@ -51,7 +53,7 @@ export function isFinished({ working, busy, background }: Progress): boolean {
 }
 
 function afterReply(progress: Progress, { error, message: { usage } }: Assistant): Progress {
-  const tokens = usage && usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  const tokens = usage && inputTokensOf(usage);
   return { ...progress, apiError: error, contextTokens: tokens || progress.contextTokens };
 }
 
@@ -66,23 +68,17 @@ function afterResult(progress: Progress, result: Result): Progress {
   };
 }
 
-function usageAfter({ usage, resumed, model = '', contextTokens }: Progress, result: Result): Usage {
-  const turns = (usage.turns ?? 0) + result.num_turns;
-  const byModel = result.model_usage_since_last_result;
-  // Without it there is only the conversation's total, which is this run's cost only if this run began it.
-  if (!byModel) return { ...usage, turns, costUsd: resumed ? undefined : result.total_cost_usd };
+function usageAfter({ usage, resumed, model, contextTokens }: Progress, result: Result): Usage {
+  const { num_turns: turns, model_usage_since_last_result: byModel } = result;
+  // Without figures by model there is only the conversation's total, which is this run's cost only if this run began it.
+  if (!byModel) return { ...addUsage(usage, { turns }), costUsd: resumed ? undefined : result.total_cost_usd };
 
-  const add = (before: number | undefined, pick: (each: ModelUsage) => number): number =>
-    Object.values(byModel).reduce((sum, each) => sum + pick(each), before ?? 0);
-  const window = byModel[model]?.contextWindow;
-  return {
+  const sum = (pick: (each: ModelUsage) => number): number => Object.values(byModel).reduce((n, m) => n + pick(m), 0);
+  return addUsage(usage, {
     turns,
-    costUsd: add(usage.costUsd, (each) => each.costUSD),
-    inputTokens: add(
-      usage.inputTokens,
-      (each) => each.inputTokens + each.cacheReadInputTokens + each.cacheCreationInputTokens,
-    ),
-    outputTokens: add(usage.outputTokens, (each) => each.outputTokens),
-    contextShare: contextTokens && window ? Math.min(1, contextTokens / window) : usage.contextShare,
-  };
+    costUsd: sum((each) => each.costUSD),
+    inputTokens: sum((each) => each.inputTokens + each.cacheReadInputTokens + each.cacheCreationInputTokens),
+    outputTokens: sum((each) => each.outputTokens),
+    contextShare: contextTokens && model ? contextShareOf(contextTokens, byModel[model]?.contextWindow) : undefined,
+  });
 }

@@ -1,15 +1,15 @@
-import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
-import { readUntil } from '../../../src/process/read.ts';
+import { failureOfExit } from '../shared/failures.ts';
 import { OpenRequests } from '../shared/open-requests.ts';
 import { parseLine } from '../shared/parse.ts';
+import { Stopper } from '../shared/stopper.ts';
+import { answerToolRequest } from './approvals.ts';
 import { eventsOf, toolsNoticeOf } from './events.ts';
-import { failureOfEarlyExit } from './failures.ts';
+import { INSTALL } from './failures.ts';
 import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { advance, isFinished, type Progress, startProgress } from './progress.ts';
-import { type BackgroundTask, interruptMessage, Message, promptMessage } from './wire.ts';
+import { decisionMessage, INTERRUPT, Message, promptMessage, type Request, unsupportedMessage } from './wire.ts';
 
 /** How long a run waits for the CLI before it returns and leaves the processes to the host. */
 export interface Timeouts {
@@ -25,36 +25,27 @@ export const TIMEOUTS: Timeouts = { exitMs: 3000, backgroundMs: 30_000 };
 export class ClaudeRun {
   readonly #job: Job;
   readonly #timeouts: Timeouts;
-  readonly #program: string;
+  readonly #command: readonly string[];
   readonly #child: Child;
-  readonly #deadline = new Deadline();
-  readonly #requests: OpenRequests;
+  readonly #stopper: Stopper;
+  readonly #requests = new OpenRequests<string>();
   #progress: Progress;
-  #stopReason: TaskFailure | undefined;
 
   constructor(setup: HarnessSetup, job: Job, timeouts: Timeouts) {
     this.#job = job;
     this.#timeouts = timeouts;
-    this.#program = setup.command[0] ?? '';
+    this.#command = setup.command;
     this.#progress = startProgress(job.conversation !== undefined);
-    this.#requests = new OpenRequests(job, (reply) => {
-      this.#send(reply);
-      this.#updateTimeout();
-    });
+    this.#stopper = new Stopper(job.signal, () => this.#windDown());
     this.#child = job.launch(launchSpecOf(setup, job));
   }
 
   async finish(images: readonly Image[]): Promise<Outcome> {
-    const cancel = (): void => this.#stop({ code: 'cancelled' });
-    this.#job.signal.addEventListener('abort', cancel);
     try {
       this.#send(promptMessage(this.#job.prompt, images));
-      return this.#outcome(await readUntil(this.#child, this.#deadline.passed, (line) => this.#onLine(line)));
+      return this.#outcome(await this.#stopper.read(this.#child, (line) => this.#onLine(line)));
     } finally {
-      this.#job.signal.removeEventListener('abort', cancel);
-      this.#requests.close();
-      this.#deadline.clear();
-      this.#child.endInput();
+      this.#endInput();
     }
   }
 
@@ -66,7 +57,7 @@ export class ClaudeRun {
     const now = advance(before, message);
     this.#progress = now;
 
-    if (message.type === 'control_request') void this.#requests.answer(message);
+    if (message.type === 'control_request') void this.#answer(message);
     if (message.type === 'control_cancel_request') this.#requests.withdraw(message.request_id);
     for (const event of eventsOf(message, this.#job.directory)) this.#job.emit(event);
     // Every turn begins with the same report.
@@ -74,45 +65,51 @@ export class ClaudeRun {
     if (toolsNotice) this.#job.emit(toolsNotice);
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
-    if (now.failure) this.#stop(now.failure);
+    if (now.failure) this.#stopper.stop(now.failure);
     const isTurnOver = message.type === 'result' || (before.busy && !now.busy);
-    if (isTurnOver && (this.#stopReason || isFinished(now))) this.#endInput();
-    else if (
-      now.working !== before.working ||
-      now.background !== before.background ||
-      this.#requests.size !== openBefore
-    )
-      this.#updateTimeout();
+    const hasWorkChanged = now.working !== before.working || now.background !== before.background;
+    if (isTurnOver && (this.#stopper.isStopped || isFinished(now))) {
+      this.#endInput();
+      this.#stopper.giveUpIn(this.#timeouts.exitMs);
+    } else if (hasWorkChanged || this.#requests.size !== openBefore) this.#updateTimeout();
+  }
+
+  async #answer({ request_id: id, request }: Request): Promise<void> {
+    if (!this.#requests.accepts(id)) return;
+    if (!request) this.#send(unsupportedMessage(id));
+    else {
+      const decision = await this.#requests.answer(id, (withdrawn) => answerToolRequest(request, this.#job, withdrawn));
+      if (!decision) return;
+      this.#send(decisionMessage(id, decision));
+    }
+    this.#updateTimeout();
   }
 
   /** An interrupt ends the CLI's commands, and brings a result with the cost so far. Closing its input does neither. */
-  #stop(reason: TaskFailure): void {
-    if (this.#stopReason) return;
-    this.#stopReason = reason;
+  #windDown(): number {
     this.#requests.close();
-    this.#deadline.set(this.#timeouts.exitMs);
-    if (this.#progress.working) this.#send(interruptMessage());
+    if (this.#progress.working) this.#send(INTERRUPT);
     else this.#endInput();
+    return this.#timeouts.exitMs;
   }
 
   #endInput(): void {
     this.#requests.close();
     this.#child.endInput();
-    this.#deadline.set(this.#timeouts.exitMs);
   }
 
-  /** Turns, subagents and waits for a person end by themselves, and the host watches over them. */
+  /** Only background commands get a time limit here. The host limits turns, subagents and waits for a person. */
   #updateTimeout(): void {
-    if (this.#stopReason) return;
+    if (this.#stopper.isStopped) return;
     const { working, background } = this.#progress;
-    if (working || background.some(isAgent) || this.#requests.size > 0) this.#deadline.clear();
-    else this.#deadline.set(this.#timeouts.backgroundMs);
+    const hasSubagent = background.some(({ task_type: type }) => /agent|workflow/.test(type));
+    this.#stopper.giveUpIn(working || hasSubagent || this.#requests.size > 0 ? undefined : this.#timeouts.backgroundMs);
   }
 
   #outcome(exit: Exit | undefined): Outcome {
     const { answer, working, background } = this.#progress;
-    if (this.#stopReason) return { answer, failure: this.#stopReason };
-    if (exit && working) return { answer, failure: failureOfEarlyExit(this.#program, exit) };
+    if (this.#stopper.failure) return { answer, failure: this.#stopper.failure };
+    if (exit && working) return { answer, failure: failureOfExit(this.#command, exit, INSTALL) };
     for (const { description } of background) {
       this.#job.emit({ type: 'notice', text: `Stopped, as it still ran in the background: ${description}` });
     }
@@ -122,8 +119,4 @@ export class ClaudeRun {
   #send(message: object): void {
     this.#child.write(`${JSON.stringify(message)}\n`);
   }
-}
-
-function isAgent({ task_type: type }: BackgroundTask): boolean {
-  return /agent|workflow/.test(type);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AssistantBlocks, ToolInput, UserBlocks } from '../shared/anthropic.ts';
+import { AssistantBlocks, Tokens, ToolInput, User } from '../shared/anthropic.ts';
 import { count, ifValid, text, validItems } from '../shared/parse.ts';
 import type { Image } from './images.ts';
 
@@ -11,17 +11,9 @@ const Assistant = z.object({
   parent_tool_use_id: text,
   /** Set when the CLI reports a failed request in the model's place. */
   error: text,
-  message: z.object({
-    model: text,
-    content: AssistantBlocks,
-    usage: ifValid(
-      z.object({ input_tokens: count, cache_read_input_tokens: count, cache_creation_input_tokens: count }),
-    ),
-  }),
+  message: z.object({ content: AssistantBlocks, usage: ifValid(Tokens) }),
 });
 export type Assistant = z.infer<typeof Assistant>;
-
-const User = z.object({ type: z.literal('user'), message: z.object({ content: UserBlocks }) });
 
 const system = z.object({ type: z.literal('system') });
 const Retry = system.extend({ subtype: z.literal('api_retry'), error: text, error_status: ifValid(z.number()) });
@@ -104,9 +96,7 @@ export function promptMessage(prompt: string, images: readonly Image[]): object 
   return { type: 'user', message: { role: 'user', content } };
 }
 
-export function interruptMessage(): object {
-  return { type: 'control_request', request_id: 'interrupt', request: { subtype: 'interrupt' } };
-}
+export const INTERRUPT = { type: 'control_request', request_id: 'interrupt', request: { subtype: 'interrupt' } };
 
 export function decisionMessage(id: string, decision: Decision): object {
   return { type: 'control_response', response: { subtype: 'success', request_id: id, response: decision } };

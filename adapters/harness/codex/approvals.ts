@@ -1,24 +1,25 @@
 import type { Approval } from '../../../src/ports/harness.ts';
-import { quote, unwrapShell } from './shell.ts';
+import { quotePath } from '../shared/paths.ts';
+import { unwrapShell } from './shell.ts';
 import type { Change, Permissions, Request } from './wire.ts';
 
 export type ApprovalRequest = Exclude<Request, { method: 'item/tool/requestUserInput' }>;
 type CommandParams = Extract<Request, { method: 'item/commandExecution/requestApproval' }>['params'];
 
-export interface Context {
-  directory: string;
-  /** A request to change files names only its item, whose paths came earlier. */
-  pathsOf(item: string): string | undefined;
-}
-
-/** What to ask the person, or `undefined` if we cannot tell them all that they would agree to. */
-export function approvalOf({ method, params }: ApprovalRequest, context: Context): Approval | undefined {
+/**
+ * What to ask the person, or `undefined` if we cannot tell them all that they would agree to. A request to change files
+ * names only its item, so the caller passes the `paths` that came with the item.
+ */
+export function approvalOf(
+  { method, params }: ApprovalRequest,
+  directory: string,
+  paths?: string,
+): Approval | undefined {
   switch (method) {
     case 'item/commandExecution/requestApproval':
-      return commandApprovalOf(params, context.directory);
+      return commandApprovalOf(params, directory);
     case 'item/fileChange/requestApproval': {
-      const paths = context.pathsOf(params.itemId);
-      const root = params.grantRoot ? `\nand everything under ${quote(params.grantRoot)}` : '';
+      const root = params.grantRoot ? `\nand everything under ${quotePath(params.grantRoot)}` : '';
       return paths ? { tool: 'Edit', subject: paths + root, reason: params.reason } : undefined;
     }
     case 'item/permissions/requestApproval':
@@ -46,8 +47,8 @@ export function approvalReplyOf({ method, params }: ApprovalRequest, isAllowed: 
 /** One line to a file. Leave to write a file is not leave to delete or move it. */
 export function describeChanges(changes: readonly Change[]): string {
   const describe = ({ path, kind }: Change): string => {
-    if (kind.move_path) return `move ${quote(path)} to ${quote(kind.move_path)}`;
-    return kind.type === 'delete' ? `delete ${quote(path)}` : quote(path);
+    if (kind.move_path) return `move ${quotePath(path)} to ${quotePath(kind.move_path)}`;
+    return kind.type === 'delete' ? `delete ${quotePath(path)}` : quotePath(path);
   };
   return changes.map(describe).join('\n');
 }
@@ -57,7 +58,7 @@ function commandApprovalOf(params: CommandParams, directory: string): Approval |
   if (network) return { tool: 'Network', subject: `${network.protocol}://${network.host}`, reason };
   if (!command) return undefined;
   // The same words are another act in another directory.
-  const place = cwd && cwd !== directory ? `cd ${quote(cwd)} && ` : '';
+  const place = cwd && cwd !== directory ? `cd ${quotePath(cwd)} && ` : '';
   const extra = more ? `\n# with ${describePermissions(more)}` : '';
   return {
     tool: kind === 'writeStdin' ? 'Shell input' : 'Shell',

@@ -1,5 +1,6 @@
 import type { Child } from '../../../src/ports/harness.ts';
-import { type Envelope, Notification, parseEnvelope, Request, type RequestId } from './wire.ts';
+import { parseLine } from '../shared/parse.ts';
+import { Envelope, Notification, Request, type RequestId } from './wire.ts';
 
 /** Far more than any run asks. Replies pile up in memory if the CLI sends requests and does not read. */
 const MAX_REQUESTS = 10_000;
@@ -48,7 +49,7 @@ export class Connection {
   }
 
   receive(line: string): void {
-    const message = parseEnvelope(line);
+    const message = parseLine(Envelope, line);
     if (!message) return;
     // Each side numbers its own requests, so only `method` tells a request from a response.
     if (message.id === undefined) {

@@ -1,4 +1,5 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
+import { shortPath } from '../shared/paths.ts';
 import { describeError, isFatal } from './failures.ts';
 import { unwrapShell } from './shell.ts';
 import type { Item, Notification } from './wire.ts';
@@ -31,13 +32,11 @@ export function eventsOf({ method, params }: Notification, directory: string): H
 }
 
 function callOf(item: ToolItem, directory: string): { name: string; detail: string } {
-  const relative = (path: string): string =>
-    path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : path;
   switch (item.type) {
     case 'commandExecution':
       return { name: 'Shell', detail: unwrapShell(item.command) };
     case 'fileChange':
-      return { name: 'Edit', detail: item.changes.map(({ path }) => relative(path)).join(', ') };
+      return { name: 'Edit', detail: item.changes.map(({ path }) => shortPath(path, directory)).join(', ') };
     case 'mcpToolCall': {
       const detail = Object.values(item.arguments).find((value) => typeof value === 'string') ?? '';
       return { name: `${item.server}.${item.tool}`, detail };
@@ -47,7 +46,7 @@ function callOf(item: ToolItem, directory: string): { name: string; detail: stri
     case 'webSearch':
       return { name: 'Search', detail: item.query ?? '' };
     case 'imageView':
-      return { name: 'View', detail: relative(item.path) };
+      return { name: 'View', detail: shortPath(item.path, directory) };
     default:
       return { name: PLAIN_NAMES[item.type], detail: '' };
   }

@@ -1,9 +1,7 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
-import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../shared/failures.ts';
 import type { Turn, TurnError } from './wire.ts';
 
-const INSTALL = 'npm install -g @openai/codex';
+export const INSTALL = 'npm install -g @openai/codex';
 const LOG_IN = 'codex login';
 /** The CLI has one wording for an unknown UUID, and others for any other text and for an archived conversation. */
 const UNKNOWN_CONVERSATION = /no rollout found|invalid (session|thread) id|is archived/i;
@@ -35,13 +33,6 @@ export function failureOfTurn({ status, error }: Turn, usesLogin: boolean): Task
 /** The CLI refused a request. */
 export function failureOfRpcError(detail: string): TaskFailure {
   return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
-}
-
-/** The process ended before its turn did, or never started. */
-export function failureOfEarlyExit(program: string, exit: Exit): TaskFailure {
-  if (exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };
-  const failure = failureOfExit(program, exit);
-  return failure.code === 'not_installed' ? { ...failure, remedy: INSTALL } : failure;
 }
 
 function codeOf({ codexErrorInfo: info = '', message }: TurnError): TaskFailure['code'] {

@@ -1,5 +1,6 @@
 import type { Job, Question } from '../../../src/ports/harness.ts';
 import { BoundedMap } from '../shared/bounded-map.ts';
+import { OpenRequests } from '../shared/open-requests.ts';
 import { type ApprovalRequest, approvalOf, approvalReplyOf, describeChanges } from './approvals.ts';
 import type { BlockingQuestion, Notification, Request, RequestId } from './wire.ts';
 
@@ -7,19 +8,20 @@ import type { BlockingQuestion, Notification, Request, RequestId } from './wire.
 const MAX_OPEN = 32;
 const MAX_PATHS_CHARS = 200_000;
 
+type Ask<T> = (withdrawn: AbortSignal) => Promise<T>;
+
 /** Everything in a run that waits for a person. */
 export class PendingPrompts {
   readonly #job: Job;
-  readonly #open = new Map<RequestId | symbol, AbortController>();
+  readonly #open = new OpenRequests<RequestId | symbol>();
   readonly #paths = new BoundedMap<string>(MAX_OPEN * 2);
-  #isClosed = false;
 
   constructor(job: Job) {
     this.#job = job;
   }
 
   observe({ method, params }: Notification): void {
-    if (method === 'serverRequest/resolved') this.#open.get(params.requestId)?.abort();
+    if (method === 'serverRequest/resolved') this.#open.withdraw(params.requestId);
     if (method === 'item/started' && params.item.type === 'fileChange') {
       const paths = describeChanges(params.item.changes);
       this.#paths.set(params.item.id, paths.length > MAX_PATHS_CHARS ? '' : paths);
@@ -40,31 +42,19 @@ export class PendingPrompts {
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const controller of this.#open.values()) controller.abort();
+    this.#open.close();
   }
 
-  async #waitForReply<T>(
-    key: RequestId | symbol,
-    no: T,
-    wait: (withdrawn: AbortSignal) => Promise<T>,
-  ): Promise<T | undefined> {
-    if (this.#isClosed || this.#open.has(key)) return undefined;
-    if (this.#open.size >= MAX_OPEN) return no;
-    const controller = new AbortController();
-    this.#open.set(key, controller);
-    try {
-      const reply = await wait(controller.signal);
-      return controller.signal.aborted ? undefined : reply;
-    } finally {
-      this.#open.delete(key);
-    }
+  async #waitForReply<T>(id: RequestId | symbol, no: T, ask: Ask<T>): Promise<T | undefined> {
+    if (!this.#open.accepts(id)) return undefined;
+    return this.#open.size < MAX_OPEN ? this.#open.answer(id, ask) : no;
   }
 
   async #approve(request: ApprovalRequest, withdrawn: AbortSignal): Promise<object> {
     const { directory, permission } = this.#job;
     if (permission === 'readonly') return approvalReplyOf(request, false);
-    const approval = approvalOf(request, { directory, pathsOf: (item) => this.#paths.get(item) });
+    const paths = 'itemId' in request.params ? this.#paths.get(request.params.itemId) : undefined;
+    const approval = approvalOf(request, directory, paths);
     if (approval) return approvalReplyOf(request, await this.#job.approve(approval, withdrawn));
     this.#job.emit({ type: 'notice', text: `Denied, as it cannot be shown in chat: ${request.method}` });
     return approvalReplyOf(request, false);

@@ -1,44 +1,29 @@
 import { ZodError } from 'zod';
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
-import { readUntil } from '../../../src/process/read.ts';
 import { clip, messageOf } from '../../../src/util/strings.ts';
+import { failureOfExit } from '../shared/failures.ts';
+import { Stopper } from '../shared/stopper.ts';
 import { AsyncQuestions } from './async-questions.ts';
 import { Connection } from './connection.ts';
 import { eventsOf } from './events.ts';
-import {
-  failureOfEarlyExit,
-  failureOfError,
-  failureOfRpcError,
-  failureOfTurn,
-  isFatal,
-  LOGGED_OUT,
-} from './failures.ts';
+import { failureOfError, failureOfRpcError, failureOfTurn, INSTALL, isFatal, LOGGED_OUT } from './failures.ts';
 import { PendingPrompts } from './pending-prompts.ts';
 import { inputOf, launchSpecOf, threadParamsOf, turnParamsOf } from './settings.ts';
 import { UsageCounter } from './usage.ts';
 import { AccountResult, ConfigResult, type Item, type Notification, ThreadResult, type Turn } from './wire.ts';
 
-/** How long the CLI has to save the conversation and exit, before the run leaves its processes to the host. */
-export const EXIT_MS = 3000;
-
-export interface RunOptions {
-  scratch?: string;
-  exitMs: number;
-}
-
 /** One process of the CLI, from the handshake to the outcome. */
 export class CodexRun {
   readonly #job: Job;
-  readonly #options: RunOptions;
-  readonly #program: string;
+  readonly #command: readonly string[];
+  readonly #tempFolder: string | undefined;
   readonly #child: Child;
   readonly #connection: Connection;
   readonly #prompts: PendingPrompts;
   readonly #asyncQuestions: AsyncQuestions;
   readonly #usage = new UsageCounter();
-  readonly #deadline = new Deadline();
+  readonly #stopper: Stopper;
   #usesLogin = true;
   #threadId: string | undefined;
   /** Set while a turn is under way. */
@@ -46,13 +31,15 @@ export class CodexRun {
   #onTurnEnd: ((turn: Turn) => void) | undefined;
   #earlierAnswers = '';
   #answer = '';
-  /** The first reason to stop. What follows is its consequence. */
-  #ending: { failure?: TaskFailure } | undefined;
 
-  constructor(setup: HarnessSetup, job: Job, options: RunOptions) {
+  constructor(setup: HarnessSetup, job: Job, tempFolder: string | undefined, exitMs: number) {
     this.#job = job;
-    this.#options = options;
-    this.#program = setup.command[0] ?? '';
+    this.#command = setup.command;
+    this.#tempFolder = tempFolder;
+    this.#stopper = new Stopper(job.signal, () => {
+      this.#windDown();
+      return exitMs;
+    });
     this.#prompts = new PendingPrompts(job);
     this.#asyncQuestions = new AsyncQuestions(
       (question) => this.#prompts.ask(question),
@@ -64,29 +51,24 @@ export class CodexRun {
       onRequest: (id, request) => {
         void this.#prompts.serve(id, request).then((reply) => reply && this.#connection.respond(id, reply));
       },
-      onFlood: () => this.#stop({ code: 'harness_failed', detail: `${this.#program} sent too many requests` }),
+      onFlood: () =>
+        this.#stopper.stop({ code: 'harness_failed', detail: `${setup.command[0]} sent too many requests` }),
     });
   }
 
   async finish(): Promise<Outcome> {
-    const cancel = (): void => this.#stop({ code: 'cancelled' });
-    this.#job.signal.addEventListener('abort', cancel);
+    void this.#runTurns().then(
+      (failure) => this.#stopper.stop(failure),
+      (error: unknown) => {
+        const detail = error instanceof ZodError ? `${this.#command[0]} replied in an unknown form` : messageOf(error);
+        this.#stopper.stop(failureOfRpcError(detail));
+      },
+    );
     try {
-      void this.#runTurns()
-        .catch((error: unknown) =>
-          failureOfRpcError(
-            error instanceof ZodError ? `${this.#program} replied in an unknown form` : messageOf(error),
-          ),
-        )
-        .then((failure) => this.#stop(failure));
-      const exit = await readUntil(this.#child, this.#deadline.passed, (line) => this.#connection.receive(line));
-      this.#ending ??= { failure: exit && failureOfEarlyExit(this.#program, exit) };
-      const { failure } = this.#ending;
+      const exit = await this.#stopper.read(this.#child, (line) => this.#connection.receive(line));
+      const failure = this.#stopper.isStopped ? this.#stopper.failure : failureOfExit(this.#command, exit, INSTALL);
       return { answer: this.#answers(), ...(failure && { failure }) };
     } finally {
-      this.#ending ??= {};
-      this.#job.signal.removeEventListener('abort', cancel);
-      this.#deadline.clear();
       this.#prompts.close();
       this.#connection.close();
     }
@@ -118,7 +100,7 @@ export class CodexRun {
     const isReadonly = this.#job.permission === 'readonly';
     const servers = isReadonly ? await this.#configuredServers() : [];
     const method = this.#job.conversation === undefined ? 'thread/start' : 'thread/resume';
-    const params = threadParamsOf(this.#job, { scratch: this.#options.scratch, servers });
+    const params = threadParamsOf(this.#job, this.#tempFolder, servers);
     const { thread, model, reasoningEffort, sandbox } = ThreadResult.parse(await this.#connection.call(method, params));
     // Another version may ignore the profile, and fall back on the user's own sandbox.
     if (isReadonly && sandbox?.type !== 'readOnly') throw new Error('Codex did not take the read-only settings');
@@ -134,7 +116,7 @@ export class CodexRun {
   #runTurn(input: object[]): Promise<Turn> {
     this.#earlierAnswers = this.#answers();
     this.#answer = '';
-    const params = { threadId: this.#threadId, input, ...turnParamsOf(this.#job, this.#options.scratch) };
+    const params = { threadId: this.#threadId, input, ...turnParamsOf(this.#job, this.#tempFolder) };
     return new Promise((resolve, reject) => {
       this.#onTurnEnd = resolve;
       this.#connection.call('turn/start', params).catch(reject);
@@ -165,11 +147,11 @@ export class CodexRun {
     if (method === 'item/completed') this.#onItem(params.item);
     if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
     if (method === 'error' && params.willRetry && isFatal(params.error)) {
-      this.#stop(failureOfError(params.error, this.#usesLogin));
+      this.#stopper.stop(failureOfError(params.error, this.#usesLogin));
     }
     if (method === 'turn/completed') {
       this.#turnId = undefined;
-      if (this.#ending) this.#connection.close();
+      if (this.#stopper.isStopped) this.#connection.close();
       else this.#onTurnEnd?.(params.turn);
     }
   }
@@ -185,10 +167,7 @@ export class CodexRun {
   }
 
   /** An interrupt leaves the conversation in a state that can be resumed. The input closes when the turn has ended. */
-  #stop(failure: TaskFailure | undefined): void {
-    if (this.#ending) return;
-    this.#ending = { failure };
-    this.#deadline.set(this.#options.exitMs);
+  #windDown(): void {
     this.#prompts.close();
     if (this.#turnId === undefined) this.#connection.close();
     else {

@@ -30,14 +30,6 @@ const UNSANDBOXED_FEATURES = [
   'multi_agent_v2',
 ];
 
-/** What a run knows besides its job. */
-export interface Surroundings {
-  /** A temporary folder that commands may write to. */
-  scratch?: string;
-  /** The MCP servers in the config of the user and the repository. */
-  servers: readonly string[];
-}
-
 export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
   return { command: [...command, 'app-server', ...args], env, inherit: INHERITED };
 }
@@ -46,8 +38,9 @@ export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
  * Every thread opens read-only, and its turns widen that. Opening it writable would make Codex trust the repository,
  * and save that in the user's config.toml. Stating a trust level avoids the write too, but "trusted" runs the
  * repository's MCP servers and "untrusted" hides its AGENTS.md. This way the user's own decision stands.
+ * `servers` names the MCP servers in the config of the user and the repository.
  */
-export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): object {
+export function threadParamsOf(job: Job, tempFolder: string | undefined, servers: readonly string[]): object {
   const isReadonly = job.permission === 'readonly';
   const config = {
     suppress_unstable_features_warning: true,
@@ -59,7 +52,7 @@ export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): ob
     },
     // Codex adds these to whatever roots a turn names.
     sandbox_workspace_write: { writable_roots: [] },
-    ...(scratch && { shell_environment_policy: { set: { TMPDIR: scratch } } }),
+    ...(tempFolder && { shell_environment_policy: { set: { TMPDIR: tempFolder } } }),
     ...(isReadonly && { notify: [], agents: { enabled: false }, ...readonlyProfile() }),
   };
   return {
@@ -74,12 +67,12 @@ export function threadParamsOf(job: Job, { scratch, servers }: Surroundings): ob
   };
 }
 
-export function turnParamsOf({ permission, effort }: Job, scratch: string | undefined): object {
+export function turnParamsOf({ permission, effort }: Job, tempFolder: string | undefined): object {
   if (permission === 'readonly') return { effort };
   if (permission === 'danger') return { effort, sandboxPolicy: { type: 'dangerFullAccess' } };
   const sandboxPolicy = {
     type: 'workspaceWrite',
-    writableRoots: scratch ? [scratch] : [],
+    writableRoots: tempFolder ? [tempFolder] : [],
     networkAccess: false,
     excludeSlashTmp: true,
     excludeTmpdirEnvVar: true,

@@ -13,7 +13,3 @@ export function unwrapShell(command: string): string {
   if (pieces.map(([source]) => source).join('') !== word) return command;
   return pieces.map(([, single, double, bare]) => single ?? bare ?? double?.replace(/\\([$`"\\])/g, '$1')).join('');
 }
-
-export function quote(word: string): string {
-  return /^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}

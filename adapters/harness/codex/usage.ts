@@ -1,6 +1,7 @@
 import type { Usage } from '../../../src/model/task.ts';
 import { BoundedMap } from '../shared/bounded-map.ts';
-import type { Notification, TokenUsage } from './wire.ts';
+import { addUsage, contextShareOf } from '../shared/usage.ts';
+import type { Notification } from './wire.ts';
 
 const MAX_THREADS = 1000;
 
@@ -19,21 +20,9 @@ export class UsageCounter {
     const isRepeat = this.#totals.get(threadId) === tokenUsage.total.totalTokens;
     this.#totals.set(threadId, tokenUsage.total.totalTokens);
     if (this.#turns.get(threadId) !== turnId) return undefined;
-    if (!isRepeat) this.#usage = withCall(this.#usage, tokenUsage);
-    if (threadId === main) this.#usage = withContext(this.#usage, tokenUsage);
+    const { inputTokens, outputTokens, totalTokens } = tokenUsage.last;
+    const contextShare = threadId === main ? contextShareOf(totalTokens, tokenUsage.modelContextWindow) : undefined;
+    this.#usage = addUsage(this.#usage, { ...(!isRepeat && { turns: 1, inputTokens, outputTokens }), contextShare });
     return this.#usage;
   }
-}
-
-function withCall(usage: Usage, { last }: TokenUsage): Usage {
-  return {
-    ...usage,
-    turns: (usage.turns ?? 0) + 1,
-    inputTokens: (usage.inputTokens ?? 0) + last.inputTokens,
-    outputTokens: (usage.outputTokens ?? 0) + last.outputTokens,
-  };
-}
-
-function withContext(usage: Usage, { last, modelContextWindow: window }: TokenUsage): Usage {
-  return window > 0 ? { ...usage, contextShare: Math.min(1, last.totalTokens / window) } : usage;
 }

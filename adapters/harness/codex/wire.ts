@@ -1,11 +1,7 @@
 import { z } from 'zod';
+import { count, ifValid, text } from '../shared/parse.ts';
 
 // What `codex app-server` prints, as far as the adapter cares. Tested with version 0.177.3.
-
-/** A field whose form may change without costing us the message around it. */
-function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
-  return schema.optional().catch(undefined);
-}
 
 function method<Name extends string, Shape extends z.ZodRawShape>(
   name: Name,
@@ -14,8 +10,6 @@ function method<Name extends string, Shape extends z.ZodRawShape>(
   return z.object({ method: z.literal(name), params: z.object(params) });
 }
 
-const text = ifValid(z.string());
-const count = z.number().catch(0);
 const anything = z.unknown().optional();
 /** Ids are kept in memory, so they have a limit. */
 const id = z.string().max(500);
@@ -23,7 +17,7 @@ const id = z.string().max(500);
 const RequestId = z.union([z.number(), id]);
 export type RequestId = z.infer<typeof RequestId>;
 
-const Envelope = z.object({
+export const Envelope = z.object({
   id: RequestId.optional(),
   method: z.string().optional(),
   params: anything,
@@ -31,16 +25,6 @@ const Envelope = z.object({
   error: z.object({ message: z.string().catch('The request was refused.') }).nullish(),
 });
 export type Envelope = z.infer<typeof Envelope>;
-
-/** `undefined` for a line that is not JSON-RPC. */
-export function parseEnvelope(line: string): Envelope | undefined {
-  if (!line.startsWith('{')) return undefined;
-  try {
-    return Envelope.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
-}
 
 export const AccountResult = z.object({ account: anything, requiresOpenaiAuth: z.boolean() });
 export const ConfigResult = z.object({ config: z.object({ mcp_servers: z.record(z.string(), anything).nullish() }) });
@@ -96,7 +80,6 @@ export type Turn = z.infer<typeof Turn>;
 const Tokens = z.object({ totalTokens: count, inputTokens: count, outputTokens: count });
 /** `total` is the whole conversation's, and `last` is one call of the model. */
 const TokenUsage = z.object({ total: Tokens, last: Tokens, modelContextWindow: count });
-export type TokenUsage = z.infer<typeof TokenUsage>;
 
 export const Notification = z.discriminatedUnion('method', [
   method('turn/started', { threadId: id, turn: Turn }),

@@ -7,10 +7,9 @@ import {
   type Launch,
   type Outcome,
 } from '../../../src/ports/harness.ts';
-import { Deadline } from '../../../src/process/deadline.ts';
-import { readUntil } from '../../../src/process/read.ts';
 import { clip, tail } from '../../../src/util/strings.ts';
-import { failureOfExit } from '../shared/failures.ts';
+import { CANCELLED, failureOfExit } from '../shared/failures.ts';
+import { Stopper } from '../shared/stopper.ts';
 
 /** A relative path means a file in the lane, and there is no lane yet to look in: it counts as found. */
 const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command -v -- "$1" ;; esac';
@@ -25,36 +24,32 @@ export function createCommandHarness(setup: HarnessSetup): Harness {
 }
 
 /** The program may do its work whatever its arguments are, so a shell looks for it, on the PATH that a run gets. */
-async function detect({ command: [program = ''], env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
-  const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', program], env }).exit;
+async function detect({ command, env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
+  const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', ...command], env }).exit;
   return code === 0 ? '' : undefined;
 }
 
 async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outcome> {
-  if (job.signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
+  if (job.signal.aborted) return CANCELLED;
   const tools = job.tools && { THREADLANE_TOOLS_URL: job.tools.url, THREADLANE_TOOLS_TOKEN: job.tools.token };
   const child = job.launch({ command: [...command, ...args], env: { ...env, ...tools } });
   child.write(job.prompt);
   child.endInput();
 
   // There is no protocol to cancel through, and so nothing to wait for.
-  const deadline = new Deadline();
-  const cancel = (): void => deadline.set(0);
-  job.signal.addEventListener('abort', cancel);
-
+  const stopper = new Stopper(job.signal, () => 0);
   let output = '';
-  const exit = await readUntil(child, deadline.passed, (line) => {
+  const exit = await stopper.read(child, (line) => {
     const text = stripVTControlCharacters(clip(line, 2 * ANSWER_CHARS));
     if (text.trim()) job.emit({ type: 'words', text });
     output += `${text}\n`;
     // Trimmed in large steps, because each trim copies what it keeps.
     if (output.length > 4 * ANSWER_CHARS) output = tail(output, 2 * ANSWER_CHARS);
   });
-  job.signal.removeEventListener('abort', cancel);
 
   const whole = output.replace(/^\n+/, '').trimEnd();
   if (whole.length > ANSWER_CHARS) job.emit({ type: 'notice', text: 'The output was too long. Only its end is kept.' });
   const answer = tail(whole, ANSWER_CHARS);
   if (!exit) return { answer, failure: { code: 'cancelled' } };
-  return exit.code === 0 ? { answer } : { answer, failure: failureOfExit(command[0] ?? '', exit) };
+  return exit.code === 0 ? { answer } : { answer, failure: failureOfExit(command, exit) };
 }

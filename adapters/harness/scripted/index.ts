@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Harness, Job, Outcome } from '../../../src/ports/harness.ts';
 import { pause } from '../../../src/util/timers.ts';
+import { CANCELLED } from '../shared/failures.ts';
 
 /** The demo's agents. They use no model: whatever is asked, each writes the same files from a folder of its own. */
 
@@ -59,7 +60,7 @@ async function play(script: Script, source: string, { directory, permission, sig
   for (const { name, path } of steps) {
     emit({ type: 'tool', id: path, name, detail: path });
     await pause(script.stepMs, signal);
-    if (signal.aborted) return { answer: '', failure: { code: 'cancelled' } };
+    if (signal.aborted) return CANCELLED;
     if (name === 'Write') {
       await mkdir(dirname(join(directory, path)), { recursive: true });
       await copyFile(join(source, path), join(directory, path));

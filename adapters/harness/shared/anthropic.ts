@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { validItems } from './parse.ts';
+import { count, validItems } from './parse.ts';
+import { shortPath } from './paths.ts';
 
-// The content blocks of Anthropic's Messages API, which Claude Code and Amp both print.
+// The parts of Anthropic's Messages API, which Claude Code and Amp both print.
 
 export const ToolInput = z.record(z.string(), z.unknown()).catch({});
 export type ToolInput = z.infer<typeof ToolInput>;
@@ -18,8 +19,21 @@ const ToolResult = z.object({
 
 export const AssistantBlocks = validItems(z.discriminatedUnion('type', [Text, Thinking, ToolUse]));
 /** Only the results of tools: a user's text is the prompt, echoed. */
-export const UserBlocks = validItems(ToolResult);
+const UserBlocks = validItems(ToolResult);
+export const User = z.object({ type: z.literal('user'), message: z.object({ content: UserBlocks }) });
 type Block = z.infer<typeof AssistantBlocks | typeof UserBlocks>[number];
+
+export const Tokens = z.object({
+  input_tokens: count,
+  cache_read_input_tokens: count,
+  cache_creation_input_tokens: count,
+  output_tokens: count,
+});
+
+/** The size of a request. The API's `input_tokens` leaves out what went through the cache. */
+export function inputTokensOf(tokens: z.infer<typeof Tokens>): number {
+  return tokens.input_tokens + tokens.cache_read_input_tokens + tokens.cache_creation_input_tokens;
+}
 
 /** The inputs that say most about a tool call, best first. */
 const DETAIL_INPUTS = 'command cmd file_path notebook_path pattern path url query description skill'.split(' ');
@@ -42,6 +56,5 @@ export function eventsOfBlocks(blocks: readonly Block[], directory: string): Har
 
 function detailOf(input: ToolInput, directory: string): string {
   const values = [...DETAIL_INPUTS.map((key) => input[key]), ...Object.values(input)];
-  const detail = values.find((value) => typeof value === 'string') ?? '';
-  return detail.startsWith(`${directory}/`) ? detail.slice(directory.length + 1) : detail;
+  return shortPath(values.find((value) => typeof value === 'string') ?? '', directory);
 }

@@ -20,6 +20,8 @@ export const count = z.number().catch(0);
 
 /** `undefined` for a line that is not JSON, or not a message that we know. */
 export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
+  // Most other lines are logs, which this spares the cost of an exception.
+  if (!/^\s*\{/.test(line)) return undefined;
   try {
     return schema.safeParse(JSON.parse(line)).data;
   } catch {

@@ -1,27 +1,21 @@
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Permission } from '../../../src/model/task.ts';
 
-/**
- * Gives an `edit` run a temporary folder of its own. The sandbox has to close the shared one, where other lanes and the
- * bot's data may live, and compilers and test runners fail without any.
- */
-export async function withScratch<T>(permission: Permission, use: (scratch?: string) => Promise<T>): Promise<T> {
-  const scratch = permission === 'edit' ? makeScratch() : undefined;
+/** Makes a private folder for one run, outside both the lane and the user's config. `files` maps names to contents. */
+export function makeTempFolder(harness: string, files: Record<string, string> = {}): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `threadlane-${harness}-`)));
   try {
-    return await use(scratch);
-  } finally {
-    if (scratch) await rm(scratch, { recursive: true, force: true }).catch(() => {});
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  } catch (error) {
+    void removeTempFolder(folder);
+    throw error;
   }
+  return folder;
 }
 
-function makeScratch(): string | undefined {
-  try {
-    return realpathSync(mkdtempSync(join(tmpdir(), 'threadlane-codex-')));
-  } catch {
-    // Most work needs none, and a command that does will say so.
-    return undefined;
-  }
+/** Never rejects: a folder that is left over must not fail the run. */
+export async function removeTempFolder(folder: string | undefined): Promise<void> {
+  if (folder) await rm(folder, { recursive: true, force: true }).catch(() => {});
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
+import { makeTempFolder, removeTempFolder } from '../../shared/temp-folder.ts';
 import { detectVersion } from '../../shared/version.ts';
-import type { Preset, RunPlan } from '../preset.ts';
+import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
 import { policyOf } from './policy.ts';
 
 // Tested with version 0.72.0.
@@ -30,19 +31,13 @@ const ONE_PROCESS = { GEMINI_CLI_NO_RELAUNCH: 'true' };
 /** Through these a repository that is trusted can run commands, whatever the policy says. */
 const REPOSITORY_SETTINGS = ['.gemini/settings.json', '.gemini/.env', '.env'];
 
+const POLICY_FILE = 'policy.toml';
+
 const Quota = z.object({ quota: z.object({ model_usage: z.array(z.object({ model: z.string() })) }) });
 
 export function geminiPreset(setup: HarnessSetup): Preset {
   return {
-    abilities: {
-      resume: true,
-      tiedToDirectory: true,
-      readonly: true,
-      cost: false,
-      budget: false,
-      approvals: true,
-      tools: true,
-    },
+    abilities: { ...ACP_ABILITIES, readonly: true },
     install: 'npm install -g @google/gemini-cli',
     // It has no command for this, and asks when it starts.
     logIn: 'gemini',
@@ -56,18 +51,17 @@ export function geminiPreset(setup: HarnessSetup): Preset {
 async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
   // Without a login it would open a browser on the host, and wait.
   const env = { NO_BROWSER: 'true', ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
-  const scratch = await mkdtemp(join(tmpdir(), 'threadlane-gemini-'));
-  const policy = join(scratch, 'policy.toml');
-  await writeFile(policy, policyOf(job));
+  const folder = makeTempFolder('gemini', { [POLICY_FILE]: policyOf(job) });
+  const flags = flagsOf(job, join(folder, POLICY_FILE));
   return {
-    spec: { command: [...setup.command, ...setup.args, ...flagsOf(job, policy)], env, inherit: INHERITED },
+    spec: { command: [...setup.command, ...setup.args, ...flags], env, inherit: INHERITED },
     hasModel: true,
     countsPerPrompt: true,
     apiErrorInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
     asksToLogIn: (line) => line.includes('Please visit the following URL to authorize'),
     directoryOf: ({ text }) => /^\[in (.*?)\](?: \(|$| \[background\]$)/s.exec(text)?.[1],
     modelOf: ({ _meta }) => Quota.safeParse(_meta).data?.quota.model_usage.at(-1)?.model,
-    dispose: () => rm(scratch, { recursive: true, force: true }),
+    dispose: () => removeTempFolder(folder),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { TaskAbort } from '../../../../src/model/failure.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
-import { Failure } from '../preset.ts';
 
 /**
  * The last rule that matches wins, and an agent's rules come after all others. So the permission goes into an agent
@@ -72,6 +72,9 @@ function parse(json: string): z.infer<typeof OperatorConfig> {
     return OperatorConfig.parse(JSON.parse(json));
   } catch {
     // The parser's own message would quote the text, which may hold a key.
-    throw new Failure('harness_failed', "OPENCODE_CONFIG_CONTENT in the harness's env must be a config in plain JSON");
+    throw new TaskAbort(
+      'harness_failed',
+      "OPENCODE_CONFIG_CONTENT in the harness's env must be a config in plain JSON",
+    );
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
 import { detectVersion } from '../../shared/version.ts';
-import type { Preset, RunPlan } from '../preset.ts';
+import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
 import { AGENT, configOf } from './config.ts';
 import { readConversation, type Server, statusOfFailure } from './server.ts';
 
@@ -36,15 +36,7 @@ const INHERITED = [
 
 export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Server>): Preset {
   return {
-    abilities: {
-      resume: true,
-      tiedToDirectory: true,
-      readonly: true,
-      cost: true,
-      budget: false,
-      approvals: true,
-      tools: true,
-    },
+    abilities: { ...ACP_ABILITIES, readonly: true, cost: true },
     install: 'npm install -g opencode-ai',
     logIn: 'opencode auth login',
     detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
 import { z } from 'zod';
+import { ifValid } from '../../shared/parse.ts';
 import type { ConversationRecord } from '../preset.ts';
 
 const HOST = '127.0.0.1';
@@ -20,15 +21,14 @@ export interface Server {
 const SessionRecord = z.object({
   directory: z.string(),
   cost: z.number().optional(),
-  tokens: z
-    .object({
+  tokens: ifValid(
+    z.object({
       input: z.number(),
       output: z.number(),
       reasoning: z.number(),
       cache: z.object({ read: z.number(), write: z.number() }),
-    })
-    .optional()
-    .catch(undefined),
+    }),
+  ),
 });
 const FailedMessage = z.tuple([
   z.object({ info: z.object({ error: z.object({ data: z.object({ statusCode: z.number() }) }) }) }),

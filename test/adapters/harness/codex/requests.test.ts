@@ -92,7 +92,7 @@ describe('subjects', () => {
     [{ networkApprovalContext: { protocol: 'https', host: 'example.com' } }, 'https://example.com'],
   ])('%j', (params, subject) => {
     const request: ApprovalRequest = { method: COMMAND, params };
-    expect(approvalOf(request, { directory: '/lane', pathsOf: () => undefined })?.subject).toBe(subject);
+    expect(approvalOf(request, '/lane')?.subject).toBe(subject);
   });
 
   test('a move names both paths', () => {
