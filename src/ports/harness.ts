@@ -21,7 +21,7 @@ export interface Harness {
 export interface Abilities {
   /** It can continue an earlier conversation. */
   resume: boolean;
-  /** It can do so only in the directory where the conversation began, and the host never asks for more. */
+  /** It can resume only in the directory where the conversation began, and the host asks for nothing else. */
   tiedToDirectory?: boolean;
   /** The `readonly` permission really stops it from writing. */
   readonly: boolean;
@@ -63,8 +63,9 @@ export interface Job {
   launch: Launch;
   emit(event: HarnessEvent): void;
   /**
-   * Both wait for a person, perhaps for half an hour, so go on reading the CLI's output meanwhile. Several may be open
-   * at once. Neither rejects: one that expires, is withdrawn or outlives its run resolves as a "no".
+   * `approve` and `ask` wait for a person, perhaps for half an hour, so go on reading the CLI's output meanwhile.
+   * Several may be open at once. Neither rejects: one that expires, is withdrawn or outlives its run resolves as a
+   * "no".
    */
   approve(approval: Approval, withdrawn?: AbortSignal): Promise<boolean>;
   ask(question: Question, withdrawn?: AbortSignal): Promise<string | undefined>;
@@ -102,7 +103,7 @@ export interface Question {
   choices: string[];
 }
 
-/** Texts go to the host whole, up to a line's limit. It masks secrets and shortens them. */
+/** What a run reports on the way. An adapter passes texts on whole, and the host masks and shortens them. */
 export type HarnessEvent =
   | { type: 'session'; conversation?: string; model?: string; effort?: string }
   | { type: 'thinking' }

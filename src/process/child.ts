@@ -12,13 +12,13 @@ export interface ChildSpec {
   env: Readonly<Record<string, string>>;
   mergeStderr: boolean;
   onOutput?(): void;
-  /** Called only if it starts. Until `reaped` resolves, no other process can have this id. */
+  /** Called only if the process starts. Until `reaped` resolves, no other process can have this id. */
   onStart(pid: number, reaped: Promise<unknown>): void;
 }
 
 /** Starts a process as the leader of a new session, which also keeps it away from the operator's terminal. */
 export function startChild(spec: ChildSpec): Child {
-  // The system reports this as ENOENT too, which would read as a program that is not installed.
+  // spawn() reports a missing directory as ENOENT too, which would read as a program that is not installed.
   if (!existsSync(spec.directory)) return unstarted(`no such directory: ${spec.directory}`);
   try {
     return spawn(spec);

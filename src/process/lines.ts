@@ -1,6 +1,6 @@
 import { clip } from '../util/strings.ts';
 
-/** Generous, because an agent CLI puts a whole file or image on one line of JSON. */
+/** The longest line that is kept whole. An agent CLI puts a whole file or image on one line of JSON. */
 export const LINE_CHARS = 8_000_000;
 
 /** Turns chunks of text into lines, and never holds more than one line's limit. */

@@ -6,20 +6,20 @@ export interface Evidence {
   self: number;
   /** The processes that the bot started and has not yet seen exit. */
   children: ReadonlySet<number>;
-  /** The identities of the members at the last look. */
+  /** The `identityOf` each member at the last scan. */
   known: ReadonlySet<string>;
-  /** The process groups that had members at the last look, or were made since. */
+  /** The process groups that had members at the last scan, or were made since. */
   groups: ReadonlySet<number>;
 }
 
-/** The processes of a run: those with a clue, then everything that descends from one or shares its group. */
+/** The processes of a run: those that the evidence names, then all that descend from one or share its group. */
 export function membersOf(table: readonly ProcessInfo[], evidence: Evidence): ProcessInfo[] {
   const live = new Set(table.map(({ pid }) => pid));
   const ownGroup = table.find(({ pid }) => pid === evidence.self)?.group;
   const members = new Map<number, ProcessInfo>();
   const groups = new Set(evidence.groups);
 
-  // A group's number is its leader's id, and ids are used again: under a stranger's lead it is no longer the run's.
+  // A group's id is its leader's pid, and pids are reused. A group led by an unrelated process is not the run's.
   const ownsGroup = (group: number): boolean =>
     group !== ownGroup && groups.has(group) && (members.has(group) || !live.has(group));
   const belongs = (candidate: ProcessInfo): boolean =>

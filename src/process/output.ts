@@ -6,7 +6,7 @@ import { LineSplitter } from './lines.ts';
 const STDERR_CHARS = 4000;
 /** How long after the exit a pipe may stay open. Only a descendant can be holding it by then. */
 const DRAIN_MS = 250;
-/** More than the pipes can hold, so that all the process wrote is read, and a flooding descendant is not. */
+/** The most that is read after the exit: more than the pipes can hold, yet an end to a flooding descendant. */
 const DRAIN_CHARS = 2_000_000;
 
 /** Reads a process's output in bounded memory: a process that outruns the reader of `lines` has to wait. */
@@ -25,7 +25,7 @@ export class Output {
       this.#stderr = tail(this.#stderr + chunk, STDERR_CHARS);
     });
     for (const pipe of mergeStderr ? this.#pipes : [stdout]) this.#split(pipe);
-    // A reader that has left must not keep the process waiting.
+    // If the reader of `lines` stops early, discard the rest, so that the process does not block on a full pipe.
     this.#batches.once('close', () => this.#resume());
   }
 

@@ -5,16 +5,16 @@ import type { ProcessInfo, ProcessTable } from './table.ts';
 
 type Status = Omit<ProcessInfo, 'marked'>;
 
-/** The process has gone, or belongs to someone else. Any other error means that we could not look. */
+/** The process has gone, or belongs to another user. Any other error means that the scan itself failed. */
 const GONE_OR_FORBIDDEN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
-/** Linux's table. */
+/** The process table on Linux, read from `/proc`. */
 export const procfs: ProcessTable = {
   list(entry: string, since = '0'): Promise<ProcessInfo[]> {
     // Read in one go, so that parents and children are seen at nearly the same moment.
     const statuses = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || []);
     const limit = pLimit(8);
-    // Environments are slow to read, and a desktop has hundreds that are older than any run.
+    // Environments are slow to read, so skip processes older than the run: a desktop has hundreds of them.
     return Promise.all(
       statuses.map(async (status) => ({
         ...status,

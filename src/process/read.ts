@@ -1,7 +1,7 @@
 import type { Child, Exit } from '../ports/harness.ts';
 import { unlessAborted } from '../util/timers.ts';
 
-/** Passes each of a child's lines to `onLine` and resolves with its exit. An abort rejects, and does not stop the child. */
+/** Passes each line to `onLine` and resolves with its exit. An abort rejects, and does not stop the child. */
 export function readLines(child: Child, signal: AbortSignal, onLine: (line: string) => void): Promise<Exit> {
   const read = async (): Promise<Exit> => {
     for await (const line of child.lines) onLine(line);

@@ -3,7 +3,7 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
-  /** Opaque. It tells a process from a later one with the same id. */
+  /** Its start time, in the table's own format. It tells a process from a later one with the same id. */
   started: string;
   /** Its environment holds the entry that was asked for. */
   marked: boolean;

@@ -41,9 +41,9 @@ export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
 export type NewTree = (request: TreeRequest) => Tree;
 
 /**
- * All the processes of one run. Agents start their commands in new sessions, so no single signal reaches them: the
- * tree finds them by marker, descent and process group. It keeps track of processes and does not confine them. One
- * that sheds all three between two looks is lost.
+ * All the processes of one run. Agents start their commands in new sessions, so no single signal reaches them: the tree
+ * finds them by marker, descent and process group. It keeps track of processes and does not confine them. A process
+ * that loses all three between two scans is not found.
  */
 export class ProcessTree {
   readonly #options: TreeOptions;
@@ -52,7 +52,7 @@ export class ProcessTree {
   readonly #newGroups: number[] = [];
   #members: readonly ProcessInfo[] = [];
   /** When its first process started. Unknown to a tree that only stops what a crash left. */
-  #began: Promise<string | undefined> | undefined;
+  #firstStart: Promise<string | undefined> | undefined;
   #closed = false;
   #stopping: Promise<boolean> | undefined;
 
@@ -74,11 +74,11 @@ export class ProcessTree {
       },
       mergeStderr,
       onOutput,
-      onStart: (pid, reaped) => void this.#follow(pid, reaped),
+      onStart: (pid, reaped) => void this.#track(pid, reaped),
     });
   };
 
-  /** Notes the present members, so that they are still found after losing their parent and marker. Never rejects. */
+  /** Scans for members now, so that they are still found after losing their parent and marker. Never rejects. */
   async remember(): Promise<void> {
     await this.#scan().catch(() => {});
   }
@@ -95,19 +95,19 @@ export class ProcessTree {
     return this.#stopping;
   }
 
-  async #follow(pid: number, reaped: Promise<unknown>): Promise<void> {
-    this.#began ??= table.startOf(pid).catch(() => undefined);
+  async #track(pid: number, reaped: Promise<unknown>): Promise<void> {
+    this.#firstStart ??= table.startOf(pid).catch(() => undefined);
     this.#children.add(pid);
     this.#newGroups.push(pid);
     await reaped;
     this.#children.delete(pid);
-    // If its group is empty now, forget it before the number can go to someone else.
+    // Scan now, so that an empty group is forgotten before an unrelated process can reuse its id.
     await this.remember();
   }
 
   async #endWith(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
     const deadline = performance.now() + waitMs;
-    // Many programs take a second SIGTERM as an order to skip their clean-up.
+    // Each process is signalled once, because many programs take a second SIGTERM as an order to skip their clean-up.
     const signalled = new Set<string>();
     for (;;) {
       const members = await this.#survivors();
@@ -121,7 +121,7 @@ export class ProcessTree {
     }
   }
 
-  /** One look can miss a process that forks and exits meanwhile, so it takes two to say that none is left. */
+  /** One scan can miss a process that forks and exits meanwhile, so it takes two to say that none is left. */
   async #survivors(): Promise<readonly ProcessInfo[]> {
     const members = await this.#scan();
     return members.length > 0 ? members : this.#scan();
@@ -129,7 +129,7 @@ export class ProcessTree {
 
   #scan(): Promise<readonly ProcessInfo[]> {
     return this.#oneAtATime(async () => {
-      const began = await this.#began;
+      const since = await this.#firstStart;
       const newGroups = [...this.#newGroups];
       const evidence = {
         self: process.pid,
@@ -137,7 +137,7 @@ export class ProcessTree {
         known: new Set(this.#members.map(identityOf)),
         groups: new Set([...newGroups, ...this.#members.map(({ group }) => group)]),
       };
-      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`, began), evidence);
+      this.#members = membersOf(await table.list(`${MARKER_VARIABLE}=${this.#options.marker}`, since), evidence);
       this.#newGroups.splice(0, newGroups.length);
       return this.#members;
     });
@@ -149,6 +149,6 @@ async function send({ pid, started }: ProcessInfo, signal: NodeJS.Signals): Prom
   try {
     process.kill(pid, signal);
   } catch {
-    // It has just gone, or we may not signal it. The next look tells which.
+    // The process has just gone, or we may not signal it. The next scan tells which.
   }
 }

@@ -8,7 +8,7 @@ import type { RunPlan } from './preset.ts';
 import type { PermissionRequest } from './wire.ts';
 
 const MAX_WAITING = 20;
-const INPUT = { looks: 200, gapMs: 25 };
+const INPUT_POLL = { tries: 200, gapMs: 25 };
 export const UNANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 /** Answers the agent's requests for permission, each for this once: the agent might save an "always" for good. */
@@ -35,10 +35,10 @@ export class Approvals {
     return chosen && !withdrawn.aborted ? { outcome: { outcome: 'selected', optionId: chosen.optionId } } : UNANSWERED;
   }
 
-  /** Without it, a command's directory would be missing from what the person agrees to. */
+  /** Waits for the update with the call's whole input, or the approval would lack a command's directory. */
   async #awaitInput(id: string, withdrawn: AbortSignal): Promise<void> {
-    for (let look = 0; look < INPUT.looks && !this.#events.calls.get(id)?.isShown; look++) {
-      await pause(INPUT.gapMs, withdrawn);
+    for (let tries = 0; tries < INPUT_POLL.tries && !this.#events.calls.get(id)?.isShown; tries++) {
+      await pause(INPUT_POLL.gapMs, withdrawn);
     }
   }
 

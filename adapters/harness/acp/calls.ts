@@ -11,9 +11,9 @@ export interface Call {
   paths: readonly string[];
   /** The agent's explanation before the call runs, and its output afterwards. */
   text: string;
-  /** The host has been told of it. */
+  /** Its `tool` event has been emitted. */
   isShown?: boolean;
-  /** What a person has allowed it. OpenCode asks twice about a call that reaches outside the directory. */
+  /** The tool and subject that a person approved. OpenCode asks twice about a call outside the directory. */
   allowed?: string;
 }
 
@@ -58,7 +58,7 @@ export function commandOf({ input: { command } }: Call): string | undefined {
   return command.map((word) => (/^[\w./=:@-]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
 }
 
-/** Every path that the call names, in either way. */
+/** Every path that the call names, as a location or in its input. */
 export function pathsOf({ paths, input }: Call): string[] {
   return [...paths, ...PATH_INPUTS.map((key) => input[key]).filter((value) => typeof value === 'string')];
 }

@@ -12,7 +12,7 @@ import { parseLine } from '../shared/parse.ts';
 import { Envelope, InitializeResult, Notification, PermissionRequest } from './wire.ts';
 
 const ASK = 'session/request_permission';
-/** Replies to an agent that does not read them would pile up in its input. No honest run comes near these. */
+/** Far more requests than a real run makes. Our replies pile up in memory if the agent asks and does not read. */
 const MAX_REQUESTS = { permission: 50_000, other: 5000 };
 
 export interface Listener {
@@ -23,8 +23,8 @@ export interface Listener {
 }
 
 /**
- * The SDK's connection to one process. The SDK prints to the console when it meets an update that it does not know or
- * a response that nobody waits for, so it is given neither.
+ * The SDK's connection to one process. The SDK prints to the console when it meets an update that it does not know or a
+ * response that nobody waits for, so updates bypass it and such responses are dropped.
  */
 export class Connection {
   readonly agent: ClientContext;
@@ -101,7 +101,7 @@ export class Connection {
     this.#child.write(`${JSON.stringify(message)}\n`);
   }
 
-  /** A process whose output is not read cannot finish. */
+  /** Reads and drops the remaining output, because a process that blocks on a full pipe cannot exit. */
   async #discard(): Promise<void> {
     while (!this.#hasEnded) this.#hasEnded = (await this.#lines.next()).done === true;
   }

@@ -3,7 +3,7 @@ import { clip } from '../../../src/util/strings.ts';
 import { type Call, detailOf, mergeCall, nameOf, newOpenCalls } from './calls.ts';
 import type { MessageChunk, ToolCall } from './wire.ts';
 
-/** MessageChunk arrive a few letters at a time, and nothing marks their end. */
+/** A message arrives in chunks with no end marker, so its text is emitted after a pause this long. */
 const PAUSE_MS = 1000;
 
 /** Turns the agent's stream of fragments into whole events, and keeps its last message as the answer. */
@@ -33,7 +33,7 @@ export class EventAssembler {
     this.#isThinking = false;
     if (this.#message.length <= ANSWER_CHARS) this.#message += text;
     clearTimeout(this.#pause);
-    // Never in the middle of a word: the host would not recognise half a secret.
+    // Never emit in the middle of a word: the host could not recognise and mask half a secret.
     if (/[\s.:!?…]/.test(text.slice(-1))) this.#pause = setTimeout(() => this.#emitWords(), PAUSE_MS);
   }
 
@@ -53,7 +53,7 @@ export class EventAssembler {
       this.#emitWords();
       this.#isMessageOver = true;
     }
-    // A pending call may have no input yet.
+    // A call is not shown while it is pending, because it may have no input yet.
     if (isOver || update.status === 'in_progress') this.show(call);
     if (isOver) {
       this.calls.delete(call.id);
@@ -69,7 +69,7 @@ export class EventAssembler {
     this.#job.emit({ type: 'tool', id: call.id, name: nameOf(call), detail: detailOf(call, this.#job.directory) });
   }
 
-  /** Returns the answer. */
+  /** Emits any text that is left, and returns the answer. */
   finish(): string {
     this.#emitWords();
     return clip(this.#message.trim(), ANSWER_CHARS);

@@ -8,7 +8,7 @@ import type { InitializeResult } from './wire.ts';
 const DETAIL_CHARS = 4000;
 const AUTH_REQUIRED = -32000;
 
-// Most agents pass on only the provider's words, without the status.
+// Failures are classified by wording, because most agents pass on the provider's message without its status.
 const LOGGED_OUT =
   /\b(status|code|http)\W{0,3}401\b|unauthori[sz]ed|unauthenticated|authentication[ _](error|failed|required)|not logged in|(invalid|incorrect|missing|expired) (x-)?api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|missing|expired)/i;
 const RATE_LIMITED =

@@ -2,7 +2,7 @@ import type { HarnessSetup, Launch } from '../../../src/ports/harness.ts';
 import { detectByInitialize } from './detect.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from './preset.ts';
 
-/** An agent of which only the protocol is known. The permission governs what it asks about, and it need not ask. */
+/** Any ACP agent. The permission governs only what the agent asks about, and it is free not to ask. */
 export function genericPreset(setup: HarnessSetup): Preset {
   return {
     abilities: ACP_ABILITIES,

@@ -21,7 +21,7 @@ export function createGeminiHarness(setup: HarnessSetup): Harness {
 function harnessOf(preset: Preset): Harness {
   return {
     ...preset,
-    // Every bot looks for these agents at its start, and only a run needs the SDK.
+    // The SDK is loaded only for a run, because every bot detects these agents at its start.
     run: async (job: Job): Promise<Outcome> => (await import('./run.ts')).runAgent(preset, job),
   };
 }

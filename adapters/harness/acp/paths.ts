@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 
 /** Where a path leads, though it may not exist yet. `undefined` if that cannot be told, as with a dangling link. */
 export function realPathOf(path: string, directory: string): string | undefined {
-  // After a link, `..` leads elsewhere than it seems to. An agent may expand `~`.
+  // After a symlink, `..` leads elsewhere than it seems to, and an agent may expand `~`.
   if (path.split(sep).includes('..') || path.startsWith('~')) return undefined;
   try {
     return follow(resolve(directory, path));

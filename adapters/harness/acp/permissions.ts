@@ -10,7 +10,7 @@ type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools'>;
 const READS = ['read', 'search'];
 const EDITS = ['edit', 'delete', 'move'];
 const SHOWN_OR_HARMLESS_INPUTS = ['command', 'description', 'timeout', 'workdir', 'cwd'];
-/** These hold secrets, or settings that make a later run start commands. */
+/** Files and folders with these names hold secrets, or settings that make a later run start commands. */
 const PROTECTED_NAME = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
 
 /** What the job's permission says about a call that the agent asks to make. */
@@ -33,10 +33,10 @@ export function approvalOf(call: Call, directory: string, place?: string): Appro
   const reason = (typeof description === 'string' ? description : call.text) || undefined;
   const command = commandOf(call) ?? (call.kind === 'execute' && !hasInput(call) ? call.title : undefined);
   if (command === undefined || call.kind !== 'execute') return { tool: nameOf(call), subject: subjectOf(call), reason };
-  // The same command is another act in another directory.
+  // The directory is part of the subject, because the same command does something else in another one.
   const where = [workdir, cwd, place].find((each) => typeof each === 'string');
   const subject = !where || isSameDirectory(where, directory) ? command : `cd ${quotePath(where)} && ${command}`;
-  // Arguments, a host or an environment are as much a part of the act.
+  // Other inputs, such as arguments, a host or an environment, also change what the command does.
   const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS_INPUTS.includes(key));
   const more = rest.length > 0 ? `\n# with ${JSON.stringify(Object.fromEntries(rest))}` : '';
   return { tool: nameOf(call), subject: subject + more, reason };

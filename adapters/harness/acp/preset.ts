@@ -15,9 +15,9 @@ export const ACP_ABILITIES: Abilities = {
   tools: true,
 };
 
-/** What the protocol leaves open about an agent. */
+/** What the adapter has to know about one agent, beyond the protocol. */
 export interface Preset extends Pick<Harness, 'abilities' | 'detect' | 'takeover'> {
-  /** The commands that mend a missing program and a missing login. */
+  /** The commands that install the agent and log in to it. */
   install?: string;
   logIn?: string;
   prepare(job: Job): Promise<RunPlan>;
@@ -28,9 +28,9 @@ export interface RunPlan {
   spec: LaunchSpec;
   /** The session mode that carries the permission. No prompt is sent in any other. */
   mode?: string;
-  /** The command line has chosen the model. */
+  /** The model is chosen on the command line, so the session leaves it alone. */
   hasModel?: boolean;
-  /** Nothing else tells the agent that it may read the job's files. */
+  /** Send the job's files as resource links, because nothing else tells the agent that it may read them. */
   linksFiles?: boolean;
   /** A request for permission may overtake the update that gives the call's whole input. */
   asksBeforeInput?: boolean;
@@ -54,7 +54,7 @@ export interface RunPlan {
 
 export interface ConversationRecord {
   directory: string;
-  /** Of the whole conversation. */
+  /** The totals of the whole conversation. */
   totals: Totals;
 }
 

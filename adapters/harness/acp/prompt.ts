@@ -11,7 +11,7 @@ export async function blocksOf(
   plan: RunPlan,
   { agentCapabilities }: InitializeResult,
 ): Promise<ContentBlock[]> {
-  // Agents take a prompt that begins with one of these for a command of their own, even after a space.
+  // Agents take a prompt that begins with `/` or `$` for a command of their own, even after a space.
   const blocks: ContentBlock[] = [
     { type: 'text', text: /^\s*[/$]/.test(job.prompt) ? `Task: ${job.prompt}` : job.prompt },
   ];

@@ -34,7 +34,7 @@ export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
   }
 }
 
-/** One process of an agent, from the greeting to the outcome. */
+/** One process of an agent, from `initialize` to the outcome. */
 class AcpRun {
   readonly #plan: RunPlan;
   readonly #job: Job;
@@ -46,7 +46,7 @@ class AcpRun {
   readonly #withdrawal = new AbortController();
   readonly #stopper: Stopper;
   readonly #usage: UsageCounter;
-  /** The session, once it has the prompt. Whatever comes earlier is the history of a resumed conversation. */
+  /** The session's id, once it has the prompt. Earlier updates replay the history of a resumed conversation. */
   #promptedSession: string | undefined;
   #isWorking = false;
   #lastApiError: string | undefined;
@@ -128,7 +128,7 @@ class AcpRun {
     if (Object.keys(usage).length > 0) this.#job.emit({ type: 'usage', usage });
   }
 
-  /** `silence` if the process went without a word, which only its exit can explain. */
+  /** `exited` if the process closed its output without an error message, so that only its exit can explain it. */
   async #failureOf(error: unknown): Promise<TaskFailure | 'exited'> {
     this.#isWorking = false;
     if (this.#connection.hasEnded && !(error instanceof RequestError || error instanceof TaskAbort)) return 'exited';
@@ -169,7 +169,7 @@ class AcpRun {
     else this.#stopper.stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
   }
 
-  /** The agent would go on trying for minutes, also where it takes a person or a long wait. */
+  /** Stops at once on a missing login or a rate limit, which the agent would retry for minutes. */
   #onApiError(text: string | undefined): void {
     if (text === undefined || text === this.#lastApiError || !this.#isWorking || this.#stopper.isStopped) return;
     this.#lastApiError = text;

@@ -6,7 +6,7 @@ import { type InitializeResult, Session } from './wire.ts';
 
 export type OpenSession = Session & { sessionId: string };
 
-/** Starts the job's conversation, or takes it up again. */
+/** Starts the job's conversation, or resumes it. */
 export async function openSession(agent: ClientContext, job: Job, initialized: InitializeResult): Promise<OpenSession> {
   const place = { cwd: job.directory, mcpServers: serversOf(job, initialized) };
   const { conversation: sessionId } = job;
@@ -22,7 +22,7 @@ export async function openSession(agent: ClientContext, job: Job, initialized: I
   try {
     return { ...Session.parse(await agent.request(method, { ...place, sessionId })), sessionId };
   } catch (error) {
-    // No two agents have the same error for an unknown id.
+    // Agents differ in their error for an unknown id, so any unclassified error counts as a lost conversation.
     const { code, detail } = failureOfError(error);
     throw error instanceof RequestError && code === 'harness_failed'
       ? new TaskAbort('conversation_lost', detail)

@@ -16,7 +16,7 @@ export function modelAndEffortOf(session: Session): { model?: string; effort?: s
   };
 }
 
-/** The model comes before the effort, since it decides which efforts there are. */
+/** Sets the mode, the model and the effort, in that order, since the model decides which efforts there are. */
 export async function configure(
   agent: ClientContext,
   opened: OpenSession,
@@ -26,13 +26,14 @@ export async function configure(
   let session = opened;
   const wanted = { mode: plan.mode, model: plan.hasModel ? undefined : job.model, effort: job.effort };
   for (const subject of ['mode', 'model', 'effort'] as const) {
-    const choice = wanted[subject];
-    if (choice === undefined) continue;
-    const changed = await change(agent, session, subject, choice).catch(unlessRefused);
+    const requested = wanted[subject];
+    if (requested === undefined) continue;
+    const changed = await change(agent, session, subject, requested).catch(unlessRefused);
     if (changed) session = changed;
     else if (subject === 'mode')
       throw new TaskAbort('harness_failed', 'the agent did not take the permission settings');
-    else job.emit({ type: 'notice', text: `Could not set the ${subject} to ${choice}, so the agent chose its own.` });
+    else
+      job.emit({ type: 'notice', text: `Could not set the ${subject} to ${requested}, so the agent chose its own.` });
   }
   return session;
 }
@@ -41,16 +42,16 @@ async function change(
   agent: ClientContext,
   session: OpenSession,
   subject: Subject,
-  choice: string,
+  requested: string,
 ): Promise<OpenSession | undefined> {
   const { sessionId } = session;
   const setting = settingOf(session, subject);
   if (!setting) {
     if (subject !== 'model' || !session.models) return undefined;
-    await agent.request('session/set_model', { sessionId, modelId: choice });
-    return { ...session, models: { currentModelId: choice } };
+    await agent.request('session/set_model', { sessionId, modelId: requested });
+    return { ...session, models: { currentModelId: requested } };
   }
-  const value = valueFor(choice, setting.options);
+  const value = valueFor(requested, setting.options);
   if (value === setting.currentValue) return session;
   const reply = await agent.request('session/set_config_option', { sessionId, configId: setting.id, value });
   const changed = { ...session, configOptions: Session.parse(reply).configOptions };
@@ -58,13 +59,13 @@ async function change(
   return now === undefined || now === setting.currentValue ? undefined : changed;
 }
 
-/** People write a model's name, or its id without the provider. What is not on the list is for the agent to judge. */
-function valueFor(choice: string, choices: readonly Choice[]): string {
-  if (choices.some(({ value }) => value === choice)) return choice;
+/** Also matches a model's name, or its id without the provider. An unlisted value is left for the agent to judge. */
+function valueFor(requested: string, choices: readonly Choice[]): string {
+  if (choices.some(({ value }) => value === requested)) return requested;
   const [only, another] = choices.filter(
-    ({ value, name }) => value.endsWith(`/${choice}`) || name?.toLowerCase() === choice.toLowerCase(),
+    ({ value, name }) => value.endsWith(`/${requested}`) || name?.toLowerCase() === requested.toLowerCase(),
   );
-  return only && !another ? only.value : choice;
+  return only && !another ? only.value : requested;
 }
 
 function settingOf({ configOptions }: Session, subject: Subject): Setting | undefined {

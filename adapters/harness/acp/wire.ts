@@ -87,7 +87,7 @@ const UsageUpdate = z.object({
   sessionUpdate: z.literal('usage_update'),
   used: count,
   size: count,
-  /** Of the whole conversation. */
+  /** The cost of the whole conversation. */
   cost: ifValid(z.object({ amount: z.number(), currency: z.literal('USD') })),
 });
 export type UsageUpdate = z.infer<typeof UsageUpdate>;

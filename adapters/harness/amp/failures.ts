@@ -27,7 +27,7 @@ export function withoutRerun(failure: TaskFailure): TaskFailure {
   return failure.code === 'conversation_lost' ? { ...failure, code: 'harness_failed' } : failure;
 }
 
-/** Amp has no error codes, only words. */
+/** Amp has no error codes, so a failure is classified by its wording. */
 function failureOfText(detail: string): TaskFailure {
   if (/missing API key|\bunauthorized\b|failed: 401\b/i.test(detail)) {
     return { code: 'not_logged_in', detail, remedy: LOG_IN };

@@ -6,17 +6,17 @@ export const SETTINGS_FILE = 'settings.json';
 
 /** `--no-ide` keeps the file that is open in the operator's editor out of the prompt. */
 const PROTOCOL = ['--execute', '--stream-json', '--no-ide'];
-/** A thread's default visibility may be the whole workspace. One that is continued keeps what it has. */
+/** By default a new thread may be visible to the whole Amp workspace. A continued one keeps its visibility. */
 const NEW_THREAD = ['--visibility=private', '--no-archive-after-execute'];
 
-/** An id is a bare argument, so anything else could be read as a flag. */
+/** The id goes on the command line as a bare argument, where anything else could be read as a flag. */
 export function isThreadId(conversation: string): boolean {
   return /^T-[\w-]+$/.test(conversation);
 }
 
 export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, settingsFolder?: string): LaunchSpec {
   return {
-    // For a flag with one value the later one wins: the operator may change the visibility, but not what follows.
+    // The later of two flags wins, so the operator's arguments can change the visibility, but no flag after them.
     command: [
       ...command,
       ...(job.conversation === undefined ? NEW_THREAD : ['threads', 'continue', job.conversation]),
@@ -24,7 +24,7 @@ export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, set
       ...PROTOCOL,
       ...(job.permission === 'danger' ? ['--dangerously-allow-all'] : []),
       ...(settingsFolder ? [`--settings-file=${join(settingsFolder, SETTINGS_FILE)}`] : []),
-      // Amp has no choice of model but its mode.
+      // Amp has no flag for the model. Its mode decides that.
       ...(job.model ? [`--mode=${job.model}`] : []),
     ],
     env,

@@ -4,12 +4,12 @@ import type { HarnessSetup } from '../../../src/ports/harness.ts';
 const READING_TOOLS = ['Read', 'Grep', 'glob', 'Glob', 'finder', 'view_media'];
 const EDITING_TOOLS = ['apply_patch', 'create_file', 'edit_file', 'delete_file'];
 
-/** In some modes Amp has no tool for reading but the shell. No option makes one of these write or run anything. */
+/** In some modes Amp can read only through the shell. No option makes one of these programs write or run anything. */
 const READING_PROGRAMS = ['cat', 'head', 'tail', 'grep', 'ls', 'wc', 'pwd'];
-/** Amp lets `^` and `$` match at every line, so one harmless line would carry the others. Hence the lookarounds. */
+/** Lookarounds stand for `^` and `$`, which Amp matches at every line: one harmless line would allow the rest. */
 const READING_COMMAND = `/(?<![\\s\\S])(${READING_PROGRAMS.join('|')})( [^;&|<>$\`()\\n\\r]*)?(?![\\s\\S])/`;
 
-/** With a message the turn goes on after a rejection. */
+/** Amp goes on with the turn after a rejection that has a message. */
 const REFUSAL =
   `Not permitted in this task. The only shell commands are ${READING_PROGRAMS.join(', ')}, one at a time, ` +
   'with no pipe, redirection or substitution. Go on without it, and say what you could not do.';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Approval, Job, Question } from '../../../src/ports/harness.ts';
 import { type Decision, Questions, type ToolRequest, type UserQuestion } from './wire.ts';
 
-/** For these tools one input is the whole act. For any other, all of its input is. */
+/** The one input that says all that a call of each tool does. For any other tool, the whole input is shown. */
 const SUBJECT_INPUTS = new Map([
   ['Bash', 'command'],
   ['Read', 'file_path'],
@@ -18,7 +18,7 @@ const READ_PATH_INPUTS = new Map([
 
 const GO_ON = 'Go on without it, and say what you could not do.';
 
-/** Whether the CLI may use a tool, this once. The host keeps "Always", where `new` can clear it. */
+/** Answers for this one call only. The host stores "Always" itself, so that the `new` command can clear it. */
 export async function answerToolRequest(request: ToolRequest, job: Job, withdrawn: AbortSignal): Promise<Decision> {
   if (request.tool_name === 'AskUserQuestion') return askQuestions(request, job, withdrawn);
   const allow: Decision = { behavior: 'allow', updatedInput: request.input };
@@ -32,7 +32,7 @@ export async function answerToolRequest(request: ToolRequest, job: Job, withdraw
   return (await job.approve(approval, withdrawn)) ? allow : { behavior: 'deny', message: `Not approved. ${GO_ON}` };
 }
 
-/** `--add-dir` would open the files next to it as well, and for writing too. */
+/** The job's files are allowed one by one, as `--add-dir` would open their whole folder, and for writing too. */
 function readsGivenFile({ tool_name: tool, input }: ToolRequest, { files = [], directory }: Job): boolean {
   const key = READ_PATH_INPUTS.get(tool);
   const path = key && input[key];
@@ -43,7 +43,7 @@ function approvalOf({ tool_name: tool, input, decision_reason: reason }: ToolReq
   const key = SUBJECT_INPUTS.get(tool);
   const subject = key && input[key];
   return {
-    // Outside the CLI's sandbox the same command is another act.
+    // An "Always" for a sandboxed command must not cover the same command outside the sandbox.
     tool: input.dangerouslyDisableSandbox ? `${tool} (unsandboxed)` : tool,
     subject: subject && typeof subject === 'string' ? subject : JSON.stringify(input),
     reason,
@@ -54,7 +54,7 @@ async function askQuestions({ input }: ToolRequest, job: Job, withdrawn: AbortSi
   const answers: [question: string, answer: string][] = [];
   for (const asked of Questions.parse(input.questions)) {
     const answer = withdrawn.aborted ? undefined : await job.ask(questionOf(asked), withdrawn);
-    // Whoever let one question expire is not there for the next.
+    // If one question went unanswered, nobody is there to answer the next.
     if (answer === undefined) break;
     answers.push([asked.question, answer]);
   }

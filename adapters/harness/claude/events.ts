@@ -3,7 +3,7 @@ import { eventsOfBlocks } from '../shared/anthropic.ts';
 import { describeRetry, isFatal } from './failures.ts';
 import type { Message } from './wire.ts';
 
-/** What a message shows of the run. Paths inside `directory` are made relative to it. */
+/** The events for one message. Paths inside `directory` are made relative to it. */
 export function eventsOf(message: Message, directory: string): HarnessEvent[] {
   switch (message.type) {
     case 'assistant':
@@ -32,7 +32,7 @@ function systemEventsOf(message: Extract<Message, { type: 'system' }>): HarnessE
   }
 }
 
-/** The CLI goes on without a server that it cannot use, and says so only here. */
+/** The CLI goes on without an MCP server that it cannot reach, and says so only in its `init` message. */
 export function toolsNoticeOf(message: Message, server: string | undefined): HarnessEvent | undefined {
   if (message.type !== 'system' || message.subtype !== 'init' || server === undefined) return undefined;
   const status = message.mcp_servers.find(({ name }) => name === server)?.status ?? 'not loaded';

@@ -14,7 +14,7 @@ export interface FailureContext {
   apiError?: string;
 }
 
-/** The CLI would retry these too, but they need a person or a long wait. */
+/** Whether to stop at once on an error that the CLI would retry, but that needs a person or a long wait. */
 export function isFatal({ error }: Retry): boolean {
   return error === 'authentication_failed' || error === 'rate_limit';
 }
@@ -38,7 +38,7 @@ export function failureOfResult(result: Result, context: FailureContext): TaskFa
 function failureOfApi(detail: string | undefined, { apiError, keySource }: FailureContext): TaskFailure {
   if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
   if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
-  // Such a key outranks a login, so logging in would mend nothing.
+  // A key from either source outranks a login, so logging in would not help.
   const hasOwnKey = keySource === 'ANTHROPIC_API_KEY' || keySource === 'apiKeyHelper';
   return hasOwnKey
     ? { code: 'not_logged_in', detail: `the key from ${keySource} was refused: ${detail}` }

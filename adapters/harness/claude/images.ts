@@ -10,7 +10,7 @@ export interface Image {
 /** The API takes 5 MB for an image and 32 MB for a request, after base64 has added a third. */
 export const IMAGE_BYTES = 3_750_000;
 const ALL_IMAGES_BYTES = 4 * IMAGE_BYTES;
-/** With more than this in a request, the API takes only small ones. */
+/** With more images than this in a request, the API takes only small ones. */
 const MAX_IMAGES = 20;
 
 /**

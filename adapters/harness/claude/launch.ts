@@ -9,12 +9,12 @@ const PROTOCOL = [
   '--permission-prompt-tool=stdio',
 ];
 
-/** These leave the lane, change the permission mode, or plan for a time when the process has gone. */
+/** These tools leave the lane, change the permission mode, or schedule work for after the process has exited. */
 const UNSUPPORTED_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'ScheduleWakeup'];
 
 const PERMISSIONS: Record<Permission, readonly string[]> = {
-  // No mode is enough by itself: an allow rule in any settings file beats it, and hooks and MCP servers run outside
-  // it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
+  // No permission mode is read-only by itself: an allow rule in any settings file beats it, and hooks and MCP servers
+  // run outside it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
   readonly: [
     // Not `dontAsk`, which would refuse questions and the attached files too. The adapter denies everything else.
     '--permission-mode=default',
@@ -45,14 +45,14 @@ const INHERITED = [
   'CLOUD_ML_REGION',
 ];
 
-/** Enough to ride out a hiccup of the API. The CLI's own ten retries take three minutes. */
+/** Four retries outlast a brief failure of the API. The CLI's default of ten takes three minutes. */
 const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
 
-/** Nothing else tells whether another turn is queued behind a result. */
+/** Only the session state events tell whether another turn is queued behind a result. */
 const STATE_EVENTS = { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' };
 
 const TOKEN_VARIABLE = 'THREADLANE_TOOLS_TOKEN';
-/** The CLI would give up on a call after a minute. How long is too long is for the host to say. */
+/** By default the CLI gives up on an MCP call after a minute. The host applies its own limit instead. */
 const TOOL_CALL_MS = 24 * 3_600_000;
 
 export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
@@ -82,7 +82,7 @@ function toolArguments({ name, url }: ToolServer): string[] {
   return [`--mcp-config=${JSON.stringify({ mcpServers: { [name]: server } })}`, `--allowed-tools=mcp__${name}`];
 }
 
-/** One argument, so that a value from chat can never be read as a flag of its own. */
+/** Flag and value form one argument, so that a value from chat can never be read as a flag of its own. */
 function option(name: string, value: string | number | undefined): string[] {
   return value === undefined ? [] : [`--${name}=${value}`];
 }

@@ -15,9 +15,9 @@ export interface Progress extends FailureContext {
   /** The CLI has said that it is running, and not yet that it is idle. Between two turns it stays so. */
   busy?: boolean;
   background: readonly BackgroundTask[];
-  /** The results of all turns: the one that matters may be the first or the last. */
+  /** The results of all turns, joined, because the real answer may be the first or the last. */
   answer: string;
-  /** The first one. What follows is its consequence. */
+  /** The first failure. Later ones are its consequences. */
   failure?: TaskFailure;
   usage: Usage;
   model?: string;
@@ -47,7 +47,7 @@ export function advance(progress: Progress, message: Message): Progress {
   }
 }
 
-/** Until then its input has to stay open, or a later turn could not ask for anything. */
+/** Until the CLI has finished, its input has to stay open, or a later turn could not ask for approval. */
 export function isFinished({ working, busy, background }: Progress): boolean {
   return !working && !busy && background.length === 0;
 }
@@ -70,7 +70,7 @@ function afterResult(progress: Progress, result: Result): Progress {
 
 function usageAfter({ usage, resumed, model, contextTokens }: Progress, result: Result): Usage {
   const { num_turns: turns, model_usage_since_last_result: byModel } = result;
-  // Without figures by model there is only the conversation's total, which is this run's cost only if this run began it.
+  // The fallback is the conversation's total, which is this run's cost only if this run began the conversation.
   if (!byModel) return { ...addUsage(usage, { turns }), costUsd: resumed ? undefined : result.total_cost_usd };
 
   const sum = (pick: (each: ModelUsage) => number): number => Object.values(byModel).reduce((n, m) => n + pick(m), 0);

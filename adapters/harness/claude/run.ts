@@ -60,7 +60,7 @@ export class ClaudeRun {
     if (message.type === 'control_request') void this.#answer(message);
     if (message.type === 'control_cancel_request') this.#requests.withdraw(message.request_id);
     for (const event of eventsOf(message, this.#job.directory)) this.#job.emit(event);
-    // Every turn begins with the same report.
+    // Every turn begins with an `init` message, and only the first should bring this notice.
     const toolsNotice = before.model === undefined && toolsNoticeOf(message, this.#job.tools?.name);
     if (toolsNotice) this.#job.emit(toolsNotice);
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });

@@ -47,13 +47,13 @@ export type ModelUsage = z.infer<typeof ModelUsage>;
 
 const Result = z.object({
   type: z.literal('result'),
-  /** It is `success` even after an API error. */
+  /** The subtype is `success` even after an API error. */
   subtype: text,
   is_error: z.boolean().catch(true),
   result: text,
   errors: validItems(z.string()),
   num_turns: count,
-  /** Of the whole conversation, earlier runs included. */
+  /** The cost of the whole conversation, earlier runs included. */
   total_cost_usd: ifValid(z.number()),
   model_usage_since_last_result: ifValid(z.record(z.string(), ModelUsage)),
 });
@@ -62,7 +62,7 @@ export type Result = z.infer<typeof Result>;
 const ToolRequest = z.object({
   subtype: z.literal('can_use_tool'),
   tool_name: z.string(),
-  // Nobody can agree to an input that we could not read.
+  // The input has no fallback here, because a person cannot approve an input that we could not parse.
   input: ToolInput.unwrap(),
   decision_reason: text,
 });

@@ -32,7 +32,7 @@ export function approvalOf(
   }
 }
 
-/** Always the narrowest yes. Codex would save a wider one in the user's rules, and "Always" is the host's to keep. */
+/** A yes covers this request only. Codex would save a wider one in the user's rules; the host stores "Always". */
 export function approvalReplyOf({ method, params }: ApprovalRequest, isAllowed: boolean): object {
   switch (method) {
     case 'item/permissions/requestApproval':
@@ -44,7 +44,7 @@ export function approvalReplyOf({ method, params }: ApprovalRequest, isAllowed: 
   }
 }
 
-/** One line to a file. Leave to write a file is not leave to delete or move it. */
+/** One line for each file. Deletes and moves are named, so that approving a write does not approve them. */
 export function describeChanges(changes: readonly Change[]): string {
   const describe = ({ path, kind }: Change): string => {
     if (kind.move_path) return `move ${quotePath(path)} to ${quotePath(kind.move_path)}`;
@@ -57,7 +57,7 @@ function commandApprovalOf(params: CommandParams, directory: string): Approval |
   const { kind, command, cwd, reason, networkApprovalContext: network, additionalPermissions: more } = params;
   if (network) return { tool: 'Network', subject: `${network.protocol}://${network.host}`, reason };
   if (!command) return undefined;
-  // The same words are another act in another directory.
+  // The directory is part of the subject, because the same command does something else in another one.
   const place = cwd && cwd !== directory ? `cd ${quotePath(cwd)} && ` : '';
   const extra = more ? `\n# with ${describePermissions(more)}` : '';
   return {
@@ -67,7 +67,7 @@ function commandApprovalOf(params: CommandParams, directory: string): Approval |
   };
 }
 
-/** As JSON, so that a kind of permission that we do not know is shown too. */
+/** Permissions are shown as JSON, so that a kind that we do not know is shown too. */
 function describePermissions(permissions: Permissions): string {
   return JSON.stringify(permissions, (_, value: unknown) => value ?? undefined);
 }

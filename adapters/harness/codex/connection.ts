@@ -2,7 +2,7 @@ import type { Child } from '../../../src/ports/harness.ts';
 import { parseLine } from '../shared/parse.ts';
 import { Envelope, Notification, Request, type RequestId } from './wire.ts';
 
-/** Far more than any run asks. Replies pile up in memory if the CLI sends requests and does not read. */
+/** Far more requests than a real run makes. Our replies pile up in memory if the CLI asks and does not read. */
 const MAX_REQUESTS = 10_000;
 
 export interface Listener {
@@ -25,7 +25,7 @@ export class Connection {
     this.#listener = listener;
   }
 
-  /** Rejects with the CLI's words if it refuses. It never settles if the CLI ends first. */
+  /** Rejects with the CLI's message if it answers with an error. Never settles if the CLI exits first. */
   call(method: string, params: object): Promise<unknown> {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
@@ -42,7 +42,7 @@ export class Connection {
     this.#send({ id, result });
   }
 
-  /** The CLI then ends its commands, and exits. */
+  /** Closes the CLI's input, upon which it ends its commands and exits. */
   close(): void {
     this.#isOpen = false;
     this.#child.endInput();

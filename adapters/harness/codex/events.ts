@@ -8,7 +8,7 @@ type ToolItem = Exclude<Item, { type: 'agentMessage' | 'reasoning' }>;
 
 const PLAIN_NAMES = { sleep: 'Sleep', imageGeneration: 'Draw', contextCompaction: 'Compact' };
 
-/** What a notification shows of the run. Paths inside `directory` are made relative to it. */
+/** The events for one notification. Paths inside `directory` are made relative to it. */
 export function eventsOf({ method, params }: Notification, directory: string): HarnessEvent[] {
   switch (method) {
     case 'item/started': {

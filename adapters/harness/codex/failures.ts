@@ -9,12 +9,12 @@ const LIMITS = /^(usage|rate|\w+Spend)LimitExceeded$/;
 
 export const LOGGED_OUT: TaskFailure = { code: 'not_logged_in', remedy: LOG_IN };
 
-/** The CLI may retry these too, but they need a person or a long wait. */
+/** Whether to stop at once on an error that the CLI may retry, but that needs a person or a long wait. */
 export function isFatal(error: TurnError): boolean {
   return codeOf(error) !== 'harness_failed';
 }
 
-/** While it retries, the message only counts the attempts. */
+/** While Codex retries, `message` only counts the attempts, and the cause is in the details. */
 export function describeError({ message, additionalDetails }: TurnError): string {
   return message.startsWith('Reconnecting') && additionalDetails ? additionalDetails : message;
 }
@@ -30,7 +30,7 @@ export function failureOfTurn({ status, error }: Turn, usesLogin: boolean): Task
   return error ? failureOfError(error, usesLogin) : { code: 'harness_failed', detail: `the turn ended as ${status}` };
 }
 
-/** The CLI refused a request. */
+/** The CLI answered one of our requests with an error. */
 export function failureOfRpcError(detail: string): TaskFailure {
   return { code: UNKNOWN_CONVERSATION.test(detail) ? 'conversation_lost' : 'harness_failed', detail };
 }

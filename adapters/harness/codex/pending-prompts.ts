@@ -4,13 +4,13 @@ import { OpenRequests } from '../shared/open-requests.ts';
 import { type ApprovalRequest, approvalOf, approvalReplyOf, describeChanges } from './approvals.ts';
 import type { BlockingQuestion, Notification, Request, RequestId } from './wire.ts';
 
-/** More than a person would answer. Further ones get a "no". */
+/** More open prompts than a person would answer. Further ones get a "no". */
 const MAX_OPEN = 32;
 const MAX_PATHS_CHARS = 200_000;
 
 type Ask<T> = (withdrawn: AbortSignal) => Promise<T>;
 
-/** Everything in a run that waits for a person. */
+/** The approvals and questions of a run that are waiting for a person. */
 export class PendingPrompts {
   readonly #job: Job;
   readonly #open = new OpenRequests<RequestId | symbol>();
@@ -36,7 +36,7 @@ export class PendingPrompts {
     return this.#waitForReply(id, approvalReplyOf(request, false), (withdrawn) => this.#approve(request, withdrawn));
   }
 
-  /** For a question that is not a request of the CLI's. */
+  /** Asks an async question, which comes in a message and so has no request id. */
   ask(question: Question): Promise<string | undefined> {
     return this.#waitForReply(Symbol(), undefined, (withdrawn) => this.#job.ask(question, withdrawn));
   }
@@ -68,7 +68,7 @@ export class PendingPrompts {
         continue;
       }
       const answer = await this.#job.ask({ text, choices: options.map(({ label }) => label) }, withdrawn);
-      // Whoever let one question expire is not there for the next.
+      // If one question went unanswered, nobody is there to answer the next.
       if (answer === undefined || withdrawn.aborted) break;
       answers.set(id, { answers: [answer] });
     }

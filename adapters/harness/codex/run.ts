@@ -88,7 +88,7 @@ export class CodexRun {
     }
   }
 
-  /** If the CLI cannot say, the first request to the model will. */
+  /** False if the CLI cannot tell. A missing login then shows in the first request to the model. */
   async #isLoggedOut(): Promise<boolean> {
     const status = AccountResult.safeParse(await this.#connection.call('account/read', {}).catch(() => {})).data;
     if (!status) return false;
@@ -102,7 +102,7 @@ export class CodexRun {
     const method = this.#job.conversation === undefined ? 'thread/start' : 'thread/resume';
     const params = threadParamsOf(this.#job, this.#tempFolder, servers);
     const { thread, model, reasoningEffort, sandbox } = ThreadResult.parse(await this.#connection.call(method, params));
-    // Another version may ignore the profile, and fall back on the user's own sandbox.
+    // Another version of Codex may ignore our permission profile, and fall back on the user's own sandbox.
     if (isReadonly && sandbox?.type !== 'readOnly') throw new Error('Codex did not take the read-only settings');
     this.#threadId = thread.id;
     this.#job.emit({ type: 'session', conversation: thread.id, model, effort: reasoningEffort });
@@ -137,7 +137,7 @@ export class CodexRun {
     for (const event of eventsOf(notification, this.#job.directory)) this.#job.emit(event);
     const usage = this.#usage.observe(notification, this.#threadId);
     if (usage) this.#job.emit({ type: 'usage', usage });
-    // Subagents have threads of their own, and neither answer for the run nor end it.
+    // Subagents have Codex threads of their own, which neither give the run's answer nor end it.
     if ('threadId' in notification.params && notification.params.threadId === this.#threadId)
       this.#onMainThread(notification);
   }

@@ -14,11 +14,11 @@ const INHERITED = [
 
 const FEATURES = {
   default_mode_request_user_input: true,
-  // Otherwise a run without a network never ends.
+  // With unbounded retries, a run without a network never ends.
   unbounded_connection_retries: false,
 };
 
-/** Each of these acts outside the sandbox, or brings settings of its own that might. */
+/** Each of these features acts outside the sandbox, or brings settings of its own that might. */
 const UNSANDBOXED_FEATURES = [
   'hooks',
   'plugins',
@@ -50,7 +50,7 @@ export function threadParamsOf(job: Job, tempFolder: string | undefined, servers
       ...(isReadonly && Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
       ...(job.tools && { [job.tools.name]: serverOf(job.tools) }),
     },
-    // Codex adds these to whatever roots a turn names.
+    // Emptied, because Codex adds the configured roots to those that a turn names.
     sandbox_workspace_write: { writable_roots: [] },
     ...(tempFolder && { shell_environment_policy: { set: { TMPDIR: tempFolder } } }),
     ...(isReadonly && { notify: [], agents: { enabled: false }, ...readonlyProfile() }),
@@ -61,7 +61,7 @@ export function threadParamsOf(job: Job, tempFolder: string | undefined, servers
     model: job.model,
     sandbox: isReadonly ? undefined : 'read-only',
     approvalPolicy: job.permission === 'edit' ? 'on-request' : 'never',
-    // The default for some accounts is that a model answers in the person's place.
+    // For some accounts the default is that a model answers approvals in the person's place.
     approvalsReviewer: 'user',
     config,
   };
@@ -80,7 +80,7 @@ export function turnParamsOf({ permission, effort }: Job, tempFolder: string | u
   return { effort, sandboxPolicy };
 }
 
-/** Other files need nothing: the prompt names them, and every sandbox can read them. */
+/** Only images are attached. The prompt names the other files, and every sandbox can read them. */
 export function inputOf({ prompt, files = [] }: Pick<Job, 'prompt' | 'files'>): object[] {
   const images = files.filter(({ imageType }) => imageType).map(({ path }) => ({ type: 'localImage', path }));
   return [{ type: 'text', text: prompt }, ...images];

@@ -1,7 +1,7 @@
-/** Only a shell of the system. The model may name any program as its shell, and then the person has to see it. */
+/** Matches system shells only. The model may name any program as its shell, and then the person has to see it. */
 const WRAPPER = /^(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(?:ba|z)?sh -l?c /;
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|([^\s'"\\]+)/gsy;
-/** Beyond this the pattern could overflow the stack. */
+/** On a longer command, `PIECE` could overflow the stack. */
 const MAX_COMMAND_CHARS = 200_000;
 
 /** The script in `/bin/bash -lc '…'`, as the model wrote it. A command in any other form is returned as it is. */

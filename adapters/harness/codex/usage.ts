@@ -11,7 +11,7 @@ export class UsageCounter {
   readonly #totals = new BoundedMap<number>(MAX_THREADS);
   #usage: Usage = {};
 
-  /** The usage so far, if this notification is news of it. `main` is the run's own thread. */
+  /** The usage so far, if this notification reports on it. `main` is the id of the run's own Codex thread. */
   observe({ method, params }: Notification, main: string | undefined): Usage | undefined {
     if (method === 'turn/started') this.#turns.set(params.threadId, params.turn.id);
     if (method !== 'thread/tokenUsage/updated') return undefined;

@@ -11,7 +11,7 @@ function method<Name extends string, Shape extends z.ZodRawShape>(
 }
 
 const anything = z.unknown().optional();
-/** Ids are kept in memory, so they have a limit. */
+/** Ids are kept in memory, so their length is limited. */
 const id = z.string().max(500);
 
 const RequestId = z.union([z.number(), id]);
@@ -94,7 +94,7 @@ export const Notification = z.discriminatedUnion('method', [
 ]);
 export type Notification = z.infer<typeof Notification>;
 
-/** Kept whole, because the person is shown all that a yes would grant. */
+/** Permissions are kept whole, because the person is shown all that a yes would grant. */
 const Permissions = z.record(z.string(), anything);
 export type Permissions = z.infer<typeof Permissions>;
 

@@ -11,7 +11,7 @@ import { clip, tail } from '../../../src/util/strings.ts';
 import { CANCELLED, failureOfExit } from '../shared/failures.ts';
 import { Stopper } from '../shared/stopper.ts';
 
-/** A relative path means a file in the lane, and there is no lane yet to look in: it counts as found. */
+/** A shell script that looks for a program. A relative path counts as found: it names a file in a future lane. */
 const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command -v -- "$1" ;; esac';
 
 /** Any program: it reads the prompt from standard input, prints its answer, and exits with 0 on success. */
@@ -23,7 +23,7 @@ export function createCommandHarness(setup: HarnessSetup): Harness {
   };
 }
 
-/** The program may do its work whatever its arguments are, so a shell looks for it, on the PATH that a run gets. */
+/** The program might do its work even on `--version`, so a shell looks for it, on the PATH that a run gets. */
 async function detect({ command, env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
   const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', ...command], env }).exit;
   return code === 0 ? '' : undefined;
@@ -43,7 +43,7 @@ async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outc
     const text = stripVTControlCharacters(clip(line, 2 * ANSWER_CHARS));
     if (text.trim()) job.emit({ type: 'words', text });
     output += `${text}\n`;
-    // Trimmed in large steps, because each trim copies what it keeps.
+    // The output is trimmed in large steps, because each trim copies what it keeps.
     if (output.length > 4 * ANSWER_CHARS) output = tail(output, 2 * ANSWER_CHARS);
   });
 

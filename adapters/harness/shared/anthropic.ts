@@ -3,7 +3,7 @@ import type { HarnessEvent } from '../../../src/ports/harness.ts';
 import { count, validItems } from './parse.ts';
 import { shortPath } from './paths.ts';
 
-// The parts of Anthropic's Messages API, which Claude Code and Amp both print.
+// The parts of Anthropic's Messages API that Claude Code and Amp both print.
 
 export const ToolInput = z.record(z.string(), z.unknown()).catch({});
 export type ToolInput = z.infer<typeof ToolInput>;

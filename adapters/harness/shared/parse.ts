@@ -1,13 +1,13 @@
 import { z } from 'zod';
 
-// A CLI is updated more often than its adapter, so what it prints is read as forgivingly as can be.
+// A CLI is updated more often than its adapter, so its output is parsed leniently.
 
-/** A field whose form may change without costing us the message around it. */
+/** A field that becomes `undefined` if its form changes, so that the message around it still parses. */
 export function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
   return schema.optional().catch(undefined);
 }
 
-/** A list without the items that we do not know. Anything else is an empty list. */
+/** A list that drops the items that do not parse. A value that is not a list becomes an empty one. */
 export function validItems<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z
     .array(ifValid(item))

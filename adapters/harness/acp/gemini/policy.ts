@@ -11,7 +11,7 @@ export function policyOf({ permission, tools }: Pick<Job, 'permission' | 'tools'
   const rules: Rule[] = tools ? [{ mcpName: tools.name, toolName: '*', decision: 'allow', priority: 998 }] : [];
   if (permission !== 'danger') rules.push({ toolName: UNSUPPORTED_TOOLS, decision: 'deny', priority: 999 });
   if (permission === 'readonly') rules.push({ toolName: WRITING_TOOLS, decision: 'deny', priority: 999 });
-  // The lowest priority, so that an `--admin-policy` among the operator's arguments can allow some commands.
+  // This rule has the lowest priority, so that the operator's own `--admin-policy` can allow some commands.
   if (permission === 'edit') rules.push({ toolName: WRITING_TOOLS, decision: 'ask_user', priority: 0 });
   return rules.map(tomlOf).join('\n');
 }

@@ -25,10 +25,10 @@ const INHERITED = [
   'GOOGLE_VERTEX_BASE_URL',
 ];
 
-/** Otherwise it starts a second copy of itself, only to have more memory. */
+/** Without this, Gemini CLI starts a second copy of itself, only to have more memory. */
 const ONE_PROCESS = { GEMINI_CLI_NO_RELAUNCH: 'true' };
 
-/** Through these a repository that is trusted can run commands, whatever the policy says. */
+/** Through these files a trusted repository can run commands, whatever the policy says. */
 const REPOSITORY_SETTINGS = ['.gemini/settings.json', '.gemini/.env', '.env'];
 
 const POLICY_FILE = 'policy.toml';
@@ -39,7 +39,7 @@ export function geminiPreset(setup: HarnessSetup): Preset {
   return {
     abilities: { ...ACP_ABILITIES, readonly: true },
     install: 'npm install -g @google/gemini-cli',
-    // It has no command for this, and asks when it starts.
+    // Gemini CLI has no login command, and asks for a login when it starts.
     logIn: 'gemini',
     detect: (launch: Launch): Promise<string | undefined> =>
       detectVersion({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
@@ -49,7 +49,7 @@ export function geminiPreset(setup: HarnessSetup): Preset {
 }
 
 async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
-  // Without a login it would open a browser on the host, and wait.
+  // Without NO_BROWSER, a logged-out Gemini CLI would open a browser on the host, and wait.
   const env = { NO_BROWSER: 'true', ...ONE_PROCESS, ...(await loginOf(setup, job)), ...setup.env, ...trustOf(job) };
   const folder = makeTempFolder('gemini', { [POLICY_FILE]: policyOf(job) });
   const flags = flagsOf(job, join(folder, POLICY_FILE));
@@ -65,7 +65,7 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
   };
 }
 
-/** Each with its value in one argument, so that a value from chat can never be read as a flag of its own. */
+/** Flag and value form one argument, so that a value from chat can never be read as a flag of its own. */
 function flagsOf({ permission, model, files = [], tools }: Job, policy: string): string[] {
   const folders = new Set(files.map(({ path }) => dirname(path)));
   return [
@@ -73,14 +73,14 @@ function flagsOf({ permission, model, files = [], tools }: Job, policy: string):
     // Not `auto_edit`, which lets a harmless command redirect its output. The adapter allows the edits instead.
     `--approval-mode=${permission === 'danger' ? 'yolo' : 'default'}`,
     `--admin-policy=${policy}`,
-    // An empty list would allow every server.
+    // An empty list would allow every MCP server, so a random name stands for none.
     ...(permission === 'readonly' ? [`--allowed-mcp-server-names=${tools?.name ?? randomUUID()}`] : []),
     ...[...folders].map((folder) => `--include-directories=${folder}`),
     ...(model === undefined ? [] : [`--model=${model}`]),
   ];
 }
 
-/** Trust is all or nothing: without it there are no MCP servers, not even ours, and no `GEMINI.md`. */
+/** Trust is all or nothing: an untrusted folder gets no MCP servers, not even ours, and no `GEMINI.md`. */
 function trustOf({ permission, directory, emit }: Job): Record<string, string> {
   const found = permission === 'readonly' && REPOSITORY_SETTINGS.find((name) => existsSync(join(directory, name)));
   if (found) {
@@ -90,7 +90,7 @@ function trustOf({ permission, directory, emit }: Job): Record<string, string> {
   return { GEMINI_CLI_TRUST_WORKSPACE: String(!found) };
 }
 
-/** With no way of logging in chosen in its settings, it starts a session on `GEMINI_API_KEY` but refuses to load one. */
+/** If its settings select no login method, Gemini CLI starts a session on `GEMINI_API_KEY` but will not load one. */
 async function loginOf({ env }: HarnessSetup, { conversation }: Job): Promise<Record<string, string>> {
   const { GEMINI_CLI_HOME, HOME = homedir(), GOOGLE_GEMINI_BASE_URL } = { ...process.env, ...env };
   if (conversation === undefined || GOOGLE_GEMINI_BASE_URL) return {};

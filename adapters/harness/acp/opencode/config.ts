@@ -3,8 +3,8 @@ import { TaskAbort } from '../../../../src/model/failure.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
 
 /**
- * The last rule that matches wins, and an agent's rules come after all others. So the permission goes into an agent
- * of our own, which nobody's settings for `build` can reach.
+ * In OpenCode the last rule that matches wins, and an agent's rules come after all others. So the permission goes into
+ * an agent of our own, which no settings for the default agent, `build`, can change.
  */
 export const AGENT = 'threadlane';
 
@@ -17,7 +17,7 @@ const OperatorConfig = z.looseObject({
 });
 type Rules = Record<string, unknown>;
 
-/** What asks here comes to the adapter, which lets through the job's files and edits inside the directory. */
+/** An `ask` goes to the adapter, which allows the job's files and edits inside the directory by itself. */
 const READING: Rules = {
   read: { '*': 'allow', '*.env': 'ask', '*.env.*': 'ask', '*.env.example': 'allow' },
   glob: 'allow',
@@ -25,7 +25,7 @@ const READING: Rules = {
   list: 'allow',
   skill: 'allow',
   todowrite: 'allow',
-  // Where the call of a tool that is not on offer ends up, to be explained to the model.
+  // OpenCode routes a call of an unavailable tool to `invalid`, which explains the mistake to the model.
   invalid: 'allow',
   external_directory: 'ask',
 };
@@ -40,12 +40,12 @@ export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: stri
   const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNSUPPORTED_TOOLS);
   return JSON.stringify({
     ...base,
-    // A language server may build the project.
+    // A language server may build the project, which writes files.
     ...(job.permission === 'readonly' && { lsp: false }),
     instructions: [...(base.instructions ?? []), ...instructions],
     default_agent: AGENT,
     agent: { ...base.agent, [AGENT]: { mode: 'primary', description: 'Works on a task from chat.', permission } },
-    // Otherwise a "no" ends the turn without a word.
+    // Without this, a denial ends the turn with no answer.
     experimental: { ...base.experimental, continue_loop_on_deny: true },
   });
 }
@@ -57,7 +57,7 @@ function rulesOf({ permission }: Pick<Job, 'permission'>, operators: Rules): Rul
   return [{ '*': 'ask', lsp: 'allow' }, READING, operators];
 }
 
-/** Spreading would leave a repeated key in its first place, and here the order decides. */
+/** Merges rules so that a repeated key moves to the end. Spreading would leave it in place, and order decides. */
 function inOrder(...layers: Rules[]): Rules {
   const rules = new Map<string, unknown>();
   for (const [name, rule] of layers.flatMap((layer) => Object.entries(layer))) {

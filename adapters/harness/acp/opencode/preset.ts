@@ -50,14 +50,14 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
   const instructions = ['AGENTS.md', 'CLAUDE.md'].map((name) => join(job.directory, name)).filter(existsSync);
   return {
     spec: {
-      // Only its log tells of a request that it is going to retry.
+      // Only OpenCode's log tells of a failed request that it is going to retry.
       command: [...setup.command, 'acp', ...setup.args, ...server.args, '--print-logs', '--log-level=ERROR'],
       mergeStderr: true,
       env: {
         ...setup.env,
         ...server.env,
         OPENCODE_CONFIG_CONTENT: configOf(job, setup.env.OPENCODE_CONFIG_CONTENT || '{}', instructions.slice(0, 1)),
-        // That config can lift a denial and run plugins, and merely loading it makes OpenCode write in the lane.
+        // The repository's config can lift a denial and run plugins, and loading it makes OpenCode write in the lane.
         OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       },
       inherit: INHERITED,
@@ -70,7 +70,7 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
   };
 }
 
-/** `small` marks housekeeping, such as finding a title, whose failure does not matter. */
+/** `small=true` marks a side request, such as one for a title, whose failure does not matter. */
 function apiErrorInLine(line: string): string | undefined {
   if (!line.includes(' message="stream error" ') || !line.includes(' small=false ')) return undefined;
   const [, error] = / error[\w.]*="?(?:AI_\w+: )?(.{1,4000})/.exec(line) ?? [];

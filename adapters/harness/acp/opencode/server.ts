@@ -14,7 +14,7 @@ const REPLY = { ms: 10_000, chars: 2_000_000 };
 export interface Server {
   args: readonly string[];
   env: Readonly<Record<string, string>>;
-  /** `undefined` if it gives no answer. */
+  /** GETs JSON, or resolves with `undefined` if the server gives no answer. */
   read(path: string): Promise<unknown>;
 }
 
@@ -49,7 +49,7 @@ export async function reserveServer(): Promise<Server> {
   };
 }
 
-/** Over ACP it counts the tokens of the last request alone, and never says what a conversation cost before. */
+/** Asks the server, as over ACP OpenCode counts only the last request's tokens, and never gives the earlier cost. */
 export async function readConversation(server: Server, conversation: string): Promise<ConversationRecord | undefined> {
   const record = SessionRecord.safeParse(await server.read(`/session/${encodeURIComponent(conversation)}`)).data;
   if (!record) return undefined;
@@ -64,7 +64,7 @@ export async function statusOfFailure(server: Server, conversation: string): Pro
 }
 
 async function readJson(port: number, password: string, path: string): Promise<unknown> {
-  // An agent of its own, since the shared one may lead to a proxy.
+  // `agent: false` avoids Node's shared HTTP agent, which may lead to a proxy.
   const options = { host: HOST, port, path, auth: `${USER}:${password}`, agent: false };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     get({ ...options, signal: AbortSignal.timeout(REPLY.ms) }, resolve).on('error', reject);
