@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parseConfig } from '../src/app/config.ts';
 import { parseCommand } from '../src/bot/grammar/command.ts';
 import { FLAG_NAMES } from '../src/bot/grammar/flags.ts';
 import { parseRequest } from '../src/bot/grammar/request.ts';
-import { parseConfig } from '../src/settings/config.ts';
 import { PACKAGE_ROOT } from '../src/settings/files.ts';
 import { modeNames } from '../src/settings/modes.ts';
 import { tempDir } from './support/repo.ts';

@@ -1,28 +1,22 @@
 import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
 import type { Chat } from '../ports/chat.ts';
-import type { Collections } from '../ports/collections.ts';
-import type { Harness, HarnessSetup } from '../ports/harness.ts';
+import type { PlatformServices } from '../ports/definitions.ts';
+import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
-import type { HarnessType } from '../settings/schema.ts';
 import type { Host } from './host.ts';
+import { REGISTRY } from './registry.ts';
 
-/** Adapters are loaded only when the config names them: a chat SDK alone costs half a second. */
+// An adapter is imported only if the config uses it, because a chat SDK is slow to load.
 
 export type Welcome = WebChatOptions['welcome'];
 
-const HARNESSES: Record<HarnessType, () => Promise<(setup: HarnessSetup) => Harness>> = {
-  claude: async () => (await import('../../adapters/harness/claude/index.ts')).createClaudeHarness,
-  codex: async () => (await import('../../adapters/harness/codex/index.ts')).createCodexHarness,
-  opencode: async () => (await import('../../adapters/harness/acp/index.ts')).createOpenCodeHarness,
-  gemini: async () => (await import('../../adapters/harness/acp/index.ts')).createGeminiHarness,
-  amp: async () => (await import('../../adapters/harness/amp/index.ts')).createAmpHarness,
-  acp: async () => (await import('../../adapters/harness/acp/index.ts')).createAcpHarness,
-  command: async () => (await import('../../adapters/harness/command/index.ts')).createCommandHarness,
-};
-
 export async function loadHarnesses({ harnesses }: Config): Promise<Map<string, Harness>> {
-  const loaded = harnesses.map(async (entry) => [entry.name, (await HARNESSES[entry.type]())(entry)] as const);
+  const loaded = harnesses.flatMap((entry) =>
+    REGISTRY.harnesses
+      .filter(({ type }) => type === entry.type)
+      .map(async ({ load }) => [entry.name, await load(entry)] as const),
+  );
   return new Map(await Promise.all(loaded));
 }
 
@@ -33,10 +27,11 @@ export interface Connection {
   link?(): string;
 }
 
-const RELAYED = ['slack', 'feishu'];
+export const PLATFORM_NAMES: string[] = REGISTRY.platforms.map(({ name }) => name);
 
-export function platformsOf({ slack, feishu, web, relay }: Config): string[] {
-  const remote = relay ? RELAYED : [...(slack ? ['slack'] : []), ...(feishu ? ['feishu'] : [])];
+/** The platforms whose threads this process serves. A gateway may relay any of them to a host. */
+export function platformsOf({ platforms, web, relay }: Config): string[] {
+  const remote = relay ? PLATFORM_NAMES : platforms.map(({ definition }) => definition.name);
   return [...remote, ...(web ? ['web'] : [])];
 }
 
@@ -64,7 +59,7 @@ export async function loadChats(
     log,
     signal,
   };
-  const { chats, changed } = createRelay(RELAYED, link);
+  const { chats, changed } = createRelay(PLATFORM_NAMES, link);
   host.onChange(changed);
   return [
     ...connections,
@@ -73,19 +68,13 @@ export async function loadChats(
 }
 
 /** The platforms that this process has the credentials for. */
-export async function loadPlatforms(
-  { slack, feishu, language }: Config,
-  { collections, log }: { collections: Collections; log: Log },
+export function loadPlatforms(
+  { platforms, language }: Config,
+  services: Omit<PlatformServices, 'language'>,
 ): Promise<Connection[]> {
-  const connections: Connection[] = [];
-  if (slack) {
-    const { createSlackChat } = await import('../../adapters/chat/slack/index.ts');
-    connections.push({ chat: createSlackChat({ ...slack, language, log }), greeting: () => 'Connected to Slack.' });
-  }
-  if (feishu) {
-    const { createFeishuChat } = await import('../../adapters/chat/feishu/index.ts');
-    const chat = createFeishuChat({ ...feishu, language, collections, log });
-    connections.push({ chat, greeting: () => `Connected to ${feishu.domain === 'lark' ? 'Lark' : 'Feishu'}.` });
-  }
-  return connections;
+  const connections = platforms.map(async ({ definition, section }) => ({
+    chat: await definition.load(section, { ...services, language }),
+    greeting: () => `Connected to ${definition.title(section)}.`,
+  }));
+  return Promise.all(connections);
 }

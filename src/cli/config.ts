@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { loadConfig, parseConfig } from '../app/config.ts';
 import { SettingsError } from '../settings/check.ts';
-import { type Config, loadConfig, parseConfig } from '../settings/config.ts';
+import type { Config } from '../settings/config.ts';
 import { configPlaces, PACKAGE_ROOT } from '../settings/files.ts';
 import { shellWord } from '../util/format.ts';
 
@@ -21,12 +22,12 @@ export function requireConfig(option: ConfigOption): Config {
   );
 }
 
-/** What an empty config would mean, for commands that must work without one. */
+/** The defaults alone, for commands that must work without a config. */
 export function blankConfig(): Config {
   return parseConfig(join(PACKAGE_ROOT, 'config', 'threadlane.yaml'), '', process.env);
 }
 
-/** A command to suggest, which names the config if this call did. */
+/** A command line to suggest. It repeats `--config` if the current command was given that flag. */
 export function commandLine(words: string, { config }: ConfigOption): string {
   return `threadlane ${words}${config === undefined ? '' : ` --config ${shellWord(config)}`}`;
 }

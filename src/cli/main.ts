@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { REGISTRY } from '../app/registry.ts';
 import { SettingsError } from '../settings/check.ts';
 import { PACKAGE_ROOT } from '../settings/files.ts';
 import { messageOf, oneLine } from '../util/strings.ts';
 
-const EXIT = { failure: 1, wrongCall: 2 };
+const EXIT = { failure: 1, usage: 2 };
 
 const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'));
 const program = new Command('threadlane')
@@ -16,7 +17,7 @@ const program = new Command('threadlane')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-/** Each command is loaded when it is called, so that none pays for another's libraries. */
+/** Imports a command only when it is called, so that no command loads another's libraries. */
 function action<Options>(
   load: () => Promise<(options: Options, args: string[]) => Promise<number>>,
 ): () => Promise<void> {
@@ -30,12 +31,17 @@ function port(value: string): number {
   throw new InvalidArgumentError('Expected a number from 0 to 65535.');
 }
 
+const chats = REGISTRY.platforms.flatMap(({ choices }) => Object.keys(choices));
+const variables = REGISTRY.platforms.map(({ credentials }) =>
+  credentials.map(({ variable }) => variable).join(' and '),
+);
+
 program
   .command('init')
   .description('set it up: write a config, test the chat credentials and learn the first admin')
   .option('-y, --yes', 'ask nothing, and take the proposals for whatever no flag gives')
   .option('--force', 'overwrite an existing config')
-  .addOption(new Option('--chat <platform>', 'where people talk to it').choices(['local', 'slack', 'feishu', 'lark']))
+  .addOption(new Option('--chat <platform>', 'where people talk to it').choices(['local', ...chats]))
   .option('--api-url <url>', "the address of the platform's API, if it is not the usual one")
   .option('--workspace <folder>', 'what the agents work on (default: the current repository)')
   .option('--setup <command>', 'prepares a new worktree; "" for none (default: proposed from its files)')
@@ -45,7 +51,7 @@ program
   .option('--no-code', 'do not wait for a one-time code from the first admin')
   .addHelpText(
     'after',
-    '\nSecrets are never flags. They are asked for, or read from the environment:\nSLACK_BOT_TOKEN and SLACK_APP_TOKEN, or FEISHU_APP_ID and FEISHU_APP_SECRET.',
+    `\nSecrets are never flags. They are asked for, or read from the environment:\n${variables.join(', or ')}.`,
   )
   .action(action(async () => (await import('./init/index.ts')).init));
 
@@ -109,19 +115,19 @@ program
   .description('hold the chat connections for several hosts')
   .action(action(async () => (await import('./gateway.ts')).gateway));
 
-// Whoever reads the output may stop early, as `head` does. That is no reason to abandon a task.
+// Ignore write errors: a reader such as `head` may close the pipe early, and that must not end a running task.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongCall;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   else {
     console.error(`threadlane: ${oneLine(messageOf(error), 1000)}`);
-    // launchd tells exit codes apart only as zero or not, and would restart a wrong config for ever.
-    const wrongCall = start.opts().launchd ? 0 : EXIT.wrongCall;
-    process.exitCode = error instanceof SettingsError ? wrongCall : EXIT.failure;
+    // launchd restarts after any exit code but 0, so under it a wrong config exits with 0 to avoid a restart loop.
+    const usage = start.opts().launchd ? 0 : EXIT.usage;
+    process.exitCode = error instanceof SettingsError ? usage : EXIT.failure;
   }
 }
-// A socket that is slow to close must not keep the process, but a pipe must get all of its output.
+// Flush the output, then exit explicitly, so that a socket that is slow to close cannot keep the process alive.
 process.stdout.write('', () => process.stderr.write('', () => process.exit()));

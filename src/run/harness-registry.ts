@@ -4,9 +4,9 @@ import type { Harness } from '../ports/harness.ts';
 import type { NewTree } from '../process/tree.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 
-const DETECT_MS = 15_000;
-/** Someone who is told that a harness is missing may install it and ask again. */
-const MISSING_FOR_MS = 10_000;
+const DETECT_TIMEOUT_MS = 15_000;
+/** A missing harness is remembered only briefly, so that someone who then installs it need not restart the bot. */
+const MISSING_CACHE_MS = 10_000;
 
 export type HarnessSource = ReadonlyMap<string, Harness>;
 
@@ -26,7 +26,7 @@ export class HarnessRegistry {
     return this.#harnesses.get(name);
   }
 
-  /** `undefined` if it is not installed. */
+  /** `undefined` if the harness is not installed, and empty if it is but gave no version. The result is cached. */
   version(name: string): Promise<string | undefined> {
     const known = this.#versions.get(name) ?? this.#detect(name);
     this.#versions.set(name, known);
@@ -38,12 +38,13 @@ export class HarnessRegistry {
     return new Set(names.filter((_name, index) => versions[index] !== undefined));
   }
 
-  /** Those before the first that is installed are all that it waits for. */
+  /** Tries the names in order, so that it never waits for the detection of a harness after the first installed one. */
   async firstInstalled(names: readonly string[]): Promise<Set<string>> {
     for (const name of names) if ((await this.version(name)) !== undefined) return new Set([name]);
     return new Set();
   }
 
+  /** Drops the cached version, so that the harness is detected again. */
   forget(name: string): void {
     this.#versions.delete(name);
   }
@@ -58,15 +59,15 @@ export class HarnessRegistry {
     const harness = this.get(name);
     if (!harness) return undefined;
     const tree = this.#newTree({ purpose: 'detection', marker: randomUUID(), directory: tmpdir() });
-    const limit = { ms: DETECT_MS, late: new Error('no answer'), outer: this.#stopping.signal };
+    const limit = { ms: DETECT_TIMEOUT_MS, late: new Error('no answer'), outer: this.#stopping.signal };
     const version = await withDeadline(limit, (signal) => unlessAborted(harness.detect(tree.launch), signal)).catch(
       async () => {
         await tree.stop();
-        // It is there, or it could not hang. Its run will show what is wrong with it.
+        // A program that hangs exists, so it counts as installed. Running it will show what is wrong.
         return '';
       },
     );
-    if (version === undefined) setTimeout(() => this.forget(name), MISSING_FOR_MS).unref();
+    if (version === undefined) setTimeout(() => this.forget(name), MISSING_CACHE_MS).unref();
     return version;
   }
 }

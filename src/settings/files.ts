@@ -1,13 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parse } from 'dotenv';
 import { SettingsError } from './check.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** The package's own folder, whether this file runs from `src` or from `dist`. */
-export const PACKAGE_ROOT: string = packageAbove(dirname(fileURLToPath(import.meta.url)));
+export const PACKAGE_ROOT: string = findPackageRoot(dirname(fileURLToPath(import.meta.url)));
 
 /** Where a config is looked for when none is named, in order. */
 export function configPlaces(env: Environment): string[] {
@@ -46,7 +47,15 @@ export function readText(file: string): string {
   }
 }
 
-/** The reverse of `resolvePath`, for a person to read. */
+export function readDotenv(file: string): Environment {
+  return existsSync(file) && !isFolder(file) ? parse(readText(file)) : {};
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** Shortens a path in the home folder to `~/…`, which `resolvePath` expands again. */
 export function fromHome(path: string, env: Environment): string {
   const home = join(homeOf(env), '/');
   return path.startsWith(home) ? `~/${path.slice(home.length)}` : path;
@@ -56,8 +65,8 @@ export function homeOf(env: Environment): string {
   return env.HOME || homedir();
 }
 
-function packageAbove(folder: string): string {
+function findPackageRoot(folder: string): string {
   return existsSync(join(folder, 'package.json')) || folder === dirname(folder)
     ? folder
-    : packageAbove(dirname(folder));
+    : findPackageRoot(dirname(folder));
 }

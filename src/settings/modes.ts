@@ -1,9 +1,9 @@
-import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { Permission } from '../model/task.ts';
-import { checked, parseYaml, plainData, SettingsError } from './check.ts';
-import { readText } from './files.ts';
+import { parseYaml, SettingsError, toPlainData, validate } from './check.ts';
+import { isFolder, readText } from './files.ts';
 import { NAME } from './schema.ts';
 import { flag, word } from './values.ts';
 
@@ -16,13 +16,13 @@ const FrontMatter = z.strictObject({
   /** The objective when the mode's name is all that was typed. */
   task: word.optional(),
   scope: word.optional(),
-  /** It is given the tools to delegate. */
+  /** Whether the harness gets the tools to delegate. */
   coordinator: flag.optional(),
 });
 
 type Fields = z.infer<typeof FrontMatter> & { instructions?: string };
 
-/** One file. It may apply to one harness only, or to one workspace only. */
+/** One layer of a mode. `harness` and `workspace` limit where it applies. */
 export interface ModeFile {
   name: string;
   harness?: string;
@@ -38,12 +38,12 @@ export interface Mode extends Fields {
 
 /** Reads `<folder>/<mode>.md`, then `<folder>/<harness>/<mode>.md`. */
 export function readModes(folder: string, workspace?: string): ModeFile[] {
-  const inside = (path: string): Dirent[] => (isFolder(path) ? readdirSync(path, { withFileTypes: true }) : []);
+  const namesIn = (path: string): string[] => (isFolder(path) ? readdirSync(path) : []);
   const filesIn = (path: string, harness?: string): ModeFile[] =>
-    inside(path)
-      .filter(({ name }) => /^[^.].*\.md$/i.test(name) && name.toLowerCase() !== 'readme.md')
-      .map(({ name }) => ({ ...readMode(join(path, name)), harness, workspace }));
-  const perHarness = inside(folder).flatMap(({ name }) => filesIn(join(folder, name), name.toLowerCase()));
+    namesIn(path)
+      .filter((name) => /^[^.].*\.md$/i.test(name) && name.toLowerCase() !== 'readme.md')
+      .map((name) => ({ ...readMode(join(path, name)), harness, workspace }));
+  const perHarness = namesIn(folder).flatMap((name) => filesIn(join(folder, name), name.toLowerCase()));
   return [...filesIn(folder), ...perHarness];
 }
 
@@ -75,11 +75,7 @@ function readMode(file: string): Pick<ModeFile, 'name' | 'fields'> {
   const [head = '', yaml = ''] = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(source) ?? [];
   if (!head && source.startsWith('---')) throw new SettingsError(`${file}: the front matter has no closing ---`);
   // The blank line stands for the opening ---, so that an error names the file's own line.
-  const fields = checked(file, FrontMatter, plainData(parseYaml(file, `\n${yaml}`)) ?? {});
+  const fields = validate(file, FrontMatter, toPlainData(parseYaml(file, `\n${yaml}`)) ?? {});
   const instructions = source.slice(head.length).trim();
   return { name, fields: instructions ? { ...fields, instructions } : fields };
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }

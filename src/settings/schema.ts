@@ -1,20 +1,10 @@
 import { z } from 'zod';
 import { Route } from '../model/artifact.ts';
-import { bytes, duration, flag, id, listOf, text, usd, whole, word } from './values.ts';
+import type { Registry } from '../ports/definitions.ts';
+import { bytes, duration, flag, id, integer, listOf, text, usd, word } from './values.ts';
 
-/** Harnesses that are looked for on PATH without an entry, each under the name of its command. */
+/** Transitional: use the registry. */
 export const BUILT_IN = ['claude', 'codex', 'opencode', 'gemini', 'amp'] as const;
-
-export const NPM_PACKAGES: Record<(typeof BUILT_IN)[number], string> = {
-  claude: '@anthropic-ai/claude-code',
-  codex: '@openai/codex',
-  opencode: 'opencode-ai',
-  gemini: '@google/gemini-cli',
-  amp: '@ampcode/cli',
-};
-
-const HARNESS_TYPES = [...BUILT_IN, 'acp', 'command'] as const;
-export type HarnessType = (typeof HARNESS_TYPES)[number];
 
 /** A name is typed in chat, so it is one word. */
 export const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u;
@@ -23,86 +13,61 @@ function named<T>(entry: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return z.record(z.string().regex(NAME), entry).default({});
 }
 
-function token(prefix: string): z.ZodType<string> {
-  const message = `expected a token that starts with ${prefix}`;
-  return z.string(message).trim().startsWith(prefix, message);
-}
-
 const Workspace = z.strictObject({
-  path: word,
-  channels: listOf(id).default([]),
-  base: word.default('checkout'),
-  deliver: Route.default('apply'),
-  copy: listOf(word).default([]),
-  setup: word.optional(),
-  verify: word.optional(),
-  trusted: flag.default(false),
+  path: word.describe("Absolute, from ~/, or relative to this file's folder."),
+  channels: listOf(id).default([]).describe('Ids of channels whose threads use this workspace.'),
+  base: word.default('checkout').describe('What tasks start from: checkout, or a ref such as origin/main.'),
+  deliver: Route.default('apply').describe('What Integrate does.'),
+  copy: listOf(word).default([]).describe('Ignored files that a worktree needs.'),
+  setup: word.optional().describe('A shell command that prepares a worktree, such as npm ci.'),
+  verify: word.optional().describe('A shell command that checks a result, such as npm test.'),
+  trusted: flag.default(false).describe('Whether to read the modes in its .threadlane/modes.'),
 });
 export type Workspace = z.infer<typeof Workspace>;
 
 const COMMAND = 'expected a program, or a list of a program and its arguments such as [node, tool.js]';
 
-/** No shell splits it, so `node tool.js` in one piece would be looked for as one file. */
+/** No shell splits a command, so the string `node tool.js` is refused: it would be taken for one file name. */
 const Command = z
   .unknown()
   .refine((value) => typeof value !== 'string' || !/\s/.test(value), COMMAND)
   .pipe(listOf(text).refine((command) => Boolean(command[0]), COMMAND));
 
 const Harness = z.strictObject({
-  type: z.enum(HARNESS_TYPES).optional(),
-  command: Command.optional(),
+  type: z.string().optional(),
+  command: Command.optional().describe('A program, or a list of a program and its arguments.'),
   args: listOf(text).default([]),
   env: z.record(z.string(), text).default({}),
   model: word.optional(),
   effort: word.optional(),
-  maxConcurrent: whole(1).optional(),
+  maxConcurrent: integer(1).optional(),
   enabled: flag.default(true),
-  fanOut: flag.optional(),
+  fanOut: flag.optional().describe('Whether "all" includes it.'),
 });
 export type HarnessEntry = z.infer<typeof Harness>;
 
 const Limits = z.strictObject({
-  concurrent: whole(1).default(4),
-  coordinators: whole(1).default(4),
-  tasksPerTurn: whole(1, 40).default(12),
+  concurrent: integer(1).default(4),
+  coordinators: integer(1).default(4),
+  tasksPerTurn: integer(1, 40).default(12),
   queueTimeout: duration(1).prefault('60m'),
   idleTimeout: duration(1).prefault('15m'),
   toolIdleTimeout: duration(1).prefault('45m'),
   approvalTimeout: duration(1).prefault('30m'),
   setupTimeout: duration(1).prefault('15m'),
   verifyTimeout: duration(1).prefault('15m'),
-  requestsPerMinute: whole(1).default(300),
-  objectiveChars: whole(1).default(24_000),
+  requestsPerMinute: integer(1).default(300),
+  objectiveChars: integer(1).default(24_000),
   attachmentBytes: bytes.prefault('50MB'),
   dailyBudgetUsd: usd.optional(),
-  maxTranscripts: whole(0).default(100),
+  maxTranscripts: integer(0).default(100),
   keepDiscarded: duration(0).prefault('7d'),
 });
 export type Limits = z.infer<typeof Limits>;
 
-const APP_ID = 'expected cli_ and 16 hexadecimal digits';
-
-export const ConfigFile = z.strictObject({
-  dataDir: word.optional(),
-  slack: z
-    .strictObject({
-      botToken: token('xoxb-'),
-      appToken: token('xapp-'),
-      apiUrl: z.url({ protocol: /^https?$/, error: 'expected an http(s) URL' }).default('https://slack.com/api/'),
-    })
-    .optional(),
-  feishu: z
-    .strictObject({
-      appId: z
-        .string(APP_ID)
-        .trim()
-        .regex(/^cli_[0-9a-f]{16}$/i, APP_ID),
-      appSecret: word,
-      domain: z
-        .union([z.enum(['feishu', 'lark']), z.url({ protocol: /^https?$/ })], 'expected feishu, lark or an http(s) URL')
-        .default('feishu'),
-    })
-    .optional(),
+/** The keys that do not depend on the registry. An editor shows each `describe` text over its key. */
+const Core = z.strictObject({
+  dataDir: word.optional().describe('Where records, worktrees and transcripts are kept.'),
   relay: z
     .strictObject({
       url: z.url({ protocol: /^rediss?$/, error: 'expected a redis:// or rediss:// URL' }),
@@ -111,9 +76,19 @@ export const ConfigFile = z.strictObject({
         .optional(),
     })
     .optional(),
-  web: z.strictObject({ port: whole(0, 65_535).default(4770) }).optional(),
-  access: z.strictObject({ users: listOf(id).default([]), admins: listOf(id).default([]) }).prefault({}),
-  workspaces: named(Workspace),
+  web: z
+    .strictObject({ port: integer(0, 65_535).default(4770) })
+    .optional()
+    .describe('The local page. It is on if this is set, or no chat platform is.'),
+  access: z
+    .strictObject({
+      users: listOf(id)
+        .default([])
+        .describe('Ids of people who may start tasks. List only people you would give a shell.'),
+      admins: listOf(id).default([]).describe("Ids of people who may also act on others' tasks."),
+    })
+    .prefault({}),
+  workspaces: named(Workspace).describe('The folders that requests can run in. The first is the default.'),
   harnesses: named(Harness),
   defaults: z
     .strictObject({
@@ -122,13 +97,31 @@ export const ConfigFile = z.strictObject({
       model: word.optional(),
       maxBudgetUsd: usd.optional(),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('For a request that names no harness, mode, model or budget.'),
   modelAliases: z
     .record(z.string(), z.union([word, z.record(z.string(), word)], 'expected a model, or a model for each harness'))
-    .default({}),
-  allowDangerous: flag.default(false),
-  language: z.enum(['en', 'zh']).default('en'),
-  notifyAfter: duration(0).prefault('30s'),
-  limits: Limits.prefault({}),
+    .default({})
+    .describe('Other names for models: one model, or one for each harness.'),
+  allowDangerous: flag.default(false).describe('Lets admins run an agent with its permission checks off.'),
+  language: z.enum(['en', 'zh']).default('en').describe('What the bot speaks in chat.'),
+  notifyAfter: duration(0)
+    .prefault('30s')
+    .describe('Work that takes longer ends with a reply that mentions whoever asked.'),
+  limits: Limits.prefault({}).describe('Caps and time-outs. A duration needs its unit, as in 30s, 15m or 7d.'),
 });
-export type ConfigFile = z.infer<typeof ConfigFile>;
+export type ConfigFile = z.infer<typeof Core>;
+
+/** The schema of a whole config file: a section for each of the registry's platforms, and its types of harness. */
+export function configSchema({ platforms, harnesses }: Registry): z.ZodType<ConfigFile> {
+  const { dataDir, ...rest } = Core.shape;
+  const type = z.enum(harnesses.map((definition) => definition.type)).optional();
+  return z.strictObject({
+    dataDir,
+    ...Object.fromEntries(platforms.map(({ name, schema }) => [name, schema({ z, word }).optional()])),
+    ...rest,
+    harnesses: named(Harness.extend({ type })).describe(
+      'Coding agents. The built-in ones are found on PATH without an entry.',
+    ),
+  });
+}

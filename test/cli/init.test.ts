@@ -1,11 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the config's own syntax for variables
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { proposeCommands, workspaceName } from '../../src/cli/init/propose.ts';
 import { renderConfig } from '../../src/cli/init/render.ts';
 import { addAdmin, saveConfig } from '../../src/cli/init/save.ts';
-import { freeName, hideFromGit, readSecrets, saveSecrets } from '../../src/cli/init/secrets.ts';
+import { ignoreInGit, saveSecrets, unusedVariableName } from '../../src/cli/init/secrets.ts';
+import { readDotenv } from '../../src/settings/files.ts';
 import { load } from '../settings/setup.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
@@ -37,26 +38,35 @@ test.each(['a: b # c', 'true', '007', 'echo ${HOME} $${X} "it\'s"', 'one\ntwo', 
 );
 
 test('a name that means something else is not reused', () => {
-  expect(freeName('T', 'new', [{ T: 'new' }, { T: '' }])).toBe('T');
-  expect(freeName('T', 'new', [{ T: 'old' }, { THREADLANE_T: 'older' }])).toBe('THREADLANE_T_2');
+  expect(unusedVariableName('T', 'new', [{ T: 'new' }, { T: '' }])).toBe('T');
+  expect(unusedVariableName('T', 'new', [{ T: 'old' }, { THREADLANE_T: 'older' }])).toBe('THREADLANE_T_2');
 });
 
 test.each(['utf8', 'utf16le'] as const)('a .env in %s loses nothing', (encoding) => {
   const file = join(tempDir(), '.env');
   writeFileSync(file, '\ufeff# mine\r\nA=1', encoding);
   saveSecrets(file, { B: 'x#y' });
-  expect(readSecrets(file)).toEqual({ A: '1', B: 'x#y' });
+  expect(readDotenv(file)).toEqual({ A: '1', B: 'x#y' });
   expect(readFileSync(file, 'utf8')).toContain('# mine');
+});
+
+test('a .env keeps its bytes and stays behind its link, and becomes private', () => {
+  const [file, link] = [join(tempDir(), 'real.env'), join(tempDir(), '.env')];
+  writeFileSync(file, '\ufeffA=1\r\n', { mode: 0o644 });
+  symlinkSync(file, link);
+  saveSecrets(link, { A: '1', B: '2' });
+  expect(readFileSync(file, 'utf8')).toBe("\ufeffA=1\r\nB='2'\n");
+  expect(statSync(file).mode & 0o777).toBe(0o600);
 });
 
 test('secrets are hidden from git behind a link and in an odd folder, or refused', async () => {
   const repo = await makeRepo({ 'a [b]/keep': '', 'open/.gitignore': '!.env\n' });
   const link = join(tempDir(), 'link');
   symlinkSync(join(repo.path, 'a [b]'), link);
-  await hideFromGit(join(link, '.env'));
+  await ignoreInGit(join(link, '.env'));
   await repo.write('a [b]/.env', 'A=1');
   expect(await repo.git('status', '--porcelain')).toBe('');
-  await expect(hideFromGit(join(repo.path, 'open', '.env'))).rejects.toThrow('keeps git from ignoring');
+  await expect(ignoreInGit(join(repo.path, 'open', '.env'))).rejects.toThrow('keeps git from ignoring');
 });
 
 test('saving overwrites only if agreed and keeps dataDir, and naming the admin keeps edits made meanwhile', async () => {

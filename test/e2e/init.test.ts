@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadConfig } from '../../src/settings/config.ts';
+import { loadConfig } from '../../src/app/config.ts';
 import { atTerminal } from '../cli/terminal.ts';
 import { startFeishu } from '../support/feishu/index.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
@@ -74,7 +74,7 @@ test('Feishu without prompts: giving up on the code keeps the config, and the co
   const first = init(args, { FEISHU_APP_ID: appId, FEISHU_APP_SECRET: appSecret });
   await first.printed(/Waiting/);
   expect(await first.stop('SIGINT')).toMatchObject({ code: 1, stderr: expect.stringContaining('Nobody may use it') });
-  expect(loadConfig(file, env).feishu).toEqual(feishu.config);
+  expect(loadConfig(file, env).platforms.map(({ section }) => section)).toEqual([feishu.config]);
 
   const second = init(args, {});
   await feishu.dm((await second.printed(/message: \d{8}/)).slice(-8), { user: 'UBOB' });

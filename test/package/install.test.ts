@@ -10,7 +10,7 @@ async function packed(): Promise<string> {
   const folder = tempDir();
   const { stdout } = await execa('npm', ['pack', '--json', `--pack-destination=${folder}`], { cwd: PACKAGE_ROOT });
   const [{ filename, files }] = JSON.parse(stdout.slice(stdout.indexOf('[')));
-  const runs = /^(dist\/(.*\.(js|css|html|svg)|LICENSES\.txt)|config\/.*|package\.json|LICENSE|README(\.zh)?\.md)$/;
+  const runs = /^(dist\/.*\.(js|css|html|svg)|config\/.*|package\.json|LICENSE|README(\.zh)?\.md)$/;
   expect(files.filter(({ path }: { path: string }) => !runs.test(path))).toEqual([]);
   return join(folder, filename);
 }

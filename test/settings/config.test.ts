@@ -2,9 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadConfig, parseConfig } from '../../src/settings/config.ts';
+import { loadConfig, parseConfig } from '../../src/app/config.ts';
+import { REGISTRY } from '../../src/app/registry.ts';
 import { configPlaces, PACKAGE_ROOT } from '../../src/settings/files.ts';
-import { ConfigFile } from '../../src/settings/schema.ts';
+import { configJsonSchema } from '../../src/settings/json-schema.ts';
 import { complaint, load } from './setup.ts';
 
 const MINUTE = 60_000;
@@ -17,6 +18,7 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
     dataDir: '/home/ada/.local/share/threadlane',
     web: { port: 4770 },
     access: { users: [], admins: [] },
+    platforms: [],
     workspaces: [],
     harnesses: ['claude', 'codex', 'opencode', 'gemini', 'amp'].map((name) => ({
       ...{ name, type: name, command: [name], args: [], env: {}, enabled: true, fanOut: true },
@@ -95,7 +97,7 @@ test('the example config loads', () => {
 
 test('the manual names every section', () => {
   const manual = readFileSync(join(PACKAGE_ROOT, 'docs/configuration.md'), 'utf8');
-  const sections = Object.keys(ConfigFile.shape);
+  const sections = Object.keys(configJsonSchema(REGISTRY).properties ?? {}).filter((key) => key !== '$schema');
   expect(sections.filter((key) => !manual.includes(`\`${key}`))).toEqual([]);
 });
 

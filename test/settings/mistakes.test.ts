@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the config's own syntax for variables
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/settings/config.ts';
+import { loadConfig } from '../../src/app/config.ts';
 import { tempDir } from '../support/repo.ts';
 import { complaint } from './setup.ts';
 

@@ -5,12 +5,13 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { REGISTRY } from '../../src/app/registry.ts';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
 import { configJsonSchema } from '../../src/settings/json-schema.ts';
 import { complaint, load } from './setup.ts';
 
 const FILE = join(PACKAGE_ROOT, 'config', 'threadlane.schema.json');
-const made = JSON.parse(JSON.stringify(configJsonSchema()));
+const made = JSON.parse(JSON.stringify(configJsonSchema(REGISTRY)));
 const problemsIn = (source: string) => z.fromJSONSchema(made).safeParse(parse(source)).error?.issues ?? [];
 const env = { SLACK_BOT_TOKEN: 'xoxb-1', SLACK_APP_TOKEN: 'xapp-1', N: '3', WAIT: '5m', HOW: 'pr' };
 

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
+import { loadConfig } from '../../src/app/config.ts';
 import { SettingsError } from '../../src/settings/check.ts';
-import { type Config, loadConfig } from '../../src/settings/config.ts';
+import type { Config } from '../../src/settings/config.ts';
 import type { Environment } from '../../src/settings/files.ts';
 import { tempDir } from '../support/repo.ts';
 

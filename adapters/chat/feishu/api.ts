@@ -1,6 +1,7 @@
 import type { Client } from '@larksuiteoapi/node-sdk';
 import { ChatError } from '../../../src/ports/chat.ts';
 import { messageOf } from '../../../src/util/strings.ts';
+import { APP_ID } from './definition.ts';
 import { FeishuError, failedAs, hasCode, STALE_TOKEN } from './errors.ts';
 import { httpInstanceOf, originOf, type Request, sdk, silentLogger } from './sdk.ts';
 import { send } from './transport.ts';
@@ -36,8 +37,7 @@ export class Api {
   #renewal: Promise<Token> | undefined;
 
   constructor({ appId, appSecret, domain }: Credentials) {
-    // With an id of any other form, the SDK's socket never connects and reports no error.
-    if (!/^cli_[0-9a-f]{16}$/i.test(appId)) {
+    if (!APP_ID.test(appId)) {
       throw new ChatError('unauthorised', 'feishu.appId must be cli_ and 16 hexadecimal digits.');
     }
     if (!appSecret) throw new ChatError('unauthorised', 'feishu.appSecret is empty.');

@@ -23,12 +23,16 @@ export async function identify(api: Api, signal?: AbortSignal): Promise<Identity
   return { ids: [bot.open_id, api.appId], name: bot.app_name };
 }
 
-/** False if the scopes cannot be listed. People are then told to mention the bot, which always works. */
-export async function receivesAllGroupMessages(api: Api, signal: AbortSignal): Promise<boolean> {
+/** `undefined` if Feishu does not list them. */
+export async function grantedScopes(api: Api, signal?: AbortSignal): Promise<string[] | undefined> {
   const answer = await api
     .clientWith(signal)
     .application.v6.scope.list()
     .catch(() => undefined);
-  const scopes = answer?.data?.scopes ?? [];
-  return scopes.some((scope) => ALL_GROUP_MESSAGES.includes(scope.scope_name) && scope.grant_status === GRANTED);
+  return answer?.data?.scopes?.filter((scope) => scope.grant_status === GRANTED).map((scope) => scope.scope_name);
+}
+
+/** False if the scopes cannot be listed. People are then told to mention the bot, which always works. */
+export async function receivesAllGroupMessages(api: Api, signal: AbortSignal): Promise<boolean> {
+  return (await grantedScopes(api, signal))?.some((scope) => ALL_GROUP_MESSAGES.includes(scope)) ?? false;
 }

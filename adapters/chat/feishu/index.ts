@@ -1,7 +1,5 @@
-import type { Language } from '../../../src/model/text.ts';
 import type { Chat, Pace } from '../../../src/ports/chat.ts';
-import type { Collections } from '../../../src/ports/collections.ts';
-import type { Log } from '../../../src/ports/log.ts';
+import type { PlatformServices } from '../../../src/ports/definitions.ts';
 import { stayConnected } from '../shared/reconnect.ts';
 import { Api, type Credentials } from './api.ts';
 import { download } from './download.ts';
@@ -15,11 +13,7 @@ import { connect } from './socket.ts';
 import { ThreadIndex } from './thread-index.ts';
 import { MessageWriter } from './writer.ts';
 
-export interface FeishuOptions extends Credentials {
-  language: Language;
-  collections: Collections;
-  log: Log;
-}
+export type FeishuOptions = Credentials & PlatformServices;
 
 /** A free tenant has 10,000 calls a month. At this pace a card that changes all the time has 45 edits in 30 minutes. */
 const PACE: Pace = { editsPerMinute: 600, editGapMs: 3000, ageShare: 0.125, postGapMs: 500 };
@@ -78,9 +72,4 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
     download: (file, maxBytes, signal) => download(api, file, maxBytes, signal),
     hearsReplies: (thread) => hearsGroups || threads.isDirect(thread),
   };
-}
-
-/** Checks the credentials. It opens no socket, because that would take events away from a running bot. */
-export async function checkFeishu(credentials: Credentials & Partial<FeishuOptions>): Promise<{ botName?: string }> {
-  return { botName: (await identify(new Api(credentials))).name };
 }

@@ -13,8 +13,6 @@ import { createDispatcher } from './proxy.ts';
 import { type Content, render } from './render/index.ts';
 import { createReceiver } from './socket.ts';
 
-export { checkSlack } from './identity.ts';
-
 export interface SlackOptions extends Credentials {
   /** The language of the phrases that the adapter adds to a view. */
   language?: Language;

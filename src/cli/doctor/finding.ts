@@ -1,7 +1,7 @@
 export interface Finding {
   /** Such as `git` or `workspace shop`. */
   check: string;
-  /** Only a fault fails the check-up. A note is about something that is absent and need not be there. */
+  /** Only a fault makes `doctor` exit with 1. A note reports that something optional is absent. */
   state: 'ok' | 'note' | 'warning' | 'fault';
   detail: string;
   remedy?: string;
@@ -21,7 +21,7 @@ export function fault(check: string, detail: string, remedy: string): Finding {
 
 const MARKS: Record<Finding['state'], string> = { ok: '✓', note: '·', warning: '!', fault: '✗' };
 
-export function reportOf(findings: readonly Finding[]): string {
+export function formatReport(findings: readonly Finding[]): string {
   const width = Math.max(...findings.map(({ check }) => check.length));
   const rows = findings.flatMap(({ check, state, detail, remedy }) => [
     `${MARKS[state]} ${check.padEnd(width)}  ${detail}`,

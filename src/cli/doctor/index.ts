@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
-import { parseYaml } from '../../settings/check.ts';
-import { type Config, loadConfig } from '../../settings/config.ts';
-import { configPlaces, readText, resolvePath } from '../../settings/files.ts';
+import { loadConfig } from '../../app/config.ts';
+import type { Config } from '../../settings/config.ts';
+import { configPlaces, resolvePath } from '../../settings/files.ts';
 import { masked } from '../../util/mask.ts';
 import { messageOf } from '../../util/strings.ts';
 import { blankConfig, type ConfigOption, commandLine, findConfig } from '../config.ts';
 import { harmless } from '../terminal/draw.ts';
-import { type Finding, fault, ok, reportOf } from './finding.ts';
+import { type Finding, fault, formatReport, ok } from './finding.ts';
 import { checkHarnesses } from './harnesses.ts';
 import { checkData, checkGitVersion, checkNode } from './machine.ts';
-import { checkAccess, checkPlatforms } from './platforms.ts';
+import { checkAccess, checkPlatform } from './platforms.ts';
 import { checkSecrets, checkWorkspaces } from './workspaces.ts';
 
-/** Without a config that loads, it still checks what needs none. */
+/** If the config is missing or wrong, the checks that need no config still run. */
 export async function doctor(options: ConfigOption & { json?: boolean }): Promise<number> {
   const { config, finding } = readConfig(options);
   const settings = config ?? blankConfig();
@@ -22,15 +22,15 @@ export async function doctor(options: ConfigOption & { json?: boolean }): Promis
     finding,
     config ? checkSecrets(config) : [],
     config ? checkWorkspaces(config) : [],
-    checkHarnesses(settings, config ? listedHarnesses(config.file) : []),
-    checkPlatforms(settings),
+    checkHarnesses(settings),
+    Promise.all(settings.platforms.map(checkPlatform)),
     checkAccess(settings),
     config ? checkData(config.dataDir) : [],
   ]);
   const findings = masked(groups.flat(), settings.mask);
-  const isWell = findings.every(({ state }) => state !== 'fault');
-  console.log(options.json ? JSON.stringify({ ok: isWell, findings }, undefined, 2) : harmless(reportOf(findings)));
-  return isWell ? 0 : 1;
+  const isOk = findings.every(({ state }) => state !== 'fault');
+  console.log(options.json ? JSON.stringify({ ok: isOk, findings }, undefined, 2) : harmless(formatReport(findings)));
+  return isOk ? 0 : 1;
 }
 
 function readConfig(options: ConfigOption): { config?: Config; finding: Finding } {
@@ -45,11 +45,4 @@ function readConfig(options: ConfigOption): { config?: Config; finding: Finding 
   } catch (error) {
     return { finding: fault('config', messageOf(error), 'Mend that, and run this again to check the rest.') };
   }
-}
-
-/** A loaded config no longer tells an entry from a built-in harness that is only implied. */
-function listedHarnesses(file: string): string[] {
-  const yaml = parseYaml(file, readText(file));
-  const entries: unknown = yaml instanceof Map && yaml.get('harnesses');
-  return entries instanceof Map ? [...entries.keys()].map(String) : [];
 }

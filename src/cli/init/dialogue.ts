@@ -1,18 +1,21 @@
 import * as clack from '@clack/prompts';
 
-/** Ctrl-C at a question. */
+/** Thrown when the person presses Ctrl-C at a question. */
 export class Cancelled extends Error {}
 
-/** The questions of the set-up. Without a person, each is answered with its proposal. */
+/** Returns what is wrong with an answer, if anything. */
+type Validate = (answer: string) => string | undefined;
+
+/** How `init` prints and prompts. With `--yes` there is no person, and each prompt returns its proposal. */
 export interface Dialogue {
   hasPerson: boolean;
   tell(text: string): void;
   warn(text: string): void;
-  /** It is not boxed or wrapped, so that a long link can be clicked or copied whole. */
+  /** Prints a link without a box or line breaks, so that it can be clicked or copied whole. */
   link(url: string): void;
   end(text: string): void;
-  text(message: string, proposal: string, problemOf?: (answer: string) => string | undefined): Promise<string>;
-  secret(message: string, problemOf: (answer: string) => string | undefined): Promise<string>;
+  text(message: string, proposal: string, validate?: Validate): Promise<string>;
+  secret(message: string, validate: Validate): Promise<string>;
   choose(message: string, labels: Record<string, string>, proposal: string): Promise<string>;
   confirm(message: string, proposal: boolean): Promise<boolean>;
 }
@@ -30,7 +33,7 @@ export const unattended: Dialogue = {
 };
 
 export function atTerminal(): Dialogue {
-  // A pseudo-terminal may have no size, and nothing would fit in it.
+  // A pseudo-terminal may report a size of 0, in which clack could draw nothing.
   Object.assign(process.stdout, { rows: process.stdout.rows || 24, columns: process.stdout.columns || 80 });
   clack.intro('Threadlane set-up');
   return {
@@ -42,31 +45,23 @@ export function atTerminal(): Dialogue {
       clack.log.success(text);
       clack.outro();
     },
-    text: async (message, initialValue, problemOf) =>
-      (
-        (await answered(
-          clack.text({ message, initialValue, validate: (typed) => problemOf?.(typed?.trim() ?? '') }),
-        )) ?? ''
-      ).trim(),
-    secret: async (message, problemOf) =>
-      (
-        await answered(
-          clack.password({ message, clearOnError: true, validate: (typed) => problemOf(typed?.trim() ?? '') }),
-        )
-      ).trim(),
-    choose: (message, labels, initialValue) =>
-      answered(
-        clack.select({
-          message,
-          initialValue,
-          options: Object.entries(labels).map(([value, label]) => ({ value, label })),
-        }),
-      ),
-    confirm: (message, initialValue) => answered(clack.confirm({ message, initialValue })),
+    text: (message, initialValue, validate) => askText(clack.text, { message, initialValue }, validate),
+    secret: (message, validate) => askText(clack.password, { message, clearOnError: true }, validate),
+    choose: (message, labels, initialValue) => {
+      const options = Object.entries(labels).map(([value, label]) => ({ value, label }));
+      return unlessCancelled(clack.select({ message, initialValue, options }));
+    },
+    confirm: (message, initialValue) => unlessCancelled(clack.confirm({ message, initialValue })),
   };
 }
 
-async function answered<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {
+/** Trims the answer before it is validated or returned, because a pasted token often ends in a space. */
+async function askText<T>(prompt: (options: T) => Promise<unknown>, options: T, validate?: Validate): Promise<string> {
+  const trim = (typed: unknown): string => String(typed ?? '').trim();
+  return trim(await unlessCancelled(prompt({ ...options, validate: (typed: unknown) => validate?.(trim(typed)) })));
+}
+
+async function unlessCancelled<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {
   const answer = await question;
   if (clack.isCancel(answer)) throw new Cancelled();
   return answer as Exclude<T, symbol>;

@@ -3,18 +3,18 @@ import { dirname, join } from 'node:path';
 import { Interrupts } from '../../app/signals.ts';
 import { SettingsError } from '../../settings/check.ts';
 import type { Config } from '../../settings/config.ts';
-import { configPlaces, fromHome, resolvePath } from '../../settings/files.ts';
+import { configPlaces, fromHome, readDotenv, resolvePath } from '../../settings/files.ts';
 import { id } from '../../settings/values.ts';
 import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, findConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
 import { CODE_MINUTES, learnAdmin } from './admin.ts';
 import { atTerminal, Cancelled, type Dialogue, unattended } from './dialogue.ts';
-import { type Platform, platformOf, signIn } from './platforms.ts';
+import { askCredentials, choosePlatform, PLATFORM_CHOICES, type Platform } from './platforms.ts';
 import type { Commands } from './propose.ts';
 import type { Plan } from './render.ts';
 import { addAdmin, saveConfig } from './save.ts';
-import { freeName, hideFromGit, readSecrets, refuseIfTracked, saveSecrets } from './secrets.ts';
+import { ignoreInGit, refuseIfTracked, saveSecrets, unusedVariableName } from './secrets.ts';
 import { chooseHarness, chooseWorkspace } from './survey.ts';
 
 interface InitOptions extends ConfigOption, Commands {
@@ -28,10 +28,8 @@ interface InitOptions extends ConfigOption, Commands {
   code: boolean;
 }
 
-const CHATS = { local: 'Only on a local page (no account needed)', slack: 'Slack', feishu: 'Feishu', lark: 'Lark' };
-
 export async function init(options: InitOptions): Promise<number> {
-  checkCall(options);
+  checkOptions(options);
   const dialogue = options.yes ? unattended : atTerminal();
   try {
     return await setUp(options, dialogue);
@@ -42,7 +40,8 @@ export async function init(options: InitOptions): Promise<number> {
   }
 }
 
-function checkCall({ yes, chat, apiUrl, admin }: InitOptions): void {
+function checkOptions({ yes, chat, apiUrl, admin }: InitOptions): void {
+  const chats = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(Object.keys(PLATFORM_CHOICES));
   const problem = [
     !yes &&
       !(process.stdin.isTTY && process.stdout.isTTY) &&
@@ -51,9 +50,7 @@ function checkCall({ yes, chat, apiUrl, admin }: InitOptions): void {
       !(/^https?:\/\//.test(apiUrl) && URL.canParse(apiUrl)) &&
       '--api-url: expected an http(s) URL',
     admin?.some((one) => !id.safeParse(one).success) && '--admin: expected ids with spaces between them',
-    (chat === 'local' || (yes && !chat)) &&
-      (admin || apiUrl) &&
-      '--admin and --api-url need --chat slack, feishu or lark.',
+    (chat === 'local' || (yes && !chat)) && (admin || apiUrl) && `--admin and --api-url need --chat ${chats}.`,
   ].find(Boolean);
   if (problem) throw new SettingsError(problem);
 }
@@ -68,66 +65,54 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
   }
   const harness = await chooseHarness(options.harness, dialogue);
   const workspace = await chooseWorkspace(options, dialogue);
-  const platform = platformOf(
-    options.chat ?? (await dialogue.choose('Where will you talk to it?', CHATS, 'local')),
-    options.apiUrl,
-  );
-  const chat = platform && (await connect(platform, join(dirname(file), '.env'), dialogue));
+  const platform = await choosePlatform(options, dialogue);
+  const chat = platform && (await setUpCredentials(platform, join(dirname(file), '.env'), dialogue));
   const plan: Plan = { harness, workspace, chat, admins: options.admin ?? [] };
-  // It is written before the wait for the code, so that giving up on that loses nothing.
+  // Write the config before waiting for the admin's code, so that giving up on the wait loses nothing.
   const config = saveConfig(file, plan, exists || options.force === true);
   dialogue.tell(`Wrote ${shown}`);
 
-  const mustLearn = platform && plan.admins.length === 0;
-  const admin = mustLearn && options.code ? await waitForAdmin(config, platform, dialogue) : undefined;
+  const needsAdmin = platform && plan.admins.length === 0;
+  const admin = needsAdmin && options.code ? await waitForAdmin(config, platform, dialogue) : undefined;
   if (admin) {
     recordAdmin(file, admin, dialogue);
   } else {
     if (platform?.onceConnected) dialogue.tell(platform.onceConnected);
-    if (mustLearn)
+    if (needsAdmin)
       dialogue.warn(
         'Nobody may use it in chat yet. Start it and mention it, then add the id that it tells you to access.admins.',
       );
   }
-  const next = {
-    doctor: 'checks the set-up',
-    start: 'runs the bot in this terminal',
-    'service install': 'keeps it running in the background',
-  };
-  const commands = Object.entries(next).map(
-    ([words, about]) => `  ${commandLine(words, options)}${' '.repeat(17 - words.length)}${about}`,
-  );
-  dialogue.end(['Next:', ...commands].join('\n'));
-  return mustLearn && options.code && !admin ? 1 : 0;
+  dialogue.end(`Next:
+  ${commandLine('doctor', options)}           checks the set-up
+  ${commandLine('start', options)}            runs the bot in this terminal
+  ${commandLine('service install', options)}  keeps it running in the background`);
+  return needsAdmin && options.code && !admin ? 1 : 0;
 }
 
-/** Gets credentials that work, and stores them. */
-async function connect(platform: Platform, dotenv: string, dialogue: Dialogue): Promise<Plan['chat']> {
+/** Asks for the platform's credentials, tests them and saves them in `.env`. */
+async function setUpCredentials(platform: Platform, dotenv: string, dialogue: Dialogue): Promise<Plan['chat']> {
   await refuseIfTracked(dotenv);
-  const stored = readSecrets(dotenv);
-  const known = platform.credentials.map(({ variable }) => [
-    variable,
-    process.env[variable]?.trim() || stored[`THREADLANE_${variable}`] || stored[variable],
-  ]);
-  const values = await signIn(platform, Object.fromEntries(known), dialogue);
-  const secrets = platform.credentials.map(({ key, variable }) => {
+  const stored = readDotenv(dotenv);
+  const values = await askCredentials(platform, stored, dialogue);
+  const secrets = platform.definition.credentials.map(({ key, variable }) => {
     const value = values[key] ?? '';
-    return { key, value, name: freeName(variable, value, [stored, process.env]) };
+    return { key, value, name: unusedVariableName(variable, value, [stored, process.env]) };
   });
   mkdirSync(dirname(dotenv), { recursive: true, mode: 0o700 });
-  const list = await hideFromGit(dotenv);
-  if (list) dialogue.tell(`Told git to ignore .env, in ${list}`);
+  const excludeFile = await ignoreInGit(dotenv);
+  if (excludeFile) dialogue.tell(`Told git to ignore .env, in ${excludeFile}`);
   saveSecrets(dotenv, Object.fromEntries(secrets.map(({ name, value }) => [name, value])));
   dialogue.tell(`Saved the credentials in ${fromHome(dotenv, process.env)}, which only you can read.`);
-  const { section, settings } = platform;
-  return { section, settings, variables: Object.fromEntries(secrets.map(({ key, name }) => [key, name])) };
+  const variables = Object.fromEntries(secrets.map(({ key, name }) => [key, name]));
+  return { section: platform.definition.name, settings: platform.settings, variables };
 }
 
 function recordAdmin(file: string, admin: string, dialogue: Dialogue): void {
   try {
     addAdmin(file, admin);
   } catch (error) {
-    // The code is spent, so the id must not be lost.
+    // The one-time code has been used, so print the id for the person to add by hand.
     throw new SettingsError(`${messageOf(error)}\nAdd ${admin} to access.admins yourself.`);
   }
   dialogue.tell(`${admin} is the admin.`);

@@ -1,88 +1,48 @@
-import { join } from 'node:path';
-import { parse } from 'yaml';
+import { z } from 'zod';
+import { REGISTRY } from '../../app/registry.ts';
+import type { PlatformDefinition, SetupGuide } from '../../ports/definitions.ts';
 import { SettingsError } from '../../settings/check.ts';
-import { type Environment, PACKAGE_ROOT, readText } from '../../settings/files.ts';
-import { ConfigFile } from '../../settings/schema.ts';
-import { checkPlatforms, FEISHU_SCOPES } from '../doctor/platforms.ts';
+import { type Environment, PACKAGE_ROOT } from '../../settings/files.ts';
+import { word } from '../../settings/values.ts';
+import { checkPlatform } from '../doctor/platforms.ts';
 import type { Dialogue } from './dialogue.ts';
 
-interface Credential {
-  key: string;
-  variable: string;
-  label: string;
-  form: RegExp;
+export interface Platform extends SetupGuide {
+  definition: PlatformDefinition;
 }
 
-export interface Platform {
-  section: 'slack' | 'feishu';
-  credentials: Credential[];
-  /** Its keys that are no secret. */
-  settings: Record<string, string>;
-  link: string;
-  /** What to do at the link. */
-  steps: string[];
-  /** What can be done only once the bot is connected. */
-  onceConnected?: string;
+/** The values of `--chat` other than `local`, with their labels. */
+export const PLATFORM_CHOICES: Record<string, string> = Object.assign(
+  {},
+  ...REGISTRY.platforms.map((one) => one.choices),
+);
+
+/** Resolves with nothing if the person wants only the dashboard. */
+export async function choosePlatform(
+  { chat, apiUrl }: { chat?: string; apiUrl?: string },
+  dialogue: Dialogue,
+): Promise<Platform | undefined> {
+  const labels = { local: 'Only on a local page (no account needed)', ...PLATFORM_CHOICES };
+  const choice = chat ?? (await dialogue.choose('Where will you talk to it?', labels, 'local'));
+  const definition = REGISTRY.platforms.find(({ choices }) => choice in choices);
+  if (!definition) return undefined;
+  const { guide } = await definition.loadSetup();
+  return { definition, ...guide({ choice, apiUrl, packageRoot: PACKAGE_ROOT }) };
 }
 
-export function platformOf(name: string, apiUrl: string | undefined): Platform | undefined {
-  if (name === 'local') return undefined;
-  return name === 'slack' ? slack(apiUrl) : feishu(name, apiUrl);
-}
-
-function slack(apiUrl: string | undefined): Platform {
-  const manifest = JSON.stringify(parse(readText(join(PACKAGE_ROOT, 'config', 'slack-manifest.yaml'))));
-  return {
-    section: 'slack',
-    credentials: [
-      { key: 'appToken', variable: 'SLACK_APP_TOKEN', label: 'App-level token (xapp-…)', form: /^xapp-[\w.-]+$/ },
-      { key: 'botToken', variable: 'SLACK_BOT_TOKEN', label: 'Bot token (xoxb-…)', form: /^xoxb-[\w.-]+$/ },
-    ],
-    settings: apiUrl ? { apiUrl } : {},
-    link: `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(manifest)}`,
-    steps: [
-      'Open the link below, pick your workspace and create the app.',
-      'Under Basic Information, generate an app-level token with connections:write.',
-      'Under Install App, install it and copy the bot token.',
-    ],
-  };
-}
-
-function feishu(name: string, apiUrl: string | undefined): Platform {
-  return {
-    section: 'feishu',
-    credentials: [
-      { key: 'appId', variable: 'FEISHU_APP_ID', label: 'App ID (cli_…)', form: /^cli_[0-9a-f]{16}$/i },
-      { key: 'appSecret', variable: 'FEISHU_APP_SECRET', label: 'App Secret', form: /^[^\s']+$/ },
-    ],
-    settings: { domain: apiUrl ?? name },
-    link: name === 'lark' ? 'https://open.larksuite.com/app' : 'https://open.feishu.cn/app',
-    steps: [
-      'Open the link below and create a custom app.',
-      'Under Add Features, add Bot.',
-      [
-        'Under Permissions & Scopes, add:',
-        ...Object.keys(FEISHU_SCOPES),
-        'im:message.group_msg (optional: to read earlier messages in groups)',
-      ].join('\n     '),
-      'Under Version Management & Release, publish a version.',
-      'Under Credentials & Basic Info, copy the App ID and the App Secret.',
-    ],
-    onceConnected: `While the bot is connected, open Events & Callbacks and choose the long connection in both tabs.
-Add the event im.message.receive_v1 and the callback card.action.trigger, and publish another version.`,
-  };
-}
-
-/** Resolves with credentials that the platform has accepted, by their keys. `known` are tried before anyone is asked. */
-export async function signIn(
+/** Resolves with the credentials by key, once the platform accepts them. `stored` is the `.env` file's variables. */
+export async function askCredentials(
   platform: Platform,
-  known: Environment,
+  stored: Environment,
   dialogue: Dialogue,
 ): Promise<Record<string, string>> {
-  const { section, credentials, settings, steps, link } = platform;
+  const { definition, settings, steps, link } = platform;
+  const { credentials } = definition;
+  const known = (variable: string): string =>
+    process.env[variable]?.trim() || stored[`THREADLANE_${variable}`] || stored[variable] || '';
   const variables = credentials.map(({ variable }) => variable).join(' and ');
-  const isKnown = credentials.every(({ variable, form }) => form.test(known[variable] ?? ''));
-  const values = Object.fromEntries(credentials.map(({ key, variable }) => [key, known[variable] ?? '']));
+  const isKnown = credentials.every(({ variable, pattern }) => pattern.test(known(variable)));
+  const values = Object.fromEntries(credentials.map(({ key, variable }) => [key, known(variable)]));
   let mustAsk = !isKnown || !(await dialogue.confirm(`Use the ${variables} that are already set?`, true));
   if (mustAsk) {
     dialogue.tell(steps.map((step, index) => `${index + 1}. ${step}`).join('\n'));
@@ -93,16 +53,15 @@ export async function signIn(
     }
   }
   for (;;) {
-    for (const { key, label, form } of mustAsk ? credentials : []) {
+    for (const { key, label, pattern } of mustAsk ? credentials : []) {
       values[key] = await dialogue.secret(label, (typed) =>
-        form.test(typed) ? undefined : `That is not the ${label}.`,
+        pattern.test(typed) ? undefined : `That is not the ${label}.`,
       );
     }
-    const [finding] = await checkPlatforms(ConfigFile.parse({ [section]: { ...values, ...settings } }));
-    const outcome = [`${finding?.detail.replace(/^./, (first) => first.toUpperCase())}.`, finding?.remedy]
-      .filter(Boolean)
-      .join(' ');
-    if (finding?.state !== 'fault') {
+    const section = definition.schema({ z, word }).parse({ ...values, ...settings });
+    const { state, detail, remedy } = await checkPlatform({ definition, section });
+    const outcome = `${detail.replace(/^./, (first) => first.toUpperCase())}.${remedy ? ` ${remedy}` : ''}`;
+    if (state !== 'fault') {
       dialogue.tell(outcome);
       return values;
     }

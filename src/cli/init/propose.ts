@@ -5,11 +5,11 @@ export interface Commands {
   verify?: string;
 }
 
-/** The text of a file at the top of the project, if it is there. */
-export type Read = (name: string) => string | undefined;
+/** Returns the text of a file in the project's top folder, or `undefined` if there is none. */
+export type ReadFile = (name: string) => string | undefined;
 
-/** The first whose file is there wins. */
-const OTHERS: [file: string, commands: Commands][] = [
+/** In both tables, the first row whose file exists is used. */
+const OTHER_PROJECTS: [file: string, commands: Commands][] = [
   ['Cargo.toml', { verify: 'cargo test' }],
   ['go.mod', { verify: 'go test ./...' }],
   ['uv.lock', { setup: 'uv sync --frozen', verify: 'uv run pytest' }],
@@ -24,8 +24,8 @@ const OTHERS: [file: string, commands: Commands][] = [
   ['composer.lock', { setup: 'composer install' }],
 ];
 
-/** None of these rewrites a lock file, which would show up among every task's changes. */
-const NODE: [file: string, commands: Commands][] = [
+/** These commands never rewrite a lock file, which would then show up in every task's changes. */
+const NODE_PROJECTS: [file: string, commands: Commands][] = [
   ['pnpm-lock.yaml', { setup: 'pnpm install --frozen-lockfile', verify: 'pnpm test' }],
   ['.yarnrc.yml', { setup: 'yarn install --immutable', verify: 'yarn test' }],
   ['yarn.lock', { setup: 'yarn install --frozen-lockfile', verify: 'yarn test' }],
@@ -35,13 +35,13 @@ const NODE: [file: string, commands: Commands][] = [
   ['package.json', { setup: 'npm install --no-package-lock', verify: 'npm test' }],
 ];
 
-export function proposeCommands(read: Read): Commands {
-  const first = (table: typeof NODE): Commands => table.find(([file]) => read(file) !== undefined)?.[1] ?? {};
+export function proposeCommands(read: ReadFile): Commands {
+  const first = (table: typeof NODE_PROJECTS): Commands => table.find(([file]) => read(file) !== undefined)?.[1] ?? {};
   const manifest = read('package.json');
-  const node = manifest === undefined ? {} : first(NODE);
+  const node = manifest === undefined ? {} : first(NODE_PROJECTS);
   // `npm init` writes a test script that only fails.
   if (/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(manifest ?? '')) return node;
-  const other = first(OTHERS);
+  const other = first(OTHER_PROJECTS);
   const pytest = /pytest/.test(read('pyproject.toml') ?? '') ? 'python3 -m pytest' : undefined;
   const make = /^test\s*:/m.test(read('Makefile') ?? '') ? 'make test' : undefined;
   return { setup: other.setup ?? node.setup, verify: other.verify ?? make ?? pytest };

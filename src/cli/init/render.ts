@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
+import { REGISTRY } from '../../app/registry.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
 import type { Commands } from './propose.ts';
 
@@ -10,7 +11,7 @@ export interface Plan {
   /** `variables` says which variable holds each credential. */
   chat?: { section: string; variables: Record<string, string>; settings: Record<string, string> };
   admins: readonly string[];
-  /** That of the config which this one replaces, as it was written there. */
+  /** The `dataDir` of the config that is being replaced, exactly as it was written. */
   dataDir?: string;
 }
 
@@ -18,6 +19,7 @@ export function renderConfig({ workspace, harness, chat, admins, dataDir }: Plan
   const inPackage = (name: string): string => join(PACKAGE_ROOT, 'config', name);
   const optional = (key: string, value: string | undefined, example: string): string =>
     value ? `${key}: ${scalar(value)}` : `# ${key}: ${example}`;
+  const programs = REGISTRY.harnesses.flatMap(({ program }) => program?.title ?? []);
   const chatSections = chat && [
     `# The variables come from the .env beside this file, unless the environment sets them.
 ${chat.section}:
@@ -51,7 +53,7 @@ workspaces:
     # What Integrate does: apply (to your files), branch or pr.
     deliver: apply`,
     `defaults:
-  # For a request that names none. Claude Code, Codex, OpenCode, Gemini CLI and Amp are found on PATH.
+  # For a request that names none. ${new Intl.ListFormat('en-GB').format(programs)} are found on PATH.
   ${optional('harness', harness, 'claude')}
   # maxBudgetUsd: 5`,
     `# What the bot speaks: en or zh.
@@ -59,7 +61,7 @@ language: en`,
   ].join('\n\n')}\n`;
 }
 
-/** On one line, and with any variable in it left for the shell. */
+/** A value as one line of YAML. `${NAME}` is escaped, so that the shell expands it and the config loader does not. */
 function scalar(value: string): string {
   const literal = value.replace(/\$\{[A-Za-z_]\w*\}/g, (variable) => `$${variable}`);
   return /[\r\n]/.test(literal) ? JSON.stringify(literal) : stringify(literal, { lineWidth: 0 }).trimEnd();

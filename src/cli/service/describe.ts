@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { REGISTRY } from '../../app/registry.ts';
 import { cleanEnvironment } from '../../process/environment.ts';
 import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
@@ -7,24 +8,23 @@ import { findProgram, pathFolders } from '../doctor/programs.ts';
 import type { Service } from './manager.ts';
 
 /** These describe one login or one terminal, and would be stale in a service. */
-const OF_THE_SESSION = /^(TERM|NO_COLOR|SSH_AUTH_SOCK|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
-/** Where the harnesses keep their logins. */
-const LOGIN_FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
+const SESSION_VARIABLES = /^(TERM|NO_COLOR|SSH_AUTH_SOCK|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
+const LOGIN_VARIABLES = REGISTRY.harnesses.flatMap(({ program }) => program?.loginVariable ?? []);
 
-/** The bot as this shell would start it, so that it finds the same harnesses, toolchains and proxy. */
+/** Describes the service with this shell's environment, so that it finds the same harnesses, toolchains and proxy. */
 export function serviceFor({ file, secrets }: Config): Service {
-  // fnm links a folder for each shell, and the link does not last.
+  // fnm puts a temporary symlink on each shell's PATH, so the service gets the link's target instead.
   const folders = pathFolders().map((one) =>
     one.includes('fnm_multishells') && existsSync(one) ? realpathSync(one) : one,
   );
   const found = findProgram('node', folders);
-  // A link such as Homebrew's outlasts the version that it leads to.
+  // Prefer the `node` on PATH: a symlink such as Homebrew's still works after an upgrade, and its target does not.
   const node = found && realpathSync(found) === realpathSync(process.execPath) ? found : process.execPath;
-  const inherited = Object.entries(cleanEnvironment(process.env, { inherit: LOGIN_FOLDERS, secrets }));
+  const inherited = Object.entries(cleanEnvironment(process.env, { inherit: LOGIN_VARIABLES, secrets }));
   return {
     command: [node, join(PACKAGE_ROOT, 'dist', 'main.js'), 'start', '--config', file],
     env: {
-      ...Object.fromEntries(inherited.filter(([name]) => !OF_THE_SESSION.test(name))),
+      ...Object.fromEntries(inherited.filter(([name]) => !SESSION_VARIABLES.test(name))),
       PATH: [...folders, ...(found ? [] : [dirname(node)])].join(delimiter),
     },
   };

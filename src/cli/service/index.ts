@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { loadConfig } from '../../app/config.ts';
+import { REGISTRY } from '../../app/registry.ts';
 import { SettingsError } from '../../settings/check.ts';
-import { loadConfig } from '../../settings/config.ts';
 import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, requireConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
@@ -12,11 +14,12 @@ import { launchd } from './launchd.ts';
 import type { ServiceManager } from './manager.ts';
 import { systemd } from './systemd.ts';
 
-const HARNESS_KEY = /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|GEMINI|GOOGLE|AMP)_\w*(KEY|TOKEN)$/;
+const KEY_PREFIXES = REGISTRY.harnesses.flatMap(({ program }) => program?.keyPrefixes ?? []);
+const HARNESS_KEY = new RegExp(`^(${KEY_PREFIXES.join('|')})_\\w*(KEY|TOKEN)$`);
 
 export async function install(options: ConfigOption): Promise<number> {
   const config = requireConfig(options);
-  const manager = managerHere();
+  const manager = detectServiceManager();
   const service = serviceFor(config);
   const dotenv = join(dirname(config.file), '.env');
   try {
@@ -31,9 +34,8 @@ export async function install(options: ConfigOption): Promise<number> {
     throw new Error(`A bot is already running on ${config.dataDir}. Stop it, and install the service then.`);
   }
   await mkdir(dirname(manager.file), { recursive: true });
-  // A proxy's address may hold a password.
-  await writeFile(manager.file, manager.render(service), { mode: 0o600 });
-  await chmod(manager.file, 0o600);
+  // The file is private because a proxy's address in it may hold a password.
+  await writeFileAtomic(manager.file, manager.render(service), { mode: 0o600 });
   await manager.start().catch(async (error) => {
     if (isNew) await rm(manager.file);
     throw new Error(`${messageOf(error)} Run this in a login session of your own account, without sudo or su.`);
@@ -50,7 +52,7 @@ export async function install(options: ConfigOption): Promise<number> {
 }
 
 export async function uninstall(): Promise<number> {
-  const manager = managerHere();
+  const manager = detectServiceManager();
   if (!existsSync(manager.file)) {
     console.log('The service is not installed.');
     return 0;
@@ -62,7 +64,7 @@ export async function uninstall(): Promise<number> {
 }
 
 export async function status(options: ConfigOption): Promise<number> {
-  const manager = managerHere();
+  const manager = detectServiceManager();
   const installing = `\`${commandLine('service install', options)}\``;
   if (!existsSync(manager.file)) {
     console.log(`The service is not installed. ${installing} installs it.`);
@@ -78,7 +80,7 @@ export async function status(options: ConfigOption): Promise<number> {
   return isRunning ? 0 : 1;
 }
 
-function managerHere(): ServiceManager {
+function detectServiceManager(): ServiceManager {
   if (findProgram('launchctl')) return launchd(process.env);
   if (findProgram('systemctl')) return systemd(process.env);
   throw new Error('Found neither systemctl nor launchctl on PATH. Have your own supervisor run `threadlane start`.');

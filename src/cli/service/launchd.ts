@@ -3,26 +3,26 @@ import { dirname, join } from 'node:path';
 import { type Environment, homeOf } from '../../settings/files.ts';
 import { shellWord } from '../../util/format.ts';
 import { pause } from '../../util/timers.ts';
-import { control, RESTART_SECONDS, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
+import { RESTART_SECONDS, runTool, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
 
 const LABEL = 'local.threadlane';
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
 export function launchd(env: Environment): ServiceManager {
   const file = join(homeOf(env), 'Library', 'LaunchAgents', `${LABEL}.plist`);
   const log = join(homeOf(env), 'Library', 'Logs', 'threadlane.log');
   const domain = `gui/${process.getuid?.()}`;
   const target = `${domain}/${LABEL}`;
-  const loaded = (): Promise<string | undefined> => control('launchctl', 'print', target).catch(() => undefined);
+  const loaded = (): Promise<string | undefined> => runTool('launchctl', 'print', target).catch(() => undefined);
 
   /** `bootout` may return while the bot is still stopping, and `bootstrap` fails until it has gone. */
   async function stop(): Promise<void> {
     if ((await loaded()) === undefined) return;
-    const failure = await control('launchctl', 'bootout', target).then(
+    const failure = await runTool('launchctl', 'bootout', target).then(
       () => undefined,
       (error: Error) => error,
     );
-    for (const end = Date.now() + (STOP_SECONDS + 5) * 1000; Date.now() < end; await pause(LOOK_MS)) {
+    for (const end = Date.now() + (STOP_SECONDS + 5) * 1000; Date.now() < end; await pause(POLL_MS)) {
       if ((await loaded()) === undefined) return;
     }
     throw failure ?? new Error(`launchd has not stopped ${LABEL}.`);
@@ -32,12 +32,12 @@ export function launchd(env: Environment): ServiceManager {
     file,
     logs: `tail -f ${shellWord(log)}`,
     advice: 'It runs while you are logged in and the Mac is awake.',
-    render: (service) => plistOf(service, log),
+    render: (service) => renderPlist(service, log),
     async start(): Promise<void> {
       await stop();
       await mkdir(dirname(log), { recursive: true });
-      await control('launchctl', 'enable', target);
-      await control('launchctl', 'bootstrap', domain, file);
+      await runTool('launchctl', 'enable', target);
+      await runTool('launchctl', 'bootstrap', domain, file);
     },
     stop,
     async state() {
@@ -48,8 +48,8 @@ export function launchd(env: Environment): ServiceManager {
   };
 }
 
-/** It is restarted unless it exits with 0, which `--launchd` makes it do over a wrong config too. */
-function plistOf({ command, env }: Service, log: string): string {
+/** launchd restarts the bot unless it exits with 0. With `--launchd`, a wrong config also exits with 0. */
+function renderPlist({ command, env }: Service, log: string): string {
   const xml = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">

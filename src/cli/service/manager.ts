@@ -1,12 +1,12 @@
 import { execa } from 'execa';
 import { oneLine } from '../../util/strings.ts';
 
-/** Well over what the bot takes to end its tasks and keep their work. */
+/** How long a stop may take before the bot is killed: well over what it needs to end its tasks and keep their work. */
 export const STOP_SECONDS = 30;
 export const RESTART_SECONDS = 15;
 
 export interface Service {
-  /** With absolute paths. */
+  /** The program and its arguments. Every path in it is absolute. */
   command: readonly string[];
   env: Readonly<Record<string, string>>;
 }
@@ -18,13 +18,13 @@ export interface ServiceManager {
   /** What the operator should know after installing. */
   advice: string;
   render(service: Service): string;
-  /** Starts what `file` describes, in place of an earlier one. */
+  /** Starts the service that `file` describes, or restarts it if it is running. */
   start(): Promise<void>;
   stop(): Promise<void>;
   state(): Promise<{ isRunning: boolean; pid?: string; lastExit?: string }>;
 }
 
-export async function control(program: string, ...args: string[]): Promise<string> {
+export async function runTool(program: string, ...args: string[]): Promise<string> {
   const { failed, stdout, stderr } = await execa(program, args, { reject: false, stdin: 'ignore' });
   if (failed) throw new Error(`\`${program} ${args.join(' ')}\` failed: ${oneLine(stderr || stdout || '', 300)}`);
   return stdout;

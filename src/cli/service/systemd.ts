@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import { type Environment, homeOf } from '../../settings/files.ts';
-import { control, RESTART_SECONDS, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
+import { RESTART_SECONDS, runTool, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
 
 const UNIT = 'threadlane.service';
 
 export function systemd(env: Environment): ServiceManager {
-  const systemctl = (...args: string[]): Promise<string> => control('systemctl', '--user', ...args);
+  const systemctl = (...args: string[]): Promise<string> => runTool('systemctl', '--user', ...args);
   return {
     file: join(env.XDG_CONFIG_HOME || join(homeOf(env), '.config'), 'systemd', 'user', UNIT),
     logs: 'journalctl --user -u threadlane -f',
     advice: 'To keep it running while you are logged out: loginctl enable-linger',
-    render: unitOf,
+    render: renderUnit,
     async start(): Promise<void> {
       await systemctl('daemon-reload');
       await systemctl('enable', UNIT);
@@ -25,10 +25,10 @@ export function systemd(env: Environment): ServiceManager {
   };
 }
 
-export function unitOf({ command, env }: Service): string {
+function renderUnit({ command, env }: Service): string {
   // systemd refuses a program whose path has a quote or a backslash, but takes the same path as an argument.
   const [program = '', ...args] = /["'\\]/.test(command[0] ?? '') ? ['/usr/bin/env', ...command] : command;
-  // It expands $ in arguments only: not in the program's path, and not in Environment.
+  // systemd expands $ in arguments only: not in the program's path, and not in Environment.
   const words = [program, ...args.map((arg) => arg.split('$').join('$$'))];
   return `# Written by \`threadlane service install\`, which replaces it when it is run again.
 [Unit]

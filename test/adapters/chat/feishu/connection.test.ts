@@ -1,14 +1,14 @@
 import { inspect } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkFeishu } from '../../../../adapters/chat/feishu/index.ts';
 import { agentFor, originOf } from '../../../../adapters/chat/feishu/sdk.ts';
+import { setup } from '../../../../adapters/chat/feishu/setup.ts';
 import { startProxy } from '../../../support/proxy.ts';
 import { prepare, started, threadOf, useProxyVariables } from './setup.ts';
 
 test('the check names the bot and opens no socket', async () => {
   const { feishu } = await prepare();
-  expect(await checkFeishu(feishu.config)).toEqual({ botName: 'Threadlane' });
-  expect(feishu.calls.map(({ method }) => method)).toEqual(['token', 'bot.info']);
+  expect(await setup.check(feishu.config)).toEqual({ botName: 'Threadlane', missingScopes: [] });
+  expect(feishu.calls.map(({ method }) => method)).toEqual(['token', 'bot.info', 'scope.list']);
 });
 
 test.each([
@@ -16,7 +16,7 @@ test.each([
   [{ appSecret: 'wrong' }, /10014.*Check feishu\.appId, feishu\.appSecret/],
 ])('the check refuses %j in one line', async (wrong, message) => {
   const { feishu } = await prepare();
-  await expect(checkFeishu({ ...feishu.config, ...wrong })).rejects.toThrow(message);
+  await expect(setup.check({ ...feishu.config, ...wrong })).rejects.toThrow(message);
 });
 
 test('a domain is one of two names, or an address', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSlack } from '../../../../adapters/chat/slack/index.ts';
+import { checkSlack } from '../../../../adapters/chat/slack/identity.ts';
 import { prepare } from './setup.ts';
 
 test('an app made from the manifest lacks nothing, and no socket is opened', async () => {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { checkSlack } from '../../../../adapters/chat/slack/index.ts';
+import { checkSlack } from '../../../../adapters/chat/slack/identity.ts';
 import { startProxy } from '../../../support/proxy.ts';
 import { note, prepare, threadOf, useProxies } from './setup.ts';
 

@@ -1,0 +1,76 @@
+import type { z } from 'zod';
+import type { Language } from '../model/text.ts';
+import type { Chat } from './chat.ts';
+import type { Collections } from './collections.ts';
+import type { Harness, HarnessSetup } from './harness.ts';
+import type { Log } from './log.ts';
+
+/** Every command loads every definition, `--help` included. So a definition imports only types until it is called. */
+export interface Registry {
+  platforms: readonly PlatformDefinition[];
+  harnesses: readonly HarnessDefinition[];
+}
+
+/** All that the core knows of a chat platform. `Section` is the platform's section of the config. */
+export interface PlatformDefinition<Section = unknown> {
+  /** The key of its section, and the `platform` of its `Chat`. */
+  name: string;
+  /** `word` is the config's own schema for text that is not empty. */
+  schema(tools: { z: typeof z; word: z.ZodType<string> }): z.ZodType<Section>;
+  /** The values to mask in all output and to keep from child processes. */
+  secrets(section: Section): string[];
+  title(section: Section): string;
+  /** The values that `init --chat` takes for it, with their labels. */
+  choices: Record<string, string>;
+  /** What `init` asks for and keeps in `.env`. `key` is the credential's key in the section. */
+  credentials: { key: string; variable: string; label: string; pattern: RegExp }[];
+  load(section: Section, services: PlatformServices): Promise<Chat>;
+  loadSetup(): Promise<PlatformSetup<Section>>;
+}
+
+export interface PlatformServices {
+  language: Language;
+  collections: Collections;
+  log: Log;
+}
+
+/** What `init` and `doctor` ask of a platform. */
+export interface PlatformSetup<Section> {
+  guide(options: { choice: string; apiUrl?: string; packageRoot: string }): SetupGuide;
+  /**
+   * Signs in without opening a socket, which would take events away from a running bot. If that fails, it rejects with
+   * what happened in one sentence and what to do in the next. `uncheckedScopes` means that the scopes could not be listed.
+   */
+  check(section: Section): Promise<{ botName?: string; missingScopes?: string[]; uncheckedScopes?: string[] }>;
+  /** How to grant missing scopes. */
+  scopeRemedy: string;
+}
+
+/** How to create the platform's app: the `steps` to follow at `link`, and any that need the bot to be connected. */
+export interface SetupGuide {
+  link: string;
+  steps: string[];
+  onceConnected?: string;
+  /** The section's keys other than the credentials. */
+  settings: Record<string, string>;
+}
+
+/** All that the core knows of one `type` of harness. */
+export interface HarnessDefinition {
+  type: string;
+  /** A type that stands for one program is built in: it is looked for on PATH without an entry in the config. */
+  program?: {
+    title: string;
+    command: string;
+    npmPackage: string;
+    /** Where its own installer puts it, under the home folder. `doctor` looks there if it is not on PATH. */
+    installFolder?: string;
+    /** The variable that moves the folder with its login. A service inherits it. */
+    loginVariable?: string;
+    /** How the names of its API keys begin. `service install` warns that the service does not get them. */
+    keyPrefixes?: string[];
+  };
+  /** Whether `all` includes it, unless its entry says otherwise. The default is yes. */
+  fanOut?: boolean;
+  load(setup: HarnessSetup): Promise<Harness>;
+}
