@@ -2,7 +2,6 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parse } from 'dotenv';
 import { SettingsError } from './check.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -45,10 +44,6 @@ export function readText(file: string): string {
   } catch {
     throw new SettingsError(`${file}: expected text in UTF-8`);
   }
-}
-
-export function readDotenv(file: string): Environment {
-  return existsSync(file) && !isFolder(file) ? parse(readText(file)) : {};
 }
 
 export function isFolder(path: string): boolean {

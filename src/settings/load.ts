@@ -3,10 +3,10 @@ import type { Registry } from '../ports/definitions.ts';
 import { maskOf } from '../util/mask.ts';
 import { type Interpolate, parseYaml, toPlainData, validate, wrongKey } from './check.ts';
 import { byName, type Config, type HarnessSettings } from './config.ts';
-import { defaultDataDir, type Environment, PACKAGE_ROOT, readDotenv, resolvePath } from './files.ts';
+import { defaultDataDir, type Environment, PACKAGE_ROOT, resolvePath } from './files.ts';
 import { modeFor, modeNames, readModes } from './modes.ts';
 import { configSchema, type HarnessEntry } from './schema.ts';
-import { findApiKeys } from './secrets.ts';
+import { findApiKeys, readDotenv } from './secrets.ts';
 
 /** Turns the text of a config file into a `Config`, or throws a `SettingsError` that names the wrong key. */
 export function buildConfig(registry: Registry, file: string, source: string, env: Environment): Config {

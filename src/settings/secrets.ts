@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { Environment } from './files.ts';
+import { parse } from 'dotenv';
+import { type Environment, isFolder, readText } from './files.ts';
 
 const SECRET_NAME = /(?:(?:^|_)(?:API_?KEY|KEY|TOKEN|PAT|CREDENTIALS?|AUTH)|SECRET|PASSWORD|PASSWD)(?:$|_)/i;
 /** A variable such as `TOKEN_FILE` or `TOKEN_LIMIT` is about a secret or tokens, but holds no secret itself. */
@@ -8,6 +9,10 @@ const NOT_SECRET_NAME = /_(?:FILE|PATH|DIR|SOCK|URL|TYPE|MODE|METHOD|PROVIDER|LI
 const PASSWORD_IN_URL = /^\w+:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Masking a shorter value would blot out ordinary words and numbers. */
 const MIN_LENGTH = 8;
+
+export function readDotenv(file: string): Environment {
+  return existsSync(file) && !isFolder(file) ? parse(readText(file)) : {};
+}
 
 /** The values in these environments that look like keys, judged by their names. */
 export function findApiKeys(environments: readonly Environment[]): string[] {

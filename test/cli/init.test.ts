@@ -6,7 +6,7 @@ import { proposeCommands, workspaceName } from '../../src/cli/init/propose.ts';
 import { renderConfig } from '../../src/cli/init/render.ts';
 import { addAdmin, saveConfig } from '../../src/cli/init/save.ts';
 import { ignoreInGit, saveSecrets, unusedVariableName } from '../../src/cli/init/secrets.ts';
-import { readDotenv } from '../../src/settings/files.ts';
+import { readDotenv } from '../../src/settings/secrets.ts';
 import { load } from '../settings/setup.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 

@@ -2,7 +2,8 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync } fro
 import { basename, dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { SettingsError } from '../../settings/check.ts';
-import { type Environment, isFolder, readDotenv, readText } from '../../settings/files.ts';
+import { type Environment, isFolder, readText } from '../../settings/files.ts';
+import { readDotenv } from '../../settings/secrets.ts';
 import { nearestExisting } from '../doctor/machine.ts';
 import { askGit } from '../doctor/programs.ts';
 
