@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 test('nobody is allowed by default, and a stranger is told once, with their id', async () => {
   const { slack, ask, runs, program } = await startBot({ config: { access: {} } });
@@ -14,7 +15,7 @@ test('nobody is allowed by default, and a stranger is told once, with their id',
 });
 
 test("a stranger's or a colleague's click changes nothing, and an admin's counts", async () => {
-  const { slack, repo, ask, sees } = await startBot();
+  const { slack, repo, ask, sees } = await startHost();
   const board = await ask('write new.txt new', '✓ ant');
   const before = await repo.state();
   await slack.click(board, 'Integrate', { user: 'UEVE' });
@@ -29,7 +30,7 @@ test("a stranger's or a colleague's click changes nothing, and an admin's counts
 });
 
 test("a bare cancel stops the sender's tasks, and from an admin who has none, everyone's", async () => {
-  const { slack, sees } = await startBot();
+  const { slack, sees } = await startHost();
   const { thread } = await slack.mention('ant wait never');
   await slack.mention('bee wait never', { thread, user: 'UBOB' });
   await slack.mention('cat wait never', { thread, user: 'UROOT' });
@@ -45,7 +46,7 @@ test("a bare cancel stops the sender's tasks, and from an admin who has none, ev
 });
 
 test('privileged flags need an admin, and danger shows a banner', async () => {
-  const { ask, runs } = await startBot({
+  const { ask, runs } = await startHost({
     config: { allowDangerous: true, defaults: { harness: 'ant', maxBudgetUsd: 1 } },
   });
   await ask('--verify "touch x" say hi', 'Only an admin may use --verify');
@@ -78,4 +79,17 @@ test('chat credentials reach no child, no log, no record and no message', async 
   ]);
   expect(everything).toContain('THREADLANE_RUN');
   expect([slack.botToken, slack.appToken].filter((token) => everything.includes(token))).toEqual([]);
+});
+
+test("a harness's own key is masked in the board, the diff, the transcript and the log", async () => {
+  const key = 'sk-a-key-of-the-harness';
+  const { slack, repo, ask, program } = await startBot({ harnesses: { ant: { env: { ANT_API_KEY: key } } } });
+  await repo.write('key.txt', key);
+  const board = await ask('read key.txt ; flood 600 ; remove key.txt', '✓ ant');
+  await slack.click(board, 'Diff');
+  await slack.mention('log', { thread: board.thread });
+  await expect.poll(() => slack.files.map(({ content }) => content.includes('[secret]'))).toEqual([true, true, true]);
+  const cut = await ask(`${'x'.repeat(40)} ${key} ${'x'.repeat(120)} ${key}`, '✓ ant');
+  expect(cut.text + (await ask('history', 'Recent', { thread: cut.thread })).text).not.toContain('sk-a');
+  expect(JSON.stringify([slack.replies(board.thread), slack.files, program.output()])).not.toContain(key);
 });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { idsOn, prepareBot, type Setup, startBot } from '../support/bot.ts';
+import { idsOn, type Setup, startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
-const withOwl = (setup: Setup = {}) => startBot({ ...setup, harnesses: { owl: {}, ...setup.harnesses } });
+const withOwl = (setup: Setup = {}) => startHost({ ...setup, harnesses: { owl: {}, ...setup.harnesses } });
 
 test('an approval calls its person with the whole command, and the first answer wins', async () => {
   const { slack, sees, ask } = await withOwl();
@@ -22,7 +23,7 @@ test('an approval calls its person with the whole command, and the first answer 
 });
 
 test('Always covers that command, for that person and thread, across a restart, until new', async () => {
-  const { slack, sees, ask, program, start } = await withOwl();
+  const { slack, sees, ask, restart } = await withOwl();
   const first = await ask('owl approve make ; approve make ; approve make all', 'asks to use Bash\nmake\n');
   const { thread } = first;
   await slack.click(first, 'Always');
@@ -31,8 +32,7 @@ test('Always covers that command, for that person and thread, across a restart, 
   await sees(first, 'is closed. Always allowed');
   await ask(`allow ${idsOn(await sees(first, '▶ owl'))[0]}/2`, 'make all · Allowed by @UALICE', { thread });
   await sees(first, /✓ owl[\s\S]*got allow\ngot allow\ngot allow/);
-  await program.stop();
-  await start();
+  await restart();
 
   await ask('approve make', /✓ owl[\s\S]*got allow/, { thread });
   await ask('owl approve make', 'asks to use');
@@ -44,7 +44,7 @@ test('Always covers that command, for that person and thread, across a restart, 
 });
 
 test('one that is withdrawn, cancelled or cut off by a crash loses its buttons', async () => {
-  const { slack, sees, ask, open, program, start } = await withOwl();
+  const { slack, sees, ask, open, program, start } = await startBot({ harnesses: { owl: {} } });
   const calls = [];
   for (const text of ['withdraw go ; wait never', 'approve a', 'approve b'])
     calls.push(await ask(`owl ${text}`, 'asks to'));
@@ -67,9 +67,7 @@ test('waiting for a person is not idleness, and ends in a denial', async () => {
 });
 
 test('with several waiting, a typed allow must name the task', async () => {
-  const bot = await prepareBot({ harnesses: { owl: {}, ant: { type: 'claude' } } });
-  const { ask, sees } = bot;
-  await bot.start();
+  const { ask, sees } = await withOwl({ harnesses: { ant: { type: 'claude' } } });
   const board = await ask('owl,ant approve make', /waiting for approval[\s\S]*waiting for approval/);
   const { thread } = board;
   await ask('allow', 'Which one?', { thread });
@@ -119,7 +117,7 @@ test('a cancel during an approval is not passed on as a denial', async () => {
 });
 
 test('a read-only task and a script are never left waiting for an approval', async () => {
-  const { ask, cli } = await withOwl();
+  const { ask, cli } = await startBot({ harnesses: { owl: {} } });
   await ask('owl plan it ; approve make', /✓ owl[\s\S]*got deny/);
   expect(await cli('run', 'owl approve make').exit).toMatchObject({
     stdout: expect.stringContaining('got deny'),

@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { idsOn, type Setup, startBot } from '../support/bot.ts';
+import { idsOn, type Setup } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { tempDir } from '../support/repo.ts';
 
 /** The coordinator's process only waits. The test plays its part, with a real MCP client and the token that it was given. */
 async function coordinate(setup: Setup = {}, request = 'coordinate it', user = 'UALICE') {
-  const bot = await startBot({ ...setup, modes: { survey: '---\npermission: readonly\ncoordinator: true\n---' } });
+  const bot = await startHost({ ...setup, modes: { survey: '---\npermission: readonly\ncoordinator: true\n---' } });
   async function begin(gate: string, text = request) {
     const sent = await bot.slack.mention(`${text} ; wait ${gate} ; say Combined.`, { user });
     const run = () => bot.runs().findLast(({ task }) => task.includes(`wait ${gate} `));
@@ -273,7 +274,7 @@ test("the budget and the board's spend cover the workers", async () => {
 });
 
 test("a judge is given every candidate's diff and verify result, and decides nothing", async () => {
-  const { ask, runs, slack, repo } = await startBot({ workspace: { verify: 'cat a.txt; test ! -e bad' } });
+  const { ask, runs, slack, repo } = await startHost({ workspace: { verify: 'cat a.txt; test ! -e bad' } });
   await ask('judge', 'no results to compare');
   const { thread } = await ask(
     'ant,bee for ant write a.txt by-ant ; for bee write a.txt by-bee ; for bee write bad x',

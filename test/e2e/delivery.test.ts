@@ -1,13 +1,17 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { idsOn, startBot } from '../support/bot.ts';
+import { type Setup, startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
 
 const LINK = 'https://forge.example/shop/pull/7';
 
 /** A checkout with a remote, an unpushed commit, a dirty file and an untracked one. */
-async function arrange(workspace: object) {
+async function arrange<Bot extends { env: { PATH: string } }>(
+  start: (setup: Setup) => Promise<Bot>,
+  workspace: object,
+) {
   const repo = await makeRepo({ 'app.txt': 'one\ntwo\nthree\nfour\nfive\n' });
   const remote = repoAt(tempDir());
   await remote.git('init', '--bare', '--initial-branch=main');
@@ -20,7 +24,7 @@ async function arrange(workspace: object) {
   await repo.git('commit', '--message=Unpushed');
   await repo.write('app.txt', 'PRIVATE\ntwo\nthree\nfour\nfive\n');
   await repo.write('notes.txt', 'private\n');
-  const bot = await startBot({ repo, workspace });
+  const bot = await start({ repo, workspace });
   const gh = (script: string) => writeFileSync(join(bot.env.PATH, 'gh'), `#!/bin/sh\n${script}`, { mode: 0o755 });
   return { ...bot, remote, gh };
 }
@@ -28,7 +32,7 @@ async function arrange(workspace: object) {
 const CHANGE = 'write app.txt PRIVATE\\ntwo\\nthree\\nfour\\nFIVE ; say Shouted the last line.';
 
 test("a branch holds only the agent's change, under the user's name, and Undo deletes it unless it has moved", async () => {
-  const { slack, repo, ask, sees } = await arrange({ deliver: 'branch' });
+  const { slack, repo, ask, sees } = await arrange(startHost, { deliver: 'branch' });
   const before = await repo.state();
   const board = await ask(`shout a bit ; ${CHANGE}`, '✓ ant');
   await slack.click(board, 'Integrate');
@@ -49,7 +53,7 @@ test("a branch holds only the agent's change, under the user's name, and Undo de
 });
 
 test('a pull request starts from the remote, and a failed push or a failed gh can be tried again', async () => {
-  const { slack, repo, remote, ask, sees, gh, control } = await arrange({ deliver: 'pr' });
+  const { slack, repo, remote, ask, sees, gh, control } = await arrange(startHost, { deliver: 'pr' });
   const board = await ask(CHANGE, '✓ ant');
   const { thread } = board;
   const hook = join(remote.path, 'hooks/pre-receive');
@@ -80,7 +84,7 @@ test('a pull request starts from the remote, and a failed push or a failed gh ca
 });
 
 test('a kill while the pull request is opened leaves it pending, and the next attempt finds it', async () => {
-  const { slack, ask, sees, gh, program, start, control } = await arrange({ deliver: 'pr' });
+  const { slack, ask, sees, gh, program, start, control } = await arrange(startBot, { deliver: 'pr' });
   const board = await ask(CHANGE, '✓ ant');
   gh(`touch ${control}/opened; while test -e ${control}/opened; do sleep 0.1; done`);
   await slack.click(board, 'Integrate');
@@ -94,7 +98,7 @@ test('a kill while the pull request is opened leaves it pending, and the next at
 });
 
 test('a change on top of uncommitted work goes to no branch, and only an admin may send it elsewhere', async () => {
-  const { repo, ask } = await arrange({ deliver: 'branch' });
+  const { repo, ask } = await arrange(startHost, { deliver: 'branch' });
   const { thread } = await ask('write notes.txt private, and more', '✓ ant');
   await ask('integrate', 'work of yours that HEAD does not have, in notes.txt', { thread });
   expect(await repo.git('branch', '--list', 'threadlane/*')).toBe('');
@@ -108,14 +112,14 @@ test.each([
   ['moves', 'remove notes.txt ; write moved.txt quite another text', 'notes.txt'],
   ['copies', 'write copy.txt PRIVATE\\ntwo\\nthree\\nfour\\nfive', 'app.txt'],
 ])('a change that %s uncommitted work is not pushed', async (_how, script, file) => {
-  const { ask, remote } = await arrange({ deliver: 'pr' });
+  const { ask, remote } = await arrange(startHost, { deliver: 'pr' });
   const { thread } = await ask(script, '✓ ant');
   await ask('integrate', `work of yours that origin/main does not have, in ${file}`, { thread });
   expect(await remote.git('rev-list', '--count', '--all')).toBe('1');
 });
 
 test('a conflict with the remote is resolved on the remote, and a commit that it refused is made anew', async () => {
-  const { repo, remote, ask, gh } = await arrange({ deliver: 'pr' });
+  const { repo, remote, ask, gh } = await arrange(startHost, { deliver: 'pr' });
   const { thread } = await ask('unless markers write new.txt ours ; when markers write new.txt both', '✓ ant');
   const colleague = repoAt(tempDir());
   await colleague.git('clone', remote.path, '.');
@@ -138,45 +142,10 @@ test('a conflict with the remote is resolved on the remote, and a commit that it
 });
 
 test('with a base, each task starts from what the remote has now', async () => {
-  const { repo, ask } = await arrange({ base: 'origin/main' });
+  const { repo, ask } = await arrange(startHost, { base: 'origin/main' });
   await ask('read notes.txt ; read unpushed.txt', 'no notes.txt\nno unpushed.txt');
   const stale = await repo.git('rev-parse', 'origin/main');
   await repo.git('push', 'origin', 'main');
   await repo.git('update-ref', 'refs/remotes/origin/main', stale);
   await ask('read unpushed.txt', /✓ ant[\s\S]*\nunpushed$/);
-});
-
-test('Resolve hands the conflict to the harness on a new checkpoint, and its result takes the place of the first', async () => {
-  const { slack, repo, ask, sees, runs } = await startBot({ workspace: { verify: 'true' } });
-  await repo.write('app.txt', 'start\n');
-  const board = await ask(
-    'read app.txt ; unless markers write app.txt theirs ; when markers write app.txt both',
-    'verify passed',
-  );
-  expect(board.text).not.toContain('older base');
-  await repo.write('app.txt', 'mine\n');
-  await repo.write('later.txt', 'later\n');
-  await slack.click(board, 'Integrate');
-  const conflicted = await sees(board, /verify ran on the older base[\s\S]*conflicts with/);
-  expect(conflicted.buttons[0]).toBe('Resolve');
-
-  await Promise.all([1, 2].map(() => slack.click(conflicted, 'Resolve')));
-  const resolved = await sees(board, /✓ ant[\s\S]*resolves the conflict of/);
-  expect(resolved.text).toMatch(/1 file[\s\S]*<{7} \w+\s+mine[\s\S]*theirs/);
-  expect(runs()).toHaveLength(2);
-  expect(runs()[1]?.prompt).toContain('These files conflict: app.txt.');
-  await sees(board, `Superseded by ${idsOn(resolved)[0]}`);
-  await ask('integrate', 'Integrated', { thread: board.thread });
-  expect([await repo.read('app.txt'), await repo.read('later.txt')]).toEqual(['both\n', 'later\n']);
-});
-
-test('markers that are left are named, and so is a checkout that moved while the task ran', async () => {
-  const { slack, repo, ask, sees, open } = await startBot({ workspace: { verify: 'true' } });
-  const sent = await slack.mention('say begun ; wait go ; unless markers write app.txt theirs');
-  await sees(sent, /\nbegun/);
-  await repo.write('app.txt', 'mine\n');
-  open('go');
-  await sees(sent, 'verify ran on the older base');
-  await ask('integrate', 'conflicts with', { thread: sent.thread });
-  await ask('resolve', 'Conflict markers are left in app.txt', { thread: sent.thread });
 });

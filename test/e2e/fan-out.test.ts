@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { idsOn, startBot } from '../support/bot.ts';
+import { idsOn } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 test('all runs every installed harness at once, from one checkpoint, and compares them', async () => {
-  const { slack, repo, sees, runs, open } = await startBot({ config: { limits: { concurrent: 2 } } });
+  const { slack, repo, sees, runs, open } = await startHost({ config: { limits: { concurrent: 2 } } });
   const sent = await slack.mention(
     'all: for ant wait ant ; for bee wait bee ; read late.txt ; write app.txt same ; for cat write app.txt other',
   );
@@ -23,7 +24,7 @@ test('all runs every installed harness at once, from one checkpoint, and compare
 });
 
 test('several candidates make the bot ask, and integrating one supersedes the rest until Undo', async () => {
-  const { slack, repo, ask, sees, runs } = await startBot();
+  const { slack, repo, ask, sees, runs } = await startHost();
   const board = await ask('Bee,nope,ant for ant write a.txt ant ; for bee write a.txt bee', '2✓');
   const { thread } = board;
   const [bee, ant] = idsOn(board);
@@ -43,7 +44,7 @@ test('several candidates make the bot ask, and integrating one supersedes the re
 });
 
 test('a failure is told at once, and the successes share one closing reply', async () => {
-  const { slack, sees, open } = await startBot({ config: { notifyAfter: 0 } });
+  const { slack, sees, open } = await startHost({ config: { notifyAfter: 0 } });
   const sent = await slack.mention('ant,bee,cat for bee fail out of coffee ; wait go');
   expect((await sees(sent, /^@UALICE ✗ bee.*out of coffee/)).pings).toEqual(['UALICE']);
   open('go');
@@ -54,7 +55,7 @@ test('a failure is told at once, and the successes share one closing reply', asy
 });
 
 test('one harness can be cancelled while the others go on', async () => {
-  const { slack, sees, open } = await startBot();
+  const { slack, sees, open } = await startHost();
   const sent = await slack.mention('ant,bee wait go');
   await slack.say('cancel bee', { thread: sent.thread });
   await sees(sent, '1✗ 1▶');
@@ -63,7 +64,7 @@ test('one harness can be cancelled while the others go on', async () => {
 });
 
 test('of two candidates that are pressed together, one is integrated', async () => {
-  const { slack, repo, ask, sees } = await startBot();
+  const { slack, repo, ask, sees } = await startHost();
   const board = await ask('ant,bee for ant write a.txt a ; for bee write b.txt b', '2✓');
   await Promise.all(idsOn(board).map((id) => slack.press(board, `integrate ${id}`)));
   await sees(board, /is being integrated already|was superseded by/);

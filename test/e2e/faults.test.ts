@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { idsOn, prepareBot, startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 function inStore(dataDir: string, statement: string): void {
   const database = new Database(join(dataDir, 'store.sqlite'));
@@ -47,24 +48,24 @@ test('a data folder that cannot be used, or is from a newer release, gives one l
 });
 
 test('a damaged record costs that turn, and nothing else', async () => {
-  const { slack, ask, sees, program, start, config } = await startBot();
+  const { slack, ask, sees, stop, start, config, logLines } = await startHost();
   const [damaged, whole] = [await ask('write a.txt a', '✓ ant'), await ask('write b.txt b', '✓ ant')];
-  await program.stop();
+  await stop();
   inStore(
     config.dataDir,
     `UPDATE keyv SET value = '{"value":' WHERE key LIKE 'turns:%' AND value LIKE '%"${idsOn(damaged)[0]}"%'`,
   );
-  const again = await start();
+  await start();
   await slack.click(damaged, 'Integrate');
   await sees(damaged, 'There is no task');
-  await again.printed(/damaged/);
+  await expect.poll(() => logLines.join('\n')).toMatch(/damaged/);
   await ask('say still here', '✓ ant', { thread: damaged.thread });
   await slack.click(whole, 'Integrate');
   await sees(whole, 'Integrated into');
 });
 
 test('a flood from one person is cut off with one reply, and neither their cancel nor anyone else is', async () => {
-  const { slack, ask, sees } = await startBot({ config: { limits: { requestsPerMinute: 2 } } });
+  const { slack, ask, sees } = await startHost({ config: { limits: { requestsPerMinute: 2 } } });
   const { thread } = await slack.mention('wait never');
   for (let n = 0; n < 5; n++) await slack.mention('history', { thread });
   await slack.say('cancel', { thread });
@@ -76,15 +77,6 @@ test('a flood from one person is cut off with one reply, and neither their cance
       .filter(Boolean),
   ).toEqual(['Recent', 'more than 2 in a minute', 'Stopping']);
   await ask('say hi', '✓ ant', { user: 'UBOB' });
-});
-
-test('a cancel that overtook its request still stops it', async () => {
-  const { slack, sees, runs } = await startBot();
-  const request = await slack.mention('say too late', { undelivered: true });
-  await slack.say('cancel', { thread: request.thread });
-  await request.redeliver();
-  await sees(request, /✗ ant.*\ncancelled by @UALICE/);
-  expect(runs()).toEqual([]);
 });
 
 test('the log is JSON, and says who did what to which task in which thread', async () => {

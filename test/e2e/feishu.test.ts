@@ -2,21 +2,27 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
 import { type Setup, startBot, watching } from '../support/bot.ts';
 import { startFeishu } from '../support/feishu/index.ts';
+import { startHost } from '../support/host.ts';
+import type { Slack } from '../support/slack/index.ts';
 
 /** One process on both platforms. */
-async function onBoth(setup: Setup = {}, lacking?: string) {
+async function onBoth<Bot extends { slack: Slack }>(
+  start: (setup: Setup) => Promise<Bot>,
+  setup: Setup = {},
+  lacking?: string,
+) {
   const feishu = await startFeishu();
   if (lacking) feishu.scopes.delete(lacking);
   onTestFinished(async () => {
     await feishu.close();
     expect(feishu.violations).toEqual([]);
   });
-  const bot = await startBot({ ...setup, config: { feishu: feishu.config, ...setup.config } });
+  const bot = await start({ ...setup, config: { feishu: feishu.config, ...setup.config } });
   return { ...bot, feishu, ...watching(feishu), onSlack: watching(bot.slack) };
 }
 
 test('the main job on Feishu, beside Slack and under the same caps, with buttons that outlast a restart', async () => {
-  const { feishu, ask, sees, onSlack, open, repo, program, start, runs } = await onBoth({
+  const { feishu, ask, sees, onSlack, open, repo, program, start, runs } = await onBoth(startBot, {
     config: { limits: { concurrent: 1 } },
   });
   const sent = await feishu.mention('wait go ; write new.txt new ; say 这是**重点**。');
@@ -41,7 +47,7 @@ test('the main job on Feishu, beside Slack and under the same caps, with buttons
 });
 
 test('in Chinese: an approval, the earlier messages of a topic, and a plain 取消', async () => {
-  const { feishu, ask, sees, runs } = await onBoth({ harnesses: { owl: {} }, config: { language: 'zh' } });
+  const { feishu, ask, sees, runs } = await onBoth(startHost, { harnesses: { owl: {} }, config: { language: 'zh' } });
   const { thread } = await feishu.say('支付接口返回 502', { channel: 'TOPICS', user: 'UBOB' });
   const call = await ask('owl：approve make ; wait never', '请求使用', { thread });
   expect(call.buttons).toEqual(['允许', '始终允许', '拒绝']);
@@ -55,7 +61,7 @@ test('in Chinese: an approval, the earlier messages of a topic, and a plain 取�
 });
 
 test('where a plain reply is not heard, the card says how to cancel', async () => {
-  const { feishu, ask, sees } = await onBoth({}, 'im:message.group_msg');
+  const { feishu, ask, sees } = await onBoth(startHost, {}, 'im:message.group_msg');
   const card = await ask('wait never', 'mention me and say cancel');
   await feishu.mention('cancel', { thread: card.thread });
   expect((await sees(card, '✗ ant')).text).not.toContain('mention me');

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { idsOn, startBot } from '../support/bot.ts';
+import { idsOn } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 test('a follow-up queues behind its task, builds on it, and supersedes it', async () => {
-  const { slack, repo, sees, open } = await startBot();
+  const { slack, repo, sees, open } = await startHost();
   const { thread } = await slack.mention('wait go ; write a.txt first');
   await slack.mention('read a.txt ; write b.txt second', { thread });
   const [first, second] = idsOn(await sees({ thread }, 'it builds on'));
@@ -16,7 +17,7 @@ test('a follow-up queues behind its task, builds on it, and supersedes it', asyn
 });
 
 test('follow-ups of a task that fails do not start, and offer Retry', async () => {
-  const { slack, ask, sees, open, runs } = await startBot();
+  const { slack, ask, sees, open, runs } = await startHost();
   const { thread } = await slack.mention('wait go ; fail no');
   await slack.mention('say after', { thread });
   await ask('new', 'Not while tasks are live', { thread });
@@ -29,7 +30,7 @@ test('follow-ups of a task that fails do not start, and offer Retry', async () =
 });
 
 test('work that the checkout has through a follow-up is neither merged nor built on again', async () => {
-  const { repo, ask } = await startBot();
+  const { repo, ask } = await startHost();
   const first = await ask('write f.txt v1 ; write junk.txt junk', '✓ ant');
   const bob = { thread: first.thread, user: 'UBOB' };
   await ask('write f.txt v2 ; remove junk.txt', '✓ ant', bob);
@@ -41,7 +42,7 @@ test('work that the checkout has through a follow-up is neither merged nor built
 });
 
 test('a follow-up that takes everything back leaves nothing to integrate', async () => {
-  const { ask, sees } = await startBot();
+  const { ask, sees } = await startHost();
   const { thread } = await ask('write f.txt v1', '✓ ant');
   expect((await ask('remove f.txt', /✓ ant.*\nno changes/, { thread })).buttons).toEqual([]);
   await sees({ thread }, 'Superseded by');

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
 test('a workspace in a subdirectory gets its .env and its set-up, and delivers only the change', async () => {
@@ -11,7 +12,7 @@ test('a workspace in a subdirectory gets its .env and its set-up, and delivers o
   const wait = `while test -d ${marks} && ! test -e ${marks}/go; do sleep 0.05; done`;
   const setup = `echo ran >> ${marks}/log; ${wait}; cat .env > deps; echo made > generated.txt`;
   const workspace = { path: join(repo.path, 'api'), copy: ['.env', 'absent'], setup };
-  const { slack, sees, ask, runs } = await startBot({ repo, workspace });
+  const { slack, sees, ask, runs } = await startHost({ repo, workspace });
   const timesSetUp = (): number => readFileSync(join(marks, 'log'), 'utf8').split('ran').length - 1;
 
   const { thread } = await ask('read deps ; write app.txt two', 'running set-up');
@@ -35,7 +36,7 @@ test('a set-up that fails is told with the end of its output, starts no harness,
   const noise =
     'for n in 1 2 3 4 5 6 7 8 9; do echo "$n: a long line that says nothing about what has gone wrong"; done';
   const setup = `echo half > junk.txt; test -e fixed && exit; ${noise}; echo "no such package" >&2; exit 1`;
-  const { repo, slack, sees, ask, runs } = await startBot({ workspace: { setup } });
+  const { repo, slack, sees, ask, runs } = await startHost({ workspace: { setup } });
   const board = await ask('say hello', /✗ ant[\s\S]*set-up failed: .*no such package/);
   expect([board.buttons.includes('Integrate'), runs()]).toEqual([false, []]);
   await repo.write('fixed', '');
@@ -61,7 +62,7 @@ test('a result that changes the dependencies is set up before it is verified', a
   const log = join(tempDir(), 'log');
   const setup = `printf x >> ${log}; test "$(cat package.json)" != bad || { echo no such package; exit 1; }; cat package.json > deps`;
   const workspace = { setup, verify: 'test "$(cat deps)" = "$(cat package.json)"' };
-  const { ask } = await startBot({ repo, workspace });
+  const { ask } = await startHost({ repo, workspace });
   const { thread } = await ask('write app.txt one', 'verify passed');
   expect(readFileSync(log, 'utf8')).toBe('x');
   await ask('write package.json new', /2 files.*verify passed/, { thread });
@@ -80,7 +81,7 @@ test('a second set-up starts without what the first wrote, and says which lockfi
   const setup = 'mkdir empty gen && echo x > gen/a && echo once >> patched && cat package.json > yarn.lock';
   const verify =
     'test "$(cat patched)" = once && test -e .env && test -e app.txt && test "$(cat package.json)" = "$(cat yarn.lock)"';
-  const { ask } = await startBot({ repo, workspace: { setup, verify, copy: ['.env'] } });
+  const { ask } = await startHost({ repo, workspace: { setup, verify, copy: ['.env'] } });
   const { thread } = await ask('write app.txt one', 'verify passed');
   const unignored = await ask('write .gitignore nothing', /2 files.*verify passed/, { thread });
   expect(unignored.text).not.toContain('rewrote');
@@ -94,7 +95,7 @@ test('a second set-up starts without what the first wrote, and says which lockfi
 test('what a second set-up installed does not outlive a discarded result', async () => {
   const repo = await makeRepo({ '.gitignore': 'deps\n', 'yarn.lock': 'old\n' });
   const setup = 'cat yarn.lock > deps; git checkout -q -- yarn.lock';
-  const { ask } = await startBot({ repo, workspace: { setup, verify: 'true' } });
+  const { ask } = await startHost({ repo, workspace: { setup, verify: 'true' } });
   const { thread } = await ask('write yarn.lock new', 'verify passed');
   await ask('discard', 'Discarded', { thread });
   expect((await ask('read deps', /✓ ant[\s\S]*\n(old|new)/, { thread })).text).toMatch(/\nold/);
@@ -103,7 +104,7 @@ test('what a second set-up installed does not outlive a discarded result', async
 test('a second set-up that takes too long says so, and the result stays', async () => {
   const repo = await makeRepo({ 'package.json': 'old\n' });
   const workspace = { setup: 'test "$(cat package.json)" = old || sleep 600', verify: 'true' };
-  const { ask } = await startBot({ repo, workspace, config: { limits: { setupTimeout: '8s' } } });
+  const { ask } = await startHost({ repo, workspace, config: { limits: { setupTimeout: '8s' } } });
   const board = await ask('write package.json new', /✓ ant[\s\S]*verify timed out/);
   expect(board.text).toMatch(/Not run: the dependencies changed, and .* took longer than 8/);
   expect(board.buttons).toContain('Integrate');

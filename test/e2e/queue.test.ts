@@ -2,11 +2,12 @@ import { mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
-import { idsOn, startBot } from '../support/bot.ts';
+import { idsOn } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
 test('an extra task queues and says why, --no-queue refuses, and a cancelled one never starts', async () => {
-  const { slack, ask, sees, runs, open } = await startBot({ config: { limits: { concurrent: 1 } } });
+  const { slack, ask, sees, runs, open } = await startHost({ config: { limits: { concurrent: 1 } } });
   await ask('wait go', '▶ ant');
   const second = await ask('say second', 'queued, next in line: 1 of 1 slots busy (waits up to 1 h)');
   const third = await ask('say third', 'number 2 in line');
@@ -19,7 +20,7 @@ test('an extra task queues and says why, --no-queue refuses, and a cancelled one
 });
 
 test("threads take turns, and a harness's cap holds up nobody else", async () => {
-  const { ask, sees, runs, open } = await startBot({
+  const { ask, sees, runs, open } = await startHost({
     config: { limits: { concurrent: 2 } },
     harnesses: { cat: { maxConcurrent: 1 } },
   });
@@ -38,7 +39,7 @@ test("threads take turns, and a harness's cap holds up nobody else", async () =>
 });
 
 test('simultaneous requests join one board and never overdraw tasksPerTurn', async () => {
-  const { slack, sees } = await startBot({ config: { limits: { tasksPerTurn: 3 } } });
+  const { slack, sees } = await startHost({ config: { limits: { tasksPerTurn: 3 } } });
   const { thread } = await slack.mention('wait never');
   await Promise.all([1, 2, 3, 4].map((n) => slack.mention(`say ${n}`, { thread })));
   expect(idsOn(await sees({ thread }, '1▶ 2…'))).toHaveLength(3);
@@ -52,11 +53,11 @@ test('simultaneous requests join one board and never overdraw tasksPerTurn', asy
 });
 
 test('the queue and a silent harness both time out, and the work is kept', async () => {
-  const { ask } = await startBot({ config: { limits: { idleTimeout: '3s' } } });
+  const { ask } = await startHost({ config: { limits: { idleTimeout: '3s' } } });
   const silent = await ask('write half.txt half ; wait never', 'timed out: silent for 3 s');
   expect(silent.text).toContain('partial: 1 file');
 
-  const queue = await startBot({ config: { limits: { concurrent: 1, queueTimeout: '2s' } } });
+  const queue = await startHost({ config: { limits: { concurrent: 1, queueTimeout: '2s' } } });
   await queue.ask('wait never', '▶ ant');
   expect((await queue.ask('say late', 'timed out after 2 s in the queue')).buttons).toEqual(['Retry']);
   await expect.poll(() => queue.runs().map(({ pid }) => isAlive(pid))).toEqual([true]);
@@ -66,7 +67,7 @@ test('a workspace that leads elsewhere by the time its task starts runs nothing'
   const [real, other] = await Promise.all([makeRepo({ a: 'a' }), makeRepo({ b: 'b' })]);
   const link = join(tempDir(), 'link');
   symlinkSync(real.path, link);
-  const { ask, sees, runs, open } = await startBot({
+  const { ask, sees, runs, open } = await startHost({
     workspace: { path: link },
     config: { limits: { concurrent: 1 } },
   });
@@ -83,7 +84,7 @@ test('without git, tasks run in the folder one at a time, and overlapping folder
   const folder = tempDir();
   mkdirSync(join(folder, 'inner'));
   const workspaces = { outer: { path: folder }, inner: { path: join(folder, 'inner') } };
-  const { ask, sees, open } = await startBot({ config: { workspaces } });
+  const { ask, sees, open } = await startHost({ config: { workspaces } });
   await ask('wait go', 'outer is not a git repository');
   const second = await ask('bee --workspace inner write x.txt x', 'is using this workspace, which has no git');
   open('go');

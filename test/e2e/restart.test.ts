@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
 import { prepareBot, startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { tempDir } from '../support/repo.ts';
 
 test('after a restart old buttons work, and redelivered messages do nothing', async () => {
@@ -69,7 +70,7 @@ test('a result that could not be shown before a kill is shown after it', async (
 });
 
 test('a lost response, a rate limit and a deleted board lose nothing and double nothing', async () => {
-  const { slack, sees, open } = await startBot();
+  const { slack, sees, open } = await startHost();
   slack.fail('chat.postMessage', 'lost', 1);
   const sent = await slack.mention('wait one ; say halfway ; wait two ; say done');
   await sees(sent, '▶ ant');

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 test('a follow-up continues the conversation, also after a crash, until new', async () => {
   const { ask, runs, program, start, sees } = await startBot({ harnesses: { owl: {} } });
@@ -24,7 +25,7 @@ test('a follow-up continues the conversation, also after a crash, until new', as
 });
 
 test('a lost conversation is begun again once, from a summary, but not one that was asked for by name', async () => {
-  const { ask, runs, open } = await startBot({ harnesses: { owl: {} } });
+  const { ask, runs, open } = await startHost({ harnesses: { owl: {} } });
   const { thread } = await ask('owl say the word is marmalade', '✓ owl');
   open('amnesia');
   await ask('say again', /✓ owl[\s\S]*conversation was lost/, { thread });
@@ -35,7 +36,7 @@ test('a lost conversation is begun again once, from a summary, but not one that 
 });
 
 test('reported cost uses up the daily budget, and a missing harness says how to install it', async () => {
-  const { ask } = await startBot({ harnesses: { owl: {} }, config: { limits: { dailyBudgetUsd: 0.25 } } });
+  const { ask } = await startHost({ harnesses: { owl: {} }, config: { limits: { dailyBudgetUsd: 0.25 } } });
   await ask('codex say hi', 'not installed: run npm install -g @openai/codex on the host');
   await ask('owl say hi', '✓ owl');
   await ask('owl say hi', "Today's budget is spent ($0.25 of $0.25");

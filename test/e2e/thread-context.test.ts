@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { startBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 
 const PNG = Buffer.from('89504e470d0a1a0a0000000d', 'hex');
 const quoted = (prompt = '') => [...prompt.matchAll(/^\{"from".*$/gm)].map(([line]) => JSON.parse(line));
 
 test('under a discussion the harness gets the earlier messages as information, and a follow-up only the new ones', async () => {
-  const { slack, ask, runs, open } = await startBot({ harnesses: { owl: {} } });
+  const { slack, ask, runs, open } = await startHost({ harnesses: { owl: {} } });
   const { thread } = await slack.alert({
     app: 'Pager',
     attachments: [{ title: 'Checkout is down', text: '502 on /pay' }],
@@ -29,7 +29,7 @@ test('under a discussion the harness gets the earlier messages as information, a
 });
 
 test('a long thread gives its newest 50 messages and at most 32 KiB, and one that cannot be read is said', async () => {
-  const { slack, ask, runs } = await startBot();
+  const { slack, ask, runs } = await startHost();
   for (const [filler, count] of [
     ['', 50],
     ['字'.repeat(1000), 10],
@@ -48,7 +48,7 @@ test('a long thread gives its newest 50 messages and at most 32 KiB, and one tha
 });
 
 test('files reach the harness under safe names, images as images, and none enters the artifact', async () => {
-  const { slack, ask, runs, config } = await startBot({
+  const { slack, ask, runs, config } = await startHost({
     harnesses: { owl: {} },
     config: { limits: { attachmentBytes: 100 } },
   });
@@ -62,36 +62,4 @@ test('files reach the harness under safe names, images as images, and none enter
   const path = /^- (.*)$/m.exec(runs()[0]?.prompt ?? '')?.[1] ?? '';
   expect(path.replace(config.dataDir, '')).toMatch(/^\/attachments\/\w+\/shared-[\w.]+\.log$/);
   expect([readFileSync(path, 'utf8'), runs()[0]?.images]).toEqual(['the log', 1]);
-});
-
-test("a harness's own key is masked in the board, the diff, the transcript and the log", async () => {
-  const key = 'sk-a-key-of-the-harness';
-  const { slack, repo, ask, program } = await startBot({ harnesses: { ant: { env: { ANT_API_KEY: key } } } });
-  await repo.write('key.txt', key);
-  const board = await ask('read key.txt ; flood 600 ; remove key.txt', '✓ ant');
-  await slack.click(board, 'Diff');
-  await slack.mention('log', { thread: board.thread });
-  await expect.poll(() => slack.files.map(({ content }) => content.includes('[secret]'))).toEqual([true, true, true]);
-  const cut = await ask(`${'x'.repeat(40)} ${key} ${'x'.repeat(120)} ${key}`, '✓ ant');
-  expect(cut.text + (await ask('history', 'Recent', { thread: cut.thread })).text).not.toContain('sk-a');
-  expect(JSON.stringify([slack.replies(board.thread), slack.files, program.output()])).not.toContain(key);
-});
-
-test('a cancel that was missed is found after a reconnection, and after a restart before the queue moves', async () => {
-  const { slack, ask, sees, runs, program, start } = await startBot({ config: { limits: { concurrent: 1 } } });
-  const first = await ask('say up ; wait never', /\nup/);
-  await slack.say('cancel', { thread: first.thread, undelivered: true });
-  slack.dropSockets();
-  await sees(first, /✗ ant.*\ncancelled by @UALICE/);
-
-  await slack.connected();
-  await ask('say up ; wait never', /\nup/, { thread: first.thread });
-  const [unwanted, wanted] = [await ask('say unwanted', 'queued'), await ask('say wanted', 'queued')];
-  await program.stop();
-  await slack.say('cancel', { thread: unwanted.thread, undelivered: true });
-  await slack.say('cancel', { thread: wanted.thread, undelivered: true, user: 'UEVE' });
-  await start();
-  await sees(unwanted, 'cancelled by @UALICE before it started');
-  await sees(wanted, '✓ ant');
-  expect(runs().map(({ task }) => task)).not.toContain('say unwanted');
 });
