@@ -14,7 +14,6 @@ export async function prepareHost(setup: Setup = {}) {
   const bot = await prepareBot(setup);
   // The chat adapters take their proxy from this process's environment, and no proxy could reach a stand-in.
   for (const name of ['no_proxy', 'npm_config_no_proxy']) vi.stubEnv(name, '*');
-  onTestFinished(() => void vi.unstubAllEnvs());
   const logLines: string[] = [];
   const log = logInto(logLines);
   const lost: Error[] = [];
