@@ -29,10 +29,7 @@ test('a machine that sleeps past every limit times nothing out on waking', async
 test('a data folder that cannot be used, or is from a newer release, gives one line and is left alone', async () => {
   const { config, file, cli, start } = await prepareBot();
   await (await start()).stop();
-  inStore(
-    config.dataDir,
-    `UPDATE keyv SET value = replace(value, '"format":1', '"format":99') WHERE key LIKE 'meta:%'`,
-  );
+  inStore(config.dataDir, `UPDATE keyv SET value = json_set(value, '$.value.format', 99) WHERE key LIKE 'meta:%'`);
   const before = readdirSync(config.dataDir).filter((name) => !name.startsWith('store'));
   expect(await cli('start').exit).toMatchObject({
     code: 1,
