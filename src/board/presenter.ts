@@ -3,7 +3,7 @@ import { isLive, isQuarantined, openAsk } from '../model/task.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
-import type { Config } from '../settings/config.ts';
+import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
@@ -11,57 +11,57 @@ import type { Outbox } from './outbox/outbox.ts';
 import { boardOf } from './view/board.ts';
 import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
 
-/** A silent task's clock moves on less often as it ages. */
+/** How often a board is redrawn just to move its clock: less often as the turn gets older. */
 const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
 
-/** With no more boards than this, an answer is worth an edit of its own, just ahead of the result. */
+/** Up to this many live boards, a harness's answer gets an urgent edit of its own, before its task has settled. */
 const FEW_BOARDS = 5;
 
 /** Where a platform's boards go. */
 export type BoardSink = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
 
-export interface PresenterParts {
-  config: Config;
+interface PresenterDeps {
+  settings: Settings;
+  /** Unused. */
+  config?: unknown;
   ledger: Ledger;
   progress: Progress;
   log: Log;
 }
 
-/** Keeps each live turn's board true, and lets the turn be filed once its last state has been shown. */
+/** Keeps each live turn's board up to date, and tells the ledger when a turn's final state has been shown. */
 export class Presenter {
-  readonly #parts: PresenterParts;
-  readonly #screens = new Map<string, BoardSink>();
+  readonly #deps: PresenterDeps;
+  readonly #sinks = new Map<string, BoardSink>();
   readonly #boards = new Map<string, { milestones: string; tick?: NodeJS.Timeout }>();
   readonly #due = new Set<string>();
   readonly #concluding = new Set<Promise<void>>();
 
-  constructor(parts: PresenterParts) {
-    this.#parts = parts;
-    parts.ledger.subscribe(({ id }) => this.#soon(id));
-    parts.progress.on('change', (tasks) => {
-      for (const turn of parts.ledger.live()) if (turn.tasks.some(({ id }) => tasks.has(id))) this.#soon(turn.id);
+  constructor(deps: PresenterDeps) {
+    this.#deps = deps;
+    deps.ledger.subscribe(({ id }) => this.#schedule(id));
+    deps.progress.on('change', (tasks) => {
+      for (const turn of deps.ledger.live()) if (turn.tasks.some(({ id }) => tasks.has(id))) this.#schedule(turn.id);
     });
   }
 
-  /** Until a platform has a screen its turns stay live, so whatever was missed is shown now. */
-  connect(platform: string, screen: BoardSink): void {
-    this.#screens.set(platform, screen);
-    const turns = this.#parts.ledger.live().filter(({ thread }) => thread.platform === platform);
-    for (const { id } of turns.sort((a, b) => a.startedAt - b.startedAt)) this.#soon(id);
+  /** A platform's turns stay live until it is connected, so this shows whatever it has missed. */
+  connect(platform: string, sink: BoardSink): void {
+    this.#sinks.set(platform, sink);
+    const turns = this.#deps.ledger.live().filter(({ thread }) => thread.platform === platform);
+    for (const { id } of turns.sort((a, b) => a.startedAt - b.startedAt)) this.#schedule(id);
   }
 
   view(turn: Turn): View {
-    const { progress, config } = this.#parts;
-    const needsMention = this.#screens.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
-    // The board cuts a request short, and half a secret would no longer be recognised.
+    const { progress, settings } = this.#deps;
+    const { mask, limits } = settings();
+    const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
+    // Mask the objective before the board clips it, since the mask would not recognise half a secret.
     const tasks = turn.tasks.map((task) => ({
       ...task,
-      brief: { ...task.brief, objective: config.mask(task.brief.objective) },
+      brief: { ...task.brief, objective: mask(task.brief.objective) },
     }));
-    return boardOf(
-      { ...turn, tasks },
-      { now: Date.now(), needsMention, progress, queueTimeout: config.limits.queueTimeout },
-    );
+    return boardOf({ ...turn, tasks }, { now: Date.now(), needsMention, progress, queueTimeout: limits.queueTimeout });
   }
 
   /** Resolves when every turn that has ended has been shown. */
@@ -71,12 +71,12 @@ export class Presenter {
   }
 
   stop(): void {
-    this.#screens.clear();
+    this.#sinks.clear();
     for (const { tick } of this.#boards.values()) clearTimeout(tick);
   }
 
-  /** One step often changes a record several times, and only the last of them is worth showing. */
-  #soon(id: string): void {
+  /** One step often changes a turn several times, so drawing waits for the next tick of the event loop. */
+  #schedule(id: string): void {
     if (this.#due.size === 0) setImmediate(() => this.#presentDue());
     this.#due.add(id);
   }
@@ -84,56 +84,56 @@ export class Presenter {
   #presentDue(): void {
     for (const id of this.#due) {
       this.#due.delete(id);
-      const turn = this.#parts.ledger.liveTurn(id);
-      const screen = turn && this.#screens.get(turn.thread.platform);
+      const turn = this.#deps.ledger.liveTurn(id);
+      const sink = turn && this.#sinks.get(turn.thread.platform);
       try {
-        if (screen) this.#present(turn, screen);
+        if (sink) this.#present(turn, sink);
       } catch (error) {
-        this.#parts.log.error({ turn: id, error: messageOf(error) }, 'could not draw a board');
+        this.#deps.log.error({ turn: id, error: messageOf(error) }, 'could not draw a board');
       }
     }
   }
 
-  #present(turn: Turn, screen: BoardSink): void {
+  #present(turn: Turn, sink: BoardSink): void {
     const { id, thread } = turn;
     const [last, milestones] = [this.#boards.get(id), milestonesOf(turn, this.#boards.size <= FEW_BOARDS)];
     const wait = Math.min(Math.max((Date.now() - turn.startedAt) * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
     clearTimeout(last?.tick);
-    this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#soon(id)) : undefined });
+    this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#schedule(id)) : undefined });
 
     const urgent = milestones !== last?.milestones;
-    const shown = screen.show(thread, `board:${id}`, this.view(turn), { urgent });
-    const asked = (urgent || !isOpen(turn) ? askNotices(turn, this.#parts.config.limits.approvalTimeout) : []).map(
-      ({ key, view, closed }) => screen.show(thread, key, view, { urgent, last: closed }),
+    const shown = sink.show(thread, `board:${id}`, this.view(turn), { urgent });
+    const asked = (urgent || !isOpen(turn) ? askNotices(turn, this.#deps.settings().limits.approvalTimeout) : []).map(
+      ({ key, view, closed }) => sink.show(thread, key, view, { urgent, last: closed }),
     );
-    const told = failureNotices(turn).map(({ key, view }) => screen.once(thread, key, view));
+    const failures = failureNotices(turn).map(({ key, view }) => sink.once(thread, key, view));
     if (isOpen(turn)) return;
-    const concluding = this.#conclude(turn, screen, [shown, ...asked, ...told])
-      .catch((error) => this.#parts.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
+    const concluding = this.#conclude(turn, sink, [shown, ...asked, ...failures])
+      .catch((error) => this.#deps.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
       .finally(() => this.#concluding.delete(concluding));
     this.#concluding.add(concluding);
   }
 
-  async #conclude(turn: Turn, screen: BoardSink, deliveries: Promise<boolean>[]): Promise<void> {
-    const { ledger, config } = this.#parts;
-    // Whoever the closing reply calls must find the board up to date.
+  async #conclude(turn: Turn, sink: BoardSink, deliveries: Promise<boolean>[]): Promise<void> {
+    const { ledger, settings } = this.#deps;
+    // The closing notice mentions people, so the board must be up to date before it is posted.
     if (!(await Promise.all(deliveries)).every(Boolean)) return;
-    const closing = closingNotice(turn, config.notifyAfter);
-    if (closing && !(await screen.once(turn.thread, closing.key, closing.view))) return;
+    const closing = closingNotice(turn, settings().notifyAfter);
+    if (closing && !(await sink.once(turn.thread, closing.key, closing.view))) return;
     if (!(await ledger.markShown(turn.id, turn.revision))) return;
     this.#boards.delete(turn.id);
-    screen.release(`board:${turn.id}`);
+    sink.release(`board:${turn.id}`);
     for (const { key } of [...askNotices(turn, 0), ...failureNotices(turn), ...(closing ? [closing] : [])])
-      screen.release(key);
+      sink.release(key);
   }
 }
 
-/** Changes whenever something has happened that a person is waiting to see. The rest is progress. */
-function milestonesOf({ tasks }: Turn, hasRoom: boolean): string {
+/** A fingerprint of what people wait to see. An edit that changes it is urgent, and any other edit is progress. */
+function milestonesOf({ tasks }: Turn, countsAnswers: boolean): string {
   return JSON.stringify(
     tasks.map((task) => [
       isLive(task),
-      hasRoom && task.answer !== undefined,
+      countsAnswers && task.answer !== undefined,
       openAsk(task)?.at,
       task.asks?.length,
       isQuarantined(task),

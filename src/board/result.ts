@@ -5,7 +5,7 @@ import type { TaskResult } from '../ports/operator.ts';
 import { noteText } from './view/notes.ts';
 import { failureText } from './view/wording.ts';
 
-/** A row, for scripts. It keeps the stored record free to change. */
+/** A task as `--json` prints it. Scripts depend on this shape, so that the stored record is free to change. */
 export function resultOf(task: Task): TaskResult {
   const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact } = task;
   return {

@@ -8,7 +8,7 @@ import { SettingsError } from '../settings/check.ts';
 import { shellWord } from '../util/format.ts';
 import { pause } from '../util/timers.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
-import { draw, harmless } from './terminal/draw.ts';
+import { draw, stripControlCodes } from './terminal/draw.ts';
 import { TerminalBoard } from './terminal/live-board.ts';
 
 interface RunOptions extends ConfigOption {
@@ -22,18 +22,20 @@ export async function run(options: RunOptions, words: string[]): Promise<number>
   if (!text.trim()) throw new SettingsError('The request is empty. Try: threadlane run "fix the flaky login test"');
   if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(thread)) throw new SettingsError('--thread: expected one word, such as login');
   const config = requireConfig(options);
-  const { desk, host } = await connectOperator(config);
+  const { desk: operator, host } = await connectOperator(config);
   const interrupts = new Interrupts();
   const cancel = interrupts.signal;
   try {
     await host?.serve();
     const reply = async (command: string): Promise<void> => {
-      const again = host?.operator ?? (await connectSocket(config.dataDir));
-      const { ok, view } = (await again?.ask({ thread, text: command }, () => {}, cancel)) ?? {};
+      const connection = host?.operator ?? (await connectSocket(config.dataDir));
+      const { ok, view } = (await connection?.ask({ thread, text: command }, () => {}, cancel)) ?? {};
       if (!ok) throw new Error(view ? draw(view) : 'The bot did not answer.');
     };
-    const stage = new TerminalBoard(process.stdout.isTTY && !json, reply);
-    const answer = await desk.ask({ thread, text }, (scene) => stage.show(scene), cancel).finally(() => stage.clear());
+    const board = new TerminalBoard(process.stdout.isTTY && !json, reply);
+    const answer = await operator
+      .ask({ thread, text }, (live) => board.show(live), cancel)
+      .finally(() => board.clear());
     if (json) printJson(answer, thread);
     else print(answer, thread, options);
     interrupts.rearm();
@@ -45,7 +47,7 @@ export async function run(options: RunOptions, words: string[]): Promise<number>
   }
 }
 
-/** The shell has taken the quotes off a flag's value, and the request's own grammar needs them. */
+/** Joins the words into a request. It puts back the quotes that the shell took off a flag's value. */
 function textOf(words: readonly string[]): string {
   const quoted = (value: string): string => {
     const quote = ['"', "'", '`'].find((mark) => !value.includes(mark)) ?? '"';
@@ -62,12 +64,12 @@ function textOf(words: readonly string[]): string {
 function print({ ok, view, file, tasks }: OperatorReply, thread: string, { config }: ConfigOption): void {
   const command = config === undefined ? 'threadlane run' : `threadlane run --config ${shellWord(config)}`;
   // A patch that goes down a pipe must stay as it is, for `git apply`.
-  if (file) process.stdout.write(process.stdout.isTTY ? harmless(file.content) : file.content);
+  if (file) process.stdout.write(process.stdout.isTTY ? stripControlCodes(file.content) : file.content);
   if (view) (ok || tasks.length > 0 ? console.log : console.error)(draw(view, (action) => `${command} ${action}`));
   if (tasks.length > 0) console.log(`\nTo follow up: ${command} --thread ${thread} "…"`);
 }
 
 function printJson({ ok, view, file, tasks }: OperatorReply, thread: string): void {
-  const message = view && tasks.length === 0 ? harmless(draw(view)) : undefined;
+  const message = view && tasks.length === 0 ? stripControlCodes(draw(view)) : undefined;
   console.log(JSON.stringify({ ok, thread, message, file, tasks }, undefined, 2));
 }

@@ -6,13 +6,11 @@ import { draw } from './terminal/draw.ts';
 
 export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
   const config = requireConfig(options);
-  const { desk, host } = await connectOperator(config);
-  const state = await desk.status().finally(() => host?.close());
+  const { desk: operator, host } = await connectOperator(config);
+  const state = await operator.status().finally(() => host?.close());
   const botRunning = host === undefined;
+  const heading = botRunning ? 'The bot is running.' : 'The bot is not running.';
   if (options.json) console.log(JSON.stringify({ botRunning, ...state }, undefined, 2));
-  else
-    console.log(
-      `${botRunning ? 'The bot is running.' : 'The bot is not running.'}\n${draw(translated(statusView(state), config.language))}`,
-    );
+  else console.log(`${heading}\n${draw(translated(statusView(state), config.language))}`);
   return 0;
 }

@@ -1,89 +1,140 @@
 import { randomUUID } from 'node:crypto';
-import { translated } from '../board/language/translate.ts';
+import { maskAndTranslate } from '../board/outgoing.ts';
 import type { Presenter } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
-import { askView } from '../board/view/asks.ts';
-import type { BotParts } from '../bot/commands/context.ts';
+import { pendingAsksOf } from '../board/view/asks.ts';
+import type { Bot, Context, Response } from '../bot/commands/context.ts';
 import { statusOf } from '../bot/commands/status.ts';
-import { inputOf, respond } from '../bot/respond.ts';
+import { parseAction } from '../bot/grammar/command.ts';
+import { type Input, inputOf, respond } from '../bot/respond.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
-import { askId } from '../model/ask.ts';
-import { isLive, openAsk } from '../model/task.ts';
-import type { Turn } from '../model/turn.ts';
+import { say } from '../model/text.ts';
+import type { Thread } from '../model/thread.ts';
+import { isOpen, type Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { Log } from '../ports/log.ts';
-import type { LiveBoard, OperatorApi, OperatorReply, OperatorRequest, PendingAsk, Status } from '../ports/operator.ts';
-import { masked } from '../util/mask.ts';
+import type { LiveBoard, OperatorApi, OperatorReply, OperatorRequest, PressResult, Status } from '../ports/operator.ts';
+import type { Query, QueryResult } from '../ports/queries.ts';
+import { Cards } from './queries/cards.ts';
+import type { LiveQuery } from './queries/live-query.ts';
+import { queueQuery } from './queries/queue.ts';
+import { spendQuery } from './queries/spend.ts';
+import { compareQuery, diffQuery, transcriptQuery } from './queries/task.ts';
+import { boardsQuery, threadsQuery } from './queries/threads.ts';
+import { QueryWatcher } from './queries/watcher.ts';
 
 export const TERMINAL = 'terminal';
 
-/** The same person as on the local page. */
+/** The dashboard's own threads use the same name, so the operator is one person everywhere. */
 const OPERATOR = { person: 'you', admin: true };
+/** Used for a press whose target is not on record, so that the command can refuse it in its own words. */
+const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'desk' };
 const REDRAW_MS = 250;
 
-export interface DeskParts extends BotParts {
-  presenter: Presenter;
+export interface OperatorDeps extends Bot {
+  presenter: Pick<Presenter, 'view'>;
   log: Log;
 }
 
+/** The `OperatorApi` in the host's own process. Other processes reach it through `socket/`. */
 export class LocalOperatorApi implements OperatorApi {
-  readonly #parts: DeskParts;
+  readonly #deps: OperatorDeps;
+  readonly #watcher: QueryWatcher;
 
-  constructor(parts: DeskParts) {
-    this.#parts = parts;
-  }
-
-  status(): Promise<Status> {
-    return statusOf(this.#parts);
-  }
-
-  gc(options: { dryRun: boolean }): Promise<GarbageReport> {
-    return this.#parts.manager.collectGarbage(options);
+  constructor(deps: OperatorDeps) {
+    this.#deps = deps;
+    this.#watcher = new QueryWatcher(deps.ledger, deps.manager.progress, deps.log);
   }
 
   async ask(
     { thread: id, text }: OperatorRequest,
-    onScene: (scene: LiveBoard) => void,
+    onBoard: (board: LiveBoard) => void,
     cancel: AbortSignal,
   ): Promise<OperatorReply> {
-    const { config, log } = this.#parts;
-    const finished = <T>(value: T): T => translated(masked(value, config.mask), config.language);
+    const { settings } = this.#deps;
     const thread = { platform: TERMINAL, channel: 'local', id };
-    const asking = { key: `${TERMINAL}:${randomUUID()}`, thread, actor: OPERATOR };
-    const first = await respond(
-      { ...this.#parts, ...asking, via: 'text', local: true },
-      await inputOf(text, thread, this.#parts),
-      log,
-    );
-    const { accepted, reply, file, failed } = (await first.later) ?? first;
+    const input = await inputOf(text, thread, this.#deps);
+    const { accepted, reply, file, failed } = await this.#respond(`${TERMINAL}:${randomUUID()}`, thread, 'text', input);
     const answer = accepted
-      ? await this.#follow(accepted, (scene) => onScene(finished(scene)), cancel)
+      ? await this.#follow(accepted, (board) => onBoard(maskAndTranslate(board, settings)), cancel)
       : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, file, tasks: [] };
-    return finished(answer);
+    return maskAndTranslate(answer, settings);
   }
 
-  #waiting({ tasks }: Turn): PendingAsk[] {
-    return tasks.flatMap((task) => {
-      const [ask, index] = [openAsk(task), (task.asks?.length ?? 0) - 1];
-      if (!ask) return [];
-      const view = askView(task, index, this.#parts.config.limits.approvalTimeout);
-      return { id: askId(task, index), isQuestion: !ask.tool, view };
-    });
+  /** The press counts in its target's thread, whose board then shows it. Only the caller gets the reply. */
+  async press(clickId: string, action: string): Promise<PressResult> {
+    const { ledger, settings } = this.#deps;
+    const command = parseAction(action);
+    if (!command)
+      return maskAndTranslate(
+        { ok: false, reply: say`This version of Threadlane does not know that button.` },
+        settings,
+      );
+    // The target is a turn, a task, or one of a task's asks.
+    const [target] = command.target?.split('/') ?? [];
+    const turn = target ? (ledger.liveTurn(target) ?? (await ledger.findTask(target))?.turn) : undefined;
+    // Request keys are stored, so the prefix must stay as it was released.
+    const { failed, reply } = await this.#respond(`desk:${clickId}`, turn?.thread ?? NO_THREAD, 'button', command);
+    return maskAndTranslate({ ok: !failed, reply: reply?.summary }, settings);
+  }
+
+  watch(query: Query, onResult: (result: QueryResult) => void): () => void {
+    return this.#watcher.add(this.#open(query), (result) => onResult(maskAndTranslate(result, this.#deps.settings)));
+  }
+
+  status(): Promise<Status> {
+    return statusOf(this.#deps);
+  }
+
+  gc(options: { dryRun: boolean }): Promise<GarbageReport> {
+    return this.#deps.manager.collectGarbage(options);
+  }
+
+  /** Acts as the operator, and waits for any slow work that the command starts. */
+  async #respond(key: string, thread: Thread, via: Context['via'], input: Input): Promise<Response> {
+    const { settings, ledger, manager, log } = this.#deps;
+    const context = { settings, ledger, manager, key, thread, via, actor: OPERATOR, local: true };
+    const first = await respond(context, input, log);
+    return (await first.later) ?? first;
+  }
+
+  #open(query: Query): LiveQuery {
+    const { settings, ledger, manager, presenter } = this.#deps;
+    const cards = new Cards(ledger, presenter, settings);
+    switch (query.kind) {
+      case 'threads':
+        return threadsQuery(query.limit, ledger, cards);
+      case 'thread':
+        return boardsQuery(query.thread, ledger, cards);
+      case 'queue':
+        return queueQuery(query.limit, ledger, cards, settings);
+      case 'spend':
+        return spendQuery(ledger, settings);
+      case 'compare':
+        return compareQuery(query.task, ledger, cards);
+      case 'diff':
+        return diffQuery(query, manager.artifacts, cards, settings);
+      case 'transcript':
+        return transcriptQuery(query, manager.transcripts, cards, settings);
+    }
   }
 
   /** Shows the rows of one request until they have settled. */
-  async #follow(accepted: Accepted, onScene: (scene: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply> {
-    const { ledger, manager, presenter } = this.#parts;
-    const key = accepted.tasks[0]?.request ?? '';
+  async #follow(accepted: Accepted, onBoard: (board: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply> {
+    const { settings, ledger, manager, presenter } = this.#deps;
+    const [first] = accepted.tasks;
     const ids = accepted.tasks.map(({ id }) => id);
-    const ours = (turn: Turn): Turn => ({
+    const narrow = (turn: Turn): Turn => ({
       ...turn,
-      startedAt: accepted.tasks[0]?.queuedAt ?? turn.startedAt,
-      requests: turn.requests.filter(({ key }) => key === accepted.tasks[0]?.request),
+      startedAt: first?.queuedAt ?? turn.startedAt,
+      requests: turn.requests.filter(({ key }) => key === first?.request),
       tasks: turn.tasks.filter(({ id, parent = id }) => ids.includes(parent)),
     });
-    let turn = ours(accepted.turn);
-    const redraw = setInterval(() => onScene({ board: presenter.view(turn), waiting: this.#waiting(turn) }), REDRAW_MS);
+    let turn = narrow(accepted.turn);
+    const redraw = setInterval(() => {
+      const waiting = turn.tasks.flatMap((task) => pendingAsksOf(task, settings().limits.approvalTimeout));
+      onBoard({ board: presenter.view(turn), waiting });
+    }, REDRAW_MS);
     const stop = (): void => void manager.cancel(ids, OPERATOR.person);
     if (cancel.aborted) stop();
     cancel.addEventListener('abort', stop);
@@ -91,14 +142,14 @@ export class LocalOperatorApi implements OperatorApi {
     await new Promise<void>((resolve) => {
       const update = (changed: Turn | undefined): void => {
         if (changed?.id !== turn.id || changed.revision < turn.revision) return;
-        turn = ours(changed);
-        if (turn.tasks.some(isLive)) return;
+        turn = narrow(changed);
+        if (isOpen(turn)) return;
         unsubscribe();
         resolve();
       };
       const unsubscribe = ledger.subscribe(update);
       // The tasks may have ended, and their turn been filed, before the subscription.
-      void ledger.findRequest(key).then(update);
+      if (first) void ledger.findRequest(first.request).then(update);
     });
     clearInterval(redraw);
     cancel.removeEventListener('abort', stop);

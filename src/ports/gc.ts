@@ -1,8 +1,3 @@
-/** The part of the desk that `threadlane gc` uses. */
-export interface Collector {
-  gc(options: { dryRun: boolean }): Promise<GarbageReport>;
-}
-
 /** What `gc` removed, or in a dry run would remove. Plain JSON. */
 export interface GarbageReport {
   dryRun: boolean;
@@ -11,7 +6,7 @@ export interface GarbageReport {
   journals: Reclaimed[];
   /** Attachments, the LFS content of expired artifacts, and temporary files that a kill left. */
   files: Reclaimed[];
-  /** Of all the folders above. What only the refs held is freed later, by `git gc`. */
+  /** The size of all the folders above. Objects that only the refs held are freed later, by `git gc`. */
   bytes: number;
   /** Lanes that stay, and rescued work, which only a person may delete. `what` is a folder or a ref. */
   kept: { what: string; why: 'in_use' | 'recent' | 'unsaved' | 'rescued' }[];

@@ -1,26 +1,43 @@
 import type { FileChange } from '../model/artifact.ts';
 import type { Spend } from '../model/spend.ts';
 import type { Permission, TaskState, Usage, Verification } from '../model/task.ts';
+import type { Text } from '../model/text.ts';
 import type { Attachment, View } from '../model/view.ts';
-import type { Collector } from './gc.ts';
+import type { GarbageReport } from './gc.ts';
+import type { Query, QueryResult } from './queries.ts';
 
-/** What the operator's own tools see of the bot, whether it is in their process or behind its socket. All plain JSON. */
-export interface OperatorApi extends Collector {
+/** How the terminal and the dashboard use the bot, as an admin of every thread. All results are plain JSON. */
+export interface OperatorApi {
   /**
    * Takes a message as chat would, and resolves when all that it started has ended. When `cancel` aborts, its tasks
    * are cancelled, and it resolves once they have stopped.
    */
-  ask(question: OperatorRequest, onScene: (scene: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply>;
+  ask(request: OperatorRequest, onBoard: (board: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply>;
+  /** Presses a button of any thread, and resolves when its work is done. A repeated `clickId` is a replay. */
+  press(clickId: string, action: string): Promise<PressResult>;
+  /** Calls `onResult` soon, and again whenever the result changes, until the returned function is called. */
+  watch(query: Query, onResult: (result: QueryResult) => void): () => void;
   status(): Promise<Status>;
+  gc(options: { dryRun: boolean }): Promise<GarbageReport>;
+}
+
+/** The calls that the socket serves to other processes. */
+export type TerminalApi = Pick<OperatorApi, 'ask' | 'status' | 'gc'>;
+export type DashboardApi = Pick<OperatorApi, 'press' | 'watch'>;
+
+export interface PressResult {
+  ok: boolean;
+  /** The reason for a refusal, or anything else that the board does not show. */
+  reply?: Text;
 }
 
 export interface OperatorRequest {
-  /** Any name. Questions under the same name share lanes, conversations and artifacts, as a chat thread does. */
+  /** Any name. Requests under the same name share lanes, conversations and artifacts, as a chat thread does. */
   thread: string;
   text: string;
 }
 
-/** How a request's tasks stand while they are live. */
+/** A request's board and open asks, while its tasks are live. */
 export interface LiveBoard {
   board: View;
   waiting: PendingAsk[];
@@ -36,7 +53,7 @@ export interface PendingAsk {
 export interface OperatorReply {
   /** Whether the command did what it was asked, or every task succeeded. */
   ok: boolean;
-  /** It was refused for the way in which it was put. */
+  /** The request was malformed, which makes the exit code 2. */
   wrongCall?: boolean;
   /** The last board, or the reply. */
   view?: View;
@@ -44,11 +61,11 @@ export interface OperatorReply {
   tasks: TaskResult[];
 }
 
-/** The shapes below are printed by `--json`. Scripts read them, so a field is never renamed or removed. */
+// The shapes below are printed by `--json`. Scripts read them, so a field is never renamed or removed.
 
 export interface TaskResult {
   id: string;
-  /** The coordinator that it is a worker of. */
+  /** For a worker: its coordinator's id. */
   parent?: string;
   harness: string;
   workspace: string;

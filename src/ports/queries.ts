@@ -5,21 +5,9 @@ import type { Text } from '../model/text.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Row, View } from '../model/view.ts';
 
-/** All of the bot's work, on every platform, as the operator sees it. Plain JSON, masked and translated. */
-export interface Overview {
-  /** Answers soon, and again whenever the answer changes, until the returned function is called. */
-  watch(query: Query, onSight: (sight: QueryResult) => void): () => void;
-  /** Presses a button of any thread as the operator, and resolves when its work is done. `id` is the click's own. */
-  press(id: string, action: string): Promise<Outcome>;
-}
+export type Overview = import('./operator.ts').DashboardApi;
 
-export interface Outcome {
-  ok: boolean;
-  /** Why not, or whatever else the board does not show. */
-  reply?: Text;
-}
-
-/** Files and pages count from 0. One past the end means the last, as does no page of a transcript. */
+/** What the dashboard can watch. Files and pages count from 0. An index that is too high or absent means the last. */
 export type Query =
   | { kind: 'threads'; limit: number }
   | { kind: 'thread'; thread: Thread }
@@ -40,7 +28,7 @@ export interface Threads {
   live: number;
 }
 
-/** A thread, by its newest turn. */
+/** A thread in the list, described by its newest turn. */
 export interface Listing {
   thread: Thread;
   title: string;
@@ -56,7 +44,7 @@ export interface Boards {
   turns: { id: string; at: number; people: string[]; board: View; asks: View[] }[];
 }
 
-/** A task, seen away from its board. */
+/** A task's row, with what is needed to show it outside its board. */
 export interface Card {
   thread: Thread;
   objective: string;
@@ -71,14 +59,14 @@ export interface Queue {
   slots: { busy: number; total: number };
   running: Card[];
   queued: Card[];
-  /** Those whose artifact waits for a decision. */
+  /** Tasks whose artifact waits for a decision. */
   pending: Card[];
   more: boolean;
 }
 
 export interface Spending {
   kind: 'spend';
-  /** The figures cover the turns of so many days, or only the newest `turns` of them if it is `cut`. */
+  /** The figures cover the last `days` days or, if `cut` is set, only the newest `turns` turns. */
   window: { days: number; turns: number; cut: boolean };
   today: Spend & { budgetUsd?: number };
   harnesses: Tally[];
@@ -90,7 +78,7 @@ export interface Tally {
   tasks: number;
   succeeded: number;
   spend: Spend;
-  /** Without those that live on in a follow-up's or a coordinator's artifact. */
+  /** Leaves out artifacts that became part of a follow-up's or a coordinator's. */
   artifacts: number;
   integrated: number;
   pending: number;
@@ -123,7 +111,7 @@ export interface Diff extends Paged {
   lines: DiffLine[];
 }
 
-/** `before` and `after` are its line numbers. */
+/** `before` and `after` are the line's numbers in the old and the new file. */
 export interface DiffLine {
   kind: 'header' | 'hunk' | 'context' | 'added' | 'removed';
   text: string;

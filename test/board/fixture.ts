@@ -1,4 +1,4 @@
-import type { Moment } from '../../src/board/view/row.ts';
+import type { BoardContext } from '../../src/board/view/row.ts';
 import type { Artifact } from '../../src/model/artifact.ts';
 import type { Activity, Wait } from '../../src/model/progress.ts';
 import type { Task } from '../../src/model/task.ts';
@@ -29,6 +29,7 @@ export function task(harness: string, more: Partial<Task> = {}): Task {
     queuedAt: 0,
     runs: [],
     notes: [],
+    origin: more.artifact && { checkpoint: { commit: 'b' }, ancestors: [], worktree: '/lane' },
     ...more,
   };
 }
@@ -43,6 +44,6 @@ export function turn(...tasks: Task[]): Turn {
   return { id: 'turn', thread: THREAD, revision: 1, startedAt: 0, requests, tasks };
 }
 
-export function moment(activity?: Activity, wait?: Wait): Moment {
+export function boardContext(activity?: Activity, wait?: Wait): BoardContext {
   return { now: 42_000, queueTimeout: 3_600_000, progress: { activity: () => activity, wait: () => wait } };
 }

@@ -44,7 +44,8 @@ async function arrange() {
     attach: (_thread, { name, content }) => call('attach', name, content, () => {}),
     react: async () => {},
   };
-  const reopen = () => new Outbox(chat, { collections, mask: maskOf(['hunter2']), log });
+  const reopen = () =>
+    new Outbox(chat, { collections, settings: () => ({ mask: maskOf(['hunter2']), language: 'en' }), log });
   return {
     messages,
     reopen,

@@ -5,7 +5,7 @@ import { draw } from '../../src/cli/terminal/draw.ts';
 import { PREPARING, withStep } from '../../src/model/progress.ts';
 import type { Task } from '../../src/model/task.ts';
 import { plain } from '../../src/model/text.ts';
-import { artifact, moment, task, turn } from './fixture.ts';
+import { artifact, boardContext, task, turn } from './fixture.ts';
 
 const ended = (harness: string, more: Partial<Task> = {}) =>
   task(harness, { state: 'succeeded', startedAt: 0, endedAt: 38_000, runs: [{ usage: {} }], answer: 'Done.', ...more });
@@ -31,7 +31,7 @@ test('a board with a row in each state', () => {
   );
   const view = boardOf(
     rows,
-    moment(steps('Read: a.ts', 'Bash: npm test'), { why: { kind: 'harness', cap: 1 }, place: 1 }),
+    boardContext(steps('Read: a.ts', 'Bash: npm test'), { why: { kind: 'harness', cap: 1 }, place: 1 }),
   );
   expect(draw(view, (action) => `[${action}]`)).toMatchInlineSnapshot(`
     "implement · shop-api · 1✓ 1✗ 1▶ 1… · 0:42 · $0.18 + 1 unknown
@@ -74,11 +74,13 @@ test('a board with a row in each state', () => {
 
 test('one harness alone shows its last steps, and that it is thinking', () => {
   const activity = { ...steps(...'abcdef'), doing: 'thinking' as const };
-  expect(draw(boardOf(turn(running('claude')), moment(activity)))).toMatch(/\+2 earlier\s+c\s+d\s+e\s+f\s+thinking$/);
+  expect(draw(boardOf(turn(running('claude')), boardContext(activity)))).toMatch(
+    /\+2 earlier\s+c\s+d\s+e\s+f\s+thinking$/,
+  );
 });
 
 test('a cost that was not reported is never zero, and one that was is', () => {
-  const heading = (...tasks: Task[]) => draw(boardOf(turn(...tasks), moment())).split('\n')[0];
+  const heading = (...tasks: Task[]) => draw(boardOf(turn(...tasks), boardContext())).split('\n')[0];
   expect(heading(ended('amp'))).toBe('implement · shop-api · 1✓ · 0:38');
   expect(heading(ended('claude', { runs: [{ usage: { costUsd: 0 } }] }))).toMatch(/\$0\.00$/);
   expect(heading(ended('claude', { runs: [{ usage: { costUsd: 0.001 } }] }), running('amp'))).toMatch(/<\$0\.01$/);
@@ -86,8 +88,8 @@ test('a cost that was not reported is never zero, and one that was is', () => {
 
 test('a quarantine is said while it lasts', () => {
   const stuck = ended('claude', { state: 'interrupted', failure: { code: 'exit_unconfirmed' }, phase: 'working' });
-  expect(draw(boardOf(turn(stuck), moment()))).toContain('Its lane is quarantined');
-  expect(draw(boardOf(turn({ ...stuck, phase: 'done' }), moment()))).toContain('the quarantine is over');
+  expect(draw(boardOf(turn(stuck), boardContext()))).toContain('Its lane is quarantined');
+  expect(draw(boardOf(turn({ ...stuck, phase: 'done' }), boardContext()))).toContain('the quarantine is over');
 });
 
 test('a failure has a reply of its own only if other rows go on', () => {
@@ -113,5 +115,5 @@ test('a long turn closes by calling everyone who did not cancel it themselves', 
 
 test("a terminal is shown none of a harness's control codes", () => {
   const answer = 'a\u001b[2Jb\u001b]52;c;eA==\u0007c\rd\u009be';
-  expect(draw(boardOf(turn(ended('claude', { answer })), moment()))).not.toMatch(/(?!\n)\p{Cc}/u);
+  expect(draw(boardOf(turn(ended('claude', { answer })), boardContext()))).not.toMatch(/(?!\n)\p{Cc}/u);
 });

@@ -1,17 +1,21 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { PREPARING, withStep } from '../../src/model/progress.ts';
 import { plain } from '../../src/model/text.ts';
 import { linesOf, sectionsOf } from '../../src/operator/queries/patch.ts';
 import type { QueryResult } from '../../src/ports/queries.ts';
 import { admit } from '../store/records.ts';
-import { artifactOf, briefOf, openOverview, SECRET, turnOf } from './rig.ts';
+import { tempDir } from '../support/repo.ts';
+import { artifactOf, briefOf, openOperatorApi, SECRET, turnOf } from './rig.ts';
 
 const DAY = 86_400_000;
 const RUNNING = { state: 'running', endedAt: undefined } as const;
 const costing = (costUsd: number) => ({ runs: [{ usage: { costUsd } }] });
 
 test('threads of every platform are listed once each, by their newest turn', async () => {
-  const { ask, file, ledger } = await openOverview();
+  const { ask, file, ledger } = await openOperatorApi();
   await file(turnOf('slack:a', 9000, { state: 'failed' }));
   await file(turnOf('feishu:b', 8000, { state: 'failed' }, {}));
   await file(turnOf('terminal:c', 7000, { state: 'cancelled' }));
@@ -28,7 +32,7 @@ test('threads of every platform are listed once each, by their newest turn', asy
 });
 
 test('a long history is read only as far as the page or the window goes', async () => {
-  const { ask, fileMany, reads } = await openOverview();
+  const { ask, fileMany, reads } = await openOperatorApi();
   fileMany(Array.from({ length: 2500 }, (_, index) => turnOf(`slack:${Math.min(index, 60)}`, 1000 * index, {})));
   expect(await ask({ kind: 'threads', limit: 50 })).toMatchObject({ more: true, threads: { length: 50 } });
   await ask({ kind: 'queue', limit: 50 });
@@ -40,7 +44,7 @@ test('a long history is read only as far as the page or the window goes', async 
 });
 
 test('spend keeps unknown costs apart, and an artifact counts once with its follow-ups', async () => {
-  const { ask, file } = await openOverview();
+  const { ask, file } = await openOperatorApi();
   const superseded = (as: 'rival' | 'follow_up') => artifactOf('superseded', { supersededBy: { task: 'x', as } });
   await file(turnOf('slack:old', 31 * DAY, costing(100)));
   await file(turnOf('slack:a', 9000, { ...costing(1), artifact: superseded('follow_up') }, { state: 'failed' }));
@@ -55,13 +59,13 @@ test('spend keeps unknown costs apart, and an artifact counts once with its foll
 });
 
 test('the queue is pushed as it changes, and nothing is heard once nobody watches', async () => {
-  const { overview, ledger, progress, file } = await openOverview();
+  const { operator, ledger, progress, file } = await openOperatorApi();
   const pending = { artifact: artifactOf('pending') };
   await file(turnOf('slack:a', 9000, pending, pending));
   const [subscribe, heard] = [ledger.subscribe.bind(ledger), vi.fn()];
   ledger.subscribe = (listener) => subscribe(heard.mockImplementation(listener));
   let seen: QueryResult | undefined;
-  const stop = overview.watch({ kind: 'queue', limit: 1 }, (sight) => (seen = sight));
+  const stop = operator.watch({ kind: 'queue', limit: 1 }, (result) => (seen = result));
   await expect.poll(() => seen).toMatchObject({ running: [], pending: { length: 1 }, more: true });
 
   await admit(ledger, turnOf('feishu:b', 0, { ...RUNNING, id: 'r2unn' }, { state: 'queued' }));
@@ -74,7 +78,7 @@ test('the queue is pushed as it changes, and nothing is heard once nobody watche
 });
 
 test('candidates include a retry in a later turn, and no other request', async () => {
-  const { ask, file } = await openOverview();
+  const { ask, file } = await openOperatorApi();
   const verification = { result: 'passed', output: '' } as const;
   const first = turnOf('slack:a', 9000, { id: 'f2rst', verification, ...costing(0.2) }, { state: 'failed' });
   await file(first);
@@ -88,7 +92,7 @@ test('candidates include a retry in a later turn, and no other request', async (
 });
 
 test('a long diff and a long transcript come in pages that lose nothing', async () => {
-  const { ask, file, texts } = await openOverview();
+  const { ask, file, texts } = await openOperatorApi();
   await file(turnOf('slack:a', 9000, { id: 'l2ong', artifact: artifactOf('pending') }));
   texts.patch = `diff --git a/a.txt b/a.txt\n@@ -0,0 +1,1500 @@\n${'+x\n'.repeat(1500)}`;
   const last = await ask({ kind: 'diff', task: 'l2ong', file: 7, page: 7 });
@@ -112,14 +116,47 @@ test("a patch is split by git's own headings, whatever the files hold", () => {
   ]);
 });
 
+test('renames, modes, binary files, links and a missing last newline are shown as git reports them', () => {
+  const folder = tempDir();
+  const env = { PATH: process.env.PATH, HOME: folder };
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, encoding: 'utf8', env });
+  const write = (files: Record<string, string>) => {
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  };
+  git('init', '--quiet');
+  write({ binary: '\0a', crlf: 'a\r\nb\r\n', link: 'text\n', mode: 'm\n', old: 'moved\n', tail: 'a' });
+  git('add', '.');
+  const before = git('write-tree').trim();
+  write({ binary: '\0b', crlf: 'a\r\nc\r\n', tail: 'b' });
+  rmSync(join(folder, 'link'));
+  symlinkSync('mode', join(folder, 'link'));
+  chmodSync(join(folder, 'mode'), 0o755);
+  git('mv', 'old', 'renamed');
+  git('add', '.');
+
+  const sections = sectionsOf(git('diff', '--cached', '--find-renames', before));
+  const noNewline = 'header \\ No newline at end of file';
+  expect(sections.map((section) => linesOf(section).map(({ kind, text }) => `${kind} ${text}`))).toEqual([
+    ['header Binary files a/binary and b/binary differ'],
+    ['hunk @@ -1,2 +1,2 @@', 'context a\r', 'removed b\r', 'added c\r'],
+    [
+      ...['header deleted file mode 100644', 'hunk @@ -1 +0,0 @@', 'removed text'],
+      ...['header new file mode 120000', 'hunk @@ -0,0 +1 @@', 'added mode', noNewline],
+    ],
+    ['header old mode 100644', 'header new mode 100755'],
+    ['header similarity index 100%', 'header rename from old', 'header rename to renamed'],
+    ['hunk @@ -1 +1 @@', 'removed a', noNewline, 'added b', noNewline],
+  ]);
+});
+
 test('every answer is masked, even where it is cut, and in the language of the config', async () => {
-  const { ask, file, texts } = await openOverview('zh');
+  const { ask, file, texts } = await openOperatorApi('zh');
   const brief = briefOf(`${'x'.repeat(190)} ${SECRET}`);
   const turn = turnOf('slack:a', 9000, { id: 's2cre', brief, answer: SECRET, artifact: artifactOf('pending') });
   await file(turn);
   Object.assign(texts, { patch: `diff --git a/a b/a\n@@ -0,0 +1 @@\n+${SECRET}\n`, transcript: SECRET });
   const task = 's2cre';
-  const sights = await Promise.all([
+  const results = await Promise.all([
     ask({ kind: 'threads', limit: 5 }),
     ask({ kind: 'thread', thread: turn.thread }),
     ask({ kind: 'queue', limit: 5 }),
@@ -127,21 +164,21 @@ test('every answer is masked, even where it is cut, and in the language of the c
     ask({ kind: 'diff', task, file: 0, page: 0 }),
     ask({ kind: 'transcript', task }),
   ]);
-  for (const sight of sights) {
-    expect(JSON.stringify(sight), sight.kind).toContain('[secret]');
-    expect(JSON.stringify(sight), sight.kind).not.toContain('hunter');
+  for (const result of results) {
+    expect(JSON.stringify(result), result.kind).toContain('[secret]');
+    expect(JSON.stringify(result), result.kind).not.toContain('hunter');
   }
-  expect(plain(sights[2].pending[0]?.row.buttons[0]?.label ?? '')).toMatch(/^\p{sc=Han}+$/u);
+  expect(plain(results[2].pending[0]?.row.buttons[0]?.label ?? '')).toMatch(/^\p{sc=Han}+$/u);
 });
 
 test('what is not there, and a press that is refused, say why', async () => {
-  const { ask, file, overview } = await openOverview();
+  const { ask, file, operator } = await openOperatorApi();
   await file(turnOf('slack:a', 9000, { id: 'p2run' }));
   expect(JSON.stringify(await ask({ kind: 'transcript', task: 'p2run' }))).toContain('no longer kept');
   expect(await ask({ kind: 'compare', task: 'n2one' })).toMatchObject({ kind: 'unavailable' });
   const refusals = { 'integrate n2one': 'There is no task', 'cancel-turn x': 'ended already', fly: 'does not know' };
   for (const [action, why] of Object.entries(refusals)) {
-    const { ok, reply = '' } = await overview.press('click', action);
+    const { ok, reply = '' } = await operator.press('click', action);
     expect([ok, plain(reply)]).toEqual([false, expect.stringContaining(why)]);
   }
 });

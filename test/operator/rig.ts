@@ -8,7 +8,7 @@ import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
 import type { Artifact } from '../../src/model/artifact.ts';
 import type { Task } from '../../src/model/task.ts';
 import type { Turn } from '../../src/model/turn.ts';
-import { createOverview } from '../../src/operator/queries/index.ts';
+import { LocalOperatorApi } from '../../src/operator/api.ts';
 import type { Log } from '../../src/ports/log.ts';
 import type { Query, QueryResult } from '../../src/ports/queries.ts';
 import { parseConfig } from '../../src/settings/config.ts';
@@ -24,7 +24,7 @@ const log: Log = { debug() {}, info() {}, warn() {}, error() {} };
 let tasksMade = 0;
 
 /** A real store and ledger that count the records read. Patches and transcripts are whatever `texts` holds. */
-export async function openOverview(language = 'en') {
+export async function openOperatorApi(language = 'en') {
   const folder = tempDir();
   const source = JSON.stringify({ language, dataDir: folder });
   const config = { ...parseConfig(join(folder, 'c.yaml'), source, { HOME: folder }), mask: maskOf([SECRET]) };
@@ -50,12 +50,12 @@ export async function openOverview(language = 'en') {
     artifacts: { patch: async () => texts.patch },
     transcripts: { read: async () => texts.transcript },
   } as unknown as Manager;
-  const presenter = new Presenter({ config, ledger, progress, log });
-  const overview = createOverview({ config, ledger, manager, presenter, log });
+  const presenter = new Presenter({ settings: () => config, ledger, progress, log });
+  const operator = new LocalOperatorApi({ settings: () => config, ledger, manager, presenter, log });
   onTestFinished(() => store.close());
 
   return {
-    overview,
+    operator,
     ledger,
     progress,
     reads,
@@ -63,9 +63,9 @@ export async function openOverview(language = 'en') {
     /** The first answer. */
     ask: <Q extends Query>(query: Q) =>
       new Promise<Extract<QueryResult, { kind: Q['kind'] }>>((resolve) => {
-        const stop = overview.watch(query, (sight) => {
+        const stop = operator.watch(query, (result) => {
           stop();
-          resolve(sight as Extract<QueryResult, { kind: Q['kind'] }>);
+          resolve(result as Extract<QueryResult, { kind: Q['kind'] }>);
         });
       }),
     async file(turn: Turn) {

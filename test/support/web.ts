@@ -31,7 +31,7 @@ export interface WebClient {
   post(path: string, body: unknown): Promise<Response>;
 }
 
-/** Uses the local page's server as the page does, without a browser. */
+/** Uses the dashboard's server as the page does, without a browser. */
 export function webClient(url: string): WebClient {
   function post(path: string, body: unknown): Promise<Response> {
     const headers = { origin: new URL(url).origin, 'content-type': 'application/json' };
@@ -86,7 +86,7 @@ export function webClient(url: string): WebClient {
 
 async function ok(request: Promise<Response>): Promise<Response> {
   const response = await request;
-  if (!response.ok) throw new Error(`The local page answered ${response.status}: ${await response.text()}`);
+  if (!response.ok) throw new Error(`The dashboard answered ${response.status}: ${await response.text()}`);
   return response;
 }
 

@@ -1,15 +1,8 @@
 import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
 import type { Context } from 'hono';
+import { getMimeType } from 'hono/utils/mime';
 
 const PAGE_FILE = /^[a-z-]+\.(html|js|css|svg)$/;
-
-const TYPES: Record<string, string> = {
-  '.html': 'text/html',
-  '.js': 'text/javascript',
-  '.css': 'text/css',
-  '.svg': 'image/svg+xml',
-};
 
 /** Serves the page, whose folder lies beside this code in the source and in the build alike. */
 export async function assets(c: Context): Promise<Response> {
@@ -17,5 +10,5 @@ export async function assets(c: Context): Promise<Response> {
   if (!PAGE_FILE.test(name)) return c.notFound();
   const content = await readFile(new URL(`page/${name}`, import.meta.url), 'utf8').catch(() => undefined);
   if (content === undefined) return c.notFound();
-  return c.body(content, 200, { 'Content-Type': `${TYPES[extname(name)]}; charset=utf-8` });
+  return c.body(content, 200, { 'Content-Type': getMimeType(name) ?? 'text/plain' });
 }

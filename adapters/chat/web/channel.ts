@@ -6,10 +6,10 @@ import { messageOf } from '../../../src/util/strings.ts';
 import { EntryRecord, FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
 import type { Change, Entry, ThreadSummary } from './wire.ts';
 
-/** Older ones are listed by their tasks, as the threads of any other platform are. */
+/** Older threads are listed by the `threads` query, like those of any other platform. */
 export const RECENT_THREADS = 100;
 
-/** What a chat platform would keep for us: threads and all that is in them. None of it is held in memory. */
+/** Stores the dashboard's own threads and their entries, as a chat platform would. Nothing is held in memory. */
 export interface Channel {
   /** Appends an entry, starting the thread if it is new. If the thread has that id already, nothing changes. */
   add(thread: string, entry: Entry): Promise<void>;
@@ -18,7 +18,7 @@ export interface Channel {
   amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<boolean>;
   has(thread: string, id: string): Promise<boolean>;
   file(id: string): Promise<Attachment | undefined>;
-  /** The recent threads and one thread's entries as they are now. `onChange` hears of all that comes after. */
+  /** The recent threads and one thread's entries as they are now. `onChange` gets every later change. */
   watch(thread: string, onChange: (change: Change) => void): Promise<Watch>;
 }
 
@@ -34,10 +34,10 @@ export function openChannel(collections: Collections, log: Log): Channel {
   const files = collections('web-files', FileRecord);
   const recent = collections('web-recent', RecentRecord);
   const watchers = new Set<{ thread: string; onChange(change: Change): void }>();
-  // One at a time, so that no write to a thread undoes another, and none falls between a snapshot and its changes.
-  const inTurn = pLimit(1);
+  // Calls run one at a time, so that no write undoes another or falls between a snapshot and its changes.
+  const serially = pLimit(1);
 
-  /** The thread is written last: an entry exists only once it is listed, so a crash in between leaves no half. */
+  /** The thread is written last: an entry exists only once it is listed, so a crash in between does no harm. */
   async function write(before: ThreadRecord, entry: Entry): Promise<void> {
     const thread = withEntry(before, entry);
     await entries.set(keyOf(thread.id, entry.id), entry);
@@ -50,9 +50,9 @@ export function openChannel(collections: Collections, log: Log): Channel {
   }
 
   function add(threadId: string, entry: Entry): Promise<void> {
-    return inTurn(async () => {
+    return serially(async () => {
       const thread = (await threads.get(threadId)) ?? newThread(threadId, entry);
-      if (lists(thread, entry.id)) return;
+      if (hasEntry(thread, entry.id)) return;
       const ids = await recentIds();
       if (ids[0] !== threadId) await keepRecent([threadId, ...ids]);
       await write(thread, entry);
@@ -75,7 +75,8 @@ export function openChannel(collections: Collections, log: Log): Channel {
   }
 
   // One damaged record must not lock the person out of the rest.
-  const skip = (error: unknown): undefined => void log.error({ error: messageOf(error) }, 'skipped a local message');
+  const skip = (error: unknown): undefined =>
+    void log.error({ error: messageOf(error) }, 'skipped a dashboard message');
 
   async function entriesOf(threadId: string): Promise<Entry[]> {
     const listed = (await threads.get(threadId))?.entries ?? [];
@@ -92,7 +93,7 @@ export function openChannel(collections: Collections, log: Log): Channel {
     },
 
     amend: (threadId, id, change) =>
-      inTurn(async () => {
+      serially(async () => {
         const thread = await threads.get(threadId);
         const entry = await entries.get(keyOf(threadId, id));
         if (!thread || !entry) return false;
@@ -100,12 +101,12 @@ export function openChannel(collections: Collections, log: Log): Channel {
         return true;
       }),
 
-    has: (thread, id) => inTurn(async () => lists(await threads.get(thread), id)),
+    has: (thread, id) => serially(async () => hasEntry(await threads.get(thread), id)),
 
     file: (id) => files.get(id),
 
     watch: (thread, onChange) =>
-      inTurn(async () => {
+      serially(async () => {
         const ids = [...new Set([...(await recentIds()), thread])];
         const records = await Promise.all(ids.map((id) => threads.get(id).catch(skip)));
         const summaries = records.flatMap((record) => (record ? summaryOf(record) : []));
@@ -117,7 +118,7 @@ export function openChannel(collections: Collections, log: Log): Channel {
   };
 }
 
-function lists(thread: ThreadRecord | undefined, id: string): boolean {
+function hasEntry(thread: ThreadRecord | undefined, id: string): boolean {
   return thread?.entries.some((entry) => entry.id === id) ?? false;
 }
 

@@ -1,36 +1,31 @@
 import type { SSEStreamingApi } from 'hono/streaming';
-import type { Overview, Query } from '../../../src/ports/queries.ts';
+import type { DashboardApi } from '../../../src/ports/operator.ts';
+import type { Query } from '../../../src/ports/queries.ts';
 import type { Channel } from './channel.ts';
-import type { Change, Seen, Update, Welcome } from './wire.ts';
+import type { Change, QueryUpdate, Update, Welcome } from './wire.ts';
 
-interface Sources {
-  channel: Channel;
-  overview: Overview;
-  welcome: Welcome;
-}
-
-/** Keeps one tab up to date until it goes away: the page's own threads, the entries of one, and its queries. */
+/** Keeps one tab up to date until it disconnects: the dashboard's own threads, the entries of one, and its queries. */
 export async function feed(
   stream: SSEStreamingApi,
-  { channel, overview, welcome }: Sources,
+  { channel, operator, welcome }: { channel: Channel; operator: DashboardApi; welcome: Welcome },
   thread: string,
   queries: readonly Query[],
 ): Promise<void> {
   const send = (update: Update): Promise<void> => stream.writeSSE({ data: JSON.stringify(update) });
   // Only the newest change to each thing waits, so a tab that stops reading costs a bounded amount of memory.
-  const waiting = new Map<string, Change | Seen>();
+  const waiting = new Map<string, Change | QueryUpdate>();
   let wake = (): void => {};
   stream.onAbort(() => wake());
-  const hold = (key: string, update: Change | Seen): void => {
+  const enqueue = (key: string, update: Change | QueryUpdate): void => {
     waiting.set(key, update);
     wake();
   };
 
   const watch = await channel.watch(thread, (change) =>
-    hold(change.kind === 'entry' ? `entry ${change.entry.id}` : `thread ${change.thread.id}`, change),
+    enqueue(change.kind === 'entry' ? `entry ${change.entry.id}` : `thread ${change.thread.id}`, change),
   );
   const stops = queries.map((query, index) =>
-    overview.watch(query, (sight) => hold(`sight ${index}`, { kind: 'sight', of: query.kind, sight })),
+    operator.watch(query, (result) => enqueue(`query ${index}`, { kind: 'sight', of: query.kind, sight: result })),
   );
   try {
     await send({ kind: 'snapshot', welcome, threads: watch.threads, entries: watch.entries });

@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from 'hono';
 import type { Token } from './token.ts';
 
-/** Any port will do, since an SSH tunnel may change it. It is the name that gives away DNS rebinding. */
+/** Checking the host name stops DNS rebinding. Any port is accepted, since an SSH tunnel may change it. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -16,7 +16,7 @@ const HEADERS = {
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    // With no policy allowed, the browser itself refuses innerHTML and its kin.
+    // With no policy allowed, the browser itself refuses innerHTML and similar sinks.
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
   ].join('; '),

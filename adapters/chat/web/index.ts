@@ -6,7 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
-import type { Overview } from '../../../src/ports/queries.ts';
+import type { DashboardApi } from '../../../src/ports/operator.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { createApp, PLATFORM } from './app.ts';
 import { openChannel } from './channel.ts';
@@ -19,7 +19,7 @@ export interface WebChatOptions {
   collections: Collections;
   log: Log;
   welcome: Welcome;
-  overview: Overview;
+  overview: DashboardApi;
 }
 
 export interface WebChat extends Chat {
@@ -32,15 +32,15 @@ const LOOPBACK = '127.0.0.1';
 /** Each edit is a write to disk, and a board's clock shows nothing finer than seconds. */
 const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
 
-/** The local page as a chat platform. */
+/** The dashboard as a chat platform. */
 export function createWebChat({ port, collections, log, welcome, overview }: WebChatOptions): WebChat {
   const channel = openChannel(collections, log);
   const server = createServer();
   let url: string | undefined;
 
   async function amend(thread: string, id: string, change: (entry: Entry) => Entry): Promise<void> {
-    if (!(await stored(channel.amend(thread, id, change)))) {
-      throw new ChatError('message_gone', `The local page has no message ${id}`);
+    if (!(await retryable(channel.amend(thread, id, change)))) {
+      throw new ChatError('message_gone', `The dashboard has no message ${id}`);
     }
   }
 
@@ -49,19 +49,19 @@ export function createWebChat({ port, collections, log, welcome, overview }: Web
     pace: PACE,
 
     url() {
-      if (!url) throw new Error('The local page has no link until it has started');
+      if (!url) throw new Error('The dashboard has no link until it has started');
       return url;
     },
 
     async start(inbox) {
       const token = await issueToken(collections);
-      const app = createApp({ channel, inbox, overview, token, welcome, log });
-      // Left to itself, the listener replaces the Request and Response of the whole process.
+      const app = createApp({ channel, inbox, operator: overview, token, welcome, log });
+      // By default the listener would replace the global Request and Response of the whole process.
       server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
       url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;
-      server.on('error', (error) => log.warn({ error: error.message }, 'the local page could not accept a connection'));
+      server.on('error', (error) => log.warn({ error: error.message }, 'the dashboard could not accept a connection'));
       await token.remember().catch((error: unknown) => {
-        log.warn({ error: messageOf(error) }, 'the link to the local page will not outlast a restart');
+        log.warn({ error: messageOf(error) }, 'the link to the dashboard will not outlast a restart');
       });
     },
 
@@ -73,7 +73,7 @@ export function createWebChat({ port, collections, log, welcome, overview }: Web
     },
 
     async post(thread, key, view) {
-      await stored(channel.add(thread.id, { kind: 'view', id: postId(key), at: Date.now(), view }));
+      await retryable(channel.add(thread.id, { kind: 'view', id: postId(key), at: Date.now(), view }));
       return { messageId: postId(key), shortened: [] };
     },
 
@@ -83,11 +83,11 @@ export function createWebChat({ port, collections, log, welcome, overview }: Web
     },
 
     async find(thread, key) {
-      return (await stored(channel.has(thread.id, postId(key)))) ? postId(key) : undefined;
+      return (await retryable(channel.has(thread.id, postId(key)))) ? postId(key) : undefined;
     },
 
     async attach(thread, file) {
-      await stored(channel.addFile(thread.id, randomUUID(), file));
+      await retryable(channel.addFile(thread.id, randomUUID(), file));
     },
 
     async react(thread, messageId) {
@@ -108,13 +108,13 @@ async function listen(server: Server, port: number): Promise<number> {
   } catch (error) {
     const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
     const reason = inUse ? 'it is in use, perhaps by another Threadlane' : messageOf(error);
-    throw new Error(`The local page cannot listen on port ${port}: ${reason}. Set web.port to a free port.`);
+    throw new Error(`The dashboard cannot listen on port ${port}: ${reason}. Set web.port to a free port.`);
   }
 }
 
-/** Whatever the channel fails to write can safely be written again. */
-function stored<T>(operation: Promise<T>): Promise<T> {
+/** Reports a failure of the store as `unavailable`, which the outbox retries. Every write is safe to repeat. */
+function retryable<T>(operation: Promise<T>): Promise<T> {
   return operation.catch((error: unknown) => {
-    throw new ChatError('unavailable', `The local page cannot use its records: ${messageOf(error)}`);
+    throw new ChatError('unavailable', `The dashboard cannot use its records: ${messageOf(error)}`);
   });
 }

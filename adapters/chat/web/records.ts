@@ -53,7 +53,7 @@ export function summaryOf({ id, title, at, entries }: ThreadRecord): ThreadSumma
 function stateOf(entry: Entry): TaskState | undefined {
   if (entry.kind !== 'view') return undefined;
   const states = entry.view.parts.flatMap((part) => (part.kind === 'row' ? part.state : []));
-  // One good candidate is what a fan-out is for.
+  // A settled fan-out counts as succeeded if any candidate did.
   return liveAmong(states) ?? (states.includes('succeeded') ? 'succeeded' : states.at(-1));
 }
 

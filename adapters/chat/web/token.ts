@@ -6,7 +6,7 @@ export interface Token {
   secret: string;
   /** Whether this is the secret of this start or of a recent one. */
   accepts(candidate: string): boolean;
-  /** Lets later starts accept this secret. A start that fails should not, or it would push out links in use. */
+  /** Lets later starts accept this secret. Call it only after a successful start, or failed ones would evict links in use. */
   remember(): Promise<void>;
 }
 

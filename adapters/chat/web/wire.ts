@@ -1,4 +1,4 @@
-// What the server and the page say to each other. Types only, since both sides compile this file.
+// What the server sends to the page. Types only, since both sides compile this file.
 import type { TaskState } from '../../../src/model/task.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Query, QueryResult } from '../../../src/ports/queries.ts';
@@ -12,7 +12,7 @@ export interface Welcome {
 export interface ThreadSummary {
   id: string;
   title: string;
-  /** When its newest message was added. Edits do not count, so that the list holds still while tasks run. */
+  /** When its newest message was added. Edits do not count, so that the list keeps its order while tasks run. */
   at: number;
   state?: TaskState;
 }
@@ -36,7 +36,7 @@ export interface ViewEntry {
   view: View;
 }
 
-/** The content is fetched apart, from `api/files/<id>`. */
+/** The content is fetched separately, from `api/files/<id>`. */
 export interface FileEntry {
   kind: 'file';
   id: string;
@@ -46,10 +46,10 @@ export interface FileEntry {
 }
 
 /** `api/events?thread=<id>&watch=<queries>` starts with a snapshot, then sends each thing that changes, whole. */
-export type Update = Snapshot | Change | Seen;
+export type Update = Snapshot | Change | QueryUpdate;
 
-/** The answer to one of the queries. */
-export interface Seen {
+/** A new result of one of the watched queries. `sight` is the released name on the wire. */
+export interface QueryUpdate {
   kind: 'sight';
   of: Query['kind'];
   sight: QueryResult;
@@ -63,20 +63,3 @@ export interface Snapshot {
 }
 
 export type Change = { kind: 'thread'; thread: ThreadSummary } | { kind: 'entry'; thread: string; entry: Entry };
-
-/** The body of `api/messages`. The page makes both ids, so that sending it again is a replay. */
-export interface Sent {
-  id: string;
-  thread: string;
-  text: string;
-}
-
-/** The body of `api/presses`: a button that is seen outside the page's own threads. */
-export type DeskPress = Omit<Pressed, 'thread'>;
-
-/** The body of `api/clicks`. */
-export interface Pressed {
-  id: string;
-  thread: string;
-  action: string;
-}

@@ -1,7 +1,7 @@
 import type { Language } from '../../model/text.ts';
 import { ZH } from './zh/index.ts';
 
-/** By the English phrase, with `{}` for each value. A translation names the values as `{0}`, `{1}`, in any order. */
+/** The key is the English phrase, with `{}` for each value. A translation places the values as `{0}`, `{1}` and so on. */
 export type Phrasebook = Readonly<Record<string, string>>;
 
 /** Replaces the bot's own phrases wherever they stand in a JSON value, and leaves everyone else's words alone. */

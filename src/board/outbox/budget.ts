@@ -3,17 +3,17 @@ import { after, pause } from '../../util/timers.ts';
 
 /** A little over a minute, since the platform's clock starts when a call arrives and ours when it leaves. */
 const WINDOW_MS = 61_000;
-/** Progress may use this much of the budget. The rest is held back for what people are waiting to see. */
+/** Progress edits may use this share of the budget. The rest is kept for urgent edits. */
 const PROGRESS_SHARE = 0.6;
-/** It also stops when this much is spent in all, so that some is left however many tasks have just ended. */
+/** Progress edits also stop once this share is spent in all, so that a run of urgent edits leaves room for more. */
 const PROGRESS_CEILING = 0.8;
 const POST_BURST = 5;
 
-/** A message that wants an edit. It may become urgent while it waits: call `review` then. */
-export interface Claim {
+/** A message that waits for an edit. If it becomes urgent meanwhile, call `reschedule`. */
+interface Claim {
   readonly urgent: boolean;
   readonly sentAt: number;
-  readonly bornAt: number;
+  readonly createdAt: number;
 }
 
 /** Shares out a platform's edits: urgent ones at once, and progress evenly spaced, to whoever has waited longest. */
@@ -29,22 +29,23 @@ export class EditBudget {
   constructor(pace: Pace, signal: AbortSignal) {
     this.#pace = pace;
     this.#signal = signal;
-    signal.addEventListener('abort', () => this.review());
+    signal.addEventListener('abort', () => this.reschedule());
   }
 
   /** Resolves when the claim may make one edit, or when the signal aborts. */
-  take(claim: Claim): Promise<void> {
+  acquire(claim: Claim): Promise<void> {
     return new Promise((grant) => {
       this.#waiting.set(claim, grant);
-      this.review();
+      this.reschedule();
     });
   }
 
+  /** Grants no edit for `ms`, as a rate limit asks. */
   hold(ms: number): void {
     this.#heldUntil = Math.max(this.#heldUntil, performance.now() + ms);
   }
 
-  review(): void {
+  reschedule(): void {
     clearTimeout(this.#timer);
     const now = performance.now();
     const { editsPerMinute } = this.#pace;
@@ -58,15 +59,15 @@ export class EditBudget {
       if (!claim.urgent) this.#nextProgressAt = now + WINDOW_MS / (editsPerMinute * PROGRESS_SHARE);
     }
     const next = Math.min(...[...this.#waiting.keys()].map((claim) => this.#readyAt(claim)));
-    if (Number.isFinite(next)) this.#timer = after(Math.ceil(next - now), () => this.review());
+    if (Number.isFinite(next)) this.#timer = after(Math.ceil(next - now), () => this.reschedule());
   }
 
-  #readyAt({ urgent, sentAt, bornAt }: Claim): number {
+  #readyAt({ urgent, sentAt, createdAt }: Claim): number {
     const { editsPerMinute, editGapMs, ageShare = 0 } = this.#pace;
     const allowed = Math.ceil(editsPerMinute * (urgent ? 1 : PROGRESS_CEILING));
     const oldest = this.#spent.at(-allowed);
     const open = Math.max(this.#heldUntil, oldest === undefined ? 0 : oldest + WINDOW_MS);
-    const gap = Math.max(editGapMs, Math.max(0, sentAt - bornAt) * ageShare);
+    const gap = Math.max(editGapMs, Math.max(0, sentAt - createdAt) * ageShare);
     return urgent ? open : Math.max(open, this.#nextProgressAt, sentAt + gap);
   }
 }
@@ -75,24 +76,24 @@ export class EditBudget {
 export class PostBudget {
   readonly #gapMs: number;
   readonly #signal: AbortSignal;
-  /** When each channel will have paid off the posts that it has made. */
-  readonly #paidAt = new Map<string, number>();
+  /** For each channel, the time by which its posts so far would have been made at the average rate. */
+  readonly #caughtUpAt = new Map<string, number>();
 
   constructor({ postGapMs }: Pace, signal: AbortSignal) {
     this.#gapMs = postGapMs;
     this.#signal = signal;
   }
 
-  async take(channel: string): Promise<void> {
+  async acquire(channel: string): Promise<void> {
     const now = performance.now();
-    const paidAt = Math.max(now, this.#paidAt.get(channel) ?? 0) + this.#gapMs;
-    this.#paidAt.set(channel, paidAt);
-    const wait = paidAt - now - POST_BURST * this.#gapMs;
+    const caughtUpAt = Math.max(now, this.#caughtUpAt.get(channel) ?? 0) + this.#gapMs;
+    this.#caughtUpAt.set(channel, caughtUpAt);
+    const wait = caughtUpAt - now - POST_BURST * this.#gapMs;
     if (wait > 0) await pause(wait, this.#signal);
   }
 
   hold(channel: string, ms: number): void {
-    const paidAt = performance.now() + ms + (POST_BURST - 1) * this.#gapMs;
-    this.#paidAt.set(channel, Math.max(paidAt, this.#paidAt.get(channel) ?? 0));
+    const caughtUpAt = performance.now() + ms + (POST_BURST - 1) * this.#gapMs;
+    this.#caughtUpAt.set(channel, Math.max(caughtUpAt, this.#caughtUpAt.get(channel) ?? 0));
   }
 }

@@ -3,80 +3,80 @@ import { z } from 'zod';
 import type { Thread } from '../../model/thread.ts';
 import type { View } from '../../model/view.ts';
 
-/** Written before the post. So one without a `messageId` may or may not have arrived. */
+/** Stored before a message is posted, so a record without `messageId` means that the post may or may not have arrived. */
 export const Posted = z.object({
   messageId: z.string().optional(),
   attached: z.array(z.string()),
   reposts: z.number(),
-  /** It shows its last view, and is never edited again. */
+  /** The message shows its final view, and is never edited again. */
   ended: z.boolean().optional(),
 });
 export type Posted = z.infer<typeof Posted>;
 
-const MOST_REPOSTS = 3;
+const MAX_REPOSTS = 3;
 
-/** One message on its way: the view that it should show, and the one that it does. */
+/** The delivery state of one chat message: the view that it should show, and the view that it does show. */
 export class Draft {
   readonly thread: Thread;
   readonly key: string;
-  readonly bornAt = performance.now();
+  readonly createdAt = performance.now();
   record: Posted | undefined;
   delivery: Promise<boolean> | undefined;
-  /** The view that it should show is its last. */
-  last = false;
+  /** No view will follow the wanted one. */
+  isFinal = false;
   sentAt = Number.NEGATIVE_INFINITY;
   #wanted: View;
-  #taken: View;
+  #attempted: View;
   #shown: View | undefined;
   #givenUp = false;
   /** Counts of urgent views: so far, at the last attempt, and at the last attempt that arrived. */
-  readonly #urgencies = { wanted: 0, taken: 0, shown: 0 };
+  readonly #urgentViews = { wanted: 0, attempted: 0, shown: 0 };
 
   constructor(thread: Thread, key: string, view: View) {
     this.thread = thread;
     this.key = key;
     this.#wanted = view;
-    this.#taken = view;
+    this.#attempted = view;
   }
 
-  /** A message that keeps failing is tried again only for an urgent view. */
-  get due(): boolean {
-    const isHopeless = this.#givenUp || (this.record?.reposts ?? 0) > MOST_REPOSTS;
+  /** Whether there is a view to send. A message that keeps failing is tried again only for an urgent view. */
+  get needsSending(): boolean {
+    const isHopeless = this.#givenUp || (this.record?.reposts ?? 0) > MAX_REPOSTS;
     return (this.urgent || !isHopeless) && !isDeepStrictEqual(this.#wanted, this.#shown);
   }
 
   get urgent(): boolean {
-    return this.#urgencies.wanted > this.#urgencies.shown;
+    return this.#urgentViews.wanted > this.#urgentViews.shown;
   }
 
-  /** A message that cannot be edited may still be there, so its successor needs a tag of its own. */
+  /** The tag by which `Chat.find` knows the message. A repost needs a new one, since the old message may still exist. */
   get tag(): string {
     return this.record?.reposts ? `${this.key}#${this.record.reposts}` : this.key;
   }
 
   replace(view: View, urgent: boolean): void {
     this.#wanted = view;
-    if (urgent) this.#urgencies.wanted += 1;
+    if (urgent) this.#urgentViews.wanted += 1;
   }
 
-  /** The view to send now. */
-  take(): View {
-    this.#taken = this.#wanted;
-    this.#urgencies.taken = this.#urgencies.wanted;
+  /** Returns the newest view, for a call that is about to be made. */
+  beginAttempt(): View {
+    this.#attempted = this.#wanted;
+    this.#urgentViews.attempted = this.#urgentViews.wanted;
     this.sentAt = performance.now();
-    return this.#taken;
+    return this.#attempted;
   }
 
   giveUp(): void {
     this.#givenUp = true;
-    this.#urgencies.shown = this.#urgencies.wanted;
+    this.#urgentViews.shown = this.#urgentViews.wanted;
   }
 
-  /** Notes that the view last taken has arrived, and returns it. */
-  delivered(): View {
+  /** Records that the last attempt arrived, and returns its view. */
+  markDelivered(): View {
     this.#givenUp = false;
-    this.#shown = this.#taken;
-    this.#urgencies.shown = this.#urgencies.taken;
+    this.#shown = this.#attempted;
+    this.#urgentViews.shown = this.#urgentViews.attempted;
     return this.#shown;
   }
 }

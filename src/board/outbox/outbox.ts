@@ -1,29 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
-import { code, type Language, say } from '../../model/text.ts';
+import { code, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
 import { type Attachment, textView, type View } from '../../model/view.ts';
 import type { Chat, Shown } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import type { Log } from '../../ports/log.ts';
-import { type Mask, masked } from '../../util/mask.ts';
 import { messageOf } from '../../util/strings.ts';
-import { translated } from '../language/translate.ts';
+import { maskAndTranslate, type OutputSettings } from '../outgoing.ts';
 import { Draft, Posted } from './draft.ts';
 import { filesOf, Sender } from './sender.ts';
 
 const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
 type Unsent = z.infer<typeof Unsent>;
 
-export interface OutboxParts {
-  collections: Collections;
-  mask: Mask;
-  log: Log;
-  language?: Language;
-}
-
 /**
- * Everything that goes to one platform. It is masked and translated here, and nothing is posted twice, even across a restart.
+ * Sends everything that goes to one platform, masked and translated. Nothing is posted twice, even across a restart.
  * Each call resolves with `true` once there is nothing more to do, or with `false` if the outbox stopped first.
  */
 export class Outbox {
@@ -31,25 +23,26 @@ export class Outbox {
   readonly #posted: Collection<Posted>;
   readonly #unsent: Collection<Unsent>;
   readonly hearsReplies: (thread: Thread) => boolean;
-  readonly #finished: (view: View) => View;
-  readonly #mask: Mask;
+  readonly #settings: OutputSettings;
   readonly #log: Log;
   readonly #drafts = new Map<string, Draft>();
-  readonly #underWay = new Set<Promise<boolean>>();
+  readonly #inFlight = new Set<Promise<boolean>>();
   readonly #stopping = new AbortController();
 
-  constructor(chat: Chat, { collections, mask, log, language = 'en' }: OutboxParts) {
+  constructor(
+    chat: Chat,
+    { collections, settings, log }: { collections: Collections; settings: OutputSettings; log: Log },
+  ) {
     setMaxListeners(0, this.#stopping.signal);
-    this.#sender = new Sender(chat, { log, language, signal: this.#stopping.signal });
+    this.#sender = new Sender(chat, settings, log, this.#stopping.signal);
     this.#posted = collections(`posted-${chat.platform}`, Posted);
     this.#unsent = collections(`unsent-${chat.platform}`, Unsent);
     this.hearsReplies = (thread) => chat.hearsReplies?.(thread) ?? true;
-    this.#finished = (view) => translated(masked(view, mask), language);
-    this.#mask = mask;
+    this.#settings = settings;
     this.#log = log;
   }
 
-  /** The replies that the last process could not send. Ask before this one has any of its own under way. */
+  /** The replies that the last process could not send. Call this before sending any, or new replies would be listed too. */
   async unsent(): Promise<Map<string, Unsent>> {
     const replies = new Map<string, Unsent>();
     for await (const [key, reply] of this.#unsent.entries()) replies.set(key, reply);
@@ -68,10 +61,10 @@ export class Outbox {
     { urgent, last = false }: { urgent: boolean; last?: boolean },
   ): Promise<boolean> {
     const draft = this.#draft(thread, key, view);
-    draft.replace(this.#finished(view), urgent);
-    draft.last = last;
-    if (urgent) this.#sender.hurry();
-    draft.delivery ??= this.#track(thread, () => this.#catchUp(draft));
+    draft.replace(maskAndTranslate(view, this.#settings), urgent);
+    draft.isFinal = last;
+    if (urgent) this.#sender.rescheduleEdits();
+    draft.delivery ??= this.#track(thread, () => this.#deliver(draft));
     return draft.delivery;
   }
 
@@ -79,7 +72,7 @@ export class Outbox {
   once(thread: Thread, key: string, view: View): Promise<boolean> {
     const draft = this.#draft(thread, key, view);
     draft.delivery ??= this.#track(thread, async () => {
-      if (!(await this.#recordOf(draft))?.messageId) await this.#post(draft);
+      if (!(await this.#loadRecord(draft))?.messageId) await this.#post(draft);
     });
     return draft.delivery;
   }
@@ -89,17 +82,17 @@ export class Outbox {
     this.#drafts.delete(key);
   }
 
-  /** Posts a message that nothing else could bring back after a restart, so it is stored until it has arrived. */
+  /** Posts a reply. Unlike a board, it cannot be rebuilt after a restart, so it is stored until it has arrived. */
   reply(thread: Thread, key: string, view: View): Promise<boolean> {
-    const safe = this.#finished(view);
+    const safe = maskAndTranslate(view, this.#settings);
     return this.#track(thread, async () => {
-      await this.#leniently(this.#unsent.set(key, { thread, view: safe }));
+      await this.#logFailure(this.#unsent.set(key, { thread, view: safe }));
       await this.#reply(thread, key, safe, false);
     });
   }
 
   attach(thread: Thread, key: string, { name, content }: Attachment): Promise<boolean> {
-    return this.#track(thread, () => this.#attach(thread, key, { name, content: this.#mask(content) }));
+    return this.#track(thread, () => this.#attach(thread, key, { name, content: this.#settings().mask(content) }));
   }
 
   react(thread: Thread, messageId: string): Promise<boolean> {
@@ -107,7 +100,7 @@ export class Outbox {
   }
 
   async idle(): Promise<void> {
-    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+    while (this.#inFlight.size > 0) await Promise.all(this.#inFlight);
   }
 
   stop(): void {
@@ -115,20 +108,20 @@ export class Outbox {
   }
 
   #draft(thread: Thread, key: string, view: View): Draft {
-    const draft = this.#drafts.get(key) ?? new Draft(thread, key, this.#finished(view));
+    const draft = this.#drafts.get(key) ?? new Draft(thread, key, maskAndTranslate(view, this.#settings));
     this.#drafts.set(key, draft);
     return draft;
   }
 
-  async #catchUp(draft: Draft): Promise<void> {
+  async #deliver(draft: Draft): Promise<void> {
     try {
-      if ((await this.#recordOf(draft))?.ended) return;
-      while (draft.due) {
+      if ((await this.#loadRecord(draft))?.ended) return;
+      while (draft.needsSending) {
         const { messageId } = draft.record ?? {};
         const shown = await (messageId ? this.#edit(draft, messageId) : this.#post(draft));
-        if (shown) await this.#attachWhole(draft, filesOf(draft.delivered()), shown);
+        if (shown) await this.#attachShortened(draft, filesOf(draft.markDelivered()), shown);
       }
-      if (draft.last) await this.#record(draft, { ended: true });
+      if (draft.isFinal) await this.#saveRecord(draft, { ended: true });
     } catch (error) {
       draft.giveUp();
       throw error;
@@ -137,12 +130,12 @@ export class Outbox {
     }
   }
 
-  /** Resolves with nothing if it is not known what the message shows. */
+  /** Resolves with `undefined` if an earlier post was found, since the view that it shows is unknown. */
   async #post(draft: Draft): Promise<Shown | undefined> {
-    const doubtful = draft.record !== undefined;
-    if (!doubtful) await this.#record(draft, {});
-    const shown = await this.#sender.post(draft, doubtful);
-    await this.#record(draft, { messageId: shown.messageId });
+    const mayExist = draft.record !== undefined;
+    if (!mayExist) await this.#saveRecord(draft, {});
+    const shown = await this.#sender.post(draft, mayExist);
+    await this.#saveRecord(draft, { messageId: shown.messageId });
     return 'shortened' in shown ? shown : undefined;
   }
 
@@ -152,27 +145,27 @@ export class Outbox {
     } catch (error) {
       this.#stopping.signal.throwIfAborted();
       this.#log.warn({ thread: scopeOf(draft.thread), error: messageOf(error) }, 'could not edit; posting anew');
-      await this.#record(draft, { messageId: undefined, reposts: (draft.record?.reposts ?? 0) + 1 });
+      await this.#saveRecord(draft, { messageId: undefined, reposts: (draft.record?.reposts ?? 0) + 1 });
       return undefined;
     }
   }
 
-  async #attachWhole(draft: Draft, files: Attachment[], { shortened }: Shown): Promise<void> {
+  async #attachShortened(draft: Draft, files: Attachment[], { shortened }: Shown): Promise<void> {
     for (const file of files) {
       const attached = draft.record?.attached ?? [];
       if (!shortened.includes(file.name) || attached.includes(file.name)) continue;
       await this.#attach(draft.thread, draft.key, file);
-      await this.#record(draft, { attached: [...attached, file.name] });
+      await this.#saveRecord(draft, { attached: [...attached, file.name] });
     }
   }
 
-  async #reply(thread: Thread, key: string, view: View, doubtful: boolean): Promise<void> {
+  async #reply(thread: Thread, key: string, view: View, mayExist: boolean): Promise<void> {
     try {
-      const shown = await this.#sender.post(new Draft(thread, key, view), doubtful);
+      const shown = await this.#sender.post(new Draft(thread, key, view), mayExist);
       const shortened = 'shortened' in shown ? shown.shortened : [];
       for (const file of filesOf(view)) if (shortened.includes(file.name)) await this.#attach(thread, key, file);
     } finally {
-      if (!this.#stopping.signal.aborted) await this.#leniently(this.#unsent.delete(key));
+      if (!this.#stopping.signal.aborted) await this.#logFailure(this.#unsent.delete(key));
     }
   }
 
@@ -186,19 +179,19 @@ export class Outbox {
     }
   }
 
-  async #recordOf(draft: Draft): Promise<Posted | undefined> {
-    // A record that cannot be read leaves it in doubt whether the message exists.
+  async #loadRecord(draft: Draft): Promise<Posted | undefined> {
+    // If the record cannot be read, an empty one makes `#post` look for the message before it posts.
     draft.record ??= await this.#posted.get(draft.key).catch(() => ({ attached: [], reposts: 0 }));
     return draft.record;
   }
 
-  #record(draft: Draft, change: Partial<Posted>): Promise<void> {
+  #saveRecord(draft: Draft, change: Partial<Posted>): Promise<void> {
     draft.record = { attached: [], reposts: 0, ...draft.record, ...change };
-    return this.#leniently(this.#posted.set(draft.key, draft.record));
+    return this.#logFailure(this.#posted.set(draft.key, draft.record));
   }
 
-  /** A store that fails is when people most need to hear from the bot. */
-  #leniently(write: Promise<void>): Promise<void> {
+  /** A failed write must not stop the message: people most need to hear from the bot when its store is broken. */
+  #logFailure(write: Promise<void>): Promise<void> {
     return write.catch((error) => this.#log.error({ error: messageOf(error) }, 'could not record a chat message'));
   }
 
@@ -212,8 +205,8 @@ export class Outbox {
           return true;
         },
       )
-      .finally(() => this.#underWay.delete(done));
-    this.#underWay.add(done);
+      .finally(() => this.#inFlight.delete(done));
+    this.#inFlight.add(done);
     return done;
   }
 }

@@ -1,23 +1,30 @@
 import { type Ask, askId, type Verdict } from '../../model/ask.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
-import { type Button, type Line, lines, type View } from '../../model/view.ts';
+import { type Body, type Button, type Line, lines, type View } from '../../model/view.ts';
+import type { PendingAsk } from '../../ports/operator.ts';
 import { duration } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
 
-const GIST_CHARS = 120;
+const SUMMARY_CHARS = 120;
 const CHOICE_BUTTONS = 10;
 
-/** The reply that calls a person to an approval or a question, and afterwards says what came of it. */
-export function askView(task: Task, index: number, approvalTimeout: number): View {
-  const ask = task.asks?.[index] ?? { text: '', choices: [], at: 0 };
-  const id = askId(task, index);
+/** The task's open approval or question, as a list of one or none. */
+export function pendingAsksOf(task: Task, approvalTimeout: number): PendingAsk[] {
+  const ask = openAsk(task);
+  if (!ask || !task.asks) return [];
+  const id = askId(task, task.asks.length - 1);
+  return [{ id, isQuestion: !ask.tool, view: askView(task, ask, id, approvalTimeout) }];
+}
+
+/** The message that puts an approval or a question to a person, and afterwards shows the verdict. */
+export function askView(task: Task, ask: Ask, id: string, approvalTimeout: number): View {
   const who = say`${bold(task.harness)} ${code(task.id)}`;
   const heading = ask.tool ? say`${who} asks to use ${code(ask.tool)}` : say`${who} has a question`;
-  const body = {
-    kind: 'body' as const,
-    format: ask.tool ? ('code' as const) : ('markdown' as const),
-    text: ask.tool ? spelledOut(ask.text) : ask.text,
+  const body: Body = {
+    kind: 'body',
+    format: ask.tool ? 'code' : 'markdown',
+    text: ask.tool ? escapeInvisible(ask.text) : ask.text,
     fileName: `${ask.tool ? 'approval' : 'question'}-${id.replace('/', '-')}.txt`,
   };
   if (ask !== openAsk(task)) {
@@ -25,17 +32,17 @@ export function askView(task: Task, index: number, approvalTimeout: number): Vie
     return { summary: joined([heading, outcome]), parts: [...lines([heading]), body, ...lines([outcome])] };
   }
   const summary = joined([mention(task.person), heading]);
-  const patience = duration(approvalTimeout);
+  const timeout = duration(approvalTimeout);
   const hint = ask.tool
-    ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${patience} it is denied.`
-    : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${patience} it goes on without.`;
+    ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${timeout} it is denied.`
+    : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${timeout} it goes on without.`;
   return {
     summary,
     parts: [
       ...lines([summary]),
       body,
       ...lines([ask.reason], 'quote'),
-      // A button has room for a few words only.
+      // The choices are listed in full, since a button has room for only a few words.
       ...lines(ask.choices.map((choice, at) => `${at + 1}. ${choice}`)),
       ...lines([hint], 'muted'),
       { kind: 'buttons', buttons: buttonsOf(ask, id) },
@@ -43,27 +50,27 @@ export function askView(task: Task, index: number, approvalTimeout: number): Vie
   };
 }
 
-/** On the row, the open one. */
+/** The row's line about its open ask. */
 export function waitingLines(task: Task): Line[] {
   const ask = openAsk(task);
   if (!ask) return [];
-  return lines(
-    [ask.tool ? say`waiting for approval: ${gist(ask)}` : say`waiting for an answer: ${gist(ask)}`],
-    'warning',
-  );
+  const summary = askSummary(ask);
+  return lines([ask.tool ? say`waiting for approval: ${summary}` : say`waiting for an answer: ${summary}`], 'warning');
 }
 
-/** On the row, the last that was closed. */
+/** The row's line about its most recently closed ask. */
 export function verdictLines({ asks = [] }: Task): Line[] {
   const closed = asks.filter(({ verdict }) => verdict);
   const last = closed.at(-1);
   const earlier = closed.length > 1 && say`+${closed.length - 1} earlier`;
-  return last ? lines([joined([gist(last), verdictText(last.verdict), earlier])], 'muted') : [];
+  return last ? lines([joined([askSummary(last), verdictText(last.verdict), earlier])], 'muted') : [];
 }
 
-export function gist({ tool, text }: Ask): Text {
-  return tool ? say`${tool} ${code(oneLine(spelledOut(text), GIST_CHARS))}` : oneLine(text, GIST_CHARS);
+export function askSummary({ tool, text }: Ask): Text {
+  return tool ? say`${tool} ${code(oneLine(escapeInvisible(text), SUMMARY_CHARS))}` : oneLine(text, SUMMARY_CHARS);
 }
+
+export { askSummary as gist };
 
 export function verdictText(verdict: Verdict | undefined): Text {
   const who = mention(verdict?.by ?? '');
@@ -75,7 +82,7 @@ export function verdictText(verdict: Verdict | undefined): Text {
     case 'denied':
       return say`Denied by ${who}`;
     case 'answered':
-      return say`Answered by ${who}: ${oneLine(verdict.answer ?? '', GIST_CHARS)}`;
+      return say`Answered by ${who}: ${oneLine(verdict.answer ?? '', SUMMARY_CHARS)}`;
     case 'expired':
       return say`Nobody answered in time, which counts as no`;
     case 'withdrawn':
@@ -97,6 +104,6 @@ function buttonsOf({ tool, choices }: Ask, id: string): Button[] {
 }
 
 /** Characters that are invisible, or that reorder the others, could make one command look like another. */
-function spelledOut(command: string): string {
+function escapeInvisible(command: string): string {
   return command.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }

@@ -4,9 +4,7 @@ import { say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Button } from '../../model/view.ts';
 
-/**
- * A button's action is a verb, a space and an id. Boards stay in chat for years, so a verb never changes its meaning.
- */
+/** A button's action is a verb, a space and an id. Old boards stay in chat, so a verb must never change its meaning. */
 type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'resolve' | 'retry' | 'diff';
 
 export function buttonsOf(task: Task): Button[] {

@@ -11,20 +11,20 @@ export function markOf(state: TaskState): (typeof MARKS)[number] {
 }
 
 /** `1✓ 1✗ 1▶ 1…`, without the zeros. */
-export function chipOf(tasks: readonly Task[]): string {
+export function stateCounts(tasks: readonly Task[]): string {
   return MARKS.flatMap((mark) => {
     const count = tasks.filter(({ state }) => markOf(state) === mark).length;
     return count > 0 ? `${count}${mark}` : [];
   }).join(' ');
 }
 
-export function linesOf(files: readonly FileChange[]): string {
+export function lineCounts(files: readonly FileChange[]): string {
   const sum = (field: 'added' | 'removed'): number => files.reduce((total, file) => total + file[field], 0);
   return `+${sum('added')} −${sum('removed')}`;
 }
 
 export function diffstat(files: readonly FileChange[]): Text {
-  return files.length === 1 ? say`1 file ${linesOf(files)}` : say`${files.length} files ${linesOf(files)}`;
+  return files.length === 1 ? say`1 file ${lineCounts(files)}` : say`${files.length} files ${lineCounts(files)}`;
 }
 
 export function spendText({ usd, known, unknown }: Spend): Text {
@@ -38,12 +38,12 @@ export function costText(task: Task): Text | false {
   return task.runs.length > 0 && (costUsd === undefined ? say`cost unknown` : dollars(costUsd));
 }
 
-/** What the harness reported. What it was only told to use is marked so. */
+/** The model and effort that the harness reported, or else the configured ones, marked as such. */
 export function modelText({ runs, brief }: Task): Text | false {
   const run = runs.at(-1);
-  const told = (value: Text | undefined): Text | undefined => value && say`${value} (as configured)`;
+  const configured = (value: Text | undefined): Text | undefined => value && say`${value} (as configured)`;
   const effort = (value: string | undefined): Text | undefined => value && say`${value} effort`;
-  const parts = [run?.model ?? told(brief.model), effort(run?.effort) ?? told(effort(brief.effort))];
+  const parts = [run?.model ?? configured(brief.model), effort(run?.effort) ?? configured(effort(brief.effort))];
   return run !== undefined && parts.some(Boolean) && joined(parts);
 }
 

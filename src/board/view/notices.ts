@@ -5,21 +5,21 @@ import { endOf, type Turn } from '../../model/turn.ts';
 import { textView, type View } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { askView } from './asks.ts';
-import { chipOf, diffstat } from './figures.ts';
+import { diffstat, stateCounts } from './figures.ts';
 import { failureText, verifyText } from './wording.ts';
 
-/** A short reply, because an edit notifies nobody. Each follows from the record alone, and is posted once under its key. */
+/** A short reply beside the board, since an edit notifies nobody. It derives from the turn alone, and is posted once. */
 export interface Notice {
   key: string;
   view: View;
 }
 
-/** These are the only ones that are edited: once, when they close. */
+/** One notice for each ask. Unlike other notices, it is edited when the ask closes. */
 export function askNotices({ tasks }: Turn, approvalTimeout: number): (Notice & { closed: boolean })[] {
   return tasks.flatMap((task) =>
     (task.asks ?? []).map((ask, index) => ({
       key: `ask:${askId(task, index)}`,
-      view: askView(task, index, approvalTimeout),
+      view: askView(task, ask, askId(task, index), approvalTimeout),
       closed: ask !== openAsk(task),
     })),
   );
@@ -30,7 +30,7 @@ export function failureNotices({ tasks }: Turn): Notice[] {
   const outlasts = (other: Task, { endedAt = 0 }: Task): boolean =>
     other.queuedAt < endedAt &&
     (other.endedAt ?? Number.POSITIVE_INFINITY) > endedAt &&
-    // A follow-up goes down with the task ahead, so it does not count as going on.
+    // A follow-up ends because the task ahead failed, so it does not count as outlasting that task.
     other.failure?.code !== 'ahead_failed';
   return tasks
     .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
@@ -46,7 +46,7 @@ export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefin
   if (endedAt === undefined || endedAt - startedAt <= notifyAfter || people.size === 0) return undefined;
   const [only] = tasks;
   const time = stopwatch(endedAt - startedAt);
-  const outcome = only && tasks.length === 1 ? outcomeText(only) : say`Finished in ${time}: ${chipOf(tasks)}`;
+  const outcome = only && tasks.length === 1 ? outcomeText(only) : say`Finished in ${time}: ${stateCounts(tasks)}`;
   return { key: `closing:${id}`, view: textView(joined([...[...people].map(mention), outcome], ' ')) };
 }
 

@@ -8,24 +8,24 @@ import { stopwatch } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
-import { costText, diffstat, linesOf, markOf, modelText, usageText } from './figures.ts';
+import { costText, diffstat, lineCounts, markOf, modelText, usageText } from './figures.ts';
 import { noteText } from './notes.ts';
 import { failureText, integrationFailureText, verifyText } from './wording.ts';
 
 const OBJECTIVE_CHARS = 100;
 
-/** What a board shows beside the turn's own record. */
-export interface Moment {
+/** What drawing a board needs besides the stored turn. */
+export interface BoardContext {
   now: number;
   progress: Pick<Progress, 'activity' | 'wait'>;
   queueTimeout: number;
-  /** A plain `cancel` would not reach the bot. */
+  /** The platform delivers only replies that mention the bot, so a plain `cancel` would not arrive. */
   needsMention?: boolean;
 }
 
-/** A row that is `alone` in its request has the room for more steps and more files. */
-export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
-  const { id, state, harness, startedAt, endedAt = moment.now } = task;
+/** A row that is `alone` in its request has room for more steps and more files. */
+export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
+  const { id, state, harness, startedAt, endedAt = context.now } = task;
   const time = startedAt !== undefined && stopwatch(endedAt - startedAt);
   return {
     kind: 'row',
@@ -34,9 +34,9 @@ export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
     title: joined([say`${markOf(state)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time]),
     details: [
       ...lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote'),
-      ...(isLive(task) ? liveLines(task, moment, alone) : settledLines(task, alone)),
+      ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, alone)),
       ...verdictLines(task),
-      ...lines([baseText(task, moment)], 'muted'),
+      ...lines([baseText(task, context)], 'muted'),
       ...lines(
         task.notes.map((note) => noteText(note, task)),
         'warning',
@@ -47,21 +47,21 @@ export function rowOf(task: Task, moment: Moment, alone: boolean): Row {
   };
 }
 
-function liveLines(task: Task, { progress, queueTimeout }: Moment, alone: boolean): Line[] {
+function liveLines(task: Task, { progress, queueTimeout }: BoardContext, alone: boolean): Line[] {
   if (task.cancelledBy) return lines([say`stopping: cancelled by ${actorText(task.cancelledBy)}`]);
   if (task.state === 'queued') {
     const wait = progress.wait(task.id);
     return lines([wait ? waitText(wait, task.harness, queueTimeout) : say`queued`]);
   }
   const activity = progress.activity(task.id) ?? PREPARING;
-  const phase = phaseText(activity, task);
+  const doing = activityText(activity, task);
   const steps = activity.steps.map(({ text }) => text);
-  const now = openAsk(task) ? waitingLines(task) : lines([phase ?? steps.pop() ?? say`working`]);
+  const now = openAsk(task) ? waitingLines(task) : lines([doing ?? steps.pop() ?? say`working`]);
   if (!alone || task.answer !== undefined) return now;
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
 }
 
-function phaseText({ doing }: Activity, { workspace, brief }: Task): Text | undefined {
+function activityText({ doing }: Activity, { workspace, brief }: Task): Text | undefined {
   switch (doing) {
     case 'preparing':
       return workspace.git ? say`preparing its lane` : say`starting`;
@@ -74,7 +74,7 @@ function phaseText({ doing }: Activity, { workspace, brief }: Task): Text | unde
     case 'collecting':
       return say`collecting its changes`;
     case 'verifying':
-      return say`verifying: ${code(brief.verify?.command ?? '')}`;
+      return brief.verify && say`verifying: ${code(brief.verify.command)}`;
     case 'working':
       return undefined;
   }
@@ -93,7 +93,7 @@ function settledLines(task: Task, alone: boolean): Line[] {
       [verification?.stale && say`The checkout has changed since this started, so verify ran on the older base`],
       'warning',
     ),
-    ...(artifact ? standingLines(artifact, task) : []),
+    ...(artifact ? decisionLines(artifact, task) : []),
     ...lines([
       verification?.result === 'stopped' &&
         task.cancelledBy &&
@@ -115,30 +115,29 @@ function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
   // "+1 more" would take the room of the file that it hides.
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
   const texts = shown.map(
-    (file): Text => [code(file.path), file.added + file.removed > 0 ? ` ${linesOf([file])}` : ''],
+    (file): Text => [code(file.path), file.added + file.removed > 0 ? ` ${lineCounts([file])}` : ''],
   );
   return shown.length < files.length ? [...texts, say`+${files.length - shown.length} more`] : texts;
 }
 
-function standingLines(artifact: Artifact, task: Task): Line[] {
+function decisionLines(artifact: Artifact, task: Task): Line[] {
   const { intent, supersededBy, decisions } = artifact;
   if (intent) {
     const who = mention(intent.by);
     return lines([intent.action === 'undo' ? say`${who} is undoing it` : say`${who} is integrating it`]);
   }
-  const successor = code(supersededBy?.task ?? '');
-  const by =
-    supersededBy && (supersededBy.as === 'applied' ? say`Applied by ${successor}` : say`Superseded by ${successor}`);
-  return [
-    ...lines([by ?? decisionText(artifact, task)]),
-    ...lines([!by && failedDecisionText(decisions, task)], 'warning'),
-  ];
+  if (supersededBy) {
+    const successor = code(supersededBy.task);
+    return lines([supersededBy.as === 'applied' ? say`Applied by ${successor}` : say`Superseded by ${successor}`]);
+  }
+  return [...lines([decisionText(artifact, task)]), ...lines([failedDecisionText(decisions, task)], 'warning')];
 }
 
 function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
   const decision = decisions.findLast(({ failure }) => !failure);
-  const who = actorText(decision?.by ?? '');
-  switch (decision?.action) {
+  if (!decision) return undefined;
+  const who = actorText(decision.by);
+  switch (decision.action) {
     case 'integrate':
       if (delivery?.url) return say`${bold(say`Pull request`)} from ${code(delivery.branch)} opened by ${who}`;
       if (delivery) return say`${bold(say`Committed`)} to the branch ${code(delivery.branch)} by ${who}`;
@@ -149,12 +148,10 @@ function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): T
       return say`Discarded by ${who}`;
     case 'restore':
       return say`Restored by ${who}`;
-    case undefined:
-      return undefined;
   }
 }
 
-/** Why the last Integrate or Undo changed nothing, if it did not. */
+/** Why the last Integrate or Undo failed, if it did. */
 export function failedDecisionText(decisions: Artifact['decisions'], task: Task): Text | undefined {
   const last = decisions.at(-1);
   if (!last?.failure) return undefined;
@@ -166,28 +163,24 @@ export function failedDecisionText(decisions: Artifact['decisions'], task: Task)
       : say`Integrate by ${who} changed nothing: ${why}`;
 }
 
-function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: Moment): Text | false {
+function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: BoardContext): Text | false {
   const on = origin ? origin.ancestors[0]?.task : base?.task;
   if (retryOf) return on === retryOf ? say`continues ${code(retryOf)}` : say`retry of ${code(retryOf)}`;
   if (brief.resolves) return say`resolves the conflict of ${code(brief.resolves)}`;
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf({ id, harness, answer = '', brief, verification, artifact }: Task): Body[] {
-  // The summary of a run that passed is in its last lines.
+function bodiesOf({ id, harness, answer, brief, verification, artifact }: Task): Body[] {
+  // Of a verify run that passed, only the last lines are shown, which hold its summary.
   const output = verification?.output
     .split('\n')
     .slice(verification.result === 'passed' ? -3 : 0)
     .join('\n');
-  const bodies: Body[] = [
-    { kind: 'body', format: 'markdown', text: artifact?.delivery?.url ?? '', fileName: `${harness}-${id}-link.txt` },
-    { kind: 'body', format: 'markdown', text: answer, fileName: `${harness}-${id}.md` },
-    {
-      kind: 'body',
-      format: 'code',
-      text: output ? `$ ${brief.verify?.command}\n${output}` : '',
-      fileName: `${harness}-${id}-verify.txt`,
-    },
+  const body = (format: Body['format'], suffix: string, text: string | undefined): Body[] =>
+    text?.trim() ? [{ kind: 'body', format, text, fileName: `${harness}-${id}${suffix}` }] : [];
+  return [
+    ...body('markdown', '-link.txt', artifact?.delivery?.url),
+    ...body('markdown', '.md', answer),
+    ...body('code', '-verify.txt', output && `$ ${brief.verify?.command}\n${output}`),
   ];
-  return bodies.filter(({ text }) => text.trim() !== '');
 }

@@ -4,7 +4,7 @@ import type { Status, TaskEntry } from '../../ports/operator.ts';
 import { dollars, roughDuration } from '../../util/format.ts';
 import { diffstat, spendText } from './figures.ts';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 export function statusView({ harnesses, slots, running, queued, pending, spendToday }: Status): View {
   const summary = joined([
@@ -26,20 +26,14 @@ export function statusView({ harnesses, slots, running, queued, pending, spendTo
   };
 }
 
-function section(title: Text, texts: readonly Text[], most: number = MOST_LISTED): Part[] {
+function section(title: Text, texts: readonly Text[], most: number = MAX_LISTED): Part[] {
   if (texts.length === 0) return [];
   const more = texts.length > most && say`+${texts.length - most} more`;
   return [...lines([title], 'heading'), ...lines([...texts.slice(0, most), more])];
 }
 
-function harnessText({
-  name,
-  installed,
-  version,
-  unverified,
-  running,
-  maxConcurrent,
-}: Status['harnesses'][number]): Text {
+function harnessText(harness: Status['harnesses'][number]): Text {
+  const { name, installed, version, unverified, running, maxConcurrent } = harness;
   if (!installed) return say`✗ ${name} · not installed`;
   const load = maxConcurrent ? say`${running} of ${maxConcurrent} slots busy` : running > 0 && say`${running} running`;
   return joined([say`✓ ${name}`, version, unverified && say`unverified`, load]);

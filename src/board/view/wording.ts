@@ -4,10 +4,19 @@ import { isQuarantined, type Task, type Verification } from '../../model/task.ts
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { oneLine } from '../../util/strings.ts';
 
-/** Stored codes in words: what happened, and what to do about it. */
+// Puts stored codes into words: what happened, and what to do about it.
 
 const DETAIL_CHARS = 400;
 const FILES_NAMED = 10;
+
+const VERIFY_RESULTS: Record<Verification['result'], Text> = {
+  passed: say`verify passed`,
+  failed: say`verify failed`,
+  timed_out: say`verify timed out`,
+  stopped: say`verify stopped`,
+  skipped_readonly: say`verify skipped (read-only)`,
+  skipped_unchanged: say`verify skipped`,
+};
 
 export function failureText(task: Task): Text {
   const { failure, cancelledBy, startedAt, origin, workspace } = task;
@@ -102,18 +111,5 @@ export function integrationFailureText(
 }
 
 export function verifyText({ result }: Verification): Text {
-  switch (result) {
-    case 'passed':
-      return say`verify passed`;
-    case 'failed':
-      return say`verify failed`;
-    case 'timed_out':
-      return say`verify timed out`;
-    case 'stopped':
-      return say`verify stopped`;
-    case 'skipped_readonly':
-      return say`verify skipped (read-only)`;
-    case 'skipped_unchanged':
-      return say`verify skipped`;
-  }
+  return VERIFY_RESULTS[result];
 }

@@ -17,9 +17,11 @@ export function draw({ parts }: View, hint?: (action: string) => string): string
 }
 
 /** A harness's output could otherwise move the cursor, or set the clipboard. */
-export function harmless(text: string): string {
+export function stripControlCodes(text: string): string {
   return stripVTControlCharacters(text).replace(/(?![\n\t])\p{Cc}/gu, '');
 }
+
+export { stripControlCodes as harmless };
 
 function linesOf(part: Part, hint?: (action: string) => string): string[] {
   switch (part.kind) {
@@ -35,25 +37,20 @@ function linesOf(part: Part, hint?: (action: string) => string): string[] {
       const colour = part.state === 'succeeded' ? 'green' : part.state === 'running' ? 'cyan' : 'red';
       const actions = hint && part.buttons.length > 0 ? ['', ...part.buttons.map(({ action }) => hint(action))] : [];
       const inner = [...part.details, ...part.bodies].flatMap((inside) => linesOf(inside));
-      const indented = [...inner, ...actions.map((line) => line && paint('dim', line))].map(
-        (line) => line && `  ${line}`,
-      );
-      return [
-        '',
-        paint(part.state === 'queued' ? 'dim' : colour, wordsOf(part.title).replaceAll('`', '')),
-        ...indented,
-      ];
+      const title = paint(part.state === 'queued' ? 'dim' : colour, wordsOf(part.title).replaceAll('`', ''));
+      const rest = [...inner, ...actions.map((line) => line && paint('dim', line))];
+      return ['', title, ...rest.map((line) => line && `  ${line}`)];
     }
   }
 }
 
 function bodyOf({ text, format }: Body): string[] {
-  const lines = harmless(text).split('\n');
+  const lines = stripControlCodes(text).split('\n');
   return format === 'code' ? lines.map((line) => paint('dim', `│ ${line}`)) : lines;
 }
 
 function wordsOf(text: Text): string {
-  return harmless(plain(text));
+  return stripControlCodes(plain(text));
 }
 
 function paint(style: Style, text: string): string {

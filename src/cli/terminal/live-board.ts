@@ -11,7 +11,7 @@ export class TerminalBoard {
   #asking: { id: string; closed: AbortController } | undefined;
 
   constructor(isLive: boolean, reply: (command: string) => Promise<void>) {
-    // A pseudo-terminal may have no size, and nothing would fit in it.
+    // A pseudo-terminal may report a size of 0, in which log-update would draw nothing.
     if (isLive)
       Object.assign(process.stdout, { rows: process.stdout.rows || 24, columns: process.stdout.columns || 80 });
     this.#isLive = isLive;
@@ -31,7 +31,7 @@ export class TerminalBoard {
       .then((command) => (command === undefined ? undefined : this.#reply(command)))
       .catch((error) => {
         console.error(messageOf(error));
-        // If it is still waiting, it is put again.
+        // Forget the failed prompt, so that the next board shows it again if the ask is still open.
         if (this.#asking?.id === next.id) this.#asking = undefined;
       });
   }

@@ -8,7 +8,7 @@ const VERDICTS: Record<string, string> = { y: 'allow', yes: 'allow', always: 'al
 
 /**
  * Puts an approval or a question to whoever is at the terminal, and resolves with the command that answers it, or with
- * nothing if it was closed meanwhile. A script has nobody to ask, and is not left to wait.
+ * nothing if it was closed meanwhile. Without a terminal it denies at once, so that a script does not hang.
  */
 export async function prompt({ id, isQuestion, view }: PendingAsk, closed: AbortSignal): Promise<string | undefined> {
   console.error(`\n${draw(view)}`);
@@ -20,7 +20,7 @@ export async function prompt({ id, isQuestion, view }: PendingAsk, closed: Abort
   terminal.on('SIGINT', () => process.emit('SIGINT'));
   const hungUp = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   try {
-    // Keys that were pressed before this was shown are no answer to it.
+    // Discard keys that were typed before the prompt appeared, so that they cannot answer it.
     await pause(TYPE_AHEAD_MS, closed);
     terminal.write(null, { ctrl: true, name: 'u' });
     for (;;) {

@@ -1,41 +1,42 @@
 import { busySlots, holdsLane, offers, type Task } from '../../model/task.ts';
-import { type Turn, tasksOf } from '../../model/turn.ts';
+import { tasksOf } from '../../model/turn.ts';
 import type { Card } from '../../ports/queries.ts';
-import { brief, cardsOf } from './card.ts';
-import type { OverviewParts, Source } from './source.ts';
+import type { Settings } from '../../settings/config.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import { type Cards, withoutBodies } from './cards.ts';
+import type { LiveQuery } from './live-query.ts';
 
-/** All that is live, and the newest `limit` of the artifacts that wait for a decision. */
-export function queueSource(limit: number, parts: OverviewParts): Source {
-  const { ledger, config } = parts;
-  // Progress and the clock change only what is live, so they cause no read of the store.
-  let waiting: Promise<Card[]> | undefined;
+/** Every live task, and the newest `limit` of the artifacts that wait for a decision. */
+export function queueQuery(limit: number, ledger: Ledger, cards: Cards, settings: Settings): LiveQuery {
+  // The pending cards are cached until a turn changes, so that progress and the clock cause no read of the store.
+  let cached: Promise<Card[]> | undefined;
 
   async function findPending(): Promise<Card[]> {
-    const cards: Card[] = [];
+    const found: Card[] = [];
     for await (const turn of ledger.turns('pending')) {
-      cards.push(...cardsOf(turn, (task) => offers(task, 'pending'), parts).map(brief));
-      if (cards.length > limit) break;
+      found.push(...cards.of(turn, (task) => offers(task, 'pending')).map(withoutBodies));
+      if (found.length > limit) break;
     }
-    return cards;
+    return found;
   }
 
   return {
-    hears() {
-      waiting = undefined;
+    onTurnChange() {
+      cached = undefined;
       return true;
     },
-    follows: () => true,
+    showsProgressOf: () => true,
     async read() {
-      waiting ??= findPending();
-      const pending = await waiting;
-      const turns = ledger.live().sort((a: Turn, b: Turn) => a.startedAt - b.startedAt);
-      const cards = (wanted: (task: Task) => boolean): Card[] =>
-        turns.flatMap((turn) => cardsOf(turn, wanted, parts)).map(brief);
+      cached ??= findPending();
+      const pending = await cached;
+      const turns = ledger.live().sort((a, b) => a.startedAt - b.startedAt);
+      const live = (wanted: (task: Task) => boolean): Card[] =>
+        turns.flatMap((turn) => cards.of(turn, wanted)).map(withoutBodies);
       return {
         kind: 'queue',
-        slots: { busy: busySlots(tasksOf(turns)), total: config.limits.concurrent },
-        running: cards(holdsLane),
-        queued: cards(({ state }) => state === 'queued'),
+        slots: { busy: busySlots(tasksOf(turns)), total: settings().limits.concurrent },
+        running: live(holdsLane),
+        queued: live(({ phase }) => phase === 'queued'),
         pending: pending.slice(0, limit),
         more: pending.length > limit,
       };

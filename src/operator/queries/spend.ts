@@ -3,49 +3,52 @@ import { spendOf } from '../../model/spend.ts';
 import { isLive, type Task } from '../../model/task.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Tally } from '../../ports/queries.ts';
-import { history, type OverviewParts, type Source } from './source.ts';
+import type { Settings } from '../../settings/config.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import { allTurns, type LiveQuery } from './live-query.ts';
 
 const DAYS = 30;
-const MOST_TURNS = 2000;
+const MAX_TURNS = 2000;
 const DAY_MS = 86_400_000;
 
-/** Reads its window once. After that, a change replaces the figures of its own turn. */
-export function spendSource({ ledger, config }: OverviewParts): Source {
+/** Reads the last 30 days from the store once. After that, a changed turn replaces only its own figures. */
+export function spendQuery(ledger: Ledger, settings: Settings): LiveQuery {
   const turns = new Map<string, { at: number; tallies: Tally[] }>();
   const start = (): number => Date.now() - DAYS * DAY_MS;
   let stoppedEarly: boolean | undefined;
 
-  function note({ id, startedAt, tasks }: Turn): void {
+  function tally({ id, startedAt, tasks }: Turn): void {
     turns.set(id, { at: startedAt, tallies: tasks.filter((task) => !isLive(task)).map(tallyOf) });
   }
 
+  /** Resolves with whether it stopped at `MAX_TURNS`. */
   async function load(): Promise<boolean> {
     let filed = 0;
-    for await (const turn of history(ledger)) {
+    for await (const turn of allTurns(ledger)) {
       if (!ledger.liveTurn(turn.id)) {
         if (turn.startedAt < start()) return false;
-        if (filed === MOST_TURNS) return true;
+        if (filed === MAX_TURNS) return true;
         filed += 1;
       }
-      if (!turns.has(turn.id)) note(turn);
+      if (!turns.has(turn.id)) tally(turn);
     }
     return false;
   }
 
   return {
-    hears(turn) {
-      note(turn);
+    onTurnChange(turn) {
+      tally(turn);
       return true;
     },
     async read() {
       stoppedEarly ??= await load();
       const since = start();
       const recent = [...turns.values()].filter(({ at }) => at >= since).sort((a, b) => b.at - a.at);
-      const counted = recent.slice(0, MOST_TURNS);
+      const counted = recent.slice(0, MAX_TURNS);
       return {
         kind: 'spend',
-        window: { days: DAYS, turns: counted.length, cut: stoppedEarly || recent.length > MOST_TURNS },
-        today: { ...(await ledger.spendToday()), budgetUsd: config.limits.dailyBudgetUsd },
+        window: { days: DAYS, turns: counted.length, cut: stoppedEarly || recent.length > MAX_TURNS },
+        today: { ...(await ledger.spendToday()), budgetUsd: settings().limits.dailyBudgetUsd },
         harnesses: byHarness(counted.flatMap(({ tallies }) => tallies)),
       };
     },
@@ -54,30 +57,26 @@ export function spendSource({ ledger, config }: OverviewParts): Source {
 
 function tallyOf(task: Task): Tally {
   const { harness, state, artifact } = task;
-  // One that was carried into another is judged with that one, and would otherwise count as a loss.
+  // An artifact that became part of a later one is left out, or it would count as never integrated.
   const isCarried = artifact?.supersededBy !== undefined && artifact.supersededBy.as !== 'rival';
-  const standing = artifact && !isEmpty(artifact) && !isCarried ? artifact.state : undefined;
+  const counted = artifact && !isEmpty(artifact) && !isCarried ? artifact.state : undefined;
   return {
     harness,
     tasks: 1,
     succeeded: Number(state === 'succeeded'),
     spend: spendOf([task]),
-    artifacts: Number(standing !== undefined),
-    integrated: Number(standing === 'integrated'),
-    pending: Number(standing === 'pending'),
+    artifacts: Number(counted !== undefined),
+    integrated: Number(counted === 'integrated'),
+    pending: Number(counted === 'pending'),
   };
 }
 
 function byHarness(tallies: readonly Tally[]): Tally[] {
-  const sums = new Map<string, Tally>();
-  for (const tally of tallies) {
-    const sum = sums.get(tally.harness);
-    sums.set(tally.harness, sum ? added(sum, tally) : tally);
-  }
-  return [...sums.values()].sort((a, b) => a.harness.localeCompare(b.harness));
+  const harnesses = [...new Set(tallies.map(({ harness }) => harness))].sort((a, b) => a.localeCompare(b));
+  return harnesses.map((name) => tallies.filter(({ harness }) => harness === name).reduce(sum));
 }
 
-function added(a: Tally, b: Tally): Tally {
+function sum(a: Tally, b: Tally): Tally {
   return {
     harness: a.harness,
     tasks: a.tasks + b.tasks,

@@ -1,53 +1,56 @@
+import type { Artifacts } from '../../artifacts/artifacts.ts';
 import { costText } from '../../board/view/figures.ts';
 import { Refusal } from '../../model/request.ts';
 import { usageOf } from '../../model/spend.ts';
 import { isLive, type Task } from '../../model/task.ts';
 import { code, plain, say } from '../../model/text.ts';
 import { scopeOf } from '../../model/thread.ts';
-import type { Turn } from '../../model/turn.ts';
+import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Line } from '../../model/view.ts';
 import type { Candidate, Card, DiffLine, Paged, Query } from '../../ports/queries.ts';
-import type { Found } from '../../store/reader.ts';
-import { brief, cardsOf } from './card.ts';
+import type { Settings } from '../../settings/config.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import type { Transcripts } from '../../store/transcripts.ts';
+import type { Cards } from './cards.ts';
+import type { LiveQuery } from './live-query.ts';
 import { linesOf, sectionsOf } from './patch.ts';
-import type { OverviewParts, Source } from './source.ts';
-
-/** The closer looks at one task. */
 
 const DIFF_LINES = 1000;
 const TRANSCRIPT_CHARS = 60_000;
 
+type QueryOf<Kind> = Extract<Query, { kind: Kind }>;
+
 /** The task beside its rivals and their retries, which may be in later turns. */
-export function compareSource(id: string, parts: OverviewParts): Source {
+export function compareQuery(id: string, ledger: Ledger, cards: Cards): LiveQuery {
   let scope: string | undefined;
-  const isOurs = (turn: Turn): boolean => scope === undefined || scopeOf(turn.thread) === scope;
+  const inThread = (turn: Turn): boolean => scope === undefined || scopeOf(turn.thread) === scope;
   return {
-    hears: isOurs,
-    follows: (turn) => scope !== undefined && isOurs(turn),
+    onTurnChange: inThread,
+    showsProgressOf: (turn) => scope !== undefined && inThread(turn),
     async read() {
-      const { turn: own, task } = await find(id, parts);
+      const { turn: own, task } = await cards.find(id);
       scope = scopeOf(own.thread);
-      const { turns } = await parts.ledger.thread(own.thread);
+      const { turns } = await ledger.thread(own.thread);
       const isRival = ({ group, parent }: Task): boolean => group === task.group && parent === task.parent;
-      const candidates = (turns.some((turn) => turn.id === own.id) ? turns : [own, ...turns]).flatMap((turn) =>
-        cardsOf(turn, isRival, parts).flatMap((card) =>
-          turn.tasks.filter((rival) => rival.id === card.row.id).map((rival) => candidateOf(card, rival)),
-        ),
-      );
+      const all = turns.some((turn) => turn.id === own.id) ? turns : [own, ...turns];
+      const tasks = tasksOf(all);
+      const candidates = all
+        .flatMap((turn) => cards.of(turn, isRival))
+        .flatMap((card) => tasks.filter(({ id }) => id === card.row.id).map((rival) => candidateOf(card, rival)));
       return { kind: 'compare', candidates };
     },
   };
 }
 
-export function diffSource(query: Extract<Query, { kind: 'diff' }>, parts: OverviewParts): Source {
+export function diffQuery(query: QueryOf<'diff'>, artifacts: Artifacts, cards: Cards, settings: Settings): LiveQuery {
   // An artifact's commit never changes, so git is asked once.
   let shown: (Paged & { file: number; lines: DiffLine[] }) | undefined;
   return {
-    hears: holds(query.task),
+    onTurnChange: hasTask(query.task),
     async read() {
-      const { task, card } = await find(query.task, parts);
+      const { task, card } = await cards.find(query.task);
       if (!shown) {
-        const sections = sectionsOf(parts.config.mask(await parts.manager.artifacts.patch(task)));
+        const sections = sectionsOf(settings().mask(await artifacts.patch(task)));
         const file = Math.max(0, Math.min(query.file, sections.length - 1));
         const lines = linesOf(sections[file] ?? '');
         const { page, pages } = paged(lines.length, DIFF_LINES, query.page);
@@ -58,15 +61,20 @@ export function diffSource(query: Extract<Query, { kind: 'diff' }>, parts: Overv
   };
 }
 
-export function transcriptSource(query: Extract<Query, { kind: 'transcript' }>, parts: OverviewParts): Source {
+export function transcriptQuery(
+  query: QueryOf<'transcript'>,
+  store: Pick<Transcripts, 'read'>,
+  cards: Cards,
+  settings: Settings,
+): LiveQuery {
   return {
-    hears: holds(query.task),
-    follows: holds(query.task),
+    onTurnChange: hasTask(query.task),
+    showsProgressOf: hasTask(query.task),
     async read() {
-      const { task, card } = await find(query.task, parts);
-      const kept = await parts.manager.transcripts.read(task);
+      const { task, card } = await cards.find(query.task);
+      const kept = await store.read(task);
       if (kept === undefined && !isLive(task)) throw noTranscript(task);
-      const whole = parts.config.mask(kept ?? '');
+      const whole = settings().mask(kept ?? '');
       const { page, pages } = paged(whole.length, TRANSCRIPT_CHARS, query.page);
       const text = whole.slice(pageStart(whole, page), page + 1 < pages ? pageStart(whole, page + 1) : undefined);
       return { kind: 'transcript', card, page, pages, text };
@@ -74,20 +82,13 @@ export function transcriptSource(query: Extract<Query, { kind: 'transcript' }>, 
   };
 }
 
-async function find(id: string, parts: OverviewParts): Promise<Found & { card: Card }> {
-  const found = await parts.ledger.findTask(id);
-  const [card] = found ? cardsOf(found.turn, (task) => task.id === id, parts) : [];
-  if (!found || !card) throw new Refusal('no_target', [code(id), ' is not a task on record.']);
-  return { ...found, card: brief(card) };
-}
-
-function holds(id: string): (turn: Turn) => boolean {
+function hasTask(id: string): (turn: Turn) => boolean {
   return ({ tasks }) => tasks.some((task) => task.id === id);
 }
 
 function candidateOf(card: Card, task: Task): Candidate {
   const { startedAt, endedAt = Date.now(), verification, artifact } = task;
-  // The row's line of figures, which ends with the cost, would repeat those that stand above it.
+  // Drop the row's line of figures (the one that ends with the cost), since the comparison shows them separately.
   const cost = !isLive(task) && costText(task);
   const isFigures = ({ tone, text }: Line): boolean => !tone && cost !== false && plain(text).endsWith(plain(cost));
   const figures = card.row.details.findLast(isFigures);
@@ -115,7 +116,7 @@ function paged(length: number, size: number, wanted: number = Number.POSITIVE_IN
   return { page: Math.min(wanted, pages - 1), pages };
 }
 
-/** At the start of a line, unless the line is longer than a page. */
+/** A page starts at the start of a line, unless that line is longer than a page. */
 function pageStart(text: string, page: number): number {
   const at = page * TRANSCRIPT_CHARS;
   const line = text.lastIndexOf('\n', at - 1) + 1;

@@ -2,43 +2,44 @@ import { isLive, type TaskState } from '../../model/task.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Listing } from '../../ports/queries.ts';
-import { asksOf, boardOf, titleOf } from './card.ts';
-import { history, type OverviewParts, type Source } from './source.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import type { Cards } from './cards.ts';
+import { allTurns, type LiveQuery } from './live-query.ts';
 
 /** Bounds the read when a few threads hold nearly all the turns. A higher limit looks further back. */
 const TURNS_PER_THREAD = 20;
 
-/** Reads the store once, and only as far back as it must. After that, changes keep it true. */
-export function threadsSource(limit: number, parts: OverviewParts): Source {
-  const { ledger } = parts;
+/** The newest `limit` threads. It reads the store once, and after that follows the turns that change. */
+export function threadsQuery(limit: number, ledger: Ledger, cards: Cards): LiveQuery {
   const newest = new Map<string, Listing>();
   let stoppedEarly: boolean | undefined;
 
-  function note(turn: Turn, isNews: boolean): void {
+  function list(turn: Turn, isChange: boolean): void {
     const { thread, startedAt: at, tasks } = turn;
     const known = newest.get(scopeOf(thread))?.at ?? -1;
-    if (at < known || (at === known && !isNews)) return;
-    newest.set(scopeOf(thread), { thread, at, title: titleOf(tasks[0], parts), state: stateOf(turn) });
+    if (at < known || (at === known && !isChange)) return;
+    newest.set(scopeOf(thread), { thread, at, title: cards.title(tasks[0]), state: stateOf(turn) });
   }
 
+  /** Resolves with whether it stopped before the oldest turn. */
   async function load(): Promise<boolean> {
     let budget = limit * TURNS_PER_THREAD;
     const filed = new Set<string>();
-    for await (const turn of history(ledger)) {
-      // Live turns come first whatever their age, so only filed ones tell how far back the list is whole.
+    for await (const turn of allTurns(ledger)) {
+      // Live turns come first whatever their age, so only filed turns count towards the limit.
       if (!ledger.liveTurn(turn.id)) {
         filed.add(scopeOf(turn.thread));
         budget -= 1;
       }
       if (filed.size > limit || budget < 0) return true;
-      note(turn, false);
+      list(turn, false);
     }
     return false;
   }
 
   return {
-    hears(turn) {
-      note(turn, true);
+    onTurnChange(turn) {
+      list(turn, true);
       return true;
     },
     async read() {
@@ -50,30 +51,30 @@ export function threadsSource(limit: number, parts: OverviewParts): Source {
   };
 }
 
-export function boardsSource(thread: Thread, parts: OverviewParts): Source {
-  const isOurs = (turn: Turn): boolean => scopeOf(turn.thread) === scopeOf(thread);
+export function boardsQuery(thread: Thread, ledger: Ledger, cards: Cards): LiveQuery {
+  const inThread = (turn: Turn): boolean => scopeOf(turn.thread) === scopeOf(thread);
   return {
-    hears: isOurs,
-    follows: isOurs,
+    onTurnChange: inThread,
+    showsProgressOf: inThread,
     async read() {
-      const { turns } = await parts.ledger.thread(thread);
+      const { turns } = await ledger.thread(thread);
       return {
         kind: 'thread',
         thread,
-        title: titleOf(turns.at(-1)?.tasks[0], parts),
+        title: cards.title(turns.at(-1)?.tasks[0]),
         turns: turns.map((turn) => ({
           id: turn.id,
           at: turn.startedAt,
           people: [...new Set(turn.tasks.map(({ person }) => person))],
-          board: boardOf(turn, parts),
-          asks: turn.tasks.flatMap((task) => asksOf(task, parts)),
+          board: cards.board(turn),
+          asks: turn.tasks.flatMap((task) => cards.asks(task)),
         })),
       };
     },
   };
 }
 
-/** One good candidate is what a fan-out is for. */
+/** A settled fan-out counts as succeeded if any candidate did. */
 function stateOf({ tasks }: Turn): TaskState | undefined {
   const states = tasks.filter(({ parent }) => !parent).map(({ state }) => state);
   return (['running', 'queued', 'succeeded'] as const).find((state) => states.includes(state)) ?? states.at(-1);

@@ -1,10 +1,10 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import type { GarbageReport } from '../../ports/gc.ts';
-import type { LiveBoard, OperatorApi, OperatorReply, Status } from '../../ports/operator.ts';
+import type { LiveBoard, OperatorApi, OperatorReply, Status, TerminalApi } from '../../ports/operator.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
-/** The desk of the bot that has this data folder, good for one call. `undefined` if none is listening. */
+/** Connects to the bot that owns this data folder, for one call. Resolves with `undefined` if none is listening. */
 export async function connectSocket(dataDir: string): Promise<OperatorApi | undefined> {
   const path = await readlink(socketPath(dataDir)).catch(() => socketPath(dataDir));
   // A link that outlived its bot may lead to someone else's socket by now.
@@ -13,21 +13,22 @@ export async function connectSocket(dataDir: string): Promise<OperatorApi | unde
   const replies = messagesFrom(socket) as AsyncGenerator<Reply>;
   if ((await replies.next()).done) return undefined;
 
-  async function resultOf(call: Call, onScene?: (scene: LiveBoard) => void, cancel?: AbortSignal): Promise<unknown> {
+  async function resultOf(call: Call, onBoard?: (board: LiveBoard) => void, cancel?: AbortSignal): Promise<unknown> {
     send(socket, call);
     if (cancel?.aborted) send(socket, { call: 'cancel' });
     cancel?.addEventListener('abort', () => send(socket, { call: 'cancel' }));
     for await (const reply of replies) {
-      if ('scene' in reply) onScene?.(reply.scene);
+      if ('scene' in reply) onBoard?.(reply.scene);
       if ('error' in reply) throw new Error(reply.error);
       if ('result' in reply) return reply.result;
     }
     throw new Error('The bot stopped before it had answered. `threadlane run history` shows what became of its tasks.');
   }
 
-  return {
-    ask: (question, onScene, cancel) => resultOf({ call: 'ask', question }, onScene, cancel) as Promise<OperatorReply>,
+  const api: TerminalApi = {
+    ask: (question, onBoard, cancel) => resultOf({ call: 'ask', question }, onBoard, cancel) as Promise<OperatorReply>,
     gc: ({ dryRun }) => resultOf({ call: 'gc', dryRun }) as Promise<GarbageReport>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };
+  return api as OperatorApi;
 }

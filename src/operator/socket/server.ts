@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { chmod, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Log } from '../../ports/log.ts';
-import type { OperatorApi } from '../../ports/operator.ts';
+import type { TerminalApi } from '../../ports/operator.ts';
 import { messageOf } from '../../util/strings.ts';
-import { Call, messagesFrom, send, socketFolder, socketPath } from './wire.ts';
+import { Call, messagesFrom, send, socketPath } from './wire.ts';
 
-/** The system cuts a longer socket path short without a word. */
+/** The system silently truncates a longer socket path, so such a socket goes in /tmp behind a link. */
 const PATH_BYTES = 100;
 
 export interface SocketServer {
@@ -17,21 +17,21 @@ export interface SocketServer {
   close(): Promise<void>;
 }
 
-/** Call it with the data folder locked: a socket that is there already is then a dead one. */
-export async function serveSocket(desk: OperatorApi, dataDir: string, log: Log): Promise<SocketServer> {
+/** Call this with the data folder locked, since it removes any socket that is already there. */
+export async function serveSocket(api: TerminalApi, dataDir: string, log: Log): Promise<SocketServer> {
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket.on('error', () => {}).once('close', () => sockets.delete(socket)));
-    void attend(desk, socket);
+    void serveCall(api, socket);
   });
 
   const path = socketPath(dataDir);
-  await mkdir(socketFolder(dataDir), { recursive: true });
-  await chmod(socketFolder(dataDir), 0o700);
+  await mkdir(dirname(path), { recursive: true });
+  await chmod(dirname(path), 0o700);
   await rm(path, { force: true });
-  const elsewhere = Buffer.byteLength(path) > PATH_BYTES ? await mkdtemp('/tmp/threadlane-') : undefined;
-  await once(server.listen(elsewhere ? join(elsewhere, 'desk.sock') : path), 'listening');
-  if (elsewhere) await symlink(join(elsewhere, 'desk.sock'), path);
+  const shortFolder = Buffer.byteLength(path) > PATH_BYTES ? await mkdtemp('/tmp/threadlane-') : undefined;
+  await once(server.listen(shortFolder ? join(shortFolder, basename(path)) : path), 'listening');
+  if (shortFolder) await symlink(join(shortFolder, basename(path)), path);
   server.on('error', (error) => log.warn({ error: error.message }, 'could not accept a terminal'));
 
   const closed = (socket: Socket): Promise<unknown> => new Promise((resolve) => socket.once('close', resolve));
@@ -40,15 +40,15 @@ export async function serveSocket(desk: OperatorApi, dataDir: string, log: Log):
     refuse: () => void server.close(),
     async close() {
       await Promise.all([...sockets].map((socket) => closed(socket.end())));
-      if (elsewhere) await rm(elsewhere, { recursive: true, force: true });
+      if (shortFolder) await rm(shortFolder, { recursive: true, force: true });
     },
   };
 }
 
 /** A caller that hangs up has not cancelled: its tasks go on, and `history` finds them. */
-async function attend(desk: OperatorApi, socket: Socket): Promise<void> {
+async function serveCall(api: TerminalApi, socket: Socket): Promise<void> {
   const cancel = new AbortController();
-  const conclude = (work: Promise<unknown>): void =>
+  const replyWith = (work: Promise<unknown>): void =>
     void work
       .then(
         (result) => send(socket, { result }),
@@ -58,13 +58,15 @@ async function attend(desk: OperatorApi, socket: Socket): Promise<void> {
   send(socket, { ready: true });
   for await (const message of messagesFrom(socket)) {
     const { data } = Call.safeParse(message);
-    if (!data) conclude(Promise.reject(new Error('The running bot is another version. Restart it.')));
+    if (!data) replyWith(Promise.reject(new Error('The running bot is another version. Restart it.')));
     else if (data.call === 'cancel') cancel.abort();
-    else if (data.call === 'status') conclude(desk.status());
-    else if (data.call === 'gc') conclude(desk.gc(data));
+    else if (data.call === 'status') replyWith(api.status());
+    else if (data.call === 'gc') replyWith(api.gc(data));
     else {
-      // A terminal that is suspended reads nothing, and only the newest board matters.
-      conclude(desk.ask(data.question, (scene) => socket.writableNeedDrain || send(socket, { scene }), cancel.signal));
+      // Skip boards while the socket is full: a suspended terminal reads nothing, and only the newest board matters.
+      replyWith(
+        api.ask(data.question, (board) => socket.writableNeedDrain || send(socket, { scene: board }), cancel.signal),
+      );
     }
   }
 }

@@ -4,7 +4,8 @@ import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import type { LiveBoard } from '../../ports/operator.ts';
 
-/** One call for each connection, in lines of JSON. */
+// The socket carries one call for each connection, as lines of JSON. A terminal and a running bot may be of different
+// versions, so the socket's name and the fields below stay as they were released.
 
 export const Call = z.discriminatedUnion('call', [
   z.object({ call: z.literal('ask'), question: z.object({ thread: z.string(), text: z.string() }) }),
@@ -14,16 +15,12 @@ export const Call = z.discriminatedUnion('call', [
 ]);
 export type Call = z.infer<typeof Call>;
 
-/** `ready` comes first. Until a caller has seen it, nothing that it sent has been acted on. */
+/** `ready` comes first. If a caller has not seen it, nothing that the caller sent has been acted on. */
 export type Reply = { ready: true } | { scene: LiveBoard } | { result: unknown } | { error: string };
 
-/** Only the owner may enter the folder, and that is all the access control that there is. */
-export function socketFolder(dataDir: string): string {
-  return join(dataDir, 'run');
-}
-
+/** Only the owner may enter the socket's folder, which is the only access control. */
 export function socketPath(dataDir: string): string {
-  return join(socketFolder(dataDir), 'desk.sock');
+  return join(dataDir, 'run', 'desk.sock');
 }
 
 export function send(socket: Socket, message: Call | Reply): void {

@@ -7,7 +7,7 @@ import { Note } from '../../../src/model/note.ts';
 import { Permission, type Task, Verification } from '../../../src/model/task.ts';
 import type { Body, Button, View } from '../../../src/model/view.ts';
 import { settle } from '../../../src/store/transitions.ts';
-import { moment, task, turn } from '../../board/fixture.ts';
+import { boardContext, task, turn } from '../../board/fixture.ts';
 
 /** For `fc.assert`. Every run tries the same cases, unless SEED names others. Shrinking a board takes minutes. */
 export const SEEDED = { seed: Number(process.env.SEED ?? 1), endOnFailure: true };
@@ -128,7 +128,7 @@ export function anyBoard(person: string): fc.Arbitrary<View> {
   });
   return fc.tuple(tasks, maybe(activity)).map(([all, now]) => {
     const numbered = all.map((one, at) => ({ ...one, id: `t${String(at).padStart(4, '0')}` }));
-    return boardOf(turn(...numbered), moment(now));
+    return boardOf(turn(...numbered), boardContext(now));
   });
 }
 

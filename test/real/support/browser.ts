@@ -43,8 +43,8 @@ export async function screenshot(page: Page, name: string): Promise<void> {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 }
 
-/** The same at desktop and phone width, in light and dark. At no width may the content scroll sideways. */
-export async function lookAt(page: Page, name: string): Promise<void> {
+/** Checks that nothing scrolls sideways at desktop and phone width, and takes screenshots of both in light and dark. */
+export async function checkLayouts(page: Page, name: string): Promise<void> {
   const before = page.viewportSize();
   for (const [device, width] of Object.entries({ desktop: 1200, phone: 390 })) {
     await page.setViewportSize({ width, height: 800 });

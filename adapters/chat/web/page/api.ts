@@ -1,7 +1,9 @@
 // Every path is relative to the page, whose own path holds the token.
 import type { Text } from '../../../../src/model/text.ts';
-import type { Outcome, Query } from '../../../../src/ports/queries.ts';
-import type { DeskPress, Pressed, Sent, Update } from '../wire.ts';
+import type { PressResult } from '../../../../src/ports/operator.ts';
+import type { Query } from '../../../../src/ports/queries.ts';
+import type { ClickBody, MessageBody, PressBody } from '../requests.ts';
+import type { Update } from '../wire.ts';
 import type { Connection } from './state.ts';
 
 const RECONNECT_MS = 1000;
@@ -21,7 +23,7 @@ export function follow(
     source = new EventSource(`api/events?${new URLSearchParams({ thread, watch: JSON.stringify(queries) })}`);
     source.onmessage = (event) => onUpdate(JSON.parse(event.data));
     source.onerror = async () => {
-      // An EventSource gives up on some failures, and does not say what any of them was.
+      // An EventSource gives up on some failures and never says why, so probe the server and reconnect by hand.
       source.close();
       const answer = await fetch('.', { method: 'HEAD' }).catch(() => undefined);
       if (following) onLost(answer?.status === 401 ? 'refused' : 'unreachable');
@@ -36,17 +38,17 @@ export function follow(
   };
 }
 
-export async function send(message: Sent): Promise<void> {
+export async function send(message: MessageBody): Promise<void> {
   await post('api/messages', message);
 }
 
-export async function press(click: Pressed): Promise<void> {
-  await post('api/clicks', click);
+export async function click(body: ClickBody): Promise<void> {
+  await post('api/clicks', body);
 }
 
 /** Resolves with what the bot had to say, such as a refusal. */
-export async function pressOnDesk(click: DeskPress): Promise<Text | undefined> {
-  const { reply }: Outcome = await (await post('api/presses', click)).json();
+export async function press(body: PressBody): Promise<Text | undefined> {
+  const { reply }: PressResult = await (await post('api/presses', body)).json();
   return reply;
 }
 

@@ -22,7 +22,7 @@ export function drawComparison({ candidates }: Comparison): Tree {
   );
 }
 
-/** Always four parts, which the grid lines up from one candidate to the next. */
+/** A candidate always has four children, which the grid lines up from one candidate to the next. */
 function drawCandidate({ row, harness, verify, ms, costUsd, files, asks }: Candidate): Tree {
   const [verdict, tone] = verify ? VERIFY[verify] : [row.state === 'running' ? 'not yet' : 'not run'];
   const changes = files.length === 1 ? '1 file ' : `${files.length} files `;
@@ -50,6 +50,6 @@ function drawCandidate({ row, harness, verify, ms, costUsd, files, asks }: Candi
   );
 }
 
-function drawFigure(name: string, value: Child[], tone?: string): Tree {
+export function drawFigure(name: string, value: Child[], tone?: string): Tree {
   return h('div', {}, h('dt', {}, name), h('dd', { class: tone }, value));
 }

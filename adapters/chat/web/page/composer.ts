@@ -1,4 +1,4 @@
-import type { Sent } from '../wire.ts';
+import type { MessageBody } from '../requests.ts';
 import { byId } from './dom.ts';
 
 export interface Composer {
@@ -8,19 +8,19 @@ export interface Composer {
 }
 
 /** The id stays with the text, so that sending again after a lost answer is a replay and not a second task. */
-type Draft = Omit<Sent, 'thread'>;
+type Draft = Omit<MessageBody, 'thread'>;
 
 /** `deliver` resolves to whether the bot has the message. Until it has, the text stays, even through a reload. */
-export function createComposer(deliver: (message: Sent) => Promise<boolean>): Composer {
+export function createComposer(deliver: (message: MessageBody) => Promise<boolean>): Composer {
   const form = byId('composer', HTMLFormElement);
   const field = byId('message', HTMLTextAreaElement);
   let thread = '';
 
-  const keep = (): void => saveDraft(thread, { id: crypto.randomUUID(), text: field.value });
+  const save = (): void => saveDraft(thread, { id: crypto.randomUUID(), text: field.value });
 
   async function submit(): Promise<void> {
     if (field.readOnly || field.value.trim() === '') return;
-    if (draftOf(thread).text !== field.value) keep();
+    if (draftOf(thread).text !== field.value) save();
     const message = { ...draftOf(thread), thread };
     field.readOnly = true;
     if (await deliver(message)) {
@@ -30,9 +30,9 @@ export function createComposer(deliver: (message: Sent) => Promise<boolean>): Co
     field.readOnly = false;
   }
 
-  field.addEventListener('input', keep);
+  field.addEventListener('input', save);
   field.addEventListener('keydown', (event) => {
-    // Enter also picks a word in an input method. Safari tells of that only by this key code.
+    // Enter also picks a word in an input method. Safari signals that only by key code 229.
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
     form.requestSubmit();
@@ -52,7 +52,7 @@ export function createComposer(deliver: (message: Sent) => Promise<boolean>): Co
     },
     suggest(text) {
       field.value = text;
-      keep();
+      save();
       field.focus();
     },
   };

@@ -3,7 +3,7 @@ import { byId } from './dom.ts';
 export function confirmed(question: string): Promise<boolean> {
   const dialog = byId('confirm', HTMLDialogElement);
   byId('question', HTMLElement).textContent = question;
-  // Escape closes it without setting a value, which would leave the last answer standing.
+  // Escape closes the dialog without setting a value, so clear the previous answer.
   dialog.returnValue = '';
   dialog.showModal();
   return new Promise((resolve) => {

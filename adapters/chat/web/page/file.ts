@@ -1,13 +1,13 @@
 import type { FileEntry } from '../wire.ts';
 import { drawMarkdown } from './markdown.ts';
-import { h, remembered, type Tree } from './tree.ts';
+import { h, memoized, type Tree } from './tree.ts';
 
 export interface Preview {
   name: string;
   content: string;
 }
 
-/** More would make the page crawl. The download is always whole. */
+/** More lines would make the page slow. The download is always whole. */
 export const PREVIEW_LINES = 4000;
 
 /** A file with a preview is open, and one without is folded. */
@@ -26,7 +26,7 @@ export function drawFile({ id, name, bytes }: FileEntry, preview: Preview | unde
   );
 }
 
-const drawPreview = remembered(({ name, content }: Preview): Tree => {
+const drawPreview = memoized(({ name, content }: Preview): Tree => {
   const all = content.replace(/\n$/, '').split('\n');
   const lines = all.slice(0, PREVIEW_LINES);
   const more = all.length - lines.length;
@@ -45,7 +45,7 @@ function drawContent(name: string, lines: string[]): Tree {
 }
 
 function drawPatch(lines: string[]): Tree {
-  // Only its place tells the header `--- a/x` from the removal of a line that starts with two dashes.
+  // Only its position tells the header `--- a/x` from the removal of a line that starts with two dashes.
   let inHunk = false;
   const kindOf = (line: string): string => {
     if (line.startsWith('diff ')) {

@@ -4,9 +4,7 @@ import { platformName, taskLink, threadLink } from './routes.ts';
 import { h, type Tree } from './tree.ts';
 import { drawRow, drawView } from './view.ts';
 
-/** One task, close up: its changes and its transcript. */
-
-/** Of an artifact with more files, the list shows those around the one that is open. */
+/** If an artifact has more files than this, the list shows only those around the open one. */
 const LISTED_FILES = 300;
 
 /** An entry of a transcript starts with its time and kind, and its further lines are indented. */
@@ -17,6 +15,11 @@ const SIGNS: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: 
 
 export function drawOrigin({ thread, objective }: Card): Tree {
   return h('p', { class: 'origin' }, `${platformName(thread)} · `, h('a', { href: threadLink(thread) }, objective));
+}
+
+export function drawCard(card: Card): Tree {
+  const asks = card.asks.map((ask) => h('div', {}, drawView(ask)));
+  return h('div', { key: card.row.id, class: 'board' }, drawOrigin(card), drawRow(card.row), asks);
 }
 
 export function drawCounts(files: readonly FileChange[]): Tree {
@@ -92,10 +95,8 @@ function drawEntry(entry: string): Tree[] {
 }
 
 function drawHead(card: Card): Tree {
-  // The small print is mostly the files, which are listed below.
-  const row = { ...card.row, details: card.row.details.filter(({ tone }) => tone !== 'muted') };
-  const asks = card.asks.map((ask) => h('div', {}, drawView(ask)));
-  return h('div', { class: 'board' }, drawOrigin(card), drawRow(row), asks);
+  // The muted lines are mostly the files, which are listed below.
+  return drawCard({ ...card, row: { ...card.row, details: card.row.details.filter(({ tone }) => tone !== 'muted') } });
 }
 
 function drawDiffLine({ kind, text, before, after }: DiffLine): Tree {
@@ -109,7 +110,7 @@ function drawDiffLine({ kind, text, before, after }: DiffLine): Tree {
   );
 }
 
-/** A step past either end leads nowhere new, but stays a link, so that it keeps the focus. */
+/** At either end, Previous or Next links to the current page. It stays a link so that it keeps the focus. */
 function drawPager(noun: string, { page, pages }: Paged, link: (page: number) => string, hasKeys: boolean): Tree {
   const drawStep = (label: string, to: number, key: string): Tree => {
     const isThere = to >= 0 && to < pages;

@@ -2,5 +2,5 @@
 export function followShortcut(event: KeyboardEvent): void {
   const isTyping = event.target instanceof HTMLTextAreaElement || document.querySelector('dialog[open]');
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/.test(event.key)) return;
-  document.querySelector<HTMLElement>(`#desk a[aria-keyshortcuts="${event.key}"]`)?.click();
+  document.querySelector<HTMLElement>(`#result a[aria-keyshortcuts="${event.key}"]`)?.click();
 }

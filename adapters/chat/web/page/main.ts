@@ -1,23 +1,23 @@
 import { messageOf } from '../../../../src/util/strings.ts';
 import type { Entry, FileEntry, Update } from '../wire.ts';
-import { follow, press, pressOnDesk, readFile, send } from './api.ts';
+import { click, follow, press, readFile, send } from './api.ts';
 import { createComposer } from './composer.ts';
 import { confirmed } from './confirm.ts';
 import { byId } from './dom.ts';
 import { followShortcut } from './keys.ts';
+import { createRenderer } from './renderer.ts';
 import { ownThreadOf, PAGE_SIZE, queryOf, taskLink } from './routes.ts';
-import { createScreen } from './screen.ts';
 import { type State, updated } from './state.ts';
 
-/** A larger file waits to be asked for. */
+/** A larger file stays folded until the person opens it. */
 const UNFOLDED_BYTES = 100_000;
 
 let state: State = { connection: 'connecting', thread: '', threads: [], limit: PAGE_SIZE, previews: {} };
 let unfollow = (): void => {};
 
-const screen = createScreen();
+const renderer = createRenderer();
 const composer = createComposer((message) => {
-  screen.scrollToEnd();
+  renderer.scrollToEnd();
   return attempt(send(message));
 });
 
@@ -35,28 +35,29 @@ openRoute();
 
 function set(change: Partial<State>): void {
   state = { ...state, ...change };
-  screen.show(state);
+  renderer.show(state);
 }
 
-/** An address that means nothing opens a new thread, whose id goes into the address so that a reload finds its draft. */
+/** An unknown address opens a new thread, whose id goes into the address so that a reload finds its draft. */
 function openRoute(): void {
   const query = queryOf(location.hash);
   const thread = query ? '' : (ownThreadOf(location.hash) ?? crypto.randomUUID());
-  // While a task's files or parts are turned, the last one stays until the next has come, and so does the focus.
-  const turns = query && 'task' in query && state.query?.kind === query.kind && state.query.task === query.task;
-  // Not left to the next frame, since what is hidden cannot take the focus.
-  document.body.toggleAttribute('data-desk', query !== undefined);
-  set({ query, sight: turns ? state.sight : undefined, thread, entries: undefined, previews: {}, failure: undefined });
+  // When paging through one task's files or parts, keep the old page and the focus until the new page arrives.
+  const isPaging = query && 'task' in query && state.query?.kind === query.kind && state.query.task === query.task;
+  // Switch the layout now and not at the next frame, since a hidden element cannot take the focus.
+  document.body.toggleAttribute('data-query', query !== undefined);
+  const result = isPaging ? state.result : undefined;
+  set({ query, result, thread, entries: undefined, previews: {}, failure: undefined });
   if (!query) {
     history.replaceState(null, '', `#/threads/${thread}`);
     composer.open(thread);
-  } else if (!turns) focusContent();
+  } else if (!isPaging) focusContent();
   connect();
 }
 
 function focusContent(): void {
   showMenu(false);
-  byId(state.query ? 'desk' : 'message', HTMLElement).focus({ preventScroll: true });
+  byId(state.query ? 'result' : 'message', HTMLElement).focus({ preventScroll: true });
 }
 
 function showMore(list: string): void {
@@ -77,7 +78,7 @@ function connect(): void {
 function onUpdate(update: Update): void {
   const known = new Set(state.entries?.map(({ id }) => id));
   set(updated(state, update));
-  // Of the files that are new to this tab, the last is the one that the person came for.
+  // Unfold the last file that is new to this tab, which is most likely the one that the person asked for.
   const file = state.entries?.filter(isFile).findLast(({ id }) => !known.has(id));
   if (file && file.bytes <= UNFOLDED_BYTES) void attempt(toggleFile(file));
 }
@@ -99,11 +100,11 @@ async function pressButton(button: HTMLButtonElement, action: string): Promise<v
   const { thread, query } = state;
   const question = button.dataset.confirm;
   if (button.ariaDisabled || (question && !(await confirmed(question)))) return;
-  // Unlike `disabled`, this lets it keep the focus.
+  // Unlike `disabled`, this lets the button keep the focus.
   button.ariaDisabled = 'true';
   const id = crypto.randomUUID();
-  if (query) set({ failure: await pressOnDesk({ id, action }).catch(messageOf) });
-  else await attempt(press({ id, thread, action }));
+  if (query) set({ failure: await press({ id, action }).catch(messageOf) });
+  else await attempt(click({ id, thread, action }));
   button.ariaDisabled = null;
 }
 

@@ -30,7 +30,7 @@ function draw(token: MarkedToken): Child | Child[] {
     case 'paragraph':
       return h('p', {}, drawAll(token.tokens));
     case 'heading':
-      // Below the page's own headings.
+      // Rank it below the page's own h1 and h2.
       return h(`h${Math.min(token.depth + 2, 6)}`, {}, drawAll(token.tokens));
     case 'blockquote':
     case 'strong':

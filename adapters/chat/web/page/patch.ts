@@ -28,7 +28,7 @@ export function patch(parent: Element, children: readonly Child[]): void {
   }
 }
 
-/** Names each child by what it is and by how many like it came before. A child takes over the node of its name. */
+/** Gives each child a slot name from its tag, its key and its rank among its like. It reuses the node of that name. */
 function slotsOf(children: readonly Child[]): string[] {
   const counts = new Map<string, number>();
   return children.map((child) => {

@@ -1,7 +1,7 @@
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { Query } from '../../../../src/ports/queries.ts';
 
-/** Addresses, which count files and pages from 1 as people do, and the queries that they stand for. */
+// Converts between the address's hash and a query. Addresses count files and pages from 1, and queries from 0.
 
 export const PAGE_SIZE = 50;
 
@@ -26,7 +26,7 @@ export function queryOf(hash: string): Query | undefined {
     const [platform, channel = '', id = ''] = THREAD.exec(hash)?.slice(1).map(decodeURIComponent) ?? [];
     return platform ? { kind: 'thread', thread: { platform, channel, id } } : undefined;
   } catch {
-    // A stray percent sign makes it no address of ours.
+    // decodeURIComponent throws on a stray percent sign.
     return undefined;
   }
 }

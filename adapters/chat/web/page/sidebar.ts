@@ -4,7 +4,7 @@ import type { State } from './state.ts';
 import { drawTime } from './threads.ts';
 import { h, type Tree } from './tree.ts';
 
-export function drawPlaces({ query, listed }: State): Tree[] {
+export function drawNavigation({ query, listed }: State): Tree[] {
   const current = (kind: string): string | undefined => (query?.kind === kind ? 'page' : undefined);
   const live = listed?.live ?? 0;
   return [
@@ -18,7 +18,7 @@ export function drawPlaces({ query, listed }: State): Tree[] {
   ];
 }
 
-/** The page's own recent threads come from its own records, since one that has only asked for `help` has no task. */
+/** Merges in the dashboard's own recent threads, since the `threads` query misses a thread that has no task. */
 export function drawThreadList(state: State): Tree[] {
   const { threads, listed, limit } = state;
   const own = new Set(threads.map(({ id }) => id));
@@ -52,9 +52,9 @@ function drawItem({ thread, title, at, state }: Listing, current: string | undef
   );
 }
 
-function currentLink({ query, sight, thread }: State): string | undefined {
+function currentLink({ query, result, thread }: State): string | undefined {
   if (!query) return `#/threads/${thread}`;
   if (query.kind === 'thread') return threadLink(query.thread);
-  const card = sight?.kind === 'compare' ? sight.candidates[0] : sight && 'card' in sight ? sight.card : undefined;
+  const card = result?.kind === 'compare' ? result.candidates[0] : result && 'card' in result ? result.card : undefined;
   return card && threadLink(card.thread);
 }

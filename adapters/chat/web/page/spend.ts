@@ -1,6 +1,7 @@
 import type { Spend } from '../../../../src/model/spend.ts';
 import type { Spending, Tally } from '../../../../src/ports/queries.ts';
 import { dollars } from '../../../../src/util/format.ts';
+import { drawFigure } from './compare.ts';
 import { type Child, h, type Tree } from './tree.ts';
 
 const COLUMNS = ['Harness', 'Tasks', 'Spend', 'Integrated'];
@@ -14,12 +15,11 @@ export function drawSpending({ window, today, harnesses }: Spending): Tree {
     unknown: sum(({ spend }) => spend.unknown),
   };
   const budget = today.budgetUsd === undefined ? '' : ` (budget ${dollars(today.budgetUsd)})`;
-  const drawTile = (name: string, value: Child[]): Tree => h('div', {}, h('dt', {}, name), h('dd', {}, value));
   const headings = COLUMNS.map((name) => h('th', { scope: 'col' }, name));
   return h(
     'div',
     { class: 'sheet spend' },
-    h('dl', { class: 'tiles' }, drawTile(`Today${budget}`, drawSpend(today)), drawTile(period, drawSpend(total))),
+    h('dl', { class: 'tiles' }, drawFigure(`Today${budget}`, drawSpend(today)), drawFigure(period, drawSpend(total))),
     h(
       'section',
       { class: 'group' },
@@ -58,7 +58,7 @@ function drawTally({ harness, tasks, succeeded, spend, artifacts, integrated, pe
   );
 }
 
-/** What nobody reported is unknown, and never adds up to $0. */
+/** A cost that was not reported is shown as unknown, never as $0. */
 function drawSpend({ usd, known, unknown }: Spend): Child[] {
   const runs = unknown === 1 ? '1 run' : `${unknown} runs`;
   if (known === 0) return unknown === 0 ? ['no runs'] : ['unknown', ...drawNote(runs)];

@@ -13,12 +13,12 @@ export interface State {
   threads: ThreadSummary[];
   /** How many threads to list. */
   limit: number;
-  /** What is on show in place of one of the page's own threads. */
+  /** The query that is shown in place of one of the dashboard's own threads. */
   query?: Query;
   /** The newest threads of every platform. */
   listed?: Threads;
-  /** The answer to `query`, once it has come. */
-  sight?: QueryResult;
+  /** The result of `query`, once it has arrived. */
+  result?: QueryResult;
   /** Unknown until the thread's snapshot arrives. */
   entries?: Entry[];
   welcome?: Welcome;
@@ -41,7 +41,7 @@ export function updated(state: State, update: Update): State {
     case 'thread':
       return { ...state, threads: withItem(state.threads, update.thread) };
     case 'sight':
-      if (update.of !== 'threads') return { ...state, sight: update.sight };
+      if (update.of !== 'threads') return { ...state, result: update.sight };
       return update.sight.kind === 'threads' ? { ...state, listed: update.sight } : state;
     case 'entry':
       return { ...state, entries: withItem(state.entries ?? [], update.entry) };

@@ -1,7 +1,7 @@
 import type { Entry, MessageEntry, ViewEntry, Welcome } from '../wire.ts';
 import { drawFile } from './file.ts';
 import type { State } from './state.ts';
-import { h, remembered, type Tree } from './tree.ts';
+import { h, memoized, type Tree } from './tree.ts';
 import { drawView } from './view.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
@@ -11,11 +11,11 @@ export function drawThread({ entries, welcome, previews }: State): Tree[] {
   if (!entries || !welcome) return [];
   if (entries.length === 0) return [drawWelcome(welcome)];
   return entries.map((entry) =>
-    entry.kind === 'file' ? drawEntry(entry, drawFile(entry, previews[entry.id])) : drawSaid(entry),
+    entry.kind === 'file' ? drawEntry(entry, drawFile(entry, previews[entry.id])) : drawPost(entry),
   );
 }
 
-const drawSaid = remembered(
+const drawPost = memoized(
   (entry: MessageEntry | ViewEntry): Tree =>
     drawEntry(entry, entry.kind === 'view' ? drawView(entry.view) : drawMessage(entry)),
 );

@@ -24,7 +24,7 @@ export function textOf(child: Child): string {
 }
 
 /** Draws each record once. Since `patch` skips a tree that it has seen, an edit costs only what it changed. */
-export function remembered<T extends object>(draw: (record: T) => Tree): (record: T) => Tree {
+export function memoized<T extends object>(draw: (record: T) => Tree): (record: T) => Tree {
   const trees = new WeakMap<T, Tree>();
   return (record) => {
     const tree = trees.get(record) ?? draw(record);

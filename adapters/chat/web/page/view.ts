@@ -4,14 +4,14 @@ import { drawMarkdown } from './markdown.ts';
 import { taskLink } from './routes.ts';
 import { type Child, h, type Tree } from './tree.ts';
 
-/** Draws one of the bot's messages: a card if it is a board, else like anything else that is said. */
+/** Draws one of the bot's messages: a board in a box, and any other as a plain reply. */
 export function drawView({ parts }: View): Tree {
   const isBoard = parts.some((part) => part.kind === 'row');
   const trees = parts.flatMap((part, index) => [drawPart(part), ...drawCompareLink(parts, index)]);
   return h('div', { key: 'view', class: isBoard ? 'board' : 'reply' }, trees);
 }
 
-/** The rows of one request stand together. Several are a fan-out, unless they are a coordinator and its workers. */
+/** Adds the link after a fan-out, which is a run of two or more rows that are not workers (marked ↳). */
 function drawCompareLink(parts: Part[], last: number): Tree[] {
   if (parts[last + 1]?.kind === 'row') return [];
   const first = parts.findLastIndex((part, index) => index <= last && part.kind !== 'row') + 1;
@@ -56,7 +56,7 @@ export function drawTranscriptLink({ id, state }: Row): Tree | false {
   return state !== 'queued' && h('a', { class: 'aside', href: taskLink(id, 'transcript') }, 'Transcript');
 }
 
-/** Sets the state's mark, with which every title starts, apart as a badge. */
+/** Every title starts with its state's mark, which this draws as a badge. */
 export function drawTitle(title: Text): Child[] {
   const [first, ...others] = spansOf(title);
   const mark = first && 'text' in first && /^\S+/.exec(first.text)?.[0];

@@ -3,7 +3,7 @@ import { describeChatContract } from '../contract.ts';
 import { startWeb, threadOf } from './fixture.ts';
 
 describeChatContract({
-  name: 'The local page',
+  name: 'The dashboard',
   abilities: [],
   async open(inbox) {
     const web = await startWeb();

@@ -8,7 +8,8 @@ import type { Thread } from '../../../../src/model/thread.ts';
 import type { View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
 import type { Log } from '../../../../src/ports/log.ts';
-import type { Overview, Query, QueryResult } from '../../../../src/ports/queries.ts';
+import type { DashboardApi } from '../../../../src/ports/operator.ts';
+import type { Query, QueryResult } from '../../../../src/ports/queries.ts';
 import { openStore, type Store } from '../../../../src/store/store.ts';
 import { type WebClient, webClient } from '../../../support/web.ts';
 
@@ -24,7 +25,7 @@ export interface Web {
   clicks: Click[];
   logged: string[];
   /** The queries that are being watched, each with the way to answer it. */
-  watched: Map<Query, (sight: QueryResult) => void>;
+  watched: Map<Query, (result: QueryResult) => void>;
   presses: string[];
   /** Stops this one and starts another on the same data folder. */
   restart(): Promise<Web>;
@@ -44,9 +45,9 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
   };
   const watched: Web['watched'] = new Map();
   const presses: string[] = [];
-  const overview: Overview = {
-    watch(query, onSight) {
-      watched.set(query, onSight);
+  const operator: DashboardApi = {
+    watch(query, onResult) {
+      watched.set(query, onResult);
       return () => void watched.delete(query);
     },
     async press(_id, action) {
@@ -61,7 +62,7 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
     collections: store.collections,
     log,
     welcome: WELCOME,
-    overview,
+    overview: operator,
   });
   const stop = (): Promise<void> => chat.stop().then(store.close);
   onTestFinished(() => stop().then(() => rm(dataDir, { recursive: true, force: true })));

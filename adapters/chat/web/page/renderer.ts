@@ -1,13 +1,13 @@
-import { drawSight, titleOf } from './desk.ts';
 import { byId } from './dom.ts';
 import { patch } from './patch.ts';
-import { drawPlaces, drawThreadList } from './sidebar.ts';
+import { drawResult, titleOf } from './results.ts';
+import { drawNavigation, drawThreadList } from './sidebar.ts';
 import type { Connection, State } from './state.ts';
 import { drawThread } from './threads.ts';
 import { drawText } from './view.ts';
 
-export interface Screen {
-  /** Shows the state at the next frame in which that cannot upset a click. */
+export interface Renderer {
+  /** Draws the state at the next frame in which no mouse button is down. */
   show(state: State): void;
   scrollToEnd(): void;
 }
@@ -19,13 +19,13 @@ const CONNECTION: Record<Connection, { label: string; notice?: string }> = {
   refused: { label: 'Link expired', notice: 'This link has expired. Open the one that Threadlane last printed.' },
 };
 
-/** How near the end still counts as being there. */
+/** Within this distance of the end, the view counts as scrolled to the end. */
 const END_SLACK_PX = 24;
 
-export function createScreen(): Screen {
+export function createRenderer(): Renderer {
   const scroller = byId('scroller', HTMLElement);
   const log = byId('log', HTMLElement);
-  const desk = byId('desk', HTMLElement);
+  const panel = byId('result', HTMLElement);
   const newBelow = byId('new-below', HTMLButtonElement);
   let shown: State | undefined;
   let next: State | undefined;
@@ -38,23 +38,23 @@ export function createScreen(): Screen {
   function paint(): void {
     // Between press and release nothing may move, or the release would land on something else.
     if (pointerIsDown || !next || next === shown) return;
-    if (next.query) paintDesk(next);
+    if (next.query) paintResult(next);
     else paintThread(next);
     shown = next;
   }
 
-  function paintDesk(state: State): void {
-    const { sight } = state;
-    const isFresh = sight?.kind !== shown?.sight?.kind;
-    // Boards and a transcript grow at the end, where a reader who is there wants to stay.
-    const grows = sight?.kind === 'thread' || (sight?.kind === 'transcript' && sight.card.row.state === 'running');
+  function paintResult(state: State): void {
+    const { result } = state;
+    const isFresh = result?.kind !== shown?.result?.kind;
+    // Boards and a running task's transcript grow at the end, so keep a reader who is at the end there.
+    const grows = result?.kind === 'thread' || (result?.kind === 'transcript' && result.card.row.state === 'running');
     const follows = grows && (isFresh || isAtEnd());
-    const turned = placeIn(sight) !== placeIn(shown?.sight);
+    const wasPaged = pageKey(result) !== pageKey(shown?.result);
     paintFrame(state);
     patch(log, []);
-    keepingFocus(() => patch(desk, sight ? [drawSight(sight)] : []));
+    keepingFocus(() => patch(panel, result ? [drawResult(result)] : []));
     if (follows) scrollToEnd();
-    else if (isFresh || turned) scroller.scrollTo({ top: 0 });
+    else if (isFresh || wasPaged) scroller.scrollTo({ top: 0 });
   }
 
   function paintThread(state: State): void {
@@ -64,7 +64,7 @@ export function createScreen(): Screen {
 
     const trees = drawThread(state);
     paintFrame(state);
-    patch(desk, []);
+    patch(panel, []);
     keepingFocus(() => patch(log, trees));
     if (follows && count > 0) scrollToEnd();
     newBelow.hidden = follows || (newBelow.hidden && !grew);
@@ -83,7 +83,7 @@ export function createScreen(): Screen {
     wasAtEnd = isAtEnd();
     if (wasAtEnd) newBelow.hidden = true;
   });
-  // A growing composer or a phone's keyboard must not push the end out of sight.
+  // A growing composer or a phone's keyboard must not push the end out of view.
   new ResizeObserver(() => {
     if (wasAtEnd && shown?.entries?.length) scrollToEnd();
   }).observe(scroller);
@@ -98,29 +98,29 @@ export function createScreen(): Screen {
   };
 }
 
-/** Paints all that surrounds the thread. */
+/** Paints the header, the notice and the sidebar. */
 function paintFrame(state: State): void {
   const { label, notice } = CONNECTION[state.connection];
   const own = state.threads.find(({ id }) => id === state.thread)?.title ?? 'New thread';
-  const title = state.query ? titleOf(state.query, state.sight) : own;
+  const title = state.query ? titleOf(state.query, state.result) : own;
   document.title = `${title} · Threadlane`;
   document.body.dataset.connection = state.connection;
   patch(byId('title', HTMLElement), [title]);
   patch(byId('connection', HTMLElement), [label]);
   patch(byId('notice', HTMLElement), drawText(notice ?? state.failure ?? ''));
-  patch(byId('places', HTMLElement), drawPlaces(state));
+  patch(byId('places', HTMLElement), drawNavigation(state));
   patch(byId('threads', HTMLElement), drawThreadList(state));
 }
 
-/** Which file and which part of it are open. */
-function placeIn(sight: State['sight']): string {
-  return sight && 'page' in sight ? `${'file' in sight && sight.file} ${sight.page}` : '';
+/** Identifies the open file and page. */
+function pageKey(result: State['result']): string {
+  return result && 'page' in result ? `${'file' in result && result.file} ${result.page}` : '';
 }
 
-/** A button often goes once pressed. The focus then passes to its row, so that Tab goes on from there. */
+/** A button often disappears once pressed. The focus then passes to its row, so that Tab goes on from there. */
 function keepingFocus(change: () => void): void {
   const focused = document.activeElement;
-  const around = ['.row', '.candidate', '.entry', '.group', '.pane', '#desk'].map((selector) =>
+  const around = ['.row', '.candidate', '.entry', '.group', '.pane', '#result'].map((selector) =>
     focused?.closest<HTMLElement>(selector),
   );
   change();

@@ -1,9 +1,9 @@
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { type Setup, startBot } from '../support/bot.ts';
-import { byKeyboard, lookAt, openPage } from './support/browser.ts';
+import { byKeyboard, checkLayouts, openPage } from './support/browser.ts';
 
-async function openDesk(setup: Setup, options?: Parameters<typeof openPage>[1]) {
+async function openDashboard(setup: Setup, options?: Parameters<typeof openPage>[1]) {
   const bot = await startBot({ ...setup, config: { web: { port: 0 }, ...setup.config } });
   return { ...bot, page: await openPage(await bot.program.printed(/http:\S+/), options) };
 }
@@ -11,7 +11,7 @@ async function openDesk(setup: Setup, options?: Parameters<typeof openPage>[1]) 
 const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name });
 
 test('by keyboard alone, a fan-out from Slack is followed, compared, read and integrated', async () => {
-  const { page, slack, sees, open, repo } = await openDesk({
+  const { page, slack, sees, open, repo } = await openDashboard({
     workspace: { verify: 'test -f docs/b.txt' },
     config: { limits: { concurrent: 1 } },
   });
@@ -21,13 +21,13 @@ test('by keyboard alone, a fan-out from Slack is followed, compared, read and in
   await byKeyboard(page, link(page, /^Queue 2/));
   await page.getByRole('region', { name: 'Running' }).getByText('Reading the code', { exact: true }).waitFor();
   await page.getByRole('region', { name: 'Queued' }).getByText('next in line').waitFor();
-  await lookAt(page, 'queue');
+  await checkLayouts(page, 'queue');
 
   await byKeyboard(page, link(page, /rename things.*Slack/));
   await link(page, 'Compare side by side').waitFor();
   open('go');
   await page.getByText('verify passed').waitFor();
-  await lookAt(page, 'thread');
+  await checkLayouts(page, 'thread');
 
   await byKeyboard(page, link(page, 'Compare side by side'));
   const [ant, bee] = [page.getByRole('region', { name: /^ant / }), page.getByRole('region', { name: /^bee / })];
@@ -36,18 +36,18 @@ test('by keyboard alone, a fan-out from Slack is followed, compared, read and in
   expect(await ant.locator('dd').allInnerTexts()).toEqual(['failed', time, 'unknown', '1 file +1 −1']);
   expect(await bee.locator('dd').allInnerTexts()).toEqual(['passed', time, 'unknown', '2 files +2 −1']);
   expect((await ant.boundingBox())?.y).toBe((await bee.boundingBox())?.y);
-  await lookAt(page, 'compare');
+  await checkLayouts(page, 'compare');
 
   await byKeyboard(page, bee.getByRole('button', { name: 'Diff' }));
   await page.getByRole('region', { name: 'Changes to app.txt' }).locator('.added', { hasText: 'TWO' }).waitFor();
-  await lookAt(page, 'changes');
+  await checkLayouts(page, 'changes');
   await page.keyboard.press('j');
   await page.getByRole('region', { name: 'Changes to docs/b.txt' }).getByText('from bee').waitFor();
 
   await repo.write('app.txt', 'one\nmine\nthree\nfour\nfive\n');
   await byKeyboard(page, page.getByRole('button', { name: 'Integrate' }));
   await page.getByRole('alert').getByText('changed nothing: it conflicts').waitFor();
-  await lookAt(page, 'refusal');
+  await checkLayouts(page, 'refusal');
   await repo.git('checkout', 'app.txt');
   await byKeyboard(page, page.getByRole('button', { name: 'Integrate' }));
   await page.getByRole('button', { name: 'Undo' }).waitFor();
@@ -56,21 +56,21 @@ test('by keyboard alone, a fan-out from Slack is followed, compared, read and in
 
   await byKeyboard(page, link(page, 'Transcript'));
   await page.getByRole('region', { name: 'Transcript' }).getByText('Reading the code').last().waitFor();
-  await lookAt(page, 'transcript');
+  await checkLayouts(page, 'transcript');
 
   await byKeyboard(page, link(page, 'Spend'));
   await page.getByRole('row', { name: /^bee .*unknown.*100% 1 of 1/ }).waitFor();
   await page.getByRole('row', { name: /^ant .*unknown.* 0% 0 of 1/ }).waitFor();
   expect(await page.getByRole('main').innerText()).not.toContain('$0');
-  await lookAt(page, 'spend');
+  await checkLayouts(page, 'spend');
 });
 
-test('an approval is given, and a fan-out cancelled, from the desk', async () => {
-  const { page, slack, sees } = await openDesk({ harnesses: { owl: {} } });
+test('an approval is given, and a fan-out cancelled, from the dashboard', async () => {
+  const { page, slack, sees } = await openDashboard({ harnesses: { owl: {} } });
   await link(page, 'Queue').click();
   const asking = await slack.mention('owl approve npm publish');
   await page.getByRole('button', { name: 'Allow' }).waitFor();
-  await lookAt(page, 'approval');
+  await checkLayouts(page, 'approval');
   await page.getByRole('button', { name: 'Allow' }).click();
   await sees(asking, 'got allow');
 
@@ -81,14 +81,14 @@ test('an approval is given, and a fan-out cancelled, from the desk', async () =>
   await sees(waiting, '2✗');
 });
 
-test("on a phone, a terminal's thread shows, and a harness's markup stays text on every sheet", async () => {
-  const { page, cli } = await openDesk({}, { viewport: { width: 390, height: 800 }, hasTouch: true });
+test("on a phone, a terminal's thread shows, and a harness's markup stays text on every view", async () => {
+  const { page, cli } = await openDashboard({}, { viewport: { width: 390, height: 800 }, hasTouch: true });
   const markup = `<img src=x onerror=alert(1)> ![i](x.png) [a](javascript:alert(1)) ${'w'.repeat(300)}`;
   await cli('run', `ant,bee say ${markup} ; write <img>.html ${markup}`).printed(/✓ bee/);
   const showsOnlyText = async (name: string, region: string): Promise<void> => {
     await page.locator(region).getByText('<img src=x').first().waitFor();
     expect(await page.locator('body :is(img, script, iframe, a[href^=javascript])').count()).toBe(0);
-    await lookAt(page, `hostile-${name}`);
+    await checkLayouts(page, `hostile-${name}`);
   };
 
   await page.getByRole('button', { name: 'Threads' }).tap();

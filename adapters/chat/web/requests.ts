@@ -1,14 +1,29 @@
+import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { TASK_ID } from '../../../src/model/task.ts';
 import { Thread } from '../../../src/model/thread.ts';
 import type { Query } from '../../../src/ports/queries.ts';
 
+const Id = z.string().regex(/^[\w-]{1,64}$/);
+
+/** For `api/messages`. The page makes both ids, so that sending a message again is a replay. */
+export const MessageBody = z.object({ id: Id, thread: Id, text: z.string().regex(/\S/, 'Expected some text') });
+export type MessageBody = z.infer<typeof MessageBody>;
+
+/** For `api/clicks`: a button in one of the dashboard's own threads. */
+export const ClickBody = z.object({ id: Id, thread: Id, action: z.string().min(1).max(200) });
+export type ClickBody = z.infer<typeof ClickBody>;
+
+/** For `api/presses`: a button anywhere else on the dashboard. */
+export const PressBody = ClickBody.omit({ thread: true });
+export type PressBody = z.infer<typeof PressBody>;
+
 const task = z.string().regex(TASK_ID);
 const index = z.int().min(0);
 const limit = z.int().min(1).max(100_000);
 
-/** A tab watches the list of threads and one more thing. */
+/** A tab watches the list of threads and at most one other query. */
 const Queries: z.ZodType<Query[]> = z
   .array(
     z.discriminatedUnion('kind', [
@@ -22,6 +37,12 @@ const Queries: z.ZodType<Query[]> = z
     ]),
   )
   .max(2);
+
+export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+  const body = schema.safeParse(await c.req.json().catch(() => undefined));
+  if (!body.success) throw new HTTPException(400, { message: z.prettifyError(body.error) });
+  return body.data;
+}
 
 /** Reads the `watch` parameter of the event stream. */
 export function queriesOf(json: string = '[]'): Query[] {

@@ -10,9 +10,9 @@ test("a tab's queries are answered on its one stream, and dropped when it goes",
   const updates = client.updates('', [{ kind: 'threads', limit: 50 }, { kind: 'spend' }]);
   expect((await updates.next()).value).toMatchObject({ kind: 'snapshot' });
   expect([...watched.keys()]).toEqual([{ kind: 'threads', limit: 50 }, { kind: 'spend' }]);
-  const sight = { kind: 'unavailable', why: 'No.' } as const;
-  [...watched.values()][1]?.(sight);
-  expect((await updates.next()).value).toEqual({ kind: 'sight', of: 'spend', sight });
+  const result = { kind: 'unavailable', why: 'No.' } as const;
+  [...watched.values()][1]?.(result);
+  expect((await updates.next()).value).toEqual({ kind: 'sight', of: 'spend', sight: result });
   await updates.return(undefined);
   await expect.poll(() => watched.size).toBe(0);
 });
@@ -46,7 +46,7 @@ test("a press needs the token and the page's own origin, and returns its refusal
   expect(presses).toEqual([PRESS.action]);
 });
 
-test("only the page's recent threads are read, with the one on show, and a lost list is made again", async () => {
+test("only the dashboard's recent threads are read, with the one on show, and a lost list is made again", async () => {
   const { store } = await startWeb();
   const channel = openChannel(store.collections, console);
   for (let at = 0; at < RECENT_THREADS + 2; at += 1) {

@@ -1,11 +1,11 @@
 import type { Boards, Card, Query, QueryResult, Queue } from '../../../../src/ports/queries.ts';
 import { drawComparison } from './compare.ts';
-import { drawDiff, drawOrigin, drawTranscript } from './inspect.ts';
+import { drawCard, drawDiff, drawTranscript } from './inspect.ts';
 import { platformName } from './routes.ts';
 import { drawSpending } from './spend.ts';
 import { drawTime } from './threads.ts';
-import { h, remembered, type Tree } from './tree.ts';
-import { drawRow, drawText, drawView } from './view.ts';
+import { h, memoized, type Tree } from './tree.ts';
+import { drawText, drawView } from './view.ts';
 
 const TITLES: Record<Query['kind'], string> = {
   threads: 'Threads',
@@ -17,27 +17,27 @@ const TITLES: Record<Query['kind'], string> = {
   transcript: 'Transcript',
 };
 
-export function titleOf(query: Query, sight: QueryResult | undefined): string {
-  return (sight?.kind === 'thread' && sight.title) || TITLES[query.kind];
+export function titleOf(query: Query, result: QueryResult | undefined): string {
+  return (result?.kind === 'thread' && result.title) || TITLES[query.kind];
 }
 
-/** All that the page shows apart from its own threads. */
-export const drawSight = remembered((sight: QueryResult): Tree => {
-  switch (sight.kind) {
+/** Draws the result of a query: everything that the dashboard shows apart from its own threads. */
+export const drawResult = memoized((result: QueryResult): Tree => {
+  switch (result.kind) {
     case 'thread':
-      return drawBoards(sight);
+      return drawBoards(result);
     case 'queue':
-      return drawQueue(sight);
+      return drawQueue(result);
     case 'spend':
-      return drawSpending(sight);
+      return drawSpending(result);
     case 'compare':
-      return drawComparison(sight);
+      return drawComparison(result);
     case 'diff':
-      return drawDiff(sight);
+      return drawDiff(result);
     case 'transcript':
-      return drawTranscript(sight);
+      return drawTranscript(result);
     case 'unavailable':
-      return h('div', { class: 'sheet' }, h('p', { class: 'empty' }, drawText(sight.why)));
+      return h('div', { class: 'sheet' }, h('p', { class: 'empty' }, drawText(result.why)));
     case 'threads':
       return h('div', {});
   }
@@ -73,14 +73,6 @@ function drawQueue({ slots, running, queued, pending, more }: Queue): Tree {
 }
 
 function drawSection(name: string, about: string, cards: Card[], none: string): Tree {
-  const drawCard = (card: Card): Tree =>
-    h(
-      'div',
-      { key: card.row.id, class: 'board' },
-      drawOrigin(card),
-      drawRow(card.row),
-      card.asks.map((ask) => h('div', {}, drawView(ask))),
-    );
   return h(
     'section',
     { key: name, class: 'group', 'aria-label': name, tabindex: '-1' },

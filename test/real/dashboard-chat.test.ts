@@ -30,7 +30,7 @@ test('the demo in a browser: fan out, read a diff, integrate', async () => {
     .getByText('passed', { exact: true })
     .waitFor();
   await page.setViewportSize({ width: 1360, height: 730 });
-  await screenshot(page, 'desk');
+  await screenshot(page, 'dashboard');
   await page.goBack();
 
   await page.getByRole('textbox', { name: 'Message' }).fill('diff scripted-careful');
