@@ -1,13 +1,15 @@
 import { join } from 'node:path';
 import { BranchPublisher } from '../artifacts/publish/branch-publisher.ts';
 import { Maintenance } from '../delegation/maintenance.ts';
-import { Deliveries } from '../lanes/deliver/deliveries.ts';
+import { checkGit } from '../git/repository.ts';
+import { collectGarbage } from '../lanes/gc/collect.ts';
+import { importLaneFiles } from '../lanes/import-records.ts';
 import { Lanes } from '../lanes/lanes.ts';
 import { Pool } from '../lanes/pool/pool.ts';
-import { Table } from '../lanes/pool/table.ts';
+import { LaneRecords } from '../lanes/records.ts';
 import { Workspaces } from '../lanes/workspaces.ts';
 import type { Log } from '../ports/log.ts';
-import { cleanEnvironment, type HostEnvironment } from '../process/environment.ts';
+import { gitEnvironment, type HostEnvironment } from '../process/environment.ts';
 import type { NewTree } from '../process/tree.ts';
 import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -32,20 +34,30 @@ interface OpenLanes {
 
 /** Wires everything that works on git repositories. */
 export async function openLanes({ settings, store, ledger, hostEnv, newTree, log }: Options): Promise<OpenLanes> {
-  const config = settings();
-  const { secrets, dataDir } = config;
-  const env = cleanEnvironment(hostEnv, { secrets, inherit: ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_NOSYSTEM', 'GIT_SSH*'] });
-  const git = { root: join(dataDir, 'lanes'), installation: store.installation, env };
-  const lanes = new Lanes(git);
-  await lanes.checkGit();
-  const pool = new Pool({ config, lanes, ledger }, await Table.open(join(dataDir, 'lanes', 'pool.json'), log));
-  const workspaces = await Workspaces.open(config, lanes, pool);
-  const publisher = new BranchPublisher({ config, ledger, deliveries: new Deliveries(git), newTree });
+  const root = join(settings().dataDir, 'lanes');
+  const gitEnv = () => gitEnvironment(hostEnv, settings().secrets);
+  await checkGit(gitEnv());
+  await importLaneFiles(root, store.collections, log);
+  const records = new LaneRecords(store.collections);
+  await records.load();
+
+  const lanes = new Lanes({ root, installation: store.installation, gitEnv, records });
+  const pool = new Pool({ settings, lanes, records, ledger });
+  const workspaces = new Workspaces(settings, lanes);
+  await workspaces.resolveAll();
+  const maintenance = new Maintenance({
+    settings,
+    ledger,
+    pool,
+    workspaces,
+    collectGarbage: (options) => collectGarbage({ settings, ledger, lanes, pool, workspaces }, options),
+    log,
+  });
   return {
     lanes,
     pool,
     workspaces,
-    publisher,
-    maintenance: new Maintenance({ config, ledger, lanes, workspaces, log }),
+    maintenance,
+    publisher: new BranchPublisher({ settings, ledger, gitEnv, newTree }),
   };
 }

@@ -7,6 +7,9 @@ import { createScriptedHarnesses } from '../../adapters/harness/scripted/index.t
 import type { Connection, Welcome } from '../app/adapters.ts';
 import { createLog } from '../app/log.ts';
 import { serve } from '../app/serve.ts';
+import { Git } from '../git/git.ts';
+import { checkGit } from '../git/repository.ts';
+import { withoutSecrets } from '../process/environment.ts';
 import { type Config, type HarnessSettings, loadConfig, parseConfig } from '../settings/config.ts';
 import { defaultDataDir, PACKAGE_ROOT } from '../settings/files.ts';
 import type { ConfigOption } from './config.ts';
@@ -64,21 +67,14 @@ export async function demo({ config: file, port, open }: DemoOptions): Promise<n
   });
 }
 
-/** It is built aside and then moved, so that an interrupted start leaves no half of it. */
+/** Builds the sample repository in a temporary folder, so that an interrupted start leaves no half-made sample. */
 async function createSample(folder: string, sample: string): Promise<void> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(join(folder, 'draft-'));
   await cp(join(MATERIAL, 'sample'), draft, { recursive: true });
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
-  const identity = ['-c', 'user.name=Threadlane', '-c', 'user.email=threadlane@localhost'];
-  for (const args of [
-    ['init', '--initial-branch=main'],
-    ['add', '--all'],
-    [...identity, 'commit', '--message=Start'],
-  ]) {
-    const { failed, stderr } = await execa('git', args, { cwd: draft, env, extendEnv: false, reject: false });
-    if (failed) throw new Error(`The demo needs git, which ${stderr ? `said: ${stderr}` : 'is not on PATH.'}`);
-  }
+  const env = withoutSecrets({ PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' }, []);
+  await checkGit(env);
+  await Git.from(draft, env).porcelain((git) => git.init(['--initial-branch=main']).add(['--all']).commit('Start'));
   await writeFile(join(draft, 'NOTES.md'), 'Uncommitted work of your own. Threadlane leaves it as it is.\n');
   await rename(draft, sample);
 }

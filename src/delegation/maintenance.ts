@@ -1,98 +1,106 @@
 import pLimit from 'p-limit';
-import { collectGarbage, type GarbageParts } from '../lanes/gc/collect.ts';
+import type { GarbageOptions } from '../lanes/gc/collect.ts';
+import type { Pool } from '../lanes/pool/pool.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
 import { isLive, type Task } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
+import type { Log } from '../ports/log.ts';
+import type { Settings } from '../settings/config.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
-import { after, pause, withDeadline } from '../util/timers.ts';
+import { after, withDeadline } from '../util/timers.ts';
 
-/** Long enough not to slow the start of a harness, or the board that shows its result. */
-const SETTLE_MS = 1000;
-const FIRST_COLLECTION_MS = 60_000;
-const COLLECTION_GAP_MS = 3_600_000;
-/** Unasked, a lane is kept over a weekend and a short holiday. */
+interface Deps {
+  settings: Settings;
+  ledger: Ledger;
+  pool: Pool;
+  workspaces: Workspaces;
+  collectGarbage(options: GarbageOptions): Promise<GarbageReport>;
+  log: Log;
+}
+
+/** Resizing the pool waits this long, so that it slows neither a harness's start nor the board with its result. */
+const RESIZE_DELAY_MS = 1000;
+const FIRST_GC_MS = 60_000;
+const GC_INTERVAL_MS = 3_600_000;
+/** Automatic clean-up removes a lane after 7 idle days, so that lanes outlast a weekend or a short holiday. */
 const UNUSED_MS = 7 * 86_400_000;
 
-/** The work that nobody waits for: spares, surplus lanes and garbage. One job at a time, each woken by a task. */
+/** Adds spare lanes, removes surplus ones and collects garbage, one job at a time. An idle bot schedules no jobs. */
 export class Maintenance {
-  readonly #parts: GarbageParts;
+  readonly #deps: Deps;
   readonly #oneAtATime = pLimit(1);
   readonly #stopping = new AbortController();
-  /** By workspace, the latest task that was given a lane since the last round. */
+  /** By workspace, the latest task that was given a lane since the pool was last resized. */
   readonly #recent = new Map<string, Task>();
-  readonly #seen = new Set<string>();
-  #round: NodeJS.Timeout | undefined;
-  #collection: NodeJS.Timeout | undefined;
+  readonly #tasksInLanes = new Set<string>();
+  #resizeTimer: NodeJS.Timeout | undefined;
+  #gcTimer: NodeJS.Timeout | undefined;
 
-  constructor(parts: GarbageParts) {
-    this.#parts = parts;
+  constructor(deps: Deps) {
+    this.#deps = deps;
   }
 
   start(): void {
-    this.#parts.ledger.subscribe((turn) => this.#notice(turn));
-    this.#collectIn(FIRST_COLLECTION_MS);
+    this.#deps.ledger.subscribe((turn) => this.#onChange(turn));
+    this.#scheduleGc(FIRST_GC_MS);
   }
 
   async stop(): Promise<void> {
     this.#stopping.abort(new Error('the bot is stopping'));
-    clearTimeout(this.#round);
-    clearTimeout(this.#collection);
+    clearTimeout(this.#resizeTimer);
+    clearTimeout(this.#gcTimer);
     await this.#oneAtATime(() => {});
   }
 
   collectGarbage({ dryRun }: { dryRun: boolean }): Promise<GarbageReport> {
-    return this.#oneAtATime(() => collectGarbage(this.#parts, { dryRun, signal: this.#stopping.signal }));
+    return this.#oneAtATime(() => this.#deps.collectGarbage({ dryRun, signal: this.#stopping.signal }));
   }
 
-  #notice({ tasks }: Turn): void {
+  #onChange({ tasks }: Turn): void {
     for (const task of tasks) {
-      const entered = isLive(task) && task.origin !== undefined && !this.#seen.has(task.id);
-      const left = !isLive(task) && this.#seen.delete(task.id);
-      if (entered) this.#seen.add(task.id);
+      const entered = isLive(task) && task.origin !== undefined && !this.#tasksInLanes.has(task.id);
+      const left = !isLive(task) && this.#tasksInLanes.delete(task.id);
+      if (entered) this.#tasksInLanes.add(task.id);
       if (entered) this.#recent.set(task.workspace.name, task);
-      if (entered || left) this.#round ??= after(SETTLE_MS, () => this.#later(() => this.#tend())).unref();
+      if (entered || left) this.#resizeTimer ??= this.#schedule(RESIZE_DELAY_MS, (signal) => this.#resizePool(signal));
     }
-    this.#collectIn(COLLECTION_GAP_MS);
+    this.#scheduleGc(GC_INTERVAL_MS);
   }
 
-  #collectIn(ms: number): void {
-    const collect = async (signal: AbortSignal): Promise<void> => {
-      this.#collection = undefined;
-      const { bytes, errors } = await collectGarbage(this.#parts, { dryRun: false, unusedMs: UNUSED_MS, signal });
-      this.#parts.log[errors.length > 0 ? 'warn' : 'debug']({ bytes, errors }, 'collected garbage');
-    };
-    this.#collection ??= after(ms, () => this.#later(collect)).unref();
+  #scheduleGc(ms: number): void {
+    this.#gcTimer ??= this.#schedule(ms, async (signal) => {
+      this.#gcTimer = undefined;
+      const { bytes, errors } = await this.#deps.collectGarbage({ dryRun: false, unusedMs: UNUSED_MS, signal });
+      this.#deps.log[errors.length > 0 ? 'warn' : 'debug']({ bytes, errors }, 'collected garbage');
+    });
   }
 
-  #later(job: (signal: AbortSignal) => Promise<void>): void {
+  #schedule(ms: number, job: (signal: AbortSignal) => Promise<void>): NodeJS.Timeout {
     const { signal } = this.#stopping;
-    void this.#oneAtATime(() => (signal.aborted ? undefined : job(signal))).catch((error) => this.#complain(error));
+    const run = () => this.#oneAtATime(() => (signal.aborted ? undefined : job(signal)));
+    return after(ms, () => void run().catch((error) => this.#warn(error))).unref();
   }
 
-  async #tend(): Promise<void> {
-    const { config, workspaces } = this.#parts;
+  async #resizePool(outer: AbortSignal): Promise<void> {
+    const { settings, pool, workspaces } = this.#deps;
     const tasks = [...this.#recent.values()];
     this.#recent.clear();
-    this.#round = undefined;
-    const deadline = { ms: config.limits.setupTimeout, late: new Error('too slow'), outer: this.#stopping.signal };
+    this.#resizeTimer = undefined;
+    const deadline = { ms: settings().limits.setupTimeout, late: new Error('too slow'), outer };
     const attempt = (job: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> =>
-      withDeadline(deadline, job).catch((error) => this.#complain(error));
-    for (const task of tasks) await attempt((signal) => this.#makeSpare(task, signal));
-    for (const lane of await workspaces.pool.surplus()) await attempt((signal) => workspaces.pool.remove(lane, signal));
+      withDeadline(deadline, job).catch((error) => this.#warn(error));
+    for (const { workspace, origin } of tasks) {
+      await attempt(async (signal) => {
+        const repo = await workspaces.repository(workspace);
+        if (origin) await pool.addSpare(workspace.name, repo, origin.checkpoint.commit, signal);
+      });
+    }
+    for (const lane of await pool.surplus()) await attempt((signal) => pool.remove(lane, signal));
   }
 
-  async #makeSpare({ workspace, origin }: Task, signal: AbortSignal): Promise<void> {
-    const { lanes, workspaces } = this.#parts;
-    const repo = await workspaces.repository(workspace);
-    const slot = await workspaces.pool.reserveSpare(workspace.name, repo);
-    if (!slot || !origin) return;
-    const isStillSpare = async (): Promise<boolean> => (await workspaces.pool.all()).some((lane) => lane.slot === slot);
-    await lanes.makeSpare(repo, slot.top, origin.checkpoint.commit, signal);
-    await pause(SETTLE_MS, signal);
-    if (await isStillSpare()) await lanes.refresh(repo, slot.top, signal);
-  }
-
-  #complain(error: unknown): void {
-    if (!this.#stopping.signal.aborted) this.#parts.log.warn({ error: messageOf(error) }, 'could not tend the lanes');
+  #warn(error: unknown): void {
+    if (!this.#stopping.signal.aborted) this.#deps.log.warn({ error: messageOf(error) }, 'lane maintenance failed');
   }
 }

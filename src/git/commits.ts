@@ -12,32 +12,26 @@ export function commitTree(git: Git, tree: string, parent: string | undefined, m
   return git.line(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), '-m', message, tree]);
 }
 
-export async function setRef(git: Git, ref: string, commit: string): Promise<void> {
-  await git.run(['update-ref', ref, commit]);
-}
-
+/** Points all of the refs at `commit`, or none of them. */
 export async function setRefs(git: Git, refs: readonly string[], commit: string): Promise<void> {
-  await git.run(
-    ['update-ref', '-z', '--stdin'],
-    refs.flatMap((ref) => [`update ${ref}`, commit, '']),
-  );
+  const commands = refs.flatMap((ref) => [`update ${ref}`, commit, '']);
+  await git.run(['update-ref', '-z', '--stdin'], commands);
 }
 
 export async function deleteRefs(git: Git, refs: readonly string[]): Promise<void> {
-  await git.run(
-    ['update-ref', '-z', '--stdin'],
-    refs.flatMap((ref) => [`delete ${ref}`, '']),
-  );
+  const commands = refs.flatMap((ref) => [`delete ${ref}`, '']);
+  await git.run(['update-ref', '-z', '--stdin'], commands);
 }
 
 export function mergeBase(git: Git, a: string, b: string): Promise<string | undefined> {
   return git.lineIfAny(['merge-base', '--end-of-options', a, b]);
 }
 
-export async function defaultBranch(git: Git): Promise<string | undefined> {
-  const declared = await git.lineIfAny(['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']);
-  for (const ref of [declared, 'origin/main', 'origin/master', 'main', 'master']) {
-    if (ref && (await commitOf(git, ref))) return ref;
-  }
-  return undefined;
+/** Commits under the user's identity, and signs if they sign. `commit-tree` by itself ignores `commit.gpgsign`. */
+export async function commitAsUser(git: Git, tree: string, parent: string | undefined, message: string) {
+  const signs = (await git.line(['config', '--type=bool', '--default=false', 'commit.gpgsign'])) === 'true';
+  const args = ['commit-tree', ...(signs ? ['-S'] : []), ...(parent ? ['-p', parent] : []), tree];
+  const { code, stdout, stderr } = await git.attempt(['-c', 'user.useConfigOnly=true', ...args], Buffer.from(message));
+  if (code !== 0) throw new Error(stderr);
+  return stdout.trim();
 }

@@ -7,7 +7,7 @@ export interface TreeEntry {
   oid: string;
 }
 
-/** A path that differs between two trees. It is absent from the side that has no entry. */
+/** A path that differs between two trees. `from` is absent if it was added, and `to` if it was removed. */
 export interface Difference {
   path: GitPath;
   from?: TreeEntry;
@@ -20,12 +20,12 @@ export const executableMode = '100755';
 const rawFormat = ['-z', '--no-renames', '--ignore-submodules=none'];
 
 export async function patch(git: Git, from: string | undefined, to: string): Promise<string> {
-  return readable(await diffForPeople(git, ['--patch'], from, to));
+  return readable(await diffWithRenames(git, ['--patch'], from, to));
 }
 
 /** A renamed file counts once, under its new name. */
 export async function changes(git: Git, from: string | undefined, to: string): Promise<FileChange[]> {
-  const output = await diffForPeople(git, ['--numstat', '-z'], from, to);
+  const output = await diffWithRenames(git, ['--numstat', '-z'], from, to);
   return [...output.matchAll(/(\d+|-)\t(\d+|-)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)].map(([, added, removed, path = '']) => ({
     path: readable(path),
     added: Number(added) || 0,
@@ -41,6 +41,19 @@ export async function compareWithIndex(git: Git, from: string): Promise<Differen
   return parseRaw(await git.run(['diff-index', '--cached', ...rawFormat, from, '--']));
 }
 
+/** The files whose content a change may have carried into new ones: those it copied, and those it removed while adding. */
+export async function sourcesOf(git: Git, from: string, to: string): Promise<string[]> {
+  const options = ['-r', '-z', '--name-status', '-C30%', '--find-copies-harder', '-l0'];
+  // A copy or a rename has a score after its status, and a second path.
+  const entries = [
+    ...(await git.run(['diff-tree', ...options, from, to])).matchAll(/[CR]\d+\0([^\0]+)\0[^\0]+\0|(\w)\0([^\0]+)\0/g),
+  ];
+  const adds = entries.some(([, , status]) => status !== 'D');
+  return entries
+    .flatMap(([, source, status, path]) => source ?? (adds && status === 'D' && path ? path : []))
+    .map(readable);
+}
+
 /** One side's entries, as `update-index --index-info` reads them. */
 export function indexInfo(differences: readonly Difference[], side: 'from' | 'to'): string[] {
   return differences.flatMap(({ path, [side]: entry }) => (entry ? [`${entry.mode} ${entry.oid}\t${path}`] : []));
@@ -50,7 +63,7 @@ export function isGitlink({ from, to }: Difference): boolean {
   return from?.mode === gitlinkMode || to?.mode === gitlinkMode;
 }
 
-async function diffForPeople(git: Git, format: string[], from: string | undefined, to: string): Promise<string> {
+async function diffWithRenames(git: Git, format: string[], from: string | undefined, to: string): Promise<string> {
   // The id of the empty tree depends on the repository's hash function.
   const start = from ?? (await git.line(['hash-object', '-t', 'tree', '--stdin']));
   const options = ['-r', '--find-renames', '--ignore-submodules=none', ...format];

@@ -1,11 +1,27 @@
+import type { ChildProcess } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { messageOf } from '../util/strings.ts';
+import { execa } from 'execa';
+import type { SimpleGit } from 'simple-git';
 import { readable } from './paths.ts';
-import { type Exit, spawnGit } from './spawn.ts';
+import { openSimpleGit } from './simple-git.ts';
 
 export type Environment = Readonly<Record<string, string>>;
 
-const settings = [
+interface Exit {
+  code: number;
+  /** One character per byte, like a `GitPath`. */
+  stdout: string;
+  stderr: string;
+}
+
+/** Standard input: exact bytes, or records that are each ended with a NUL and have one character per byte. */
+type Input = Buffer | readonly string[];
+
+const MAX_OUTPUT_BYTES = 500_000_000;
+const KILL_AFTER_MS = 5000;
+
+const BOT_CONFIG = [
   // Our bookkeeping must not run the user's hooks, start daemons or leave files in their git directory.
   `core.hooksPath=${devNull}`,
   'core.fsmonitor=false',
@@ -20,9 +36,9 @@ const settings = [
   'core.fsync=loose-object,reference',
   'core.fsyncMethod=batch',
   'core.quotePath=false',
-].flatMap((setting) => ['-c', setting]);
+];
 
-const fixedEnvironment = {
+const BOT_ENVIRONMENT = {
   GIT_OPTIONAL_LOCKS: '0',
   GIT_TERMINAL_PROMPT: '0',
   LC_ALL: 'C',
@@ -32,51 +48,86 @@ const fixedEnvironment = {
   GIT_COMMITTER_EMAIL: 'threadlane@localhost',
 };
 
-/** Set when the bot is started from a git hook or alias, where they describe some other repository. */
-const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+/** These variables are set when the bot is started from a git hook or alias, and describe some other repository. */
+const REDIRECTIONS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
-/** Runs git in one place. Immutable: `in` and `withIndex` give a new one. */
+/**
+ * Runs git in one folder: plumbing through execa, and porcelain through simple-git. Each git leads its own process
+ * group, so that Ctrl-C does not cut it short and an abort stops its filters and helpers too.
+ */
 export class Git {
   readonly top: string;
+  readonly signal: AbortSignal | undefined;
   readonly #env: Environment;
-  readonly #signal: AbortSignal | undefined;
+  readonly #config: string[];
 
-  private constructor(top: string, env: Environment, signal: AbortSignal | undefined) {
+  private constructor(top: string, env: Environment, config: string[], signal: AbortSignal | undefined) {
     this.top = top;
+    this.signal = signal;
     this.#env = env;
-    this.#signal = signal;
+    this.#config = config;
   }
 
-  /** Leaves git to find the repository around `directory`. */
+  /** For the bot's own bookkeeping, with no hooks. Git finds the repository around `directory`. */
   static from(directory: string, env: Environment, signal?: AbortSignal): Git {
-    const inherited = Object.entries(env).filter(([name]) => !redirections.test(name));
-    return new Git(directory, { ...Object.fromEntries(inherited), ...fixedEnvironment }, signal);
+    const inherited = Object.entries(env).filter(([name]) => !REDIRECTIONS.test(name));
+    return new Git(directory, { ...Object.fromEntries(inherited), ...BOT_ENVIRONMENT }, BOT_CONFIG, signal);
   }
 
-  /** Names both places outright, so that a damaged lane cannot lead git to a repository further up. */
+  /** For a commit or a push in the user's name, with their identity, config and hooks. */
+  static asUser(directory: string, env: Environment, signal: AbortSignal): Git {
+    return new Git(directory, { ...env, GIT_TERMINAL_PROMPT: '0' }, [], signal);
+  }
+
+  /** Names the working tree and the git directory, so that a damaged lane cannot lead git to a repository further up. */
   in({ top, gitDir }: { top: string; gitDir: string }): Git {
-    return new Git(top, { ...this.#env, GIT_WORK_TREE: top, GIT_DIR: gitDir }, this.#signal);
+    return new Git(top, { ...this.#env, GIT_WORK_TREE: top, GIT_DIR: gitDir }, this.#config, this.signal);
   }
 
   withIndex(file: string): Git {
-    return new Git(this.top, { ...this.#env, GIT_INDEX_FILE: file }, this.#signal);
+    return new Git(this.top, { ...this.#env, GIT_INDEX_FILE: file }, this.#config, this.signal);
   }
 
-  /** For commands whose exit code is an answer. `records` go to standard input, each ended by a NUL. */
-  async attempt(args: readonly string[], records: readonly string[] = []): Promise<Exit> {
-    this.throwIfAborted();
-    const input = records.map((record) => `${record}\0`).join('');
+  /** simple-git waits 50 ms after a command that prints nothing, so keep this off the start of an ordinary task. */
+  async porcelain<T>(use: (git: SimpleGit) => Promise<T>): Promise<T> {
+    this.signal?.throwIfAborted();
+    const git = openSimpleGit(this.top, this.#env, this.#config, (child) => this.#stopOnAbort(child));
     try {
-      return await spawnGit([...settings, ...args], { cwd: this.top, env: this.#env, input, signal: this.#signal });
-    } catch (cause) {
-      throw new Error(`git ${args[0]} could not run in ${this.top}: ${messageOf(cause)}`, { cause });
+      return await use(git);
     } finally {
-      this.throwIfAborted();
+      this.signal?.throwIfAborted();
     }
   }
 
-  async run(args: readonly string[], records?: readonly string[]): Promise<string> {
-    const exit = await this.attempt(args, records);
+  /** For commands whose exit code is an answer. Rejects only if git gave no exit code of its own. */
+  async attempt(args: readonly string[], input: Input = []): Promise<Exit> {
+    this.signal?.throwIfAborted();
+    const bytes = Buffer.isBuffer(input) ? input : Buffer.from(input.map((record) => `${record}\0`).join(''), 'latin1');
+    const child = execa('git', [...this.#config.flatMap((setting) => ['-c', setting]), ...args], {
+      cwd: this.top,
+      env: this.#env,
+      extendEnv: false,
+      detached: true,
+      stdin: bytes.length > 0 ? bytes : 'ignore',
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      reject: false,
+    });
+    this.#stopOnAbort(child);
+    const { exitCode, signal, isMaxBuffer, originalMessage, stdout, stderr } = await child;
+    this.signal?.throwIfAborted();
+    if (exitCode !== undefined && !isMaxBuffer) {
+      return { code: exitCode, stdout: Buffer.from(stdout).toString('latin1'), stderr: Buffer.from(stderr).toString() };
+    }
+    // Node reports a missing folder as a missing program.
+    const notStarted = existsSync(this.top) ? originalMessage : 'the folder does not exist';
+    const reason = isMaxBuffer ? 'too much output' : signal ? `it was ended by ${signal}` : notStarted;
+    throw new Error(`git ${args[0]} could not run in ${this.top}: ${reason}`);
+  }
+
+  async run(args: readonly string[], input?: Input): Promise<string> {
+    const exit = await this.attempt(args, input);
     if (exit.code !== 0) throw this.failure(args, exit);
     return exit.stdout;
   }
@@ -97,12 +148,20 @@ export class Git {
     return recordsOf(await this.run(args));
   }
 
-  throwIfAborted(): void {
-    this.#signal?.throwIfAborted();
+  failure(args: readonly string[], { stderr, code }: Exit): Error {
+    return new Error(`git ${args[0]} failed in ${this.top}: ${errorLine(stderr) || `exit code ${code}`}`);
   }
 
-  failure(args: readonly string[], exit: Exit): Error {
-    return new Error(`git ${args[0]} failed in ${this.top}: ${complaintOf(exit)}`);
+  #stopOnAbort(child: Child): void {
+    const stop = (): void => {
+      killGroup(child, 'SIGTERM');
+      setTimeout(() => killGroup(child, 'SIGKILL'), KILL_AFTER_MS).unref();
+      // A filter that hangs would keep git's pipes open, and the wait for git would never end.
+      for (const pipe of [child.stdout, child.stderr]) pipe?.destroy();
+    };
+    if (this.signal?.aborted) stop();
+    this.signal?.addEventListener('abort', stop);
+    child.once('close', () => this.signal?.removeEventListener('abort', stop));
   }
 }
 
@@ -111,10 +170,21 @@ export function recordsOf(output: string): string[] {
 }
 
 /** The line of git's error output that says what went wrong. */
-export function complaintOf({ stderr, code }: Exit): string {
-  return /^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? (stderr.trim().split('\n')[0] || `exit code ${code}`);
+export function errorLine(stderr: string): string {
+  return /^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? stderr.trim().replace(/\n.*/s, '');
 }
 
 function lineOf(output: string): string {
   return readable(output).replace(/\n$/, '');
+}
+
+type Child = Omit<ChildProcess, 'kill' | 'send' | 'stdio'>;
+
+function killGroup({ pid, exitCode, signalCode }: Child, signal: NodeJS.Signals): void {
+  try {
+    // Until git has been reaped, no other process can have its id.
+    if (pid && exitCode === null && signalCode === null) process.kill(-pid, signal);
+  } catch {
+    // The group has just exited.
+  }
 }

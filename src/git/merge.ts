@@ -1,10 +1,15 @@
 import { commitTree, treeOf } from './commits.ts';
 import { type Git, recordsOf } from './git.ts';
-import type { GitPath } from './paths.ts';
-import { readable } from './paths.ts';
+import { type GitPath, readable } from './paths.ts';
+
+/** An artifact's change, from the commit `base` to the commit `artifact`. */
+export interface Change {
+  base: string;
+  artifact: string;
+}
 
 /** `ours` is the checkout's tree as a commit. After a conflict, `tree` has the markers in it. */
-export type Merge = { ours: string; tree: string } | { conflicts: GitPath[]; tree: string };
+type Merge = { ours: string; tree: string } | { conflicts: GitPath[]; tree: string };
 
 /**
  * A three-way merge in memory. Each side becomes a commit whose only parent is `base`, so that git takes that as the
@@ -29,7 +34,7 @@ export async function merge(git: Git, base: string, oursTree: string, theirsComm
 /** The tree of `onto` with the change made to it, and nothing else that the change's base holds. */
 export async function transplant(
   git: Git,
-  { base, artifact }: { base: string; artifact: string },
+  { base, artifact }: Change,
   onto: string | undefined,
 ): Promise<{ tree: string; isNew: boolean; conflicts: string[] }> {
   const ours = onto ? await treeOf(git, onto) : await git.line(['mktree']);

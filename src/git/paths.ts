@@ -7,7 +7,7 @@ import { lstat } from 'node:fs/promises';
  */
 export type GitPath = string;
 
-/** For people. Bytes that are not UTF-8 do not survive this. */
+/** Decodes git's bytes for display. Bytes that are not UTF-8 do not survive this. */
 export function readable(bytes: string): string {
   return Buffer.from(bytes, 'latin1').toString('utf8');
 }

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { complaintOf, type Environment, Git } from './git.ts';
+import { type Environment, errorLine, Git } from './git.ts';
 import { exists, filterAsync, ifPresent, readable } from './paths.ts';
 
 /** Where a workspace sits in its git repository. All but `prefix` are absolute. */
@@ -24,43 +24,41 @@ const operationMarkers = [
   'sequencer',
 ];
 
-const places = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-prefix'];
+const pathOptions = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-prefix'];
 
-/** 2.38 brought `merge-tree --write-tree`, which merges without touching a file. */
+/** Resolves with git's version. 2.38 brought `merge-tree --write-tree`, which merges without touching a file. */
 export async function checkGit(env: Environment): Promise<string> {
   const needed = 'Threadlane needs git 2.38 or newer';
-  const banner = await Git.from('/', env)
-    .line(['version'])
-    .catch((cause: unknown) => {
-      throw new Error(`${needed}, and found none on PATH that runs`, { cause });
-    });
-  const [version = banner, major = 0, minor = 0] = /(\d+)\.(\d+)(?:\.\d+)?/.exec(banner) ?? [];
-  if (Number(major) * 1000 + Number(minor) < 2038) throw new Error(`${needed}, and found ${version}`);
-  return version;
+  const found = await Git.from('/', env)
+    .porcelain((git) => git.version())
+    .catch(() => undefined);
+  if (!found?.installed) throw new Error(`${needed}, and found none on PATH that runs`);
+  if (found.major * 1000 + found.minor < 2038) throw new Error(`${needed}, and found ${found}`);
+  return String(found);
 }
 
 /**
- * Tasks run directly in a folder that is no repository. So a repository that merely cannot be opened must be an
- * error, or agents would be let loose in the user's checkout.
+ * Resolves with `undefined` for a folder that is in no repository, where tasks edit the files directly. A repository that
+ * cannot be opened must therefore be an error, or agents would edit the user's checkout.
  */
 export async function locate(path: string, env: Environment): Promise<Repository | undefined> {
   if (!(await ifPresent(stat(path)))?.isDirectory()) throw new Error(`${path} is not a folder`);
   const git = Git.from(path, env);
   const unusable = (reason: string): Error => new Error(`Cannot use the git repository at ${path}: ${reason}`);
 
-  const probe = await git.attempt(['rev-parse', '--is-inside-work-tree', '--path-format=absolute', ...places]);
+  const probe = await git.attempt(['rev-parse', '--is-inside-work-tree', '--path-format=absolute', ...pathOptions]);
   if (probe.stderr.includes('not a git repository (or any')) {
     if (await isUnderGitDirectory(resolve(path))) throw unusable('its .git folder is damaged or unreadable');
     return undefined;
   }
   const [inWorkTree, ...answers] = readable(probe.stdout).split('\n').slice(0, -1);
   if (inWorkTree === 'false') throw unusable('it is bare, or this is not its working tree');
-  if (probe.code !== 0) throw unusable(complaintOf(probe));
+  if (probe.code !== 0) throw unusable(errorLine(probe.stderr));
 
-  // If a path holds a newline, it takes one question per call.
+  // A path with a newline in it makes the lines ambiguous, and then each is asked for by itself.
   const ask = (option: string): Promise<string> => git.line(['rev-parse', '--path-format=absolute', option]);
   const [top = '', gitDir = '', commonDir = '', prefix = ''] =
-    answers.length === places.length ? answers : await Promise.all(places.map(ask));
+    answers.length === pathOptions.length ? answers : await Promise.all(pathOptions.map(ask));
   if (prefix && (await git.lineIfAny(['check-ignore', '.'])) !== undefined) {
     throw unusable(`${top} ignores this folder, so a lane would hold none of its files`);
   }

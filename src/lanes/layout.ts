@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { exists } from '../git/paths.ts';
+import type { Git } from '../git/git.ts';
+import { exists, ifPresent } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
 
 type RefKind = 'checkpoint' | 'artifact' | 'integration' | 'lane' | 'setup' | 'leftover' | 'rescued';
-type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch' | 'inventories' | 'large';
+type Area = 'worktrees' | 'journals' | 'rescued' | 'scratch' | 'large';
 
 /** The names of all that one installation keeps: folders under its root, and private refs in each repository. */
 export class Layout {
@@ -17,13 +18,13 @@ export class Layout {
     this.#installation = installation;
   }
 
-  /** What all of its refs start with. */
-  get refs(): string {
+  /** The prefix of all of this installation's refs. */
+  get refPrefix(): string {
     return `refs/threadlane/${safeName(this.#installation)}/`;
   }
 
   ref(kind: RefKind, id: string): string {
-    return `${this.refs}${kind}/${safeName(id)}`;
+    return `${this.refPrefix}${kind}/${safeName(id)}`;
   }
 
   /** The same repository and key always give the same folder. */
@@ -33,11 +34,11 @@ export class Layout {
   }
 
   /** Where a repository's LFS content is kept, in a folder for each id. */
-  async large(repo: Repository, id?: string): Promise<string> {
+  async lfs(repo: Repository, id?: string): Promise<string> {
     return join(await this.folder('large', digestOf(repo.commonDir)), id === undefined ? '' : safeName(id));
   }
 
-  /** Where a folder belongs. Its parent exists afterwards. */
+  /** The path for an id in an area. Only the area's folder is created. */
   async folder(area: Area, id: string): Promise<string> {
     return join(await this.area(area), safeName(id));
   }
@@ -51,6 +52,15 @@ export class Layout {
     }
   }
 
+  /** Gives `use` a temporary index that holds only these entries, in the format of `update-index --index-info`. */
+  withTempIndex<T>(worktree: Git, entries: readonly string[], use: (git: Git) => Promise<T>): Promise<T> {
+    return this.withScratch(async (scratch) => {
+      const git = worktree.withIndex(join(scratch, 'index'));
+      if (entries.length > 0) await git.run(['update-index', '-z', '--index-info'], entries);
+      return use(git);
+    });
+  }
+
   async area(area: Area): Promise<string> {
     const folder = join(this.#root, area);
     // These folders hold copies of private files.
@@ -62,11 +72,16 @@ export class Layout {
   }
 }
 
+/** What is in a folder whose entries are named after ids. A missing folder is empty. */
+export async function entriesIn(parent: string): Promise<{ id: string; path: string }[]> {
+  return ((await ifPresent(readdir(parent))) ?? []).map((id) => ({ id, path: join(parent, id) }));
+}
+
 function digestOf(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
-/** Any id as one component of a ref or a path. Different ids stay different. */
+/** Escapes an id for use as one component of a ref or a path. Different ids stay different. */
 function safeName(id: string): string {
   if (id === '') throw new Error('An id must not be empty');
   return id.replace(/[^\w-]/gu, (character) => Buffer.from(character).toString('hex').replace(/../g, '%$&'));

@@ -1,9 +1,10 @@
 import { constants } from 'node:fs';
-import { copyFile, link, mkdir, readdir, rename } from 'node:fs/promises';
+import { copyFile, link, mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { exists, ifPresent } from '../git/paths.ts';
+import { exists } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
-import type { Context } from './context.ts';
+import { entriesIn } from './layout.ts';
+import type { Context } from './types.ts';
 
 /**
  * `git lfs prune` does not count private refs, and deletes content that only they point to. So the content of each LFS
@@ -15,17 +16,15 @@ export async function keepLfs(context: Context, id: string, from: string | undef
   const range = from ? [from, to] : ['--root', to];
   const pointers = await git.run(['diff-tree', '-r', '--patch', '--text', '-G^oid sha256:', ...range, '--']);
   for (const [, oid = ''] of pointers.matchAll(/^[-+]oid sha256:([0-9a-f]{64})$/gm)) {
-    await share(objectOf(repo, oid), join(await layout.large(repo, id), oid));
+    await linkOrCopy(objectOf(repo, oid), join(await layout.lfs(repo, id), oid));
   }
 }
 
-/** Gives back whatever has been pruned. */
+/** Puts the kept LFS content back into the repository, if it has been pruned. */
 export async function restoreLfs({ repo, layout }: Context): Promise<void> {
-  const shelf = await layout.large(repo);
-  for (const id of (await ifPresent(readdir(shelf))) ?? []) {
-    const oids = (await ifPresent(readdir(join(shelf, id)))) ?? [];
-    for (const oid of oids.filter(({ length }) => length === 64))
-      await share(join(shelf, id, oid), objectOf(repo, oid));
+  for (const folder of await entriesIn(await layout.lfs(repo))) {
+    for (const { id, path } of await entriesIn(folder.path))
+      if (id.length === 64) await linkOrCopy(path, objectOf(repo, id));
   }
 }
 
@@ -37,7 +36,7 @@ function objectOf(repo: Repository, oid: string): string {
   return join(storeOf(repo), oid.slice(0, 2), oid.slice(2, 4), oid);
 }
 
-async function share(from: string, to: string): Promise<void> {
+async function linkOrCopy(from: string, to: string): Promise<void> {
   if ((await exists(to)) || !(await exists(from))) return;
   await mkdir(dirname(to), { recursive: true });
   await link(from, to).catch(async () => {

@@ -1,4 +1,20 @@
+import type { Git } from '../git/git.ts';
+import type { Change } from '../git/merge.ts';
+import type { Repository } from '../git/repository.ts';
 import type { FileChange } from '../model/artifact.ts';
+import type { KeyedMutex } from '../util/keyed-mutex.ts';
+import type { Layout } from './layout.ts';
+import type { LaneRecords } from './records.ts';
+
+/** What one operation on a repository works with. */
+export interface Context {
+  repo: Repository;
+  /** Runs in the user's checkout, and stops when the operation is aborted. */
+  git: Git;
+  layout: Layout;
+  records: LaneRecords;
+  locks: KeyedMutex;
+}
 
 /** Something that a snapshot could not hold, or holds in a way that may surprise. */
 export interface LaneWarning {
@@ -24,19 +40,19 @@ export interface Rescue {
 
 export interface PreparedLane extends Rescue {
   top: string;
-  /** The workspace's place in the lane. */
+  /** The workspace's folder in the lane. */
   directory: string;
   /** The worktree is new, so it has no ignored files yet. */
   fresh: boolean;
 }
 
-/** It may still be in the making. */
+/** A promise lets a lane be inspected while the checkpoint is still being taken. */
 export type Revision = string | Promise<string>;
 
 export interface ProvisionRequest {
   /** The commit that the lane was prepared at. */
   start: string;
-  /** Paths or globs, from the workspace. */
+  /** Paths or globs, relative to the workspace. */
   copy: readonly string[];
   setup?: string;
 }
@@ -44,20 +60,8 @@ export interface ProvisionRequest {
 export interface Provisioned {
   needsSetup: boolean;
   notCopied: string[];
-  /** Initialised, but the checkout does not have the commit that the lane needs. */
+  /** Submodules that are initialised in the checkout, but lack the commit that the lane needs. */
   emptySubmodules: string[];
-}
-
-export interface HeldRef {
-  name: string;
-  kind: string;
-  id: string;
-  commit: string;
-}
-
-export interface HeldFolder {
-  id: string;
-  path: string;
 }
 
 export interface CollectRequest {
@@ -75,11 +79,9 @@ export interface Collected {
   movesTo?: string;
 }
 
-export interface IntegrateRequest {
+export interface IntegrateRequest extends Change {
   /** Names this one operation and its journal. */
   id: string;
-  base: string;
-  artifact: string;
 }
 
 export interface UndoRequest {

@@ -3,10 +3,9 @@ import type { Repository } from '../git/repository.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { sameWorkspace, type WorkspaceRef } from '../model/task.ts';
 import { wrongKey } from '../settings/check.ts';
-import { byName, type Config, type WorkspaceSettings } from '../settings/config.ts';
+import { byName, type Settings, type WorkspaceSettings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Lanes } from './lanes.ts';
-import type { Pool } from './pool/pool.ts';
 
 export interface ResolvedWorkspace {
   settings: WorkspaceSettings;
@@ -15,47 +14,44 @@ export interface ResolvedWorkspace {
   repo?: Repository;
 }
 
-/** Where each workspace really is. Admission uses the last look, and whatever touches files takes a new one. */
+/** Resolves the workspaces' paths. Admission uses the last result, and whatever touches files resolves them again. */
 export class Workspaces {
-  /** Their lanes. */
-  readonly pool: Pool;
-  readonly #settings: readonly WorkspaceSettings[];
+  readonly #settings: Settings;
   readonly #lanes: Lanes;
   readonly #places = new Map<string, WorkspaceRef>();
 
-  private constructor(settings: readonly WorkspaceSettings[], lanes: Lanes, pool: Pool) {
-    this.pool = pool;
+  constructor(settings: Settings, lanes: Lanes) {
     this.#settings = settings;
     this.#lanes = lanes;
   }
 
-  static async open(config: Config, lanes: Lanes, pool: Pool): Promise<Workspaces> {
-    const workspaces = new Workspaces(config.workspaces, lanes, pool);
-    for (const settings of config.workspaces) {
-      await workspaces.#look(settings).catch((error) => {
-        throw wrongKey(config.file, ['workspaces', settings.name, 'path'], messageOf(error));
+  /** Call this at the start, and whenever the config is replaced. */
+  async resolveAll(): Promise<void> {
+    const { file, workspaces } = this.#settings();
+    for (const workspace of workspaces) {
+      await this.#resolve(workspace).catch((error) => {
+        throw wrongKey(file, ['workspaces', workspace.name, 'path'], messageOf(error));
       });
     }
-    return workspaces;
   }
 
-  /** The first is the default. */
+  /** In the order of the config, so the first is the default. */
   list(): WorkspaceRef[] {
-    return [...this.#places.values()];
+    return this.#settings().workspaces.flatMap(({ name }) => this.#places.get(name) ?? []);
   }
 
-  /** Throws a `Halt` unless the workspace is still what and where it was. There is no fallback. */
+  /** Throws a `TaskAbort` if the workspace has left the config, moved, or gained or lost its repository. */
   async confirm(expected: WorkspaceRef): Promise<ResolvedWorkspace> {
-    const settings = byName(this.#settings, expected.name);
+    const settings = byName(this.#settings().workspaces, expected.name);
     if (!settings) throw new TaskAbort('workspace_changed', `${expected.name} is no longer in the config`);
-    const site = await this.#look(settings).catch((error) => {
+    const found = await this.#resolve(settings).catch((error) => {
       throw new TaskAbort('workspace_changed', messageOf(error));
     });
-    if (sameWorkspace(site.place, expected)) return site;
+    if (sameWorkspace(found.place, expected)) return found;
     const change =
-      site.place.path === expected.path
+      found.place.path === expected.path
         ? `${expected.path} ${expected.git ? 'is no longer in' : 'has become'} a git repository`
-        : `it was ${expected.path} and now leads to ${site.place.path}`;
+        : `it was ${expected.path} and now leads to ${found.place.path}`;
     throw new TaskAbort('workspace_changed', change);
   }
 
@@ -65,7 +61,7 @@ export class Workspaces {
     return repo;
   }
 
-  async #look(settings: WorkspaceSettings): Promise<ResolvedWorkspace> {
+  async #resolve(settings: WorkspaceSettings): Promise<ResolvedWorkspace> {
     const path = await realpath(settings.path).catch(() => undefined);
     if (!path || !(await stat(path)).isDirectory()) throw new Error(`there is no folder at ${settings.path}`);
     const repo = await this.#lanes.locate(path);

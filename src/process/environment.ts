@@ -36,6 +36,11 @@ export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules)
   return withoutSecrets(Object.fromEntries(allowed), rules.secrets);
 }
 
+/** The environment of every git command that the bot runs, so that a fetch has the same credentials as a push. */
+export function gitEnvironment(host: HostEnvironment, secrets: readonly string[]): Record<string, string> {
+  return cleanEnvironment(host, { inherit: GIT_CREDENTIALS, secrets });
+}
+
 export function withoutSecrets(environment: HostEnvironment, secrets: readonly string[]): Record<string, string> {
   const isSafe = (value: string): boolean => !secrets.some((secret) => secret !== '' && value.includes(secret));
   return Object.fromEntries(

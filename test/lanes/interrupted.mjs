@@ -1,8 +1,10 @@
 // Runs one integrate, undo or recover, and interferes just before its nth write to the checkout or to a journal's state.
+import callbackFs from 'node:fs';
 import fs from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
+import { callbackify } from 'node:util';
 
-const { module, options, repo, method, request, at, action } = JSON.parse(process.argv[2]);
+const { module, options, env, repo, method, request, at, action } = JSON.parse(process.argv[2]);
 
 const actions = {
   kill: () => new Promise(() => process.kill(process.pid, 'SIGKILL')),
@@ -19,7 +21,11 @@ for (const name of ['rename', 'rm', 'mkdir', 'rmdir', 'chmod']) {
     return original(path, ...rest);
   };
 }
+// write-file-atomic renames the journal with the callback API.
+callbackFs.rename = callbackify(fs.rename);
 syncBuiltinESMExports();
 
 const { Lanes } = await import(module);
-console.log(JSON.stringify(await new Lanes(options)[method](repo, request)));
+// The checkout is no lane, so nothing was copied into it.
+const records = { inventoryOf: async () => ({ copied: [], submodules: [] }) };
+console.log(JSON.stringify(await new Lanes({ ...options, gitEnv: () => env, records })[method](repo, request)));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createCommandHarness } from '../../adapters/harness/command/index.ts';
 import { openManager } from '../../src/app/manager.ts';
-import { ACTIVE_MS, choose, needsSpare, type Standing, surplus } from '../../src/lanes/pool/policy.ts';
+import { ACTIVE_MS, choose, type LaneStatus, needsSpare, surplus } from '../../src/lanes/pool/policy.ts';
 import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
 import { parseConfig } from '../../src/settings/config.ts';
@@ -51,7 +51,7 @@ async function arrange(given?: { repo: TestRepo; dataDir: string }) {
     return { ...task, top: task.origin?.worktree ?? '' };
   }
   const lanes = (): string[] => readdirSync(join(dataDir, 'lanes/worktrees'));
-  return { repo, dataDir, manager, run, lanes };
+  return { repo, dataDir, store, manager, run, lanes };
 }
 
 function skipAhead(ms: number): void {
@@ -61,8 +61,12 @@ function skipAhead(ms: number): void {
 
 test('a task gets its own lane, an abandoned one, the spare, a new one or the least recent, in that order', () => {
   const now = 10 * ACTIVE_MS;
-  const lane = (state: Standing['state'], owner?: string, age = 0): Standing => ({ state, owner, usedAt: now - age });
-  const taken = [lane('busy', 'x', now), lane('unsaved', 'me', now), lane('leaving', 'me', now)];
+  const lane = (state: LaneStatus['state'], owner?: string, age = 0): LaneStatus => ({
+    state,
+    owner,
+    usedAt: now - age,
+  });
+  const taken = [lane('busy', 'x', now), lane('unsaved', 'me', now), lane('removing', 'me', now)];
   const order = [lane('idle', 'me'), lane('idle', 'gone', ACTIVE_MS), lane('spare'), lane('idle', 'recent', 1)];
   const chosen = order.map((_, at) => choose([...taken, ...order.slice(at).reverse()], 'me', 2, now));
   expect(chosen).toEqual(order);
@@ -70,7 +74,7 @@ test('a task gets its own lane, an abandoned one, the spare, a new one or the le
     undefined,
     undefined,
   ]);
-  const worker = { ...lane('idle', 'worker'), passing: true };
+  const worker = { ...lane('idle', 'worker'), usedByWorker: true };
   expect(choose([...order.slice(1), worker], 'me', 6, now)).toBe(worker);
   expect([needsSpare(taken, 2, now), needsSpare(taken, 1, now), needsSpare(order, 9, now)]).toEqual([
     true,
@@ -166,11 +170,12 @@ test('gc takes what has expired, and nothing that is pending, built on or runnin
   expect((await integrate(pending)).artifact?.state).toBe('integrated');
 });
 
-test('lanes that a damaged table has forgotten are saved and reclaimed', async () => {
+test('lanes whose records are lost are saved and reclaimed', async () => {
   const before = await arrange();
   const { top } = await before.run('one', 'true');
   await before.manager.stop();
-  await repoAt(before.dataDir).write('lanes/pool.json', '[{');
+  const records = before.store.collections('lanes', { parse: (record) => record });
+  for (const name of before.lanes()) await records.delete(name);
   const { manager, run } = await arrange(before);
   expect((await run('one', 'true')).top).not.toBe(top);
   expect((await manager.collectGarbage({ dryRun: false })).lanes).toContainEqual({

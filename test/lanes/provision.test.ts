@@ -232,7 +232,7 @@ describe('submodules', () => {
   });
 });
 
-describe('retire', () => {
+describe('remove', () => {
   test('saves what is unsaved, leaves no trace of the lane, and can be repeated', async () => {
     const w = await world({ a: 'one' });
     const { lane, top } = await enter(w);
@@ -242,7 +242,8 @@ describe('retire', () => {
     expect(await w.user.git('show', `${rescued}:a`)).toBe('unsaved');
     expect([existsSync(top), await w.lanes.remove(w.repo, top)]).toEqual([false, {}]);
     expect(await w.user.git('worktree', 'list')).not.toContain(top);
-    expect((await w.lanes.refs(w.repo)).map(({ kind }) => kind)).toEqual(['checkpoint', 'rescued']);
+    const refs = await w.user.git('for-each-ref', '--format=%(refname)', 'refs/threadlane');
+    expect(refs.split('\n').map((name) => name.split('/')[3])).toEqual(['checkpoint', 'rescued']);
   });
 
   test('a first checkout that was cut short is nobody’s work', async () => {

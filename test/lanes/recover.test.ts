@@ -19,7 +19,7 @@ interface Interruption {
 }
 
 async function interrupt({ options, repo }: World, plan: Interruption): Promise<{ killed: boolean; output: string }> {
-  const argument = { module, options, repo, action: 'kill', ...plan };
+  const argument = { module, options, env: options.gitEnv(), repo, action: 'kill', ...plan };
   const script = join(project, 'test/lanes/interrupted.mjs');
   const { signal, stdout, stderr } = await execa(process.execPath, [script, JSON.stringify(argument)], {
     reject: false,

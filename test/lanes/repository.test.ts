@@ -1,27 +1,29 @@
 import { chmod, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { changes } from '../../src/git/diff.ts';
+import { checkGit } from '../../src/git/repository.ts';
 import { Lanes } from '../../src/lanes/lanes.ts';
-import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
+import { gitEnv, makeRepo, repoAt, tempDir } from '../support/repo.ts';
 import { commitAll, diverge, lines, optionsFor, remove, world, worldAround } from './setup.ts';
 
 describe('checkGit', () => {
-  async function claiming(version: string): Promise<Lanes> {
+  async function claiming(version: string): Promise<string> {
     const bin = tempDir();
     await writeFile(join(bin, 'git'), `#!/bin/sh\necho 'git version ${version}'\n`);
     await chmod(join(bin, 'git'), 0o755);
-    return new Lanes(optionsFor({ PATH: bin }));
+    return checkGit({ PATH: bin });
   }
 
   test('gives the version', async () => {
-    expect(await new Lanes(optionsFor()).checkGit()).toMatch(/^\d+\.\d+/);
-    expect(await (await claiming('2.38.0 (Apple Git-1)')).checkGit()).toBe('2.38.0');
-    expect(await (await claiming('3.0.1')).checkGit()).toBe('3.0.1');
+    expect(await checkGit(gitEnv)).toMatch(/^\d+\.\d+/);
+    expect(await claiming('2.38.0 (Apple Git-1)')).toBe('2.38.0');
+    expect(await claiming('3.0.1')).toBe('3.0.1');
   });
 
   test('refuses an old git, and a missing one', async () => {
-    await expect((await claiming('2.37.9')).checkGit()).rejects.toThrow('2.38 or newer, and found 2.37.9');
-    await expect(new Lanes(optionsFor({ PATH: tempDir() })).checkGit()).rejects.toThrow('found none on PATH');
+    await expect(claiming('2.37.9')).rejects.toThrow('2.38 or newer, and found 2.37.9');
+    await expect(checkGit({ PATH: tempDir() })).rejects.toThrow('found none on PATH');
   });
 });
 
@@ -75,7 +77,7 @@ describe('history', () => {
     await user.write('é\t.txt', 'a\nç\nd\n');
     await user.write('image', Buffer.from([0, 1, 2]));
     await commitAll(user);
-    expect(await lanes.changes(repo, 'HEAD~', 'HEAD')).toEqual([
+    expect(await changes(lanes.context(repo).git, 'HEAD~', 'HEAD')).toEqual([
       { path: 'image', added: 0, removed: 0 },
       { path: 'new name', added: 0, removed: 0 },
       { path: 'é\t.txt', added: 2, removed: 1 },

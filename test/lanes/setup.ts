@@ -1,7 +1,11 @@
 import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import type { Repository } from '../../src/git/repository.ts';
 import { type IntegrateRequest, Lanes, type LanesOptions } from '../../src/lanes/lanes.ts';
+import { LaneRecords } from '../../src/lanes/records.ts';
+import { keyvCollections } from '../../src/store/collections.ts';
+import { SqliteAdapter, Table } from '../../src/store/sqlite.ts';
 import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 
 export interface World {
@@ -29,7 +33,10 @@ export async function worldAround(user: TestRepo, workspace = ''): Promise<World
 }
 
 export function optionsFor(env: Record<string, string> = {}): LanesOptions {
-  return { root: tempDir(), installation: 'test', env: { ...gitEnv, ...env } };
+  const table = new Table(':memory:');
+  onTestFinished(() => table.close());
+  const records = new LaneRecords(keyvCollections(() => new SqliteAdapter(table), console));
+  return { root: tempDir(), installation: 'test', gitEnv: () => ({ ...gitEnv, ...env }), records };
 }
 
 export async function startTask({ lanes, repo }: World, id = 'task'): Promise<Task> {

@@ -6,9 +6,9 @@ import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
 import { unlessAborted, withDeadline } from '../../util/timers.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
-import { gitEnvironment, may } from './programs.ts';
+import { may, terminalGitEnvironment } from './programs.ts';
 
-const LITTLE_ROOM = 1e9;
+const LOW_DISK_BYTES = 1e9;
 const ANSWER_MS = 5000;
 
 export function checkNode(version: string): Finding {
@@ -19,17 +19,17 @@ export function checkNode(version: string): Finding {
 }
 
 export function checkGitVersion(): Promise<Finding> {
-  return checkGit(gitEnvironment()).then(
+  return checkGit(terminalGitEnvironment()).then(
     (version) => ok('git', version),
     (error) => fault('git', messageOf(error), 'Install it with your package manager, and put it on PATH.'),
   );
 }
 
-/** It only knocks. Trying the folder's lock could turn away a bot that is just starting. */
+/** Connects to the bot's socket. Testing the data folder's lock instead could turn away a bot that is just starting. */
 export function isBotRunning(dataDir: string): Promise<boolean> {
-  const knock = connectSocket(dataDir).then(Boolean);
+  const connecting = connectSocket(dataDir).then(Boolean);
   const deadline = { ms: ANSWER_MS, late: new Error('no answer') };
-  return withDeadline(deadline, (signal) => unlessAborted(knock, signal)).catch(() => true);
+  return withDeadline(deadline, (signal) => unlessAborted(connecting, signal)).catch(() => true);
 }
 
 export function nearestExisting(path: string): string {
@@ -43,7 +43,7 @@ export async function checkData(dataDir: string): Promise<Finding> {
   const locked = [found, join(dataDir, 'lock')].find((path) => existsSync(path) && !may(path, constants.W_OK));
   if (locked) return fault('data', `${locked} is not writable`, 'Make this account its owner, or set another dataDir.');
   const { bavail, bsize } = statfsSync(found);
-  if (bavail * bsize < LITTLE_ROOM) {
+  if (bavail * bsize < LOW_DISK_BYTES) {
     const room = `${Math.floor((bavail * bsize) / 1e6)} MB are free for ${dataDir}`;
     return warning('data', room, 'Run `threadlane gc`, or set a dataDir on a larger disk.');
   }

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { execa } from 'execa';
-import { cleanEnvironment } from '../../process/environment.ts';
+import { Git } from '../../git/git.ts';
+import { cleanEnvironment, GIT_CREDENTIALS } from '../../process/environment.ts';
 
 export function pathFolders(): string[] {
   return [...new Set((process.env.PATH ?? '').split(delimiter).filter(isAbsolute))];
@@ -22,14 +22,14 @@ export function may(path: string, mode: number): boolean {
   }
 }
 
-/** It leaves out `GIT_DIR` and its like, which would point git at another repository. */
-export function gitEnvironment(): Record<string, string> {
-  return cleanEnvironment(process.env, { inherit: ['GIT_CONFIG_*'], secrets: [] });
+/** The operator's git settings, without `GIT_DIR` and its like, which would point git at another repository. */
+export function terminalGitEnvironment(): Record<string, string> {
+  return cleanEnvironment(process.env, { inherit: [...GIT_CREDENTIALS, 'GIT_CONFIG_*'], secrets: [] });
 }
 
-/** Puts a question to git. `undefined` means no. */
-export async function askGit(folder: string, ...args: string[]): Promise<string | undefined> {
-  const env = { ...gitEnvironment(), GIT_OPTIONAL_LOCKS: '0' };
-  const { failed, stdout } = await execa('git', args, { cwd: folder, env, extendEnv: false, reject: false });
-  return failed ? undefined : stdout;
+/** Resolves with git's output, or with `undefined` if git answers no or fails. */
+export function askGit(folder: string, ...args: string[]): Promise<string | undefined> {
+  return Git.from(folder, terminalGitEnvironment())
+    .porcelain(async (git) => (await git.raw(args)).replace(/\n$/, ''))
+    .catch(() => undefined);
 }

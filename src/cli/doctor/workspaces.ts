@@ -1,12 +1,14 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { Git } from '../../git/git.ts';
+import { remotesOf } from '../../git/remotes.ts';
 import { locate } from '../../git/repository.ts';
 import type { Config, WorkspaceSettings } from '../../settings/config.ts';
 import { readText } from '../../settings/files.ts';
 import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
-import { askGit, findProgram, gitEnvironment } from './programs.ts';
+import { askGit, findProgram, terminalGitEnvironment } from './programs.ts';
 
 export async function checkWorkspaces({ workspaces }: Config): Promise<Finding[]> {
   if (workspaces.length === 0)
@@ -18,14 +20,14 @@ async function checkWorkspace(workspace: WorkspaceSettings): Promise<Finding[]> 
   const { name, path, base, deliver } = workspace;
   const [check, key] = [`workspace ${name}`, `workspaces.${name}`];
   try {
-    if (!(await locate(path, gitEnvironment()))) {
+    if (!(await locate(path, terminalGitEnvironment()))) {
       const detail = `${path} is not in a git repository, so tasks edit it directly, with no Undo`;
       return [warning(check, detail, 'Run `git init` there and commit, unless you want that.')];
     }
   } catch (error) {
     return [fault(check, messageOf(error), `Correct ${key}.path, or see what \`git status\` says there.`)];
   }
-  const remotes = (await askGit(path, 'remote'))?.split('\n').filter(Boolean) ?? [];
+  const remotes = await remotesOf(Git.from(path, terminalGitEnvironment()));
   // A remote's branch is fetched when a task starts, so it need not be here yet.
   const isKnown =
     base === 'checkout' ||

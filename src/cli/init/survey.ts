@@ -6,7 +6,7 @@ import { fromHome, resolvePath } from '../../settings/files.ts';
 import { BUILT_IN } from '../../settings/schema.ts';
 import { blankConfig } from '../config.ts';
 import { installedHarnesses } from '../doctor/harnesses.ts';
-import { askGit, gitEnvironment } from '../doctor/programs.ts';
+import { askGit, terminalGitEnvironment } from '../doctor/programs.ts';
 import type { Dialogue } from './dialogue.ts';
 import { type Commands, proposeCommands, workspaceName } from './propose.ts';
 import type { Plan } from './render.ts';
@@ -47,7 +47,7 @@ export async function chooseWorkspace(
   if (problem) throw new SettingsError(`--workspace: ${problem}`);
   const path = absolute(typed);
   const workspace = { name: workspaceName(path), path: fromHome(path, process.env) };
-  if (!(await locate(path, gitEnvironment()))) {
+  if (!(await locate(path, terminalGitEnvironment()))) {
     dialogue.warn(`${path} is not in a git repository, so agents will edit it directly, with no Undo.`);
     return { ...workspace, setup: given.setup, verify: given.verify };
   }

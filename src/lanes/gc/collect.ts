@@ -1,26 +1,27 @@
-import { lstat, readdir, rm } from 'node:fs/promises';
+import { lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { exists } from '../../git/paths.ts';
+import { deleteRefs } from '../../git/commits.ts';
+import { exists, filterAsync, ifPresent } from '../../git/paths.ts';
 import type { Repository } from '../../git/repository.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { GarbageReport, Reclaimed } from '../../ports/gc.ts';
-import type { Log } from '../../ports/log.ts';
-import type { Config } from '../../settings/config.ts';
+import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { messageOf } from '../../util/strings.ts';
-import type { HeldFolder, HeldRef, Lanes } from '../lanes.ts';
+import type { Lanes } from '../lanes.ts';
+import { entriesIn } from '../layout.ts';
 import { ACTIVE_MS } from '../pool/policy.ts';
-import type { Pooled } from '../pool/pool.ts';
+import type { Pool, PooledLane } from '../pool/pool.ts';
 import type { Workspaces } from '../workspaces.ts';
+import { openLane } from '../worktree/lane.ts';
 import { type Expiry, expiryOf } from './expiry.ts';
-import { foldersIn } from './list.ts';
 
-export interface GarbageParts {
-  config: Config;
+interface Deps {
+  settings: Settings;
   ledger: Ledger;
   lanes: Lanes;
+  pool: Pool;
   workspaces: Workspaces;
-  log: Log;
 }
 
 export interface GarbageOptions {
@@ -34,70 +35,69 @@ const EXPIRING = ['checkpoint', 'artifact', 'leftover', 'integration'];
 const SCRATCH_MS = 86_400_000;
 
 /** Reclaims idle lanes and what expired tasks have left. A failure is reported, and stops nothing else. */
-export async function collectGarbage(parts: GarbageParts, options: GarbageOptions): Promise<GarbageReport> {
-  const { ledger } = parts;
-  const collection = new Collection(parts, options);
-  // While this runs, someone may undo an old integration or build on an old artifact.
-  const follow = (turn: Turn): void => collection.learn(turn);
-  const unsubscribe = ledger.subscribe(follow);
+export async function collectGarbage(deps: Deps, options: GarbageOptions): Promise<GarbageReport> {
+  const collector = new GarbageCollector(deps, options);
+  // Follow the ledger, since someone may undo an old integration or build on an old artifact while this runs.
+  const unsubscribe = deps.ledger.subscribe((turn) => collector.track(turn));
   try {
-    for await (const turn of ledger.turns('all')) follow(turn);
-    return await collection.run();
+    for await (const turn of deps.ledger.turns('all')) collector.track(turn);
+    return await collector.run();
   } finally {
     unsubscribe();
   }
 }
 
-class Collection {
-  readonly #parts: GarbageParts;
+class GarbageCollector {
+  readonly #deps: Deps;
   readonly #options: GarbageOptions;
   readonly #turns = new Map<string, Turn>();
   readonly #report: GarbageReport;
-  #worked: Expiry | undefined;
+  #cachedExpiry: Expiry | undefined;
 
-  constructor(parts: GarbageParts, options: GarbageOptions) {
-    this.#parts = parts;
+  constructor(deps: Deps, options: GarbageOptions) {
+    this.#deps = deps;
     this.#options = options;
     const { dryRun } = options;
     this.#report = { dryRun, lanes: [], refs: [], journals: [], files: [], bytes: 0, kept: [], errors: [] };
   }
 
-  learn(turn: Turn): void {
+  track(turn: Turn): void {
     if (turn.revision < (this.#turns.get(turn.id)?.revision ?? 0)) return;
     this.#turns.set(turn.id, turn);
-    this.#worked = undefined;
+    this.#cachedExpiry = undefined;
   }
 
   async run(): Promise<GarbageReport> {
-    const { config, lanes, workspaces } = this.#parts;
+    const { settings, lanes, pool } = this.#deps;
+    const list = async (area: 'worktrees' | 'scratch' | 'rescued') => entriesIn(await lanes.layout.area(area));
     const report = this.#report;
-    // In this order, since a lane is in the table before it is on disk.
-    const folders = await lanes.folders('worktrees');
-    const pooled = await workspaces.pool.all();
+    // List the folders first. A lane has its record before its folder, so a new lane is never taken for a stray one.
+    const folders = await list('worktrees');
+    const pooled = await pool.all();
     const repositories = await this.#repositories(pooled);
 
-    for (const lane of pooled) await this.#attempt(lane.slot.top, () => this.#lane(lane));
+    for (const lane of pooled) await this.#attempt(lane.slot.top, () => this.#removeIfIdle(lane));
     for (const { path } of folders.filter(({ path }) => !pooled.some(({ slot }) => slot.top === path))) {
-      await this.#attempt(path, () => this.#strayLane(path, repositories));
+      await this.#attempt(path, () => this.#removeStrayLane(path, repositories));
     }
-    // Journals go first, so that no Undo starts whose refs have gone.
-    await this.#attempt('journals', async () => this.#expire(report.journals, await lanes.folders('journals')));
-    for (const repo of repositories) await this.#attempt(repo.top, () => this.#refs(repo));
+    // Remove journals before refs, so that no Undo can start whose refs are gone.
+    await this.#attempt('journals', () => this.#expireJournals());
+    for (const repo of repositories) await this.#attempt(repo.top, () => this.#expireRefs(repo));
 
     const running = tasksOf([...this.#turns.values()]).filter(({ state }) => state === 'running');
-    // A task touches its attachments when it starts.
+    // A task updates the time of its attachments when it starts, so those of running tasks are newer than this.
     const inUseSince = Math.min(...running.map(({ queuedAt }) => queuedAt));
-    const attachmentsBefore = Math.min(Date.now() - config.limits.keepDiscarded, inUseSince);
-    await this.#removeOlder(await foldersIn(join(config.dataDir, 'attachments')), attachmentsBefore);
-    await this.#removeOlder(await lanes.folders('scratch'), Date.now() - SCRATCH_MS);
+    const attachmentsBefore = Math.min(Date.now() - settings().limits.keepDiscarded, inUseSince);
+    await this.#removeOlder(await entriesIn(join(settings().dataDir, 'attachments')), attachmentsBefore);
+    await this.#removeOlder(await list('scratch'), Date.now() - SCRATCH_MS);
 
-    for (const { path } of await lanes.folders('rescued')) report.kept.push({ what: path, why: 'rescued' });
+    for (const { path } of await list('rescued')) report.kept.push({ what: path, why: 'rescued' });
     report.bytes = [...report.lanes, ...report.journals, ...report.files].reduce((sum, { bytes }) => sum + bytes, 0);
     return report;
   }
 
-  async #repositories(pooled: readonly Pooled[]): Promise<Repository[]> {
-    const { workspaces } = this.#parts;
+  async #repositories(pooled: readonly PooledLane[]): Promise<Repository[]> {
+    const { workspaces } = this.#deps;
     const found: Repository[] = [];
     for (const { slot } of pooled) if (await exists(slot.repo.gitDir)) found.push(slot.repo);
     for (const place of workspaces.list().filter(({ git }) => git)) {
@@ -106,28 +106,28 @@ class Collection {
     return [...new Map(found.map((repo) => [repo.commonDir, repo])).values()];
   }
 
-  async #lane(lane: Pooled): Promise<void> {
-    const { config, workspaces } = this.#parts;
-    const { dryRun, signal, unusedMs = Math.min(ACTIVE_MS, config.limits.keepDiscarded) } = this.#options;
+  async #removeIfIdle(lane: PooledLane): Promise<void> {
+    const { settings, pool } = this.#deps;
+    const { dryRun, signal, unusedMs = Math.min(ACTIVE_MS, settings().limits.keepDiscarded) } = this.#options;
     const { slot, state, usedAt } = lane;
     const keep = (why: 'in_use' | 'recent' | 'unsaved'): void => void this.#report.kept.push({ what: slot.top, why });
-    if (state === 'busy' || state === 'leaving') return keep('in_use');
-    // A row has said that the files are there. Deleting the folder is how a person says that they are done with it.
+    if (state === 'busy' || state === 'removing') return keep('in_use');
+    // After a failed collection, the board has told people where the files are. They delete the folder when done.
     if (state === 'unsaved' && !slot.stuck && (await exists(slot.top))) return keep('unsaved');
     if (state !== 'unsaved' && Date.now() - usedAt < unusedMs) return keep('recent');
     const bytes = await sizeOf(slot.top);
-    if (!dryRun && !(await workspaces.pool.remove(lane, signal))) return keep('in_use');
+    if (!dryRun && !(await pool.remove(lane, signal))) return keep('in_use');
     this.#report.lanes.push({ path: slot.top, bytes });
   }
 
-  /** One that the table of lanes does not know, because that was lost. */
-  async #strayLane(path: string, repositories: readonly Repository[]): Promise<void> {
-    const { lanes } = this.#parts;
+  /** Removes a lane that is on disk but not in the pool, because its record was lost. */
+  async #removeStrayLane(path: string, repositories: readonly Repository[]): Promise<void> {
+    const { lanes } = this.#deps;
     const users = tasksOf([...this.#turns.values()]).filter(({ origin }) => origin?.worktree === path);
     const isInUse = users.some((task) => task.phase !== 'done');
     const mayGo = !isInUse && !users.some(({ failure }) => failure?.code === 'collect_failed');
     for (const repo of mayGo ? repositories : []) {
-      if (!(await lanes.isLaneOf(repo, path))) continue;
+      if (!(await openLane(lanes.context(repo), path)).gitDir) continue;
       const bytes = await sizeOf(path);
       if (!this.#options.dryRun) await lanes.remove(repo, path, this.#options.signal);
       return void this.#report.lanes.push({ path, bytes });
@@ -135,35 +135,54 @@ class Collection {
     this.#report.kept.push({ what: path, why: isInUse ? 'in_use' : 'unsaved' });
   }
 
-  async #refs(repo: Repository): Promise<void> {
-    const { lanes, ledger } = this.#parts;
-    const held = await lanes.refs(repo);
-    const expired = ({ covers, commits }: Expiry): HeldRef[] =>
-      held.filter(({ kind, id, commit }) => EXPIRING.includes(kind) && covers(id) && !commits.has(commit));
-    // Deciding and deleting are one step, so that no decision of a person's falls between them.
-    const gone = await ledger.transaction(async () => {
-      const names = expired(this.#expiry()).map(({ name }) => name);
-      if (!this.#options.dryRun && names.length > 0) await lanes.deleteRefs(repo, names);
+  /** A journal that is still `applying` is kept, since it is the only way back for a half-written checkout. */
+  async #expireJournals(): Promise<void> {
+    const finished = await filterAsync(
+      await entriesIn(await this.#deps.lanes.layout.area('journals')),
+      async ({ path }) => {
+        const text = await ifPresent(readFile(join(path, 'journal.json'), 'utf8'));
+        return text === undefined || /"state":"(applied|rolled_back)"/.test(text);
+      },
+    );
+    await this.#expire(this.#report.journals, finished);
+  }
+
+  async #expireRefs(repo: Repository): Promise<void> {
+    const { git, layout } = this.#deps.lanes.context(repo);
+    const listing = await git.line(['for-each-ref', '--format=%(objectname) %(refname)', layout.refPrefix]);
+    const refs = [...listing.matchAll(/^(\w+) (.+\/([^/\n]+)\/([^/\n]+))$/gm)].map(
+      ([, commit = '', name = '', kind = '', id = '']) => ({ name, kind, id, commit }),
+    );
+    // Decide and delete in one transaction, so that no Restore or Undo falls between the two.
+    const gone = await this.#deps.ledger.transaction(async () => {
+      const { covers, commits } = this.#expiry();
+      const expired = refs.filter(
+        ({ kind, id, commit }) => EXPIRING.includes(kind) && covers(id) && !commits.has(commit),
+      );
+      const names = expired.map(({ name }) => name);
+      if (!this.#options.dryRun && names.length > 0) await deleteRefs(git, names);
       return new Set(names);
     });
     for (const name of gone) this.#report.refs.push({ repository: repo.top, name });
-    const left = held.filter(({ name }) => !gone.has(name));
+    const left = refs.filter(({ name }) => !gone.has(name));
     for (const { name, kind } of left) if (kind === 'rescued') this.#report.kept.push({ what: name, why: 'rescued' });
-    const unheld = (await lanes.lfsFolders(repo)).filter(({ id }) => !left.some((ref) => ref.id === id));
-    await this.#expire(this.#report.files, unheld);
+    const unreferenced = (await entriesIn(await layout.lfs(repo))).filter(
+      ({ id }) => !left.some((ref) => ref.id === id),
+    );
+    await this.#expire(this.#report.files, unreferenced);
   }
 
-  async #expire(list: Reclaimed[], folders: readonly HeldFolder[]): Promise<void> {
+  async #expire(list: Reclaimed[], folders: readonly { id: string; path: string }[]): Promise<void> {
     const { covers } = this.#expiry();
     for (const { id, path } of folders.filter(({ id }) => covers(id))) {
       const bytes = await sizeOf(path);
-      await this.#parts.ledger.transaction(async () => {
+      await this.#deps.ledger.transaction(async () => {
         if (this.#expiry().covers(id)) await this.#remove(list, { path, bytes });
       });
     }
   }
 
-  async #removeOlder(folders: readonly HeldFolder[], time: number): Promise<void> {
+  async #removeOlder(folders: readonly { path: string }[], time: number): Promise<void> {
     for (const { path } of folders) {
       const modified = (await lstat(path).catch(() => undefined))?.mtimeMs ?? time;
       if (modified >= time) continue;
@@ -177,8 +196,8 @@ class Collection {
   }
 
   #expiry(): Expiry {
-    this.#worked ??= expiryOf([...this.#turns.values()], this.#parts.config.limits.keepDiscarded, Date.now());
-    return this.#worked;
+    this.#cachedExpiry ??= expiryOf([...this.#turns.values()], this.#deps.settings().limits.keepDiscarded, Date.now());
+    return this.#cachedExpiry;
   }
 
   async #attempt(what: string, work: () => Promise<void>): Promise<void> {
@@ -187,7 +206,7 @@ class Collection {
   }
 }
 
-/** The space that it takes on disk. What cannot be read counts for nothing. */
+/** The space that a file or folder takes on disk. What cannot be read counts as zero. */
 async function sizeOf(path: string): Promise<number> {
   const entry = await lstat(path).catch(() => undefined);
   const names = entry?.isDirectory() ? await readdir(path).catch(() => []) : [];

@@ -12,7 +12,7 @@ export function isExpired(task: Task, keepMs: number, now: number): boolean {
 export interface Expiry {
   /** Whether the task that a ref, a journal or a folder is named after is on record, and no longer needed. */
   covers(id: string): boolean;
-  /** The commits that needed tasks start from or end at. A ref that is named after an expired task may hold one. */
+  /** The commits that needed tasks start from or end at. A ref to one of them stays, even if its own task has expired. */
   commits: ReadonlySet<string>;
 }
 
@@ -30,7 +30,7 @@ export function expiryOf(turns: readonly Turn[], keepMs: number, now: number): E
   for (const id of needed) {
     const { origin, base, brief, artifact } = tasks.get(id) ?? {};
     const builtOn = origin ? origin.ancestors.map(({ task }) => task) : [base?.task, brief?.resolves];
-    // An Undo would bring back the candidates that it beat.
+    // Undoing this task would bring back the rival candidates that it superseded.
     for (const other of [...builtOn, ...(rivalsOf.get(id) ?? [])]) if (other) needed.add(other);
     commits.add(origin?.checkpoint.commit).add(artifact?.commit);
   }

@@ -1,8 +1,8 @@
 import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, symlink, unlink } from 'node:fs/promises';
 import { entryAt, type GitPath, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
+import { blockingParent, filesAt } from './blockers.ts';
 import { type FileState, flush, isSame, stateOf } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
-import { blockingParent, filesAt } from './obstacles.ts';
 
 /** The checkout being written, the journal that has the bytes, and the folders that are being brought back. */
 interface Target {
@@ -12,7 +12,7 @@ interface Target {
 }
 
 /**
- * Writes all of an entry's steps, or none. Returns the path that someone changed under it, if that stopped it.
+ * Writes all of an entry's steps, or none. If someone changes a path meanwhile, it rolls back and returns that path.
  * `folders` are kept even when they end up empty, and get their old permissions if they have to be made again.
  */
 export async function apply(journal: Journal, entry: Entry, folders: Folder[]): Promise<GitPath | undefined> {
@@ -20,7 +20,7 @@ export async function apply(journal: Journal, entry: Entry, folders: Folder[]): 
   await journal.write(entry);
   try {
     for (const step of removalsFirst(entry.steps)) {
-      if (await take(target, step)) continue;
+      if (await applyStep(target, step)) continue;
       await rollBack(journal, entry);
       return step.path;
     }
@@ -43,7 +43,7 @@ export async function rollBack(journal: Journal, entry: Entry): Promise<Entry> {
   const leftAlone: GitPath[] = [];
   for (const step of removalsFirst(steps)) {
     const neverWritten = isSame(await stateOf(target.top, step.path), step.after);
-    if (!neverWritten && !(await take(target, step))) leftAlone.push(step.path);
+    if (!neverWritten && !(await applyStep(target, step))) leftAlone.push(step.path);
   }
   await pruneFolders(target, steps);
   const rolledBack: Entry = { ...entry, state: 'rolled_back', leftAlone };
@@ -55,13 +55,13 @@ function targetOf(journal: Journal, { top }: Entry, folders: Folder[]): Target {
   return { top, journal, folders: new Map(folders.map(({ path, mode }) => [path, mode])) };
 }
 
-/** A file may have to make way for a folder, or the reverse. */
+/** Removals come first, since a file may be replaced by a folder, or a folder by a file. */
 function removalsFirst(steps: Step[]): Step[] {
   return [...steps.filter((step) => !step.after), ...steps.filter((step) => step.after)];
 }
 
-/** Takes one step, unless the path is no longer as the step expects. That check comes as late as it can. */
-async function take(target: Target, { path, before, after }: Step): Promise<boolean> {
+/** Resolves with `false` if the path is no longer as the step expects. That is checked just before the write. */
+async function applyStep(target: Target, { path, before, after }: Step): Promise<boolean> {
   const { top } = target;
   const isAsExpected = async (): Promise<boolean> => isSame(await stateOf(top, path), before);
   if (!after) {
@@ -71,7 +71,7 @@ async function take(target: Target, { path, before, after }: Step): Promise<bool
   }
   if (!(await makeRoom(target, path))) return false;
   const temporary = onDisk(top, temporaryFor(target, path));
-  await materialise(target.journal, after, temporary);
+  await restoreFromJournal(target.journal, after, temporary);
   const expected = await isAsExpected();
   await (expected ? rename(temporary, onDisk(top, path)) : unlink(temporary));
   return expected;
@@ -81,7 +81,7 @@ function temporaryFor({ journal }: Target, path: GitPath): GitPath {
   return splitPath(path)[0] + journal.temporaryName;
 }
 
-async function materialise(journal: Journal, state: FileState, file: Buffer): Promise<void> {
+async function restoreFromJournal(journal: Journal, state: FileState, file: Buffer): Promise<void> {
   if (state.kind === 'link') return symlink(await readFile(journal.contentOf(state)), file);
   await copyFile(journal.contentOf(state), file);
   await flush(file);
@@ -95,7 +95,7 @@ async function makeRoom({ top, folders }: Target, path: GitPath): Promise<boolea
     if (await entryAt(top, parent)) continue;
     const mode = folders.get(parent);
     await mkdir(onDisk(top, parent), { mode });
-    // The umask has had its say in the mode above.
+    // `mkdir` applies the umask to its mode.
     if (mode !== undefined) await chmod(onDisk(top, parent), mode);
   }
   if (!(await entryAt(top, path))?.isDirectory()) return true;
@@ -104,18 +104,18 @@ async function makeRoom({ top, folders }: Target, path: GitPath): Promise<boolea
   return true;
 }
 
-/** Only with `rmdir`, which cannot take a file that has just appeared. */
+/** Uses only `rmdir`, which cannot delete a file that has just appeared. */
 async function removeEmptyTree(top: string, folder: GitPath): Promise<void> {
   for (const name of await readdir(onDisk(top, folder), 'latin1')) await removeEmptyTree(top, `${folder}/${name}`);
   await rmdir(onDisk(top, folder));
 }
 
-/** Like git, drops the folders that removals left empty. It comes last, so that a folder still in use is never remade. */
+/** Like git, drops the folders that removals left empty. This runs last, so that no folder is removed and made again. */
 async function pruneFolders({ top, folders }: Target, steps: Step[]): Promise<void> {
   const around = new Set(steps.filter((step) => !step.after).flatMap((step) => parentsOf(step.path)));
   for (const folder of [...around].sort().reverse()) {
     if (folders.has(folder) || !(await entryAt(top, folder))?.isDirectory()) continue;
-    // Failing means that it is not empty, or not ours to remove.
+    // `rmdir` fails if the folder is not empty, or not ours to remove.
     await rmdir(onDisk(top, folder)).catch(() => undefined);
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open, readlink, rename, writeFile } from 'node:fs/promises';
+import { open, readlink } from 'node:fs/promises';
 import { z } from 'zod';
 import { entryAt, type GitPath, onDisk } from '../../git/paths.ts';
 
@@ -42,11 +42,4 @@ export async function flush(path: string | Buffer): Promise<void> {
   } finally {
     await handle.close();
   }
-}
-
-/** A kill leaves the old text or the new. One writer at a time. */
-export async function writeWhole(file: string, text: string): Promise<void> {
-  const draft = `${file}.tmp`;
-  await writeFile(draft, text, { flush: true });
-  await rename(draft, file);
 }

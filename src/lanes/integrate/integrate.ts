@@ -1,18 +1,16 @@
 import { join } from 'node:path';
-import { commitTree, setRef } from '../../git/commits.ts';
+import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, type Difference, indexInfo } from '../../git/diff.ts';
 import { merge } from '../../git/merge.ts';
 import { type GitPath, readable } from '../../git/paths.ts';
 import { isMidOperation } from '../../git/repository.ts';
-import type { Context } from '../context.ts';
 import { keepLfs, restoreLfs } from '../lfs.ts';
-import { inventoryOf } from '../setup/inventory.ts';
-import type { IntegrateRequest, Integration, Recovery, Refusal, UndoRequest } from '../types.ts';
+import type { Context, IntegrateRequest, Integration, Recovery, Refusal, UndoRequest } from '../types.ts';
 import { type Snapshot, snapshot } from '../worktree/snapshot.ts';
 import { apply, rollBack } from './apply.ts';
+import { findBlocker } from './blockers.ts';
 import { type Entry, Journal, type Step } from './journal.ts';
-import { findObstacle } from './obstacles.ts';
-import { foldersAround, type Original, stage } from './stage.ts';
+import { existingFolders, type Original, stage } from './stage.ts';
 
 /** Brings the change from `base` to `artifact` into the checkout's files as they are now. */
 export async function integrate(
@@ -23,7 +21,7 @@ export async function integrate(
   const { repo, git, layout } = context;
   const { id, base, artifact } = request;
   const journal = await journalOf(context, id);
-  const earlier = await settle(context, journal);
+  const earlier = await readRecovered(context, journal);
   if (earlier?.state === 'applied') return applied(earlier);
 
   if (await isMidOperation(repo.gitDir)) return refused('operation_in_progress', []);
@@ -33,12 +31,12 @@ export async function integrate(
   const merged = await merge(git, base, ours.tree, artifact);
   if ('conflicts' in merged) return { outcome: 'conflict', files: merged.conflicts.map(readable) };
   const touched = await compareTrees(git, ours.tree, merged.tree);
-  const obstacle = await findObstacle(repo.top, ours, touched);
-  if (obstacle) return refused(obstacle.reason, obstacle.paths);
+  const blocker = await findBlocker(repo.top, ours, touched);
+  if (blocker) return refused(blocker.reason, blocker.paths);
 
   await restoreLfs(context);
   const steps = await stage(context, journal, touched, original);
-  // From here on the steps guard each file. This closes the gap between the snapshot and the copies they describe.
+  // Each step detects edits made after its backup. This check finds those made between the snapshot and the backups.
   const edited = await editedSince(context, touched, steps);
   if (edited.length > 0) {
     if (!earlier) await journal.abandon();
@@ -46,7 +44,7 @@ export async function integrate(
   }
 
   const after = await commitTree(git, merged.tree, merged.ours, `The checkout after ${id}`);
-  await setRef(git, layout.ref('integration', id), after);
+  await setRefs(git, [layout.ref('integration', id)], after);
   await keepLfs(context, id, merged.ours, after);
   const entry: Entry = {
     version: 1,
@@ -55,7 +53,7 @@ export async function integrate(
     before: merged.ours,
     after,
     steps,
-    folders: await foldersAround(repo.top, steps),
+    folders: await existingFolders(repo.top, steps),
     leftAlone: [],
   };
   const interrupted = await apply(journal, entry, original?.entry.folders ?? []);
@@ -66,13 +64,13 @@ export async function integrate(
 export async function undo(context: Context, { id, integration }: UndoRequest): Promise<Integration> {
   if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
   const journal = await journalOf(context, integration);
-  const entry = await settle(context, journal);
+  const entry = await readRecovered(context, journal);
   if (entry?.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
   return integrate(context, { id, base: entry.after, artifact: entry.before }, { journal, entry });
 }
 
 export async function recover(context: Context, id: string): Promise<Recovery> {
-  const entry = await settle(context, await journalOf(context, id));
+  const entry = await readRecovered(context, await journalOf(context, id));
   return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
 }
 
@@ -81,22 +79,20 @@ async function journalOf({ layout }: Context, id: string): Promise<Journal> {
 }
 
 /** Reads a journal, first rolling back its operation if that was cut short. */
-async function settle({ repo }: Context, journal: Journal): Promise<Entry | undefined> {
+async function readRecovered({ repo }: Context, journal: Journal): Promise<Entry | undefined> {
   const entry = await journal.read(repo.top);
   return entry?.state === 'applying' ? rollBack(journal, entry) : entry;
 }
 
-async function snapshotCheckout({ repo, git, layout }: Context, base: string): Promise<Snapshot> {
+async function snapshotCheckout({ repo, git, layout, records }: Context, base: string): Promise<Snapshot> {
   // The checkout may itself be a lane.
-  const { copied, copiedContent } = await inventoryOf(layout, repo.top);
+  const { copied, copiedContent } = await records.inventoryOf(repo.top);
   return snapshot(git, layout, { index: join(repo.gitDir, 'index'), since: base, copied, copiedContent });
 }
 
-/** An index of only these files, with no times in it, makes git read each of them and no other. */
+/** The touched files that differ from the snapshot. An index of only these, with no times, makes git read just them. */
 function editedSince({ git, layout }: Context, touched: Difference[], steps: Step[]): Promise<GitPath[]> {
-  return layout.withScratch(async (scratch) => {
-    const expected = git.withIndex(join(scratch, 'index'));
-    await expected.run(['update-index', '-z', '--index-info'], indexInfo(touched, 'from'));
+  return layout.withTempIndex(git, indexInfo(touched, 'from'), async (expected) => {
     const modified = new Set(await expected.records(['ls-files', '--modified', '-z']));
     const edited = steps.filter(({ path, before, beforeOid }) => modified.has(path) || (beforeOid && !before));
     return edited.map(({ path }) => path);

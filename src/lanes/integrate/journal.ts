@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { entryAt, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
 import { FileState, flush, hashFile } from './files.ts';
@@ -25,7 +26,7 @@ const Entry = z.object({
   before: z.string(),
   after: z.string(),
   steps: z.array(Step),
-  /** The folders around the steps that were there before. */
+  /** The folders at and above the steps' paths that existed before, with their permissions. */
   folders: z.array(Folder),
   leftAlone: z.array(z.string()),
 });
@@ -41,7 +42,7 @@ export class Journal {
     this.#file = join(folder, 'journal.json');
   }
 
-  /** A file is written under this name beside its place, because a rename cannot cross file systems. */
+  /** Each file is first written under this name in its own folder, because a rename cannot cross file systems. */
   get temporaryName(): string {
     return `.threadlane-${basename(this.#folder).slice(-100)}.tmp`;
   }
@@ -57,33 +58,28 @@ export class Journal {
 
   async write(entry: Entry): Promise<void> {
     await mkdir(this.#folder, { recursive: true });
-    const draft = `${this.#file}.tmp`;
-    await writeFile(draft, JSON.stringify(entry));
-    await flush(draft);
-    await rename(draft, this.#file);
+    // write-file-atomic does not notice a short write, as on a full disk, so `writeFile` fills its temporary file.
+    await writeFileAtomic(this.#file, '', { tmpfileCreated: (draft) => writeFile(draft, JSON.stringify(entry)) });
+    // It flushes the file but not the folders, which hold the rename and the journal's own name.
     await Promise.all([flush(this.#folder), flush(dirname(this.#folder))]);
   }
 
-  /** Where the bytes of a kept file are. For a link they are its target. */
+  /** The path of a backed-up file's bytes. For a link, the bytes are its target. */
   contentOf({ hash }: FileState): string {
     return join(this.#folder, hash);
   }
 
-  /** Keeps a copy of a file or link. The state describes the copy, so the two agree even if the file is changing. */
-  async keep(top: string, path: GitPath): Promise<FileState | undefined> {
+  /** Copies a file or link into the journal. The state describes the copy, so the two agree even if the file is changing. */
+  async backUp(top: string, path: GitPath): Promise<FileState | undefined> {
     const entry = await entryAt(top, path);
     if (!entry?.isFile() && !entry?.isSymbolicLink()) return undefined;
     const source = onDisk(top, path);
-    return entry.isFile()
-      ? { kind: 'file', mode: entry.mode & 0o7777, hash: await this.#store((copy) => copyFile(source, copy)) }
-      : {
-          kind: 'link',
-          mode: 0,
-          hash: await this.#store(async (copy) => writeFile(copy, await readlink(source, 'buffer'))),
-        };
+    const copyLink = async (copy: string): Promise<void> => writeFile(copy, await readlink(source, 'buffer'));
+    if (entry.isSymbolicLink()) return { kind: 'link', mode: 0, hash: await this.#store(copyLink) };
+    return { kind: 'file', mode: entry.mode & 0o7777, hash: await this.#store((copy) => copyFile(source, copy)) };
   }
 
-  async keepFrom(other: Journal, state: FileState): Promise<FileState> {
+  async backUpFrom(other: Journal, state: FileState): Promise<FileState> {
     const hash = await this.#store((copy) => copyFile(other.contentOf(state), copy));
     if (hash !== state.hash) throw new Error(`The backup ${other.contentOf(state)} is damaged`);
     return state;

@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { type Difference, executableMode, indexInfo } from '../../git/diff.ts';
 import { entryAt, parentsOf, readable } from '../../git/paths.ts';
-import type { Context } from '../context.ts';
+import type { Context } from '../types.ts';
 import { type FileState, isSame } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
 
@@ -20,17 +19,20 @@ export interface Original {
  */
 export function stage(context: Context, journal: Journal, touched: Difference[], original?: Original): Promise<Step[]> {
   const originalSteps = new Map(original?.entry.steps.map((step) => [step.path, step]));
-  return context.layout.withScratch(async (scratch) => {
-    const rendered = await render(context, touched, scratch);
+  const { repo, git, layout } = context;
+  return layout.withScratch(async (newFiles) => {
+    // Git writes the new files to a folder as it would to the checkout, with line endings and filters applied.
+    const checkOut = ['checkout-index', '--all', `--prefix=${newFiles}/`];
+    await layout.withTempIndex(git, indexInfo(touched, 'to'), (staging) => staging.run(checkOut));
     const stepFor = async (difference: Difference): Promise<Step> => {
       const { path, from, to } = difference;
-      // Where git saw nothing, nothing is expected: a file that has appeared since then stops the write.
-      const before = from && (await journal.keep(context.repo.top, path));
+      // If the snapshot had no file here, `before` stays empty, so a file that has appeared since stops the write.
+      const before = from && (await journal.backUp(repo.top, path));
       const exact = exactReversal(difference, before, originalSteps.get(path));
       const after =
         original && exact
-          ? await journal.keepFrom(original.journal, exact)
-          : to && withPermissions(await journal.keep(rendered, path), before, difference);
+          ? await journal.backUpFrom(original.journal, exact)
+          : to && withPermissions(await journal.backUp(newFiles, path), before, difference);
       return { path, before, after, beforeOid: from?.oid };
     };
     // Most of the time goes on waiting for the disk, which can flush several files at once.
@@ -41,7 +43,7 @@ export function stage(context: Context, journal: Journal, touched: Difference[],
   });
 }
 
-export async function foldersAround(top: string, steps: Step[]): Promise<Folder[]> {
+export async function existingFolders(top: string, steps: Step[]): Promise<Folder[]> {
   const folders: Folder[] = [];
   for (const path of new Set(steps.flatMap((step) => [...parentsOf(step.path), step.path]))) {
     const entry = await entryAt(top, path);
@@ -50,16 +52,7 @@ export async function foldersAround(top: string, steps: Step[]): Promise<Folder[
   return folders;
 }
 
-/** Has git write the new files to a folder as it would to the checkout, with line endings and filters applied. */
-async function render({ git }: Context, touched: Difference[], scratch: string): Promise<string> {
-  const folder = join(scratch, 'files');
-  const staging = git.withIndex(join(scratch, 'index'));
-  await staging.run(['update-index', '-z', '--index-info'], indexInfo(touched, 'to'));
-  await staging.run(['checkout-index', '--all', `--prefix=${folder}/`]);
-  return folder;
-}
-
-/** A file that nobody touched since the integration gets its very bytes back, mixed line endings included. */
+/** A file that nobody touched since the integration gets its exact bytes back, mixed line endings included. */
 function exactReversal({ to }: Difference, now: FileState | undefined, step: Step | undefined): FileState | undefined {
   return to && step && step.beforeOid === to.oid && isSame(now, step.after) ? step.before : undefined;
 }

@@ -4,122 +4,138 @@ import pLimit from 'p-limit';
 import type { Repository } from '../../git/repository.ts';
 import type { Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
-import type { Config } from '../../settings/config.ts';
+import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
-import { unlessAborted } from '../../util/timers.ts';
-import { type Lanes, type PreparedLane, type Rescue, type Revision, UnsavedLane } from '../lanes.ts';
-import { choose, lanesKept, needsSpare, type Standing, surplus } from './policy.ts';
-import type { Slot, Table } from './table.ts';
+import { pause, unlessAborted } from '../../util/timers.ts';
+import type { Lanes, PreparedLane, Revision } from '../lanes.ts';
+import type { LaneRecords, Slot } from '../records.ts';
+import { UnsavedLane } from '../worktree/prepare.ts';
+import { choose, type LaneStatus, needsSpare, poolSize, surplus } from './policy.ts';
 
-export type Pooled = Standing & { slot: Slot };
+export type PooledLane = LaneStatus & { slot: Slot };
 
-/** Lends lanes to tasks. Whether one is in use is read from the tasks' records, so there is nothing to give back. */
+interface Deps {
+  settings: Settings;
+  lanes: Lanes;
+  records: LaneRecords;
+  ledger: Ledger;
+}
+
+/** Git compares the times of files in whole seconds. */
+const INDEX_REFRESH_DELAY_MS = 1000;
+
+/** Lends lanes to tasks. Whether a lane is in use is read from the tasks' records, so there is nothing to give back. */
 export class Pool {
-  readonly #lanes: Lanes;
-  readonly #ledger: Ledger;
-  readonly #table: Table;
-  readonly #kept: number;
-  /** Looking at the lanes and taking one is a single step. No git runs in it. */
+  readonly #deps: Deps;
+  /** Makes looking at the lanes and taking one a single step. No git command runs under this lock. */
   readonly #exclusive = pLimit(1);
-  readonly #leaving = new Set<string>();
+  readonly #removing = new Set<Slot>();
 
-  constructor({ config, lanes, ledger }: { config: Config; lanes: Lanes; ledger: Ledger }, table: Table) {
-    this.#lanes = lanes;
-    this.#ledger = ledger;
-    this.#table = table;
-    this.#kept = lanesKept(config.limits.concurrent);
+  constructor(deps: Deps) {
+    this.#deps = deps;
   }
 
-  /** Finds a task a lane, and puts that at `commit`. */
+  /** Finds a lane for a task, and checks out `commit` in it. */
   async enter(task: Task, repo: Repository, commit: Revision, signal: AbortSignal): Promise<PreparedLane> {
     for (;;) {
       const slot = await this.#exclusive(() => this.#claim(task, repo));
       try {
-        // It may have to wait for a spare's checkout, which this signal does not stop.
-        return await unlessAborted(this.#lanes.prepare(repo, slot.key, commit, signal), signal);
+        // `prepare` may have to wait for a spare's checkout, which this signal does not stop.
+        return await unlessAborted(this.#deps.lanes.prepare(repo, slot.key, commit, signal), signal);
       } catch (error) {
         if (!(error instanceof UnsavedLane)) throw error;
-        // What someone left there must neither be lost nor stop this task. A new lane ends the search.
-        await this.#exclusive(() => this.#table.put({ ...slot, stuck: true }));
+        // Leave the unsaved files alone and try another lane. A new lane has nothing to save, so the loop ends.
+        await this.#exclusive(() => this.#deps.records.setSlot({ ...slot, stuck: true }));
       }
     }
   }
 
   /** Whether the folder that a task ran in is still there, and has not gone to another thread. */
   holds({ lane, origin }: Task): boolean {
-    const slot = this.#table.slots.find(({ top }) => top === origin?.worktree);
-    return slot?.owner === lane && !slot.stuck && !this.#leaving.has(slot.key) && existsSync(slot.top);
+    const slot = this.#deps.records.slots.find(({ top }) => top === origin?.worktree);
+    return slot?.owner === lane && !slot.stuck && !this.#removing.has(slot) && existsSync(slot.top);
   }
 
-  all(): Promise<Pooled[]> {
-    return this.#exclusive(() => this.#look(this.#table.slots));
+  all(): Promise<PooledLane[]> {
+    return this.#exclusive(() => this.#statusOf(() => true));
   }
 
-  async surplus(): Promise<Pooled[]> {
+  async surplus(): Promise<PooledLane[]> {
     const all = await this.all();
     const groups = new Set(all.map(({ slot }) => groupOf(slot)));
-    const within = (group: string): Pooled[] => all.filter(({ slot }) => groupOf(slot) === group);
-    return [...groups].flatMap((group) => surplus(within(group), this.#kept));
+    const within = (group: string): PooledLane[] => all.filter(({ slot }) => groupOf(slot) === group);
+    return [...groups].flatMap((group) => surplus(within(group), this.#size));
   }
 
-  /** Enters a spare in the table, if the workspace needs one. A task that takes it early waits for its checkout. */
-  reserveSpare(workspace: string, repo: Repository): Promise<Slot | undefined> {
-    return this.#exclusive(async () => {
-      if (!needsSpare(await this.#of(workspace, repo), this.#kept, Date.now())) return undefined;
-      const slot = await this.#newSlot(workspace, repo);
-      await this.#table.put(slot);
-      return slot;
+  /** Checks out a spare, if the workspace needs one. A task that takes the spare early waits for the checkout. */
+  async addSpare(workspace: string, repo: Repository, commit: string, signal: AbortSignal): Promise<void> {
+    const { lanes, records } = this.#deps;
+    const slot = await this.#newSlot(workspace, repo);
+    const isNeeded = await this.#exclusive(async () => {
+      if (!needsSpare(await this.#lanesLike(slot), this.#size, Date.now())) return false;
+      await records.setSlot(slot);
+      return true;
     });
+    if (!isNeeded) return;
+    await lanes.makeSpare(repo, slot.top, commit, signal);
+    await pause(INDEX_REFRESH_DELAY_MS, signal);
+    if (await this.#exclusive(() => records.slots.includes(slot))) await lanes.refreshIndex(repo, slot.top, signal);
   }
 
-  /** Saves a lane and removes it. `undefined` if a task has come for it since it was looked at. */
-  async remove({ slot, state }: Pooled, signal?: AbortSignal): Promise<Rescue | undefined> {
+  /** Saves a lane's files and removes it. Resolves with `false` if a task has claimed it since it was listed. */
+  async remove({ slot, state }: PooledLane, signal?: AbortSignal): Promise<boolean> {
     const mayGo = await this.#exclusive(async () => {
-      const [now] = await this.#look(this.#table.slots.filter((other) => other === slot));
-      return now?.state === state && state !== 'busy' && state !== 'leaving' && this.#leaving.add(slot.key);
+      const [now] = await this.#statusOf((other) => other === slot);
+      return now?.state === state && state !== 'busy' && state !== 'removing' && this.#removing.add(slot);
     });
-    if (!mayGo) return undefined;
+    if (!mayGo) return false;
     try {
-      // With its folder and its repository both gone, there is nothing left to save or to tidy.
-      const isGone = !existsSync(slot.top) && !existsSync(slot.repo.top);
-      const kept = isGone ? {} : await this.#lanes.remove(slot.repo, slot.top, signal);
-      await this.#exclusive(() => this.#table.drop(slot));
-      return kept;
+      // With its folder and its repository both gone, only the record is left to remove.
+      if (!existsSync(slot.top) && !existsSync(slot.repo.top)) await this.#deps.records.delete(slot.top);
+      else await this.#deps.lanes.remove(slot.repo, slot.top, signal);
+      return true;
     } finally {
-      this.#leaving.delete(slot.key);
+      // A claim that is under way may have listed this lane, and must still see it as being removed.
+      await this.#exclusive(() => this.#removing.delete(slot));
     }
   }
 
+  get #size(): number {
+    return poolSize(this.#deps.settings().limits.concurrent);
+  }
+
   async #claim({ id, lane, workspace }: Task, repo: Repository): Promise<Slot> {
-    const chosen = choose(await this.#of(workspace.name, repo), lane, this.#kept, Date.now())?.slot;
-    const slot = { ...(chosen ?? (await this.#newSlot(workspace.name, repo))), owner: lane, task: id };
-    await this.#table.put({ ...slot, since: Date.now() });
+    const chosen = choose(await this.#lanesLike({ workspace: workspace.name, repo }), lane, this.#size, Date.now());
+    const free = chosen?.slot ?? (await this.#newSlot(workspace.name, repo));
+    const slot = { ...free, owner: lane, task: id, since: Date.now() };
+    await this.#deps.records.setSlot(slot);
     return slot;
   }
 
   async #newSlot(workspace: string, repo: Repository): Promise<Slot> {
     const key = randomUUID();
-    return { key, top: await this.#lanes.pathOf(repo, key), workspace, repo, since: Date.now() };
+    return { key, top: await this.#deps.lanes.layout.lane(repo, key), workspace, repo, since: Date.now() };
   }
 
-  #of(workspace: string, repo: Repository): Promise<Pooled[]> {
-    return this.#look(this.#table.slots.filter((slot) => groupOf(slot) === groupOf({ workspace, repo })));
+  #lanesLike(place: Pick<Slot, 'workspace' | 'repo'>): Promise<PooledLane[]> {
+    return this.#statusOf((slot) => groupOf(slot) === groupOf(place));
   }
 
-  async #look(slots: readonly Slot[]): Promise<Pooled[]> {
-    // Read first: a task that has settled by then is seen below as it ended.
-    const inUse = tasksOf(this.#ledger.live()).filter((task) => task.phase !== 'done');
-    const stateOf = (slot: Slot, last: Task | undefined): Standing['state'] => {
-      if (this.#leaving.has(slot.key)) return 'leaving';
+  async #statusOf(isWanted: (slot: Slot) => boolean): Promise<PooledLane[]> {
+    const { ledger, records } = this.#deps;
+    // Read the live tasks first, so that a task which counts as done is seen below with its final record.
+    const inUse = tasksOf(ledger.live()).filter((task) => task.phase !== 'done');
+    const stateOf = (slot: Slot, last: Task | undefined): LaneStatus['state'] => {
+      if (this.#removing.has(slot)) return 'removing';
       if (slot.stuck || last?.failure?.code === 'collect_failed') return 'unsaved';
       if (slot.owner === undefined) return 'spare';
       return inUse.some(({ lane }) => lane === slot.owner) ? 'busy' : 'idle';
     };
     return Promise.all(
-      slots.map(async (slot) => {
-        const last = slot.task === undefined ? undefined : (await this.#ledger.findTask(slot.task))?.task;
+      records.slots.filter(isWanted).map(async (slot) => {
+        const last = slot.task === undefined ? undefined : (await ledger.findTask(slot.task))?.task;
         const usedAt = last?.endedAt ?? slot.since;
-        return { slot, state: stateOf(slot, last), owner: slot.owner, usedAt, passing: last?.parent !== undefined };
+        return { slot, state: stateOf(slot, last), owner: slot.owner, usedAt, usedByWorker: Boolean(last?.parent) };
       }),
     );
   }

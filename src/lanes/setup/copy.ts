@@ -2,17 +2,17 @@ import { constants } from 'node:fs';
 import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from '../../git/paths.ts';
-import type { Context } from '../context.ts';
-import { blockingParent } from '../integrate/obstacles.ts';
+import { blockingParent } from '../integrate/blockers.ts';
+import type { Inventory } from '../records.ts';
+import type { Context } from '../types.ts';
 import type { Lane } from '../worktree/lane.ts';
-import { amendInventory, type CopiedContent } from './inventory.ts';
 
-/** Brings the checkout's untracked files that match into a lane. Resolves with what it could not bring. */
+/** Copies the checkout's matching untracked files into a lane. Resolves with the patterns and files that were not copied. */
 export async function copyIn(context: Context, lane: Lane, patterns: readonly string[]): Promise<string[]> {
-  const { repo, git, layout } = context;
+  const { repo, git, records } = context;
   if (patterns.length === 0) return [];
   const pathspecs = patterns.map((pattern) => pathspecOf(repo.prefix, pattern));
-  // Git never looks through a link to a folder, so nothing that it lists lies outside.
+  // Git never looks through a link to a folder, so nothing that it lists lies outside the checkout.
   const [tracked, ...matches] = await Promise.all([
     lane.git.records(['ls-files', '-z', '--', ...pathspecs]),
     ...pathspecs.map((pathspec) => git.records(['ls-files', '--cached', '--others', '-t', '-z', '--', pathspec])),
@@ -21,12 +21,12 @@ export async function copyIn(context: Context, lane: Lane, patterns: readonly st
   const wanted = new Set(untracked);
   for (const path of tracked) wanted.delete(path);
 
-  // On record first, so that no kill leaves a copy that a snapshot would take.
-  await amendInventory(layout, lane.top, { copied: [...wanted] });
+  // Record the paths before copying, so that a kill cannot leave a copy that a snapshot would commit.
+  await records.updateInventory(lane.top, { copied: [...wanted] });
   const failed = await filterAsync(wanted, async (path) => !(await copyOne(context, lane.top, path, wanted)));
   for (const path of failed) wanted.delete(path);
-  const copiedContent = await contentOf(context, lane, [...wanted]);
-  await amendInventory(layout, lane.top, { copied: [...wanted], copiedContent });
+  const copiedContent = await hashCopies(context, lane, [...wanted]);
+  await records.updateInventory(lane.top, { copied: [...wanted], copiedContent });
   return [...patterns.filter((_, at) => matches[at]?.length === 0), ...failed.map(readable)];
 }
 
@@ -36,15 +36,14 @@ export async function removeFiles(top: string, paths: readonly GitPath[]): Promi
   }
 }
 
-/** Links and empty files hold no secret, and an agent's own may well be the same. */
-async function contentOf({ layout }: Context, lane: Lane, paths: GitPath[]): Promise<CopiedContent | undefined> {
+/** Hashes the copied files. Links and empty files are left out: they hold no secret, and an agent may write the same. */
+async function hashCopies({ layout }: Context, lane: Lane, paths: GitPath[]): Promise<Inventory['copiedContent']> {
   const files = await filterAsync(paths, async (path) => {
     const entry = await entryAt(lane.top, path);
     return entry?.isFile() === true && entry.size > 0;
   });
   if (files.length === 0) return undefined;
-  const entries = await layout.withScratch(async (scratch) => {
-    const git = lane.git.withIndex(posix.join(scratch, 'index'));
+  const entries = await layout.withTempIndex(lane.git, [], async (git) => {
     // `--info-only` keeps the content out of the repository's objects.
     await git.run(['update-index', '--add', '--info-only', '-z', '--stdin'], files);
     return git.records(['ls-files', '--format=%(objectname)', '-z']);
@@ -59,7 +58,7 @@ function pathspecOf(prefix: string, pattern: string): string {
 }
 
 async function copyOne({ repo, git }: Context, top: string, path: GitPath, all: Set<GitPath>): Promise<boolean> {
-  git.throwIfAborted();
+  git.signal?.throwIfAborted();
   const [source, target, [folder]] = [onDisk(repo.top, path), onDisk(top, path), splitPath(path)];
   const real = await realpath(source).catch(() => undefined);
   if (!real?.startsWith(posix.join(repo.top, repo.prefix, '/')) || !(await stat(source)).isFile()) return false;

@@ -2,25 +2,25 @@ import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Git } from '../../git/git.ts';
 import { entryAt, exists, filterAsync, type GitPath, ifPresent, onDisk, readable } from '../../git/paths.ts';
-import type { Context } from '../context.ts';
+import type { Inventory } from '../records.ts';
+import type { Context } from '../types.ts';
 import type { Lane } from '../worktree/lane.ts';
-import { amendInventory, type Inventory, inventoryOf } from './inventory.ts';
 
 type Filled = Inventory['submodules'][number];
 
 /**
  * Checks out each submodule that is initialised in the user's checkout, and theirs in turn. Each becomes a repository
  * of its own that borrows the objects of the user's, so nothing is fetched and nothing is written to the user's.
- * Resolves with those whose commit the user does not have.
+ * Resolves with the submodules whose commit the user does not have.
  */
-export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Promise<string[]> {
-  const { submodules: earlier } = await inventoryOf(layout, lane.top);
+export async function fillSubmodules({ repo, records }: Context, lane: Lane): Promise<string[]> {
+  const { submodules: earlier } = await records.inventoryOf(lane.top);
   const filled: Filled[] = [];
   const lacking: string[] = [];
-  // Nobody's work is lost: `rescue` has moved out those that were changed.
+  // Emptying a submodule loses no work, since `rescue` has moved out those that were changed.
   const empty = async (path: GitPath): Promise<void> => {
-    // Set-up may have made it, or built in it.
-    await amendInventory(layout, lane.top, { setup: undefined });
+    // Set-up must run again, since it may have created this submodule or built in it.
+    await records.updateInventory(lane.top, { setup: undefined });
     await rm(onDisk(lane.top, path), { recursive: true });
     await mkdir(onDisk(lane.top, path));
   };
@@ -29,20 +29,20 @@ export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Pro
     const listing = await git.run(['ls-files', '--stage', '-z']);
     for (const [, commit = '', name] of listing.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g)) {
       const path = `${folder}${name}`;
-      // Outside a sparse checkout it has no folder.
+      // A submodule outside the sparse checkout has no folder.
       if (!(await entryAt(lane.top, path))) continue;
-      const [theirs, ours] = [inside(git, repo.top, path), inside(git, lane.top, path)];
+      const [theirs, ours] = [nestedGit(git, repo.top, path), nestedGit(git, lane.top, path)];
       const initialised = await entryAt(repo.top, `${path}/.git`);
       const isLeftOver = await entryAt(lane.top, `${path}/.git`);
       if (!initialised || (await theirs.attempt(['cat-file', '-e', `${commit}^{commit}`])).code !== 0) {
         if (initialised) lacking.push(readable(path));
-        // At another commit, it would pass for the agent's change.
+        // A submodule that was left at another commit would look like the agent's change.
         if (isLeftOver && (await ours.attempt(['rev-parse', 'HEAD'])).stdout.trim() !== commit) await empty(path);
         continue;
       }
-      // One that set-up made does not borrow the user's objects, so it may lack the commit.
+      // A submodule that set-up cloned does not borrow the user's objects, so it may lack the commit.
       if (isLeftOver && !earlier.some((one) => one.path === path)) await empty(path);
-      if (!(await entryAt(lane.top, `${path}/.git`))) await borrow(theirs, ours, commit);
+      if (!(await entryAt(lane.top, `${path}/.git`))) await initWithAlternates(theirs, ours, commit);
       await ours.run(['checkout', '--quiet', '--force', '--detach', commit]);
       await ours.run(['clean', '-ffdq']);
       filled.push({ path, commit });
@@ -53,7 +53,7 @@ export async function fillSubmodules({ repo, layout }: Context, lane: Lane): Pro
   const left = await filterAsync(earlier, async ({ path }) => {
     return !filled.some((one) => one.path === path) && (await hasContent(lane.top, path));
   });
-  await amendInventory(layout, lane.top, { submodules: [...filled, ...left] });
+  await records.updateInventory(lane.top, { submodules: [...filled, ...left] });
   return lacking;
 }
 
@@ -62,12 +62,12 @@ export async function hasContent(top: string, folder: GitPath): Promise<boolean>
 }
 
 /** Whether a submodule holds nothing but what it was filled with, and ignored files. */
-export async function isAsFilled(git: Git, path: GitPath, filled: readonly Filled[]): Promise<boolean> {
+export async function isUnchangedSubmodule(git: Git, path: GitPath, filled: readonly Filled[]): Promise<boolean> {
   const within = filled.filter((one) => one.path === path || one.path.startsWith(`${path}/`));
   const changed = await filterAsync(within, async (one) => {
-    const submodule = inside(git, git.top, one.path);
+    const submodule = nestedGit(git, git.top, one.path);
     if (!(await entryAt(git.top, `${one.path}/.git`))) return true;
-    // It began with no refs, so any branch, tag or stash is someone's work.
+    // A filled submodule begins with no refs, so any branch, tag or stash is someone's work.
     const refs = await submodule.attempt(['show-ref', '--head']);
     return refs.stdout !== `${one.commit} HEAD\n` || (await isDirty(git, one.path));
   });
@@ -75,23 +75,23 @@ export async function isAsFilled(git: Git, path: GitPath, filled: readonly Fille
 }
 
 export async function isDirty(git: Git, path: GitPath): Promise<boolean> {
-  // Git does not look into a submodule that is not initialised, so anything there was written unseen.
+  // Git does not look into a submodule that is not initialised, so any file there counts as a change.
   if (!(await entryAt(git.top, `${path}/.git`))) return true;
-  const status = await inside(git, git.top, path).attempt(['status', '--porcelain', '--untracked-files=normal']);
+  const status = await nestedGit(git, git.top, path).attempt(['status', '--porcelain', '--untracked-files=normal']);
   return status.code !== 0 || status.stdout !== '';
 }
 
-export function inside(git: Git, top: string, path: GitPath): Git {
+export function nestedGit(git: Git, top: string, path: GitPath): Git {
   const folder = join(top, readable(path));
   return git.in({ top: folder, gitDir: join(folder, '.git') });
 }
 
-async function borrow(theirs: Git, ours: Git, commit: string): Promise<void> {
+async function initWithAlternates(theirs: Git, ours: Git, commit: string): Promise<void> {
   const source = await theirs.line(['rev-parse', '--path-format=absolute', '--git-common-dir']);
   const gitDir = join(ours.top, '.git');
   await ours.run(['init', '--quiet', '--template=', `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`]);
   await writeFile(join(gitDir, 'objects/info/alternates'), `${join(source, 'objects')}\n`);
-  // It has no remote to download LFS content from.
+  // The lane's submodule has no remote to download LFS content from.
   if (await exists(join(source, 'lfs'))) await ours.run(['config', 'lfs.storage', join(source, 'lfs')]);
   await ifPresent(copyFile(join(source, 'shallow'), join(gitDir, 'shallow')));
 }

@@ -1,46 +1,44 @@
 import { basename } from 'node:path';
 import { commitOf, commitTree, mergeBase, setRefs, treeOf } from '../../git/commits.ts';
 import { changes } from '../../git/diff.ts';
-import type { Git } from '../../git/git.ts';
 import { exists } from '../../git/paths.ts';
-import type { Context } from '../context.ts';
 import { keepLfs } from '../lfs.ts';
-import { amendInventory, inventoryOf } from '../setup/inventory.ts';
-import type { Collected, CollectRequest } from '../types.ts';
+import type { Collected, CollectRequest, Context } from '../types.ts';
 import { headOf, type Lane, lastSaved, openLane, snapshotLane } from './lane.ts';
 import { warningsFor } from './warnings.ts';
 
 /** Only the lane's files count. Whatever the agent did to HEAD, the artifact is one commit on top of `start`. */
 export async function collect(context: Context, top: string, { id, start, base }: CollectRequest): Promise<Collected> {
-  const { git, layout } = context;
+  const { git, layout, records } = context;
   const ref = layout.ref('artifact', id);
   if (!(await exists(top))) {
     const earlier = await commitOf(git, ref);
     if (!earlier) throw new Error(`The lane at ${top} is gone, so its changes cannot be collected`);
-    return { artifact: await describe(git, earlier, base), warnings: [] };
+    const [tree, files] = await Promise.all([treeOf(git, earlier), changes(git, base, earlier)]);
+    return { artifact: { commit: earlier, tree, files }, warnings: [] };
   }
 
   const lane = await openLane(context, top);
-  const [taken, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
-  const warnings = await warningsFor(lane.git, lane.gitDir, taken, await inventoryOf(layout, top));
-  const undelivered = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
-  if (undelivered) await amendInventory(layout, top, { asideAs: id });
-  const kept = undelivered ? { movesTo: await layout.folder('rescued', id) } : {};
-  if (await leftHistory(lane, start)) warnings.push({ code: 'history_moved', paths: [] });
+  const [current, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
+  const warnings = await warningsFor(lane.git, lane.gitDir, current, await records.inventoryOf(top));
+  const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
+  if (hasNestedChanges) await records.updateInventory(top, { asideAs: id });
+  const kept = hasNestedChanges ? { movesTo: await layout.folder('rescued', id) } : {};
+  if (await hasLeftHistory(lane, start)) warnings.push({ code: 'history_moved', paths: [] });
   await releaseBranch(lane);
-  if (taken.tree === startTree) return { warnings, ...kept };
+  if (current.tree === startTree) return { warnings, ...kept };
 
-  const commit = await commitTree(git, taken.tree, start, `Artifact ${id}`);
+  const commit = await commitTree(git, current.tree, start, `Artifact ${id}`);
   const [files] = await Promise.all([
     changes(git, base, commit),
     setRefs(git, [ref, layout.ref('lane', basename(top))], commit),
     keepLfs(context, id, start, commit),
   ]);
-  return { artifact: { commit, tree: taken.tree, files }, warnings, ...kept };
+  return { artifact: { commit, tree: current.tree, files }, warnings, ...kept };
 }
 
 /** Saves what a command such as `verify` has left in a lane, so that the next task does not report it as lost work. */
-export async function sweep(context: Context, top: string, id: string): Promise<void> {
+export async function saveLeftovers(context: Context, top: string, id: string): Promise<void> {
   const { git, layout } = context;
   const saved = await lastSaved(context, top);
   const { tree } = await snapshotLane(context, await openLane(context, top), saved?.commit);
@@ -49,19 +47,14 @@ export async function sweep(context: Context, top: string, id: string): Promise<
   await setRefs(git, [layout.ref('leftover', id), layout.ref('lane', basename(top))], commit);
 }
 
-async function describe(git: Git, commit: string, base: string): Promise<Collected['artifact']> {
-  const [tree, files] = await Promise.all([treeOf(git, commit), changes(git, base, commit)]);
-  return { commit, tree, files };
-}
-
 /** After a switch to an older branch, the artifact would quietly revert the commits in between. */
-async function leftHistory(lane: Lane, start: string): Promise<boolean> {
+async function hasLeftHistory(lane: Lane, start: string): Promise<boolean> {
   if (!lane.gitDir || lane.detachedAt === start) return false;
   const head = await headOf(lane);
   return !head || (await mergeBase(lane.git, start, head)) !== start;
 }
 
-/** Git would not let the user check out a branch that an idle lane is on. This is a courtesy, and may fail. */
+/** Git would not let the user check out a branch that an idle lane is on. Detaching HEAD is allowed to fail. */
 async function releaseBranch({ git, gitDir, detachedAt }: Lane): Promise<void> {
   if (gitDir && !detachedAt) await git.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
 }

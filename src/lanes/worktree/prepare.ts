@@ -1,22 +1,20 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { commitOf } from '../../git/commits.ts';
 import type { Git } from '../../git/git.ts';
 import { exists } from '../../git/paths.ts';
-import type { Context } from '../context.ts';
 import { restoreLfs } from '../lfs.ts';
 import { removeFiles } from '../setup/copy.ts';
-import { amendInventory, emptyInventory, inventoryOf } from '../setup/inventory.ts';
-import { sparing, stillAsMade } from '../setup/nested-repos.ts';
-import { stillHolds } from '../setup/provision.ts';
-import type { PreparedLane, Revision } from '../types.ts';
-import { type Lane, markSaved, openLane } from './lane.ts';
-import { type Found, inspect, rescue } from './rescue.ts';
+import { excludeOptions, untouchedSetupRepos } from '../setup/nested-repos.ts';
+import { isSetupCurrent } from '../setup/provision.ts';
+import type { Context, PreparedLane, Revision } from '../types.ts';
+import { markSaved, openLane } from './lane.ts';
+import { type Inspection, inspect, rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** What a forced checkout leaves of an unfinished operation, and the command that ends it without moving a branch. */
-const leftovers: [marker: string, command: string[]][] = [
+const unfinishedOperations: [marker: string, command: string[]][] = [
   ['rebase-apply/applying', ['am', '--quit']],
   ['rebase-apply', ['rebase', '--quit']],
   ['rebase-merge', ['rebase', '--quit']],
@@ -24,92 +22,97 @@ const leftovers: [marker: string, command: string[]][] = [
   ['BISECT_LOG', ['bisect', 'reset', 'HEAD']],
 ];
 
-const registerRetryDelaysMs = [50, 250];
-
 /** The lane's files could not be saved, so it was left as it is. */
 export class UnsavedLane extends Error {}
 
 export async function prepare(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
   const unsaved = (cause: Error): never => {
-    context.git.throwIfAborted();
+    context.git.signal?.throwIfAborted();
     throw new UnsavedLane(cause.message, { cause });
   };
-  // The lane is looked over while the checkpoint is still being taken.
-  const looking = [resolve(context, wanted), inspect(context, top).catch(unsaved)] as const;
-  await Promise.allSettled(looking);
-  const commit = await looking[0];
-  const found = await looking[1];
+  // The lane is inspected while the checkpoint is still being taken.
+  const reads = [resolveCommit(context, wanted), inspect(context, top).catch(unsaved)] as const;
+  await Promise.allSettled(reads);
+  const commit = await reads[0];
+  const found = await reads[1];
   const kept = found && (await rescue(context, found).catch(unsaved));
 
   await restoreLfs(context);
-  const recycled = found !== undefined && (await reuse(context, found, commit));
-  if (!recycled) await rebuild(context, top, commit);
+  const isReused = found !== undefined && (await reuse(context, found, commit));
+  if (!isReused) await rebuild(context, top, commit);
 
   // Git has no record of a workspace folder that is empty.
   const directory = join(top, context.repo.prefix);
   await mkdir(directory, { recursive: true });
-  return { top, directory, fresh: !recycled, ...kept };
+  return { top, directory, fresh: !isReused, ...kept };
 }
 
 /**
- * Git reads again every file that is as new as the index, which in a new lane may be all of them. An index that is
- * written a second later spares the first task that.
+ * Git reads again every file that is as new as the index, which in a new lane may be all of them. Writing the index
+ * again a second later saves the first task that work.
  */
-export async function refresh(context: Context, top: string): Promise<void> {
+export async function refreshIndex(context: Context, top: string): Promise<void> {
   const { git, gitDir } = await openLane(context, top);
   if (gitDir) await git.attempt(['update-index', '-q', '--refresh']);
 }
 
-/** Checked first, because a failed checkout is taken to mean that the lane is beyond repair. */
-async function resolve({ git, repo }: Context, wanted: Revision): Promise<string> {
+/** The commit is checked before the checkout, because a failed checkout makes `prepare` delete and rebuild the lane. */
+async function resolveCommit({ git, repo }: Context, wanted: Revision): Promise<string> {
   const revision = await wanted;
   const commit = await commitOf(git, revision);
   if (!commit) throw new Error(`${revision} is not a commit in ${repo.top}`);
   return commit;
 }
 
-async function reuse(context: Context, { lane, taken, inventory }: Found, commit: string): Promise<boolean> {
-  const { layout } = context;
+async function reuse(context: Context, { lane, files, inventory }: Inspection, commit: string): Promise<boolean> {
+  const { records } = context;
   try {
-    // An agent that changed a manifest has probably installed something too.
-    const { setup } = await inventoryOf(layout, lane.top);
-    const made = await stillAsMade(lane.git, setup);
-    const holds =
-      setup && made.length === (setup.repositories?.length ?? 0) && (await stillHolds(context, setup, taken.tree));
+    const { setup } = await records.inventoryOf(lane.top);
+    const setupRepos = await untouchedSetupRepos(lane.git, setup);
+    // An agent that changed a manifest has probably installed something too, so set-up must then run again.
+    const isCurrent =
+      setup &&
+      setupRepos.length === (setup.repositories?.length ?? 0) &&
+      (await isSetupCurrent(context, setup, files.tree));
     await removeFiles(lane.top, inventory.copied);
-    if (!(await recycle(lane, taken, commit))) return false;
+    if (!lane.gitDir) return false;
+    await resetTo(lane.git, lane.gitDir, files, commit);
     await Promise.all([
       // Without -x, so that installed dependencies and build caches stay.
-      lane.git.run(['clean', '-ffdq', ...sparing(holds ? made : [])]),
+      lane.git.run(['clean', '-ffdq', ...excludeOptions(isCurrent ? setupRepos : [])]),
       markSaved(context, lane.top, commit),
-      amendInventory(layout, lane.top, {
+      records.updateInventory(lane.top, {
         copied: [],
         copiedContent: undefined,
         asideAs: undefined,
-        setup: holds ? setup : undefined,
+        setup: isCurrent ? setup : undefined,
       }),
     ]);
     return true;
   } catch {
-    context.git.throwIfAborted();
+    context.git.signal?.throwIfAborted();
     return false;
   }
 }
 
-async function recycle({ git, gitDir }: Lane, taken: Snapshot, commit: string): Promise<boolean> {
-  if (!gitDir) return false;
-  // Nothing runs in the lane now, so its locks are stale. Files that its index overlooks would survive the checkout.
-  const stale = ['index.lock', 'HEAD.lock', ...(taken.unmasked ? ['index'] : [])];
+async function resetTo(git: Git, gitDir: string, files: Snapshot, commit: string): Promise<void> {
+  // Nothing runs in the lane now, so its locks are stale. Files that its index hides would survive the checkout.
+  const stale = ['index.lock', 'HEAD.lock', ...(files.hadHiddenFiles ? ['index'] : [])];
   await Promise.all(stale.map((file) => rm(join(gitDir, file), { force: true })));
   await checkOut(git, commit);
-  for (const [marker, command] of leftovers) {
+  for (const [marker, command] of unfinishedOperations) {
     if (await exists(join(gitDir, marker))) await git.run(command);
   }
-  return true;
 }
 
 async function rebuild(context: Context, top: string, commit: string): Promise<void> {
-  await amendInventory(context.layout, top, { ...emptyInventory, setup: undefined, building: true });
+  await context.records.updateInventory(top, {
+    copied: [],
+    copiedContent: undefined,
+    submodules: [],
+    setup: undefined,
+    building: true,
+  });
   await rm(top, { recursive: true, force: true });
   // Git trips over a worktree that is half registered, so that part is serial. The slow part, the checkout, is not.
   await context.locks.run(context.repo.commonDir, () => register(context.git, top, commit));
@@ -117,19 +120,15 @@ async function rebuild(context: Context, top: string, commit: string): Promise<v
   if (!lane.gitDir) throw new Error(`git did not make a worktree at ${top}`);
   await checkOut(lane.git, commit);
   await markSaved(context, top, commit);
-  await amendInventory(context.layout, top, { building: undefined });
+  await context.records.updateInventory(top, { building: undefined });
 }
 
-/** Retries, since other programs add worktrees too. */
+/** Retries, since `worktree add` can fail while another program is adding a worktree. */
 async function register(git: Git, top: string, commit: string): Promise<void> {
   // Forcing twice replaces this path's own stale entry. `worktree prune` would also take the user's.
   const options = ['--force', '--force', '--detach', '--no-checkout', '--lock', '--reason=Threadlane lane'];
-  const command = ['worktree', 'add', ...options, top, commit];
-  for (const delayMs of registerRetryDelaysMs) {
-    if ((await git.attempt(command)).code === 0) return;
-    await sleep(delayMs);
-  }
-  await git.run(command);
+  const add = () => git.run(['worktree', 'add', ...options, top, commit]);
+  await pRetry(add, { retries: 2, minTimeout: 50, factor: 5, signal: git.signal });
 }
 
 /** Never `reset --hard`: that moves whichever branch the agent switched to, and it may be the user's. */

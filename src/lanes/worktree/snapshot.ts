@@ -4,21 +4,16 @@ import { compareWithIndex, gitlinkMode, indexInfo } from '../../git/diff.ts';
 import { type Git, recordsOf } from '../../git/git.ts';
 import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, splitPath } from '../../git/paths.ts';
 import type { Layout } from '../layout.ts';
-import type { CopiedContent, Setup } from '../setup/inventory.ts';
+import type { Inventory, Setup } from '../records.ts';
 
-export interface SnapshotOptions {
-  /** The working tree's index. Only a copy is used, and only what it knows about unchanged files saves time. */
+/** Copied files stay out under any name, even if staged or no longer ignored. So does what set-up wrote, unless edited. */
+export interface SnapshotOptions extends Partial<Inventory> {
+  /** The working tree's index. The snapshot works on a copy, whose file times save reading unchanged files. */
   index: string | undefined;
   /** A commit whose files count for as long as they are on disk, even if they are now ignored. */
   since?: string;
   /** Takes edits that `update-index --skip-worktree` hides. In a user's checkout those are meant to stay private. */
   revealSkipped?: boolean;
-  /** Files that stay out, even if they are staged or no longer ignored. */
-  copied?: readonly GitPath[];
-  /** New files with this content stay out too. */
-  copiedContent?: CopiedContent;
-  /** What it wrote stays out, as long as nobody has changed that file since. */
-  setup?: Setup;
 }
 
 /** A working tree as a git tree, and what did not fit into one. */
@@ -27,8 +22,8 @@ export interface Snapshot {
   unmerged: GitPath[];
   /** Outside the sparse checkout or marked skip-worktree: the tree has the index's version of these. */
   skipped: GitPath[];
-  /** The index was told to overlook files that the snapshot looked at anyway. */
-  unmasked: boolean;
+  /** The index marks files as assume-unchanged or skip-worktree, and the snapshot read them anyway. */
+  hadHiddenFiles: boolean;
   /** The tree has a commit id for each of these, but no files. */
   submodules: GitPath[];
   /** Repositories that are not submodules. They are left out. */
@@ -43,14 +38,14 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     const copied = options.index !== undefined && (await copyIndex(options.index, copy));
     if (!copied && options.since) await git.run(['read-tree', options.since]);
 
-    // Each of the three goes over every file. The two that only read get the index as it was, under a second name.
-    const asItWas = worktree.withIndex(`${copy}.before`);
+    // These three commands each visit every file, so they run at once. The two that only read use a link to the old index.
+    const original = worktree.withIndex(`${copy}.before`);
     await ifPresent(link(copy, `${copy}.before`)).catch(() => copyIndex(copy, `${copy}.before`));
-    const reading = [readIndex(asItWas), listUntracked(asItWas), addTracked(git)] as const;
+    const reading = [readIndex(original), listUntracked(original), addTracked(git)] as const;
     await Promise.allSettled(reading);
     let [{ unmerged, assumed, skipped, gitlinks }, untracked, removedAny] = await Promise.all(reading);
 
-    // In a sparse checkout the mark means "not checked out", and git drops it by itself from files that are there.
+    // In a sparse checkout, skip-worktree means "not checked out", and git drops it by itself from files that are there.
     const reveal = options.revealSkipped && skipped.length > 0 && !(await isSparse(git));
     if (assumed.length > 0 || reveal) {
       const left = await readIndex(git);
@@ -58,25 +53,23 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
       removedAny = (await addTracked(git)) || removedAny;
     }
-    // A file's entry hides a repository that has taken its place.
+    // A deleted file's index entry hides a repository that has taken its place, so list again.
     if (removedAny) untracked = await listUntracked(git);
 
     const isRepository = (path: GitPath): boolean => path.endsWith('/');
     const withheld = new Set(options.copied);
-    await addFiles(
-      git,
-      untracked.filter((path) => !isRepository(path) && !withheld.has(path)),
-    );
+    const newFiles = untracked.filter((path) => !isRepository(path) && !withheld.has(path));
+    await addFiles(git, newFiles);
     await updateIndex(git, ['--force-remove'], [...withheld]);
     const strays = options.since ? await reconcile(git, options.since) : [];
-    if (options.setup) await takeBack(git, options.setup);
+    if (options.setup) await withholdSetupChanges(git, options.setup);
     if (options.copiedContent) await withholdCopies(git, options.copiedContent);
 
     return {
       tree: await git.line(['write-tree']),
       unmerged,
       skipped: reveal ? [] : skipped,
-      unmasked: reveal || assumed.length > 0,
+      hadHiddenFiles: reveal || assumed.length > 0,
       submodules: gitlinks.filter((path) => !strays.includes(path)),
       nested: [...untracked.filter(isRepository).map((path) => path.slice(0, -1)), ...strays],
     };
@@ -125,23 +118,20 @@ async function addTracked(git: Git): Promise<boolean> {
   return /^remove '/m.test(await git.run(['add', '--update', '--sparse', '--verbose']));
 }
 
-async function takeBack(git: Git, { commit, changes }: Setup): Promise<void> {
+async function withholdSetupChanges(git: Git, { commit, changes }: Setup): Promise<void> {
   if (changes.length === 0) return;
   const editedSince = new Set((await compareWithIndex(git, commit)).map(({ path }) => path));
   const untouched = changes.filter(({ path }) => !editedSince.has(path));
-  await updateIndex(
-    git,
-    ['--force-remove'],
-    untouched.map(({ path }) => path),
-  );
+  const paths = untouched.map(({ path }) => path);
+  await updateIndex(git, ['--force-remove'], paths);
   await git.run(['update-index', '-z', '--index-info'], indexInfo(untouched, 'from'));
 }
 
-async function withholdCopies(git: Git, { start, blobs }: CopiedContent): Promise<void> {
+async function withholdCopies(git: Git, { start, blobs }: NonNullable<Inventory['copiedContent']>): Promise<void> {
   const copied = new Set(blobs);
   const copies = (await compareWithIndex(git, start)).filter(({ from, to }) => !from && to && copied.has(to.oid));
   if (copies.length === 0) return;
-  // What the commit has too is no secret, as when `.env` is still the same as `.env.example`.
+  // Content that the commit also has is no secret, as when `.env` is still the same as `.env.example`.
   const known = new Set(await git.records(['ls-tree', '-r', '-z', '--object-only', start]));
   const secret = copies.filter(({ to }) => to && !known.has(to.oid)).map(({ path }) => path);
   await updateIndex(git, ['--force-remove'], secret);

@@ -35,3 +35,28 @@ test('an abort ends a git that waits for a helper which ignores SIGTERM', async 
   controller.abort(new Error('cancelled'));
   await expect(running).rejects.toThrow(/^cancelled$/);
 });
+
+test('porcelain that fails without a word is a failure', async () => {
+  const git = Git.from((await makeRepo({ a: '' })).path, gitEnv);
+  await expect(git.porcelain((repo) => repo.raw(['check-ignore', 'a']))).rejects.toThrow('exit code 1');
+});
+
+test('porcelain accepts the variables that an operator may have set', async () => {
+  const config = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.sshCommand', GIT_CONFIG_VALUE_0: 'ssh -4' };
+  const env = { ...gitEnv, ...config, GIT_CONFIG_PARAMETERS: "'a.b=c'", GIT_ASKPASS: 'true', GIT_SSH_COMMAND: 'ssh' };
+  const git = Git.from((await makeRepo()).path, env);
+  expect(await git.porcelain((repo) => repo.raw(['config', '--get', 'core.sshCommand']))).toBe('ssh -4\n');
+});
+
+test('an abort of porcelain ends what git has started', async () => {
+  const folder = tempDir();
+  const controller = new AbortController();
+  const helper = `trap ': > stopped; exit' TERM; : > started; while [ -e started ]; do sleep 0.05; done`;
+  const running = Git.from(folder, gitEnv, controller.signal).porcelain((repo) =>
+    repo.raw(script(`exec 2>&-; ${helper}`)),
+  );
+  await expect.poll(() => existsSync(join(folder, 'started'))).toBe(true);
+  controller.abort(new Error('cancelled'));
+  await expect(running).rejects.toThrow(/^cancelled$/);
+  await expect.poll(() => existsSync(join(folder, 'stopped'))).toBe(true);
+});

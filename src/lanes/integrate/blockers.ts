@@ -4,15 +4,15 @@ import { entryAt, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
 import type { Refusal } from '../types.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
 
-export interface Obstacle {
+interface Blocker {
   reason: Refusal;
   paths: GitPath[];
 }
 
 /** Why a clean merge cannot be written to the checkout, if there is a reason. */
-export async function findObstacle(top: string, ours: Snapshot, touched: Difference[]): Promise<Obstacle | undefined> {
+export async function findBlocker(top: string, ours: Snapshot, touched: Difference[]): Promise<Blocker | undefined> {
   const skipped = new Set(ours.skipped);
-  const candidates: Obstacle[] = [
+  const candidates: Blocker[] = [
     { reason: 'submodule', paths: touched.filter(isGitlink).map(({ path }) => path) },
     { reason: 'outside_sparse', paths: touched.map(({ path }) => path).filter((path) => skipped.has(path)) },
     { reason: 'in_the_way', paths: await inTheWay(top, touched) },
@@ -39,7 +39,7 @@ export async function blockingParent(top: string, path: GitPath): Promise<GitPat
   return undefined;
 }
 
-/** All that is at or under a path, folders aside. */
+/** The files, links and nested repositories at or under a path. */
 export async function filesAt(top: string, path: GitPath): Promise<GitPath[]> {
   const entry = await entryAt(top, path);
   if (!entry?.isDirectory()) return entry ? [path] : [];

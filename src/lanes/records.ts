@@ -1,0 +1,104 @@
+import { basename } from 'node:path';
+import pLimit from 'p-limit';
+import { z } from 'zod';
+import type { Collection, Collections } from '../ports/collections.ts';
+
+/** A lane's place in the pool. */
+export const Slot = z.object({
+  /** The folder is named after it. It is random, so a new lane never lands on a folder that the pool has forgotten. */
+  key: z.string(),
+  top: z.string(),
+  workspace: z.string(),
+  repo: z.object({ top: z.string(), gitDir: z.string(), commonDir: z.string(), prefix: z.string() }),
+  /** The `lane` of the task that last had it, and that task's id. A spare has neither. */
+  owner: z.string().optional(),
+  task: z.string().optional(),
+  since: z.number(),
+  /** An attempt to save the lane's files failed. */
+  stuck: z.boolean().optional(),
+});
+export type Slot = z.infer<typeof Slot>;
+
+const TreeEntry = z.object({ mode: z.string(), oid: z.string() });
+
+/** A run of the set-up command that passed. */
+const Setup = z.object({
+  command: z.string(),
+  /** Commits of the lane's files before the command ran, and after. */
+  start: z.string(),
+  commit: z.string(),
+  /** What the command wrote, other than ignored files. */
+  changes: z.array(z.object({ path: z.string(), from: TreeEntry.optional(), to: TreeEntry.optional() })),
+  /** The repositories that the command created, each with a digest of its refs. */
+  repositories: z.array(z.object({ path: z.string(), state: z.string() })).optional(),
+});
+export type Setup = z.infer<typeof Setup>;
+
+/** What Threadlane itself has put in a lane, and must keep out of artifacts. */
+const Inventory = z.object({
+  /** The lane's first checkout has not finished, so no task has had the lane and it holds nobody's work. */
+  building: z.boolean().optional(),
+  copied: z.array(z.string()).default([]),
+  /** The blob ids of copied files, which identify them under any name, and the commit they were copied on top of. */
+  copiedContent: z.object({ start: z.string(), blobs: z.array(z.string()) }).optional(),
+  /** The commit that each submodule was filled from. */
+  submodules: z.array(z.object({ path: z.string(), commit: z.string() })).default([]),
+  /** The last set-up, for as long as it need not run again. */
+  setup: Setup.optional(),
+  /** The folder under `rescued/` where, as a board has said, the lane's nested repositories will be moved. */
+  asideAs: z.string().optional(),
+});
+export type Inventory = z.infer<typeof Inventory>;
+
+const LaneRecord = z.object({ slot: Slot.optional(), inventory: Inventory.optional() });
+type LaneRecord = z.infer<typeof LaneRecord>;
+
+/** One record for each lane, stored under the name of its folder. */
+export class LaneRecords {
+  readonly #stored: Collection<LaneRecord>;
+  readonly #slots = new Map<string, Slot>();
+  /** The pool and the work in a lane change different parts of the same record. */
+  readonly #oneAtATime = pLimit(1);
+
+  constructor(collections: Collections) {
+    this.#stored = collections('lanes', LaneRecord);
+  }
+
+  async load(): Promise<void> {
+    for await (const [name, { slot }] of this.#stored.entries()) if (slot) this.#slots.set(name, slot);
+  }
+
+  get slots(): Slot[] {
+    return [...this.#slots.values()];
+  }
+
+  async setSlot(slot: Slot): Promise<void> {
+    await this.#update(slot.top, (record) => ({ ...record, slot }));
+    this.#slots.set(basename(slot.top), slot);
+  }
+
+  /** Empty for a folder that is no lane. A damaged record rejects, since a guess could commit a copied secret. */
+  async inventoryOf(top: string): Promise<Inventory> {
+    return (await this.#stored.get(basename(top)))?.inventory ?? Inventory.parse({});
+  }
+
+  updateInventory(top: string, change: Partial<Inventory>): Promise<void> {
+    return this.#update(top, (record) => ({
+      ...record,
+      inventory: Inventory.parse({ ...record.inventory, ...change }),
+    }));
+  }
+
+  async delete(top: string): Promise<void> {
+    await this.#oneAtATime(() => this.#stored.delete(basename(top)));
+    this.#slots.delete(basename(top));
+  }
+
+  #update(top: string, change: (record: LaneRecord) => LaneRecord): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const before = (await this.#stored.get(basename(top))) ?? {};
+      const after = change(before);
+      if (JSON.stringify(after) !== JSON.stringify(before)) await this.#stored.set(basename(top), after);
+    });
+  }
+}
