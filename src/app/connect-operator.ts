@@ -6,14 +6,14 @@ import type { Host } from './host.ts';
 import { createLog } from './log.ts';
 
 /** A bot that is starting or stopping has the data folder but does not answer. */
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const RETRY_MS = 100;
 
-/** The running bot's desk, so that its caps hold. If there is none, this process becomes the `host`, and must close it. */
+/** Connects to the running bot, so that its limits hold. With none running, this opens a `host`, which the caller closes. */
 export async function connectOperator(config: Config): Promise<{ desk: OperatorApi; host?: Host }> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await pause(RETRY_MS)) {
-    const desk = await connectSocket(config.dataDir);
-    if (desk) return { desk };
+  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await pause(RETRY_MS)) {
+    const operator = await connectSocket(config.dataDir);
+    if (operator) return { desk: operator };
     const { openHost } = await import('./host.ts');
     const host = await openHost({ config, log: createLog(config, 'error'), platforms: [], oneShot: true });
     if (host) return { desk: host.operator, host };

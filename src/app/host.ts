@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Outbox } from '../board/outbox/outbox.ts';
 import { Presenter } from '../board/presenter.ts';
-import { ChatInbox } from '../bot/intake/inbox.ts';
 import { SeenInputs } from '../bot/intake/seen.ts';
+import { createResponder, type Responder } from '../bot/responder.ts';
 import { ChatContextReader } from '../bot/thread-context/reader.ts';
 import type { Manager } from '../delegation/manager.ts';
 import { announcer } from '../gateway/announcement.ts';
@@ -25,18 +25,21 @@ import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
 import { loadHarnesses } from './adapters.ts';
 import { openManager } from './manager.ts';
+import { connectPlatform, type Service } from './service.ts';
 
 /** How long a stop waits for the last edits. What is left over is shown at the next start. */
-const FAREWELL_MS = 3000;
-
+const LAST_EDITS_MS = 3000;
+/** How long a start waits for the search for missed cancels. */
 const CATCH_UP_MS = 10_000;
 
 export interface HostOptions {
   config: Config;
+  /** Gives the config at each use, if it may be replaced while the host runs. By default it is always `config`. */
+  settings?: Settings;
   log: Log;
   /** The chat platforms that will be connected. */
   platforms: readonly string[];
-  /** It is here for one request, and leaves what is queued already to the bot. */
+  /** The host serves one terminal command, and leaves tasks that were queued earlier for the next `start`. */
   oneShot?: boolean;
   /** What processes take their environment from, in place of this process's own. */
   hostEnv?: HostEnvironment;
@@ -45,7 +48,7 @@ export interface HostOptions {
 }
 
 /** The one process that owns a data folder, with its parts wired together. */
-export interface Host {
+export interface Host extends Service {
   collections: Collections;
   manager: Manager;
   operator: OperatorApi;
@@ -53,8 +56,7 @@ export interface Host {
   announcer(): () => Promise<Announcement>;
   onChange(listener: () => void): void;
   overview(): Promise<Overview>;
-  connect(chat: Chat, onLost: (error: Error) => void): Promise<void>;
-  /** Lets tasks start, and other terminals in. */
+  /** Lets tasks start, and opens the socket for terminal commands. */
   serve(): Promise<void>;
   /** Whether a task is live or a terminal is connected. */
   isBusy(): boolean;
@@ -64,14 +66,13 @@ export interface Host {
 
 /** `undefined` if another process has the data folder. */
 export async function openHost(options: HostOptions): Promise<Host | undefined> {
-  const { config, log } = options;
-  const settings: Settings = () => config;
-  const unlock = claim(config.dataDir);
+  const { config, settings = () => config, log } = options;
+  const unlock = claimDataDir(config.dataDir);
   if (!unlock) return undefined;
   const store = await openStore(config.dataDir, log);
   const { collections, installation } = store;
   const ledger = await Ledger.open(store, log, ({ platform }) => platform !== TERMINAL);
-  const threads = new ChatContextReader(config);
+  const threads = new ChatContextReader(settings);
   const manager = await openManager({
     settings,
     store,
@@ -84,38 +85,38 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     hostEnv: options.hostEnv ?? process.env,
   });
   const presenter = new Presenter({ ...{ settings }, config, ledger, progress: manager.progress, log });
-  const parts = { settings, config, ledger, manager, presenter, log, seen: new SeenInputs(collections, log) };
-  const desk = new LocalOperatorApi(parts);
-  const inboxes: ChatInbox[] = [];
+  const bot = { settings, ledger, manager };
+  const seen = new SeenInputs(collections, log);
+  const operator = new LocalOperatorApi({ ...bot, ...{ config }, presenter, log });
+  const inboxes: Responder[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
   let server: SocketServer | undefined;
 
   return {
     collections,
     manager,
-    operator: desk,
+    operator,
     installation,
-    announcer: () => announcer(parts),
+    announcer: () => announcer(bot),
     onChange: (listener) => void ledger.subscribe(listener),
-    overview: async () => (await import('../operator/queries/index.ts')).createOverview(parts),
+    overview: async () =>
+      (await import('../operator/queries/index.ts')).createOverview({ ...bot, ...{ config, presenter, log } }),
 
-    async connect(chat, onLost) {
+    async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { ...config, ...{ settings }, collections, log });
-      const inbox = new ChatInbox({ ...parts, chat, outbox });
-      // Already now, since a stop does not wait for the connection.
+      const inbox = createResponder(bot, { chat, outbox, seen, log });
+      // Register the inbox before connecting, so that close() drains it even if the connection never opens.
       inboxes.push(inbox);
-      const unsent = await outbox.unsent();
-      await chat.start(inbox, onLost);
+      await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
       connected.push({ chat, outbox });
-      outbox.resend(unsent);
       threads.connect(chat);
       presenter.connect(chat.platform, outbox);
-      // Before the queue moves, so that a task which was cancelled meanwhile never starts.
+      // Look for missed cancels before `serve` starts the queue, so that a task cancelled meanwhile never starts.
       await Promise.race([inbox.catchUp(), pause(CATCH_UP_MS)]);
     },
 
     async serve() {
-      server = await serveSocket(desk, config.dataDir, log);
+      server = await serveSocket(operator, config.dataDir, log);
       manager.start();
     },
 
@@ -125,7 +126,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
       server?.refuse();
       await Promise.all([...inboxes.map((inbox) => inbox.close()), manager.stop()]);
       const shown = presenter.flush().then(() => Promise.all(connected.map(({ outbox }) => outbox.idle())));
-      await Promise.race([shown, pause(FAREWELL_MS)]);
+      await Promise.race([shown, pause(LAST_EDITS_MS)]);
       presenter.stop();
       for (const { outbox } of connected) outbox.stop();
       await Promise.race([Promise.all([server?.close(), ...connected.map(({ chat }) => chat.stop())]), pause(1000)]);
@@ -136,7 +137,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   };
 }
 
-function claim(dataDir: string): (() => void) | undefined {
+function claimDataDir(dataDir: string): (() => void) | undefined {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     // The folder may lie inside a workspace, and must not end up in its checkpoints.

@@ -16,7 +16,7 @@ export function createLog({ mask }: Config, level: 'info' | 'warn' | 'error'): L
   );
 }
 
-/** One task's or one thread's fault must not end everyone else's work. Rejections that nobody handles come here too. */
+/** Logs uncaught exceptions and unhandled rejections instead of exiting, so that one task's fault ends no other's work. */
 export function logFaults(log: Log): void {
   process.on('uncaughtException', (error) =>
     log.error({ error: messageOf(error), stack: error?.stack }, 'unexpected error'),

@@ -3,26 +3,26 @@ const ECHO_MS = 500;
 
 /**
  * Ctrl-C, SIGTERM and hang-up. `signal` aborts with the name of the first. A further Ctrl-C ends the process at once,
- * and the next start tidies up.
+ * and the next start recovers as after a crash.
  */
 export class Interrupts {
   #controller = new AbortController();
   #lastAt = Number.NEGATIVE_INFINITY;
 
   constructor() {
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => this.#hear(name));
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => this.#onSignal(name));
   }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
-  /** A Ctrl-C has had its effect, so the next one is a first again. */
+  /** Call it when a Ctrl-C has been dealt with, so that the next one aborts `signal` anew instead of ending the process. */
   rearm(): void {
     if (this.signal.reason === 'SIGINT') this.#controller = new AbortController();
   }
 
-  #hear(name: NodeJS.Signals): void {
+  #onSignal(name: NodeJS.Signals): void {
     if (name === 'SIGINT' && performance.now() - this.#lastAt < ECHO_MS) return;
     if (name === 'SIGINT' && this.signal.aborted) process.exit(1);
     this.#lastAt = performance.now();

@@ -1,33 +1,33 @@
-import type { BotParts } from '../bot/commands/context.ts';
+import type { Bot } from '../bot/commands/context.ts';
 import { isLocal } from '../bot/intake/access.ts';
 import { busySlots } from '../model/task.ts';
 import { isOpen, tasksOf } from '../model/turn.ts';
 import type { Announcement } from '../ports/relay.ts';
 import { modeNames } from '../settings/modes.ts';
 
-/** Looking for harnesses starts processes, which is too much for every heartbeat. */
-const LOOK_EVERY_MS = 300_000;
+/** Asking harnesses for their versions starts processes, which is too much for every heartbeat. */
+const VERSIONS_MS = 300_000;
 
-/** Gives what a host tells its gateway. It names workspaces and never their paths. */
-export function announcer({ config, ledger, manager }: BotParts): () => Promise<Announcement> {
-  const look = (): Promise<Announcement['harnesses']> =>
-    Promise.all(config.harnesses.map(async ({ name }) => ({ name, version: await manager.harnesses.version(name) })));
-  let harnesses = look();
-  setInterval(
-    () =>
-      void look().then((found) => {
-        harnesses = Promise.resolve(found);
-      }),
-    LOOK_EVERY_MS,
-  ).unref();
+/** Returns a function that describes this host to its gateway. It names workspaces and never their paths. */
+export function announcer({ settings, ledger, manager }: Bot): () => Promise<Announcement> {
+  const readVersions = (): Promise<Announcement['harnesses']> =>
+    Promise.all(
+      settings().harnesses.map(async ({ name }) => ({ name, version: await manager.harnesses.version(name) })),
+    );
+  let versions = readVersions();
+  // The old versions stay in use until the new ones are known, so that a heartbeat never waits for a process.
+  setInterval(async () => {
+    versions = Promise.resolve(await readVersions());
+  }, VERSIONS_MS).unref();
 
   return async () => {
-    const found = await harnesses;
+    const harnesses = await versions;
+    const config = settings();
     const tasks = tasksOf(ledger.live());
     return {
       access: config.access,
       workspaces: config.workspaces.map(({ name, channels }) => ({ name, channels })),
-      harnesses: found,
+      harnesses,
       modes: modeNames(config.modes),
       slots: {
         busy: busySlots(tasks),

@@ -40,7 +40,7 @@ export interface Pace {
   editsPerMinute: number;
   /** The least time between two progress edits of one message. */
   editGapMs: number;
-  /** For a platform that counts calls by the month: that time is also at least this share of the message's age. */
+  /** For a platform that counts calls by the month: `editGapMs` grows to at least this share of the message's age. */
   ageShare?: number;
   /** The average time between posts in one channel. Short bursts may be faster. */
   postGapMs: number;
@@ -53,7 +53,7 @@ export interface Shown {
 }
 
 /**
- * `message` and `click` resolve as soon as the input is on record, never waiting for the work. Acknowledge the platform's event
+ * `message` and `click` resolve as soon as the input is stored, never waiting for the work. Acknowledge the platform's event
  * after that. If a call rejects, leave the event unacknowledged so that the platform sends it again.
  */
 export interface Inbox {
@@ -76,7 +76,7 @@ export interface Message {
   direct?: boolean;
   /** When it was sent, in milliseconds by the platform's clock. */
   at?: number;
-  /** Something comes before it, which `history` would give. */
+  /** Whether its thread has earlier messages, which `history` would return. */
   isReply?: boolean;
   files?: SharedFile[];
 }
@@ -111,9 +111,9 @@ export type ChatErrorCode =
   | 'message_gone'
   /** The bot can no longer write in this thread. */
   | 'thread_gone'
-  /** The platform's quota of calls is spent for a long time to come, which only the operator can mend. */
+  /** The platform's quota of calls is used up for a long time, and only the operator can fix that. */
   | 'quota_spent'
-  /** The credentials or their scopes are wrong, which only the operator can mend. */
+  /** The credentials or their scopes are wrong, and only the operator can fix that. */
   | 'unauthorised';
 
 export class ChatError extends Error {
@@ -124,5 +124,10 @@ export class ChatError extends Error {
     super(message);
     this.code = code;
     this.retryAfterMs = retryAfterMs;
+  }
+
+  /** Whether the same call may succeed a little later. */
+  get isTransient(): boolean {
+    return this.code === 'rate_limited' || this.code === 'unavailable' || this.code === 'unknown_outcome';
   }
 }

@@ -1,26 +1,26 @@
 import type { SharedFile, Thread } from '../model/thread.ts';
 import type { Attachment, View } from '../model/view.ts';
 import type { Click, Message } from './chat.ts';
-import type { Collections } from './collections.ts';
 
 /** What a gateway and its hosts say to each other. All of it is plain JSON, and may arrive twice or out of order. */
 
 /** Raise it whenever either side would misread the other. */
 export const PROTOCOL = 1;
 
-/** A host that has not announced itself for three of these is offline. */
+/** How often a host announces itself. After three missed heartbeats it is offline. */
 export const HEARTBEAT_MS = 3000;
 
+/** What a host tells the gateway about itself. */
 export interface Announcement {
   access: { users: string[]; admins: string[] };
-  /** The first is its default. */
+  /** The first is the host's default. */
   workspaces: { name: string; channels: string[] }[];
-  /** `version` is missing if it is not installed. */
+  /** `version` is missing if the harness is not installed. */
   harnesses: { name: string; version?: string }[];
   modes: string[];
   slots: { busy: number; total: number; queued: number };
   queueTimeout: number;
-  /** The threads in which it has live tasks. */
+  /** The threads in which the host has live tasks. */
   live: Thread[];
   isLeaving?: boolean;
 }
@@ -34,7 +34,7 @@ export type Input =
 /** From a host to the gateway. */
 export type Call =
   | { kind: 'announce'; announcement: Announcement }
-  /** Idempotent: of the views under one key, the highest revision is shown, and is the answer. */
+  /** Idempotent: the view with the highest revision for a key is shown. The gateway answers with that revision. */
   | { kind: 'show'; thread: Thread; key: string; revision: number; view: View }
   | { kind: 'attach'; thread: Thread; file: Attachment }
   | { kind: 'react'; thread: Thread; messageId: string }
@@ -47,7 +47,7 @@ export interface Caller {
   machine: string;
 }
 
-/** A note that the gateway leaves for itself about an input that it has sent. */
+/** A delayed job by which the gateway checks on an input that it has sent to a host. */
 export interface Reminder {
   host: string;
   thread: Thread;
@@ -59,14 +59,13 @@ export interface Reminder {
 
 /** The gateway's end of the queues. Whatever is under way when it dies is handed to its successor. */
 export interface Exchange {
-  collections: Collections;
   /** What `call` resolves with goes back to the host, and so does a `ChatError`. */
-  serve(handlers: { call(from: Caller, call: Call): Promise<unknown>; reminder(note: Reminder): Promise<void> }): void;
-  /** Resolves once it is in the host's queue. The same `key` is queued once. */
+  serve(handlers: { call(from: Caller, call: Call): Promise<unknown>; reminder(due: Reminder): Promise<void> }): void;
+  /** Resolves once the input is in the host's queue. The same `key` is queued once. */
   send(host: string, key: string, input: Input): Promise<void>;
   isWaiting(host: string, key: string): Promise<boolean>;
-  /** Resolves with whether it was still waiting. */
+  /** Removes an input from the host's queue. Resolves with false if the host may have taken it. */
   withdraw(host: string, key: string): Promise<boolean>;
-  remind(note: Reminder, ms: number): Promise<void>;
+  remind(reminder: Reminder, ms: number): Promise<void>;
   close(): Promise<void>;
 }

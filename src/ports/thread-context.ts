@@ -3,11 +3,11 @@ import type { Source } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { JobFile } from './harness.ts';
 
-/** What a request came with, or came after. */
+/** A request's files, and the messages that came before it in its thread. */
 export interface ThreadContext {
   /** Oldest first. */
   messages: { author: string; at: number; text: string; files: JobFile[] }[];
-  /** Whether there were older ones that did not fit. */
+  /** Whether older messages were left out for lack of room. */
   isCut: boolean;
   files: JobFile[];
   notes: Note[];

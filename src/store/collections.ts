@@ -7,10 +7,19 @@ import { DamagedRecord } from './damage.ts';
 
 const DEADLINE_MS = 10_000;
 
+interface Options {
+  /** False for an adapter that puts the namespace before each key itself, as @keyv/redis does. */
+  useKeyPrefix?: boolean;
+  /** Runs each read and write. By default, one that takes too long fails. */
+  attempt?<T>(operation: () => Promise<T>): Promise<T>;
+}
+
 /** Each collection is a Keyv namespace. Keyv writes its namespace onto its adapter, so each gets a new adapter. */
-export function keyvCollections(newAdapter: () => KeyvStoreAdapter, log: Log): Collections {
+export function keyvCollections(newAdapter: () => KeyvStoreAdapter, log: Log, options: Options = {}): Collections {
+  const { useKeyPrefix = true, attempt = (operation) => inTime(operation()) } = options;
   return <T>(name: string, schema: { parse(value: unknown): T }): Collection<T> => {
-    const keyv = openKeyv(newAdapter(), name);
+    const keyv = openKeyv(newAdapter(), name, useKeyPrefix);
+    const keyOf = (key: string): string => (useKeyPrefix ? fullKey(name, key) : key);
     const checked = (key: string, value: unknown): T => {
       try {
         return schema.parse(value);
@@ -20,31 +29,29 @@ export function keyvCollections(newAdapter: () => KeyvStoreAdapter, log: Log): C
     };
     return {
       async get(key) {
-        const value = await inTime(keyv.get(fullKey(name, key)));
+        const value = await attempt(() => keyv.get(keyOf(key)));
         return value === undefined ? undefined : checked(key, value);
       },
-      set: async (key, value) => void (await inTime(keyv.set(fullKey(name, key), value))),
-      delete: async (key) => void (await inTime(keyv.delete(fullKey(name, key)))),
+      set: async (key, value) => void (await attempt(() => keyv.set(keyOf(key), value))),
+      delete: async (key) => void (await attempt(() => keyv.delete(keyOf(key)))),
       async *entries() {
         for await (const [key, value] of keyv.iterator?.(name) ?? []) {
-          let record: T;
           try {
-            record = checked(key, value);
+            yield [key, checked(key, value)];
           } catch (error) {
             log.error({ error: messageOf(error) }, 'skipped a damaged record, and left it in the store');
-            continue;
           }
-          yield [key, record];
         }
       },
     };
   };
 }
 
-export function openKeyv(store: KeyvStoreAdapter, namespace: string | undefined): Keyv<unknown> {
+export function openKeyv(store: KeyvStoreAdapter, namespace: string | undefined, useKeyPrefix = true): Keyv<unknown> {
   return new Keyv<unknown>({
     store,
     namespace,
+    useKeyPrefix,
     // By default, a failed write resolves as if all were well.
     throwOnErrors: true,
     // Keyv's own format rewrites strings that look like its buffers, and one bad record would end an iteration.

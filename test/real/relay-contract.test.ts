@@ -1,7 +1,8 @@
 import { expect, onTestFinished } from 'vitest';
-import { openExchange } from '../../adapters/chat/relay/exchange.ts';
 import { createRelay } from '../../adapters/chat/relay/index.ts';
-import { openGateway } from '../../src/gateway/gateway.ts';
+import { parseConfig } from '../../src/app/config.ts';
+import { openGateway } from '../../src/app/gateway.ts';
+import { openRelayServer } from '../../src/app/serve-gateway.ts';
 import type { Thread } from '../../src/model/thread.ts';
 import type { Chat } from '../../src/ports/chat.ts';
 import { describeChatContract } from '../adapters/chat/contract.ts';
@@ -24,14 +25,10 @@ describeChatContract({
       keys.set(shown.messageId, key.replace('one/', ''));
       return shown;
     };
-    const config = { access, mask: (text: string) => text, language: 'en' as const };
-    const gateway = await openGateway({
-      config,
-      chats: [{ ...platform, post }],
-      exchange: await openExchange(url, log),
-      log,
-      onLost() {},
-    });
+    const config = { ...parseConfig('gateway.yaml', '', {}), access };
+    const gateway = await openGateway(() => config, await openRelayServer(url, log), log);
+    await gateway.connect({ ...platform, post }, () => {});
+    await gateway.serve();
 
     const heard: string[] = [];
     const slots = { busy: 0, total: 1, queued: 0 };

@@ -1,8 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import { QUEUES, Queues, type Request, type Response } from '../../adapters/chat/relay/queues.ts';
+import { openRelayServer } from '../../src/app/serve-gateway.ts';
 import { isAlive } from '../process/rig.ts';
 import { prepareBot } from '../support/bot.ts';
 import { tempDir } from '../support/repo.ts';
@@ -173,4 +177,59 @@ test('rediss:// works with a certificate that is trusted, and not otherwise', as
   expect(await cli('gateway').exit).toMatchObject({ code: 1, stderr: expect.stringContaining('self-signed') });
   env.NODE_EXTRA_CA_CERTS = cert;
   await cli('gateway').printed(/gateway is ready/);
+});
+
+test('a released gateway’s hashes open whole, also after a migration that was killed half way', async () => {
+  const { redis, slack, gateway, startGateway, ask, sees } = await startFleet({ one: {}, two: {} });
+  const board = await ask('--host two write new.txt new', '✓ ant');
+  const answered = await slack.mention('status');
+  await sees(answered, '2 of 2 hosts online');
+  await gateway.stop();
+
+  const client = new Redis(redis.url);
+  onTestFinished(() => client.disconnect());
+  const keys = await client.keys('threadlane:records:*');
+  for (const key of keys) {
+    const [, hash = '', field = ''] = /^(threadlane:records:[^:]+):(.*)$/.exec(key) ?? [];
+    await client.hset(hash, field, (await client.get(key)) ?? '');
+  }
+  await client.del(keys);
+  const many = Array.from({ length: 2500 }, (_, n) => [`slack:COLD:${n}`, '{"value":"one"}'] as const);
+  await client.hset('threadlane:records:threads', new Map(many));
+  // What a killed migration leaves: some records are copied, and their hash is still there.
+  await client.mset(new Map(many.slice(0, 700).map(([key, value]) => [`threadlane:records:threads:${key}`, value])));
+
+  await startGateway();
+  const expected = [...keys, ...many.map(([key]) => `threadlane:records:threads:${key}`)];
+  const migrated = new Set(await client.keys('threadlane:records:*'));
+  expect(expected.filter((key) => !migrated.has(key))).toEqual([]);
+  expect(await client.exists(['hosts', 'threads', 'seen'].map((name) => `threadlane:records:${name}`))).toBe(0);
+  await answered.redeliver();
+  await slack.click(board, 'Integrate');
+  await sees(board, 'Integrated into');
+  expect(slack.replies(board.thread).filter(({ text }) => text.startsWith('general'))).toHaveLength(1);
+  expect(slack.replies(answered.thread)).toHaveLength(1);
+});
+
+test('records are in the URL’s database, and a read or write waits for a server that is away', async () => {
+  const redis = await startRedis();
+  const client = new Redis(`${redis.url}/3`).on('error', () => {});
+  onTestFinished(() => client.disconnect());
+  await client.hset('threadlane:records:notes', 'notes:old', '{"value":"released"}');
+  const server = await openRelayServer(`${redis.url}?db=3`, log);
+  onTestFinished(() => server.close());
+  const notes = server.collections('notes', z.string());
+
+  await client.call('CLIENT', 'PAUSE', '60000');
+  const inFlight = notes.set('new', 'written');
+  await redis.kill();
+  const meanwhile = notes.get('notes:old');
+  // Longer than the deadline of a local store.
+  await sleep(11_000);
+  await redis.start();
+  await inFlight;
+  expect(await meanwhile).toBe('released');
+  const entries = [];
+  for await (const entry of notes.entries()) entries.push(entry);
+  expect(Object.fromEntries(entries)).toEqual({ 'notes:old': 'released', new: 'written' });
 });

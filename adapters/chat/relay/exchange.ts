@@ -3,17 +3,14 @@ import type { Log } from '../../../src/ports/log.ts';
 import { type Exchange, PROTOCOL } from '../../../src/ports/relay.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { type Delivery, jobIdOf, QUEUES, Queues, type Request, type Response } from './queues.ts';
-import { recordsOn } from './records.ts';
 
-/** A host that is stopping fails its inputs, and its successor gets them. */
+/** A host that is stopping fails its input jobs. They are retried until its next process takes them. */
 const RETRIES = { attempts: 1000, backoff: { type: 'fixed', delay: 1000 } };
 
 export async function openExchange(url: string, log: Log): Promise<Exchange> {
   const queues = await Queues.open(url, log);
   const inputs = (host: string): ReturnType<Queues['queue']> => queues.queue(QUEUES.inputs(host));
   return {
-    collections: recordsOn(queues.redis),
-
     serve(handlers) {
       queues.work(QUEUES.reminders, handlers.reminder);
       queues.work(QUEUES.calls, async (request: Request) => {
@@ -35,12 +32,14 @@ export async function openExchange(url: string, log: Log): Promise<Exchange> {
 
     async withdraw(host, key) {
       const job = await inputs(host).getJob(jobIdOf(key));
-      // One that a host has ever picked up may have been admitted there.
+      // A job that a host has picked up even once may have been admitted there, so it must stay.
       return job !== undefined && !job.processedOn && (await inputs(host).remove(jobIdOf(key))) === 1;
     },
 
-    async remind(note, delay) {
-      await queues.queue(QUEUES.reminders).add(note.step, note, { jobId: jobIdOf(`${note.step} ${note.key}`), delay });
+    async remind(reminder, delay) {
+      await queues
+        .queue(QUEUES.reminders)
+        .add(reminder.step, reminder, { jobId: jobIdOf(`${reminder.step} ${reminder.key}`), delay });
     },
 
     close: () => queues.close(),

@@ -4,7 +4,7 @@ import type { Chat, HistoryMessage, Inbox, Pace, Shown } from '../../../src/port
 import type { Call, Input } from '../../../src/ports/relay.ts';
 import { Link, type LinkOptions } from './link.ts';
 
-/** The gateway keeps the platform's limits. This only spares the server views that would never be shown. */
+/** The gateway enforces the platform's rate limits. This gap only avoids sending views that would never be shown. */
 const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
 
 export interface Relay {
@@ -17,7 +17,7 @@ export interface Relay {
 /** A gateway's platforms, as a host sees them. A message's id here is the key that it was posted under. */
 export function createRelay(platforms: readonly string[], options: LinkOptions): Relay {
   const inboxes = new Map<string, Inbox>();
-  const unheard = new Set<string>();
+  const mentionOnlyChannels = new Set<string>();
   let opening: Promise<Link> | undefined;
   let link: Link | undefined;
   let revision = 0;
@@ -28,18 +28,18 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
     if (input.kind === 'reconnected') return inboxes.get(input.platform)?.reconnected?.();
     if (input.kind === 'click') return inboxes.get(input.click.thread.platform)?.click(input.click);
     const { platform, channel } = input.message.thread;
-    unheard[input.hearsReplies ? 'delete' : 'add'](`${platform}:${channel}`);
+    mentionOnlyChannels[input.hearsReplies ? 'delete' : 'add'](`${platform}:${channel}`);
     return inboxes.get(platform)?.message(input.message);
   }
 
   /** The gateway's outbox attaches whatever does not fit, so nothing is reported as shortened. */
   async function show(thread: Thread, key: string, view: View): Promise<Shown> {
-    // From the clock, so that it still rises after a restart.
+    // Revisions come from the clock, so that they keep rising after a restart.
     revision = Math.max(revision + 1, Date.now());
     const sent = revision;
     const highest = Number(await call({ kind: 'show', thread, key, revision: sent, view }));
     if (highest > sent) {
-      // One view of a message is under way at a time, so this is the newest, and the clock has been set back.
+      // Only one view of a message is in flight at a time, so a higher stored revision means that the clock was set back.
       revision = Math.max(revision, highest);
       return show(thread, key, view);
     }
@@ -58,7 +58,7 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
     stop: async () => link?.close(),
     post: show,
     edit: show,
-    // Showing the same key again posts nothing twice.
+    // The gateway never posts a key twice, so there is nothing to look up before posting again.
     find: async () => undefined,
     attach: async (thread, file) => void (await call({ kind: 'attach', thread, file })),
     react: async (thread, messageId) => void (await call({ kind: 'react', thread, messageId })),
@@ -70,7 +70,7 @@ export function createRelay(platforms: readonly string[], options: LinkOptions):
       const base64 = await call({ kind: 'download', platform, file, mostBytes }, signal);
       return typeof base64 === 'string' ? Buffer.from(base64, 'base64') : undefined;
     },
-    hearsReplies: ({ channel }) => !unheard.has(`${platform}:${channel}`),
+    hearsReplies: ({ channel }) => !mentionOnlyChannels.has(`${platform}:${channel}`),
   });
 
   return { chats: platforms.map(chatOf), changed: () => link?.changed() };

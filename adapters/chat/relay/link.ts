@@ -12,10 +12,10 @@ import {
 import { pause, unlessAborted, withDeadline } from '../../../src/util/timers.ts';
 import { type Delivery, QUEUES, Queues, type Request, type Response } from './queues.ts';
 
-/** BullMQ hands a call on when the gateway dies, so this only matters when the server has lost it. */
-const PATIENCE_MS = 60_000;
-const FILE_PATIENCE_MS = 600_000;
-const CHANGE_MS = 50;
+/** BullMQ gives a call to the next gateway if one dies, so this timeout only catches a call that the server lost. */
+const CALL_TIMEOUT_MS = 60_000;
+const FILE_TIMEOUT_MS = 600_000;
+const DEBOUNCE_MS = 50;
 
 export interface LinkOptions extends Caller {
   url: string;
@@ -30,7 +30,7 @@ export class Link {
   readonly #options: LinkOptions;
   readonly #queues: Queues;
   readonly #onLost: (error: Error) => void;
-  readonly #waiting = new Map<string, (response: Response) => void>();
+  readonly #pendingCalls = new Map<string, (response: Response) => void>();
   readonly #stopping = new AbortController();
   #changed = new AbortController();
 
@@ -39,7 +39,7 @@ export class Link {
     this.#queues = queues;
     this.#onLost = onLost;
     queues.work(QUEUES.responses(options.machine), async (response: Response) =>
-      this.#waiting.get(response.id)?.(response),
+      this.#pendingCalls.get(response.id)?.(response),
     );
   }
 
@@ -48,22 +48,22 @@ export class Link {
     const link = new Link(options, await Queues.open(options.url, options.log), onLost);
     const notice = setTimeout(() => options.log.warn({}, 'waiting for the gateway'), HEARTBEAT_MS);
     try {
-      await link.#exchange({ kind: 'announce', announcement: await options.describe() }, options.signal);
+      await link.#roundTrip({ kind: 'announce', announcement: await options.describe() }, options.signal);
     } catch (error) {
       await link.#queues.close();
       throw error;
     } finally {
       clearTimeout(notice);
     }
-    void link.#beat();
+    void link.#sendHeartbeats();
     return link;
   }
 
-  /** Each input's job ends when `take` resolves, which is when it is on record and not when its work is done. */
+  /** Each input's job ends when `take` resolves, which is when the input is stored and not when its work is done. */
   listen(take: (input: Input) => Promise<void>): void {
     this.#queues.work(QUEUES.inputs(this.#options.host), async ({ protocol, input }: Delivery) => {
       if (protocol === PROTOCOL) return take(input);
-      // The gateway of today is checked by the heartbeat. This may be left over from before an upgrade.
+      // The heartbeat checks the running gateway's version, so this input is probably left from before an upgrade.
       this.#options.log.error({ protocol }, 'dropped an input of another protocol version');
     });
   }
@@ -72,12 +72,16 @@ export class Link {
     const late = new ChatError('unknown_outcome', 'The gateway did not answer');
     const signal = AbortSignal.any([this.#stopping.signal, ...(outer ? [outer] : [])]);
     return withDeadline(
-      { ms: call.kind === 'attach' || call.kind === 'download' ? FILE_PATIENCE_MS : PATIENCE_MS, late, outer: signal },
-      (limited) => this.#exchange(call, limited),
+      {
+        ms: call.kind === 'attach' || call.kind === 'download' ? FILE_TIMEOUT_MS : CALL_TIMEOUT_MS,
+        late,
+        outer: signal,
+      },
+      (limited) => this.#roundTrip(call, limited),
     );
   }
 
-  /** Brings the next announcement forward. */
+  /** Sends the next announcement now, instead of at the next heartbeat. */
   changed(): void {
     this.#changed.abort();
   }
@@ -91,10 +95,10 @@ export class Link {
     await this.#queues.close();
   }
 
-  async #beat(): Promise<void> {
+  async #sendHeartbeats(): Promise<void> {
     while (!this.#stopping.signal.aborted) {
       await pause(HEARTBEAT_MS, this.#changed.signal);
-      await pause(CHANGE_MS);
+      await pause(DEBOUNCE_MS);
       this.#changed = new AbortController();
       try {
         await this.call({ kind: 'announce', announcement: await this.#options.describe() });
@@ -104,20 +108,20 @@ export class Link {
     }
   }
 
-  async #exchange(call: Call, signal: AbortSignal = this.#stopping.signal): Promise<unknown> {
+  async #roundTrip(call: Call, signal: AbortSignal = this.#stopping.signal): Promise<unknown> {
     signal.throwIfAborted();
     const id = randomUUID();
-    const answered = new Promise<Response>((resolve) => this.#waiting.set(id, resolve));
+    const answered = new Promise<Response>((resolve) => this.#pendingCalls.set(id, resolve));
     try {
       const { protocol, result, error } = await unlessAborted(
         this.#send(id, call).then(() => answered),
         signal,
       );
-      if (protocol !== PROTOCOL) throw mismatch(protocol);
+      if (protocol !== PROTOCOL) throw protocolMismatch(protocol);
       if (error) throw new ChatError(error.code, error.message, error.retryAfterMs);
       return result;
     } finally {
-      this.#waiting.delete(id);
+      this.#pendingCalls.delete(id);
       // Calls that nobody waits for would otherwise pile up while the gateway is away.
       if (signal.aborted)
         this.#queues
@@ -134,7 +138,7 @@ export class Link {
   }
 }
 
-function mismatch(theirs: number): ChatError {
+function protocolMismatch(theirs: number): ChatError {
   const older = theirs < PROTOCOL ? 'the gateway' : 'this host';
   return new ChatError(
     'unauthorised',

@@ -6,7 +6,7 @@ import type { Log } from '../../../src/ports/log.ts';
 import type { Call, Caller, Input } from '../../../src/ports/relay.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 
-/** These three keep their shape in every version, so that two versions can tell each other no. */
+/** Request, Response and Delivery keep their shape in every version, so that a version mismatch can be reported. */
 export interface Request extends Caller {
   protocol: number;
   id: string;
@@ -33,23 +33,23 @@ export const QUEUES = {
 };
 
 const PREFIX = 'threadlane';
-/** Jobs mostly wait for a platform, and none may hold up another: least of all a cancel. */
+/** High, because jobs mostly wait for a platform, and a cancel must never queue behind them. */
 const CONCURRENCY = 2000;
-/** A job whose worker has died is handed on after about this long. Every handler can take the same job twice. */
+/** A job whose worker has died goes to another within seconds, so every handler must be idempotent. */
 const RECOVERY = { lockDuration: 6000, stalledInterval: 2000, maxStalledCount: 1000 };
 
 /** One connection to the server, with its queues and workers. Reconnecting and retrying are left to the libraries. */
 export class Queues {
-  readonly redis: Redis;
+  readonly #redis: Redis;
   readonly #log: Log;
   readonly #queues = new Map<string, Queue>();
   readonly #workers: Worker[] = [];
   #isUp = true;
 
   private constructor(redis: Redis, log: Log) {
-    this.redis = redis;
+    this.#redis = redis;
     this.#log = log;
-    redis.on('error', (error) => this.#complain(error));
+    redis.on('error', (error) => this.#logError(error));
     redis.on('ready', () => {
       if (!this.#isUp) log.info({}, 'reconnected to the relay');
       this.#isUp = true;
@@ -72,18 +72,18 @@ export class Queues {
     const known = this.#queues.get(name);
     if (known) return known;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
-    const queue = new Queue(name, { connection: this.redis, prefix: PREFIX, defaultJobOptions });
+    const queue = new Queue(name, { connection: this.#redis, prefix: PREFIX, defaultJobOptions });
     this.#queues.set(
       name,
-      queue.on('error', (error) => this.#complain(error)),
+      queue.on('error', (error) => this.#logError(error)),
     );
     return queue;
   }
 
   work<Data>(name: string, handle: (data: Data) => Promise<unknown>): Worker {
-    const options = { connection: this.redis, prefix: PREFIX, concurrency: CONCURRENCY, ...RECOVERY };
+    const options = { connection: this.#redis, prefix: PREFIX, concurrency: CONCURRENCY, ...RECOVERY };
     const worker = new Worker(name, async ({ data }: Job<Data>) => void (await handle(data)), options);
-    this.#workers.push(worker.on('error', (error) => this.#complain(error)));
+    this.#workers.push(worker.on('error', (error) => this.#logError(error)));
     return worker;
   }
 
@@ -92,12 +92,12 @@ export class Queues {
       ...this.#workers.map((worker) => worker.close(true)),
       ...[...this.#queues.values()].map((queue) => queue.close()),
     ]);
-    this.redis.disconnect();
+    this.#redis.disconnect();
   }
 
-  #complain(error: Error): void {
+  #logError(error: Error): void {
     if (this.#isUp) this.#log.warn({ error: messageOf(error) }, 'trouble with the relay');
-    this.#isUp = this.redis.status === 'ready';
+    this.#isUp = this.#redis.status === 'ready';
   }
 }
 

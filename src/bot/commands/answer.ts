@@ -4,20 +4,25 @@ import { Refusal } from '../../model/request.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
-import type { Command } from '../grammar/command.ts';
-import type { Context, Response } from './context.ts';
+import type { Arguments, Context, Handler, Response } from './context.ts';
 import { oneTarget } from './target.ts';
 
 const READING_MS = 2000;
 
-/** `allow`, `always`, `deny`, `answer`, and the button for a choice. */
-export async function answer(context: Context, { name, target, argument = '' }: Command): Promise<Response> {
+/** `choose` is the button for one of a question's choices. */
+type Verb = 'allow' | 'always' | 'deny' | 'answer' | 'choose';
+
+export function answerAsk(name: Verb): Handler {
+  return (context, args) => giveVerdict(context, name, args);
+}
+
+async function giveVerdict(context: Context, name: Verb, { target, argument = '' }: Arguments): Promise<Response> {
   const fits = (ask: Ask | undefined): boolean =>
     ask !== undefined && (name === 'deny' || (ask.tool !== undefined) === (name === 'allow' || name === 'always'));
   const [named, number] = target?.split('/') ?? [];
   const task = await oneTarget(context, named, {
     verb: name,
-    among: (tasks) => tasks.filter((one) => fits(openAsk(one))),
+    select: (tasks) => tasks.filter((one) => fits(openAsk(one))),
     none:
       name === 'answer'
         ? say`No question is waiting in this thread.`
@@ -44,14 +49,14 @@ export async function answer(context: Context, { name, target, argument = '' }: 
   throw new Refusal('wrong_state', say`That request of ${code(task.id)} is closed. ${verdictText(closed)}.`);
 }
 
-/** One request often follows hard on another, and nobody can have read it yet. */
+/** Whether the ask is too new to have been read, and follows another that the reply may have been meant for. */
 async function mayMeanAnother({ ledger, message }: Context, { id }: Task, ask: Ask): Promise<boolean> {
   const asks = (await ledger.findTask(id))?.turn.tasks.flatMap((task) => task.asks ?? []) ?? [];
   const sentAt = Math.min(message?.at ?? Date.now(), Date.now());
   return !ask.verdict && sentAt < ask.at + READING_MS && asks.some(({ verdict, at }) => verdict && at < ask.at);
 }
 
-function verdictOf(name: Command['name'], words: string, { choices }: Ask, { id }: Task): Verdict {
+function verdictOf(name: Verb, words: string, { choices }: Ask, { id }: Task): Verdict {
   if (name === 'allow') return { how: 'allowed' };
   if (name === 'always') return { how: 'always' };
   if (name === 'deny') return { how: 'denied' };

@@ -6,14 +6,11 @@ import { offers, type Task } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
-import type { Command } from '../grammar/command.ts';
-import type { Context, Response } from './context.ts';
-import { oneTarget, type Want } from './target.ts';
+import type { Arguments, Context, Response } from './context.ts';
+import { oneTarget, type TargetQuery } from './target.ts';
 
-/** What people decide about an artifact. */
-
-export async function integrate(context: Context, { target, argument }: Command): Promise<Response> {
-  const want = wanting('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
+export async function integrate(context: Context, { target, argument }: Arguments): Promise<Response> {
+  const query = withArtifactIn('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
   const asked = Route.optional().safeParse(argument);
   if (!asked.success) {
     throw new Refusal(
@@ -21,7 +18,7 @@ export async function integrate(context: Context, { target, argument }: Command)
       say`${code('--as')} takes one of ${listed(Route.options)}, as in ${code('integrate --as branch')}.`,
     );
   }
-  const task = await oneTarget(context, target, want);
+  const task = await oneTarget(context, target, query);
   const usual = byName(context.settings().workspaces, task.workspace.name)?.deliver;
   if (asked.data && asked.data !== usual && !context.actor.admin) {
     throw new Refusal('not_allowed', say`Only an admin may ${say`use ${code('--as')}`}.`);
@@ -29,23 +26,23 @@ export async function integrate(context: Context, { target, argument }: Command)
   return changeCheckout(context, 'integrate', task, asked.data ?? usual);
 }
 
-export async function undo(context: Context, { target }: Command): Promise<Response> {
-  const want = wanting('undo', ['integrated'], say`Nothing has been integrated from this thread.`);
-  return changeCheckout(context, 'undo', await oneTarget(context, target, want));
+export async function undo(context: Context, { target }: Arguments): Promise<Response> {
+  const query = withArtifactIn('undo', ['integrated'], say`Nothing has been integrated from this thread.`);
+  return changeCheckout(context, 'undo', await oneTarget(context, target, query));
 }
 
-export async function discard(context: Context, { target }: Command): Promise<Response> {
-  const want = wanting('discard', ['pending'], say`No changes are waiting to be discarded in this thread.`);
-  const { id } = await oneTarget(context, target, want);
+export async function discard(context: Context, { target }: Arguments): Promise<Response> {
+  const query = withArtifactIn('discard', ['pending'], say`No changes are waiting to be discarded in this thread.`);
+  const { id } = await oneTarget(context, target, query);
   await context.manager.artifacts.discard(id, context.actor.person);
-  return confirmed(context, say`Discarded ${code(id)}. ${code(`restore ${id}`)} brings it back.`);
+  return confirmation(context, say`Discarded ${code(id)}. ${code(`restore ${id}`)} brings it back.`);
 }
 
-export async function restore(context: Context, { target }: Command): Promise<Response> {
-  const want = wanting('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
-  const { id } = await oneTarget(context, target, want);
+export async function restore(context: Context, { target }: Arguments): Promise<Response> {
+  const query = withArtifactIn('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
+  const { id } = await oneTarget(context, target, query);
   await context.manager.artifacts.restore(id, context.actor.person);
-  return confirmed(context, say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`);
+  return confirmation(context, say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`);
 }
 
 async function changeCheckout(
@@ -57,14 +54,14 @@ async function changeCheckout(
   const { done } = await context.manager.artifacts.begin(action, id, context.actor.person, as);
   const outcome = (task: Task): Response => {
     const { decisions = [], files = [], delivery } = task.artifact ?? {};
-    const setback = failedDecisionText(decisions, task);
-    if (setback) return { reply: textView(say`${code(id)}: ${setback}`), failed: 'error' };
+    const failure = failedDecisionText(decisions, task);
+    if (failure) return { reply: textView(say`${code(id)}: ${failure}`), failed: 'error' };
     const where = code(task.workspace.name);
-    if (delivery?.url) return confirmed(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
-    if (delivery) return confirmed(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
+    if (delivery?.url) return confirmation(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
+    if (delivery) return confirmation(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
     if (action === 'undo' && artifact?.delivery)
-      return confirmed(context, say`Deleted the branch ${code(artifact.delivery.branch)}.`);
-    return confirmed(
+      return confirmation(context, say`Deleted the branch ${code(artifact.delivery.branch)}.`);
+    return confirmation(
       context,
       action === 'undo'
         ? say`Took ${code(id)} out of ${where} again.`
@@ -74,10 +71,10 @@ async function changeCheckout(
   return { later: done.then(outcome) };
 }
 
-function wanting(verb: string, states: readonly Artifact['state'][], none: Text): Want {
-  return { verb, none, among: (tasks) => tasks.filter((task) => states.some((state) => offers(task, state))) };
+function withArtifactIn(verb: string, states: readonly Artifact['state'][], none: Text): TargetQuery {
+  return { verb, none, select: (tasks) => tasks.filter((task) => states.some((state) => offers(task, state))) };
 }
 
-function confirmed({ via }: Context, text: Text): Response {
+function confirmation({ via }: Context, text: Text): Response {
   return via === 'text' ? { reply: textView(text) } : {};
 }

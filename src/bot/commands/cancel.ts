@@ -4,29 +4,25 @@ import { code, listed, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen } from '../../model/turn.ts';
 import { textView } from '../../model/view.ts';
-import type { Command } from '../grammar/command.ts';
-import type { Context, Response } from './context.ts';
-import { notYours, targets, type Want } from './target.ts';
+import type { Arguments, Context, Response } from './context.ts';
+import { notYours, type TargetQuery, targets } from './target.ts';
 
-/** An admin who has tasks of their own here means those, unless they say `all`. */
-export async function cancel(context: Context, { target }: Command): Promise<Response> {
-  // One that arrives late was not meant for what has been asked since.
+/** An admin's `cancel` stops only their own tasks if they have any in the thread, unless they say `all`. */
+export async function cancel(context: Context, { target }: Arguments): Promise<Response> {
+  // A `cancel` that arrives late must not stop tasks that were requested after it was sent.
   const sentAt = context.message?.at ?? Number.POSITIVE_INFINITY;
-  const want: Want = {
+  const query: TargetQuery = {
     verb: 'cancel',
-    among: (all) => all.filter((task) => isLive(task) && (task.brief.source?.at ?? 0) <= sentAt),
+    select: (all) => all.filter((task) => isLive(task) && (task.brief.source?.at ?? 0) <= sentAt),
     none: say`Nothing is running or queued in this thread.`,
   };
-  const tasks = await targets(
-    { ...context, thread: threadMeant(context) },
-    target === 'all' ? undefined : target,
-    want,
-  );
+  const thread = threadToCancel(context);
+  const tasks = await targets({ ...context, thread }, target === 'all' ? undefined : target, query);
   const own = tasks.filter(({ person }) => person === context.actor.person);
   return stop(context, target !== 'all' && own.length > 0 ? own : tasks);
 }
 
-export async function cancelTurn(context: Context, { target: id = '' }: Command): Promise<Response> {
+export async function cancelTurn(context: Context, { target: id = '' }: Arguments): Promise<Response> {
   const turn = context.ledger.liveTurn(id);
   const live = turn && scopeOf(turn.thread) === scopeOf(context.thread) ? turn.tasks.filter(isLive) : [];
   if (!live[0]) throw new Refusal('wrong_state', say`Those tasks have all ended already.`);
@@ -38,20 +34,24 @@ export async function cancelTurn(context: Context, { target: id = '' }: Command)
   return { reply: textView(say`Your tasks are being stopped. Those of other people go on: ${listed(others)}.`) };
 }
 
-/** In a direct message each new message begins a thread, so a `cancel` on its own means the one that is live. */
-function threadMeant({ ledger, thread, message }: Context): Thread {
-  const open = ledger
-    .live()
-    .filter(isOpen)
-    .map((turn) => turn.thread);
-  const near = open.filter(({ platform, channel }) => platform === thread.platform && channel === thread.channel);
-  if (!message?.direct || near.some(({ id }) => id === thread.id)) return thread;
-  if (near.length > 1)
-    throw new Refusal(
-      'ambiguous',
-      say`Tasks are live in ${near.length} threads. Say ${code('cancel')} in the one that you mean.`,
-    );
-  return near[0] ?? thread;
+/** In a direct chat each new message begins a thread, so a `cancel` outside any thread means the one that is live. */
+function threadToCancel({ ledger, thread, message }: Context): Thread {
+  const open = ledger.live().filter(isOpen);
+  if (!message?.direct || open.some((turn) => scopeOf(turn.thread) === scopeOf(thread))) return thread;
+  return soleInChannel(open, thread)?.thread ?? thread;
+}
+
+/** The one live thread in this channel, if any. With several, a `cancel` is refused as ambiguous. */
+export function soleInChannel<T extends { thread: Thread }>(
+  live: readonly T[],
+  { platform, channel }: Thread,
+): T | undefined {
+  const here = live.filter(({ thread }) => thread.platform === platform && thread.channel === channel);
+  if (here.length < 2) return here[0];
+  throw new Refusal(
+    'ambiguous',
+    say`Tasks are live in ${here.length} threads. Say ${code('cancel')} in the one that you mean.`,
+  );
 }
 
 async function stop({ manager, actor, via }: Context, tasks: readonly Task[]): Promise<Response> {

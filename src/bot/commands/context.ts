@@ -5,7 +5,6 @@ import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Config, Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
-import type { Command } from '../grammar/command.ts';
 
 /** What commands read and act on. */
 export interface Bot {
@@ -19,11 +18,11 @@ export interface BotParts extends Bot {
 }
 
 export interface Context extends Bot, Requester {
-  /** A click is answered by the board that it was made on. Someone who types may not have the board in sight. */
+  /** A click needs no reply, since its board changes. A typed command gets one, since the board may be out of sight. */
   via: 'text' | 'button';
   /** Absent for a click, and in a terminal. */
   message?: Message;
-  /** The person sits at the host, and may see and name the tasks of every thread. */
+  /** The person is at the terminal or the dashboard, and may see and name the tasks of every thread. */
   local: boolean;
 }
 
@@ -31,12 +30,19 @@ export interface Context extends Bot, Requester {
 export interface Response {
   reply?: View;
   file?: Attachment;
-  /** A task was admitted, and its board speaks for it. */
+  /** The request was admitted. Its board takes the place of a reply. */
   accepted?: Accepted;
-  /** Present if it did not do what was asked. */
+  /** Present if the bot did not do what was asked. */
   failed?: Refusal['code'] | 'error';
-  /** What follows when slow work has ended. */
+  /** A second response, which follows when slow work such as an integration has ended. */
   later?: Promise<Response>;
 }
 
-export type Handler = (context: Context, command: Command) => Promise<Response>;
+/** What follows a command's word. */
+export interface Arguments {
+  /** A harness or a task id. For `use` it may be a workspace, for `cancel` `all`, and for a verdict the id of an ask. */
+  target?: string;
+  argument?: string;
+}
+
+export type Handler = (context: Context, args: Arguments) => Promise<Response>;

@@ -49,8 +49,8 @@ export async function help({ settings }: Context): Promise<Response> {
   };
 }
 
-/** The descriptions of the modes that ship, as the bot's own phrases, which are translated. */
-const SHIPPED: readonly Text[] = [
+/** The descriptions of the built-in modes, repeated here as `say` phrases so that they are translated. */
+const BUILT_IN_DESCRIPTIONS: readonly Text[] = [
   say`Split the work among other harnesses, and combine it`,
   say`Compare the results of a fan-out, and recommend one`,
   say`Write or update documentation`,
@@ -62,5 +62,5 @@ const SHIPPED: readonly Text[] = [
 ];
 
 function describe(description: string | undefined): Text | undefined {
-  return SHIPPED.find((phrase) => plain(phrase) === description) ?? description;
+  return BUILT_IN_DESCRIPTIONS.find((phrase) => plain(phrase) === description) ?? description;
 }

@@ -9,10 +9,10 @@ import type { Mask } from '../../util/mask.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Context, Response } from './context.ts';
 
-const MOST_TASKS = 15;
+const MAX_TASKS = 15;
 const TURNS_SEARCHED = 300;
 
-const STANDING: Record<Artifact['state'], Text> = {
+const ARTIFACT_STATES: Record<Artifact['state'], Text> = {
   pending: say`pending`,
   integrated: say`integrated`,
   discarded: say`discarded`,
@@ -22,7 +22,7 @@ const STANDING: Record<Artifact['state'], Text> = {
 /** A thread's own tasks, or else its channel's. What was asked in another channel may be private to it. */
 export async function history(context: Context): Promise<Response> {
   const here = tasksOf((await context.ledger.thread(context.thread)).turns).reverse();
-  const tasks = (here.length > 0 ? here : await nearby(context)).slice(0, MOST_TASKS);
+  const tasks = (here.length > 0 ? here : await tasksInChannel(context)).slice(0, MAX_TASKS);
   if (tasks.length === 0) return { reply: textView(say`There have been no tasks here yet.`) };
   const summary = here.length > 0 ? say`Recent tasks in this thread` : say`Recent tasks`;
   return {
@@ -33,13 +33,13 @@ export async function history(context: Context): Promise<Response> {
   };
 }
 
-async function nearby({ ledger, thread, local }: Context): Promise<Task[]> {
+async function tasksInChannel({ ledger, thread, local }: Context): Promise<Task[]> {
   const tasks: Task[] = [];
   let searched = 0;
   for await (const turn of ledger.turns('all')) {
     const sameChannel = turn.thread.platform === thread.platform && turn.thread.channel === thread.channel;
     if (local || sameChannel) tasks.push(...turn.tasks.toReversed());
-    if (tasks.length >= MOST_TASKS || ++searched >= TURNS_SEARCHED) break;
+    if (tasks.length >= MAX_TASKS || ++searched >= TURNS_SEARCHED) break;
   }
   return tasks;
 }
@@ -48,7 +48,7 @@ function entry({ id, state, harness, brief, artifact, queuedAt }: Task, mask: Ma
   return joined([
     say`${markOf(state)} ${harness} ${code(id)}`,
     oneLine(mask(brief.objective), 60),
-    artifact && say`${diffstat(artifact.files)}, ${STANDING[artifact.state]}`,
+    artifact && say`${diffstat(artifact.files)}, ${ARTIFACT_STATES[artifact.state]}`,
     say`${roughDuration(Date.now() - queuedAt)} ago`,
   ]);
 }

@@ -3,32 +3,29 @@ import { isLive, offers, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { lines, type Part } from '../../model/view.ts';
 import { shellWord } from '../../util/format.ts';
-import type { Command } from '../grammar/command.ts';
-import type { Context, Response } from './context.ts';
+import type { Arguments, Context, Response } from './context.ts';
 import { newest, oneTarget, targets } from './target.ts';
 
-/** Commands that look at a task and change nothing. */
-
-/** A worker is meant only if it is named. */
+/** The started tasks of the newest request. A coordinator's workers count only if nothing else has started. */
 function started(tasks: Task[]): Task[] {
   const begun = tasks.filter(({ startedAt }) => startedAt !== undefined);
   return newest(begun.some(({ parent }) => !parent) ? begun.filter(({ parent }) => !parent) : begun);
 }
 
-export async function diff(context: Context, { target }: Command): Promise<Response> {
-  const among = (tasks: Task[]): Task[] => {
+export async function diff(context: Context, { target }: Arguments): Promise<Response> {
+  const select = (tasks: Task[]): Task[] => {
     const pending = tasks.filter((task) => offers(task, 'pending'));
     return pending.length > 0 ? pending : newest(tasks.filter(({ artifact }) => artifact));
   };
   const none = say`No task in this thread has changes to show.`;
-  const task = await oneTarget(context, target, { verb: 'diff', among, none, harmless: true });
+  const task = await oneTarget(context, target, { verb: 'diff', select, none, readOnly: true });
   const name = `${task.harness}-${task.id}.diff`;
   return { later: context.manager.artifacts.patch(task).then((content) => ({ file: { name, content } })) };
 }
 
-export async function log(context: Context, { target }: Command): Promise<Response> {
+export async function log(context: Context, { target }: Arguments): Promise<Response> {
   const none = say`No task has started in this thread.`;
-  const task = await oneTarget(context, target, { verb: 'log', among: started, none, harmless: true });
+  const task = await oneTarget(context, target, { verb: 'log', select: started, none, readOnly: true });
   const content = await context.manager.transcripts.read(task);
   if (content !== undefined) return { file: { name: `${task.harness}-${task.id}.log`, content } };
   throw new Refusal(
@@ -39,14 +36,14 @@ export async function log(context: Context, { target }: Command): Promise<Respon
   );
 }
 
-export async function where(context: Context, { target }: Command): Promise<Response> {
+export async function where(context: Context, { target }: Arguments): Promise<Response> {
   const none = say`No task has started in this thread.`;
-  const tasks = await targets(context, target, { verb: 'where', among: started, none, harmless: true });
-  const parts = tasks.flatMap((task) => placeOf(task, context));
+  const tasks = await targets(context, target, { verb: 'where', select: started, none, readOnly: true });
+  const parts = tasks.flatMap((task) => locationOf(task, context));
   return { reply: { summary: say`Where ${listed(tasks.map(({ id }) => id))} ran`, parts } };
 }
 
-function placeOf(task: Task, { manager }: Context): Part[] {
+function locationOf(task: Task, { manager }: Context): Part[] {
   const { id, harness, origin, workspace, runs } = task;
   const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
   if (!directory) return lines([say`${harness} ${code(id)} has no lane.`]);

@@ -2,10 +2,9 @@ import { Refusal } from '../../model/request.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
-import type { Command } from '../grammar/command.ts';
-import type { Context, Response } from './context.ts';
+import type { Arguments, Context, Response } from './context.ts';
 
-export async function use(context: Context, { target }: Command): Promise<Response> {
+export async function use(context: Context, { target }: Arguments): Promise<Response> {
   const { workspaces, harnesses } = context.settings();
   const [workspace, harness] = [byName(workspaces, target), byName(harnesses, target)];
   if (workspace) {
@@ -25,7 +24,7 @@ export async function use(context: Context, { target }: Command): Promise<Respon
   );
 }
 
-export async function renew(context: Context): Promise<Response> {
+export async function newConversation(context: Context): Promise<Response> {
   await context.manager.preferences.newConversation(context);
   const kept = say`Pending changes stay, and ${code('--fresh')} starts without them.`;
   return {

@@ -8,7 +8,7 @@ export async function status(context: Context): Promise<Response> {
   return { later: statusOf(context).then((state) => ({ reply: statusView(state) })) };
 }
 
-/** It is shown in any channel, so it names tasks and never quotes them. */
+/** The status may be shown in any channel, so it gives the ids of tasks and never their text. */
 export async function statusOf({ settings, ledger, manager }: Bot): Promise<Status> {
   const config = settings();
   const versions = await Promise.all(config.harnesses.map(({ name }) => manager.harnesses.version(name)));

@@ -5,9 +5,9 @@ import { likelyMeant } from '../../util/spelling.ts';
 type Options = Omit<Request, 'objective'>;
 
 interface Flag {
-  /** A right value, to show after a wrong one. A flag without one is a switch. */
+  /** A valid value, to show in an error. A flag without an example takes no value. */
   example?: string;
-  /** Resolves to nothing if the value will not do. */
+  /** Returns false if the value is not valid. */
   read(value: string): Options | false;
 }
 
@@ -41,7 +41,7 @@ const QUOTES = ['"“”„«»', "'‘’‚", '`'];
 
 /**
  * Reads the flag that `text` starts with, if any. Where the task's own words may have begun, an unknown flag is one
- * of them, unless it looks like a slip of the finger.
+ * of them, unless it looks like a typo of a known flag.
  */
 export function takeFlag(text: string, wordsMayFollow: boolean): { options: Options; rest: string } | undefined {
   const [head = '', dashes, typed = ''] = FLAG.exec(text) ?? [];
@@ -52,14 +52,16 @@ export function takeFlag(text: string, wordsMayFollow: boolean): { options: Opti
     const meant = likelyMeant(name, [...FLAGS.keys()]);
     if (!meant && (wordsMayFollow || dashes !== '--')) return undefined;
     const advice = meant ? say`Did you mean ${code(usage(meant))}?` : say`The flags are ${listed(FLAG_NAMES)}.`;
-    throw wrong(say`There is no flag ${code(`--${name}`)}. ${advice} Text after a lone ${code('--')} is never a flag.`);
+    throw badRequest(
+      say`There is no flag ${code(`--${name}`)}. ${advice} Text after a lone ${code('--')} is never a flag.`,
+    );
   }
 
   const after = text.slice(head.length);
   const attached = /^[=＝]/.test(after);
   const next = after.slice(attached ? 1 : 0).trimStart();
   if (!flag.example) {
-    if (attached) throw wrong(say`${code(`--${name}`)} takes no value. Write just ${code(usage(name))}.`);
+    if (attached) throw badRequest(say`${code(`--${name}`)} takes no value. Write just ${code(usage(name))}.`);
     return { options: flag.read('') || {}, rest: after };
   }
   const { value, rest } = takeValue(next, name);
@@ -68,7 +70,7 @@ export function takeFlag(text: string, wordsMayFollow: boolean): { options: Opti
   const options = value !== '' && flag.read(value);
   if (options) return { options, rest };
   const fault = value === '' ? say`needs a value` : say`cannot be ${code(value)}`;
-  throw wrong(say`${code(`--${name}`)} ${fault}. Write it like ${code(usage(name))}.`);
+  throw badRequest(say`${code(`--${name}`)} ${fault}. Write it like ${code(usage(name))}.`);
 }
 
 function takeValue(text: string, name: string): { value: string; rest: string } {
@@ -80,12 +82,12 @@ function takeValue(text: string, name: string): { value: string; rest: string } 
   const [whole, inside] = new RegExp(`^.([\\s\\S]*?)[${quotes}](?=$|[\\s:,：，\\p{sc=Han}])`, 'u').exec(text) ?? [];
   if (whole === undefined || inside === undefined) {
     if (name === 'pr') return { value: '', rest: text };
-    throw wrong(say`The quote after ${code(`--${name}`)} is never closed. Write it like ${code(usage(name))}.`);
+    throw badRequest(say`The quote after ${code(`--${name}`)} is never closed. Write it like ${code(usage(name))}.`);
   }
-  return { value: asOnAKeyboard(inside).trim(), rest: text.slice(whole.length) };
+  return { value: undoSmartPunctuation(inside).trim(), rest: text.slice(whole.length) };
 }
 
-function asOnAKeyboard(value: string): string {
+function undoSmartPunctuation(value: string): string {
   return value
     .replace(/[“”„]/g, '"')
     .replace(/[‘’‚]/g, "'")
@@ -111,6 +113,6 @@ function usage(name: string): string {
   return `--${name} ${FLAGS.get(name)?.example ?? ''}`.trim();
 }
 
-function wrong(text: Text): Refusal {
+function badRequest(text: Text): Refusal {
   return new Refusal('bad_request', text);
 }

@@ -80,7 +80,7 @@ function unknownName(text: string, commaBefore: string, { harnesses, modes }: Vo
   return isPacked || leadsToKnown ? word : undefined;
 }
 
-/** `docs:build fails` is about a script. */
+/** The mode that `text` starts with. In `docs:build fails`, `docs` is part of the name of a script, and not a mode. */
 function modeAt(text: string, modes: readonly string[]): string | undefined {
   const mode = nameAt(text, modes);
   return mode && !/^:\w/.test(text.slice(mode.length)) ? mode : undefined;

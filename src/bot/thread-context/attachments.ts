@@ -1,17 +1,16 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, open, rename, utimes, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { fileTypeFromFile } from 'file-type';
+import writeFileAtomic from 'write-file-atomic';
 import type { SharedFile } from '../../model/thread.ts';
 import type { JobFile } from '../../ports/harness.ts';
 
 const NAME_CHARS = 60;
 
-const IMAGE_TYPES: [type: string, start: RegExp][] = [
-  ['image/png', /^89504e470d0a1a0a/],
-  ['image/jpeg', /^ffd8ff/],
-  ['image/gif', /^474946383[79]61/],
-  ['image/webp', /^52494646.{8}57454250/],
-];
+/** The image types that harnesses accept. */
+const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 /** Files from chat, each in a folder of its own. They lie outside every lane, so none can enter an artifact. */
 export class Attachments {
@@ -21,23 +20,19 @@ export class Attachments {
     this.#folder = folder;
   }
 
-  /** The copy from an earlier request, if it is still there. */
+  /** The copy from an earlier request, if it is still there. Its folder is touched, so that clean-up spares it. */
   async find(file: SharedFile): Promise<JobFile | undefined> {
     const path = this.#pathOf(file);
-    const handle = await open(path).catch(() => undefined);
-    if (!handle) return undefined;
-    const { buffer } = await handle.read(Buffer.alloc(12), 0, 12, 0).finally(() => handle.close());
+    if (!existsSync(path)) return undefined;
     await utimes(dirname(path), new Date(), new Date());
-    return { path, imageType: imageTypeOf(buffer) };
+    return jobFileAt(path);
   }
 
-  async keep(file: SharedFile, content: Uint8Array): Promise<JobFile> {
+  async save(file: SharedFile, content: Uint8Array): Promise<JobFile> {
     const path = this.#pathOf(file);
-    const draft = join(dirname(path), `.${randomUUID()}`);
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(draft, content, { mode: 0o400 });
-    await rename(draft, path);
-    return { path, imageType: imageTypeOf(content) };
+    await writeFileAtomic(path, Buffer.from(content), { mode: 0o400 });
+    return jobFileAt(path);
   }
 
   #pathOf({ ref, name }: SharedFile): string {
@@ -45,8 +40,8 @@ export class Attachments {
   }
 }
 
-/** One harmless word that keeps the extension. The prefix stops a harness from taking `CLAUDE.md` for its own. */
-export function safeName(name: string): string {
+/** A file name with no path or shell syntax. The prefix stops a harness from loading `CLAUDE.md` as its instructions. */
+function safeName(name: string): string {
   const word = name
     .normalize('NFC')
     .replace(/[^\p{L}\p{N}._-]+/gu, '_')
@@ -54,8 +49,8 @@ export function safeName(name: string): string {
   return `shared-${[...word].slice(-NAME_CHARS).join('')}`;
 }
 
-/** By content, since a name can say anything. */
-function imageTypeOf(content: Uint8Array): string | undefined {
-  const start = Buffer.from(content.subarray(0, 12)).toString('hex');
-  return IMAGE_TYPES.find(([, pattern]) => pattern.test(start))?.[0];
+/** The type is read from the content, since a name can say anything. An animated PNG is a valid PNG. */
+async function jobFileAt(path: string): Promise<JobFile> {
+  const mime = (await fileTypeFromFile(path))?.mime.replace('apng', 'png');
+  return { path, imageType: IMAGE_TYPES.find((type) => type === mime) };
 }

@@ -1,0 +1,69 @@
+import { Outbox } from '../board/outbox/outbox.ts';
+import { actorOf } from '../bot/intake/access.ts';
+import { createIntake } from '../bot/intake/intake.ts';
+import { SeenInputs } from '../bot/intake/seen.ts';
+import { ChatProxy } from '../gateway/chat-proxy.ts';
+import { Fleet } from '../gateway/fleet.ts';
+import { createOfflineNotices } from '../gateway/offline-notices.ts';
+import { createRouter } from '../gateway/router.ts';
+import { type Chat, ChatError } from '../ports/chat.ts';
+import type { Collections } from '../ports/collections.ts';
+import type { Log } from '../ports/log.ts';
+import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
+import type { Settings } from '../settings/config.ts';
+import { messageOf } from '../util/strings.ts';
+import { pause } from '../util/timers.ts';
+import { connectPlatform, type Service } from './service.ts';
+
+/** The gateway's way to the server: its queues and its records. `close` ends both. */
+export type RelayServer = Exchange & { collections: Collections };
+
+/** Wires a gateway, which holds the chat connections for many hosts. It runs no task, and stores nothing locally. */
+export async function openGateway(settings: Settings, exchange: RelayServer, log: Log): Promise<Service> {
+  const { collections } = exchange;
+  const fleet = await Fleet.open(collections);
+  const seen = new SeenInputs(collections, log);
+  const platforms = new Map<string, { chat: Chat; outbox: Outbox; proxy: ChatProxy }>();
+  const notices = createOfflineNotices(exchange, fleet, seen, (platform) => platforms.get(platform)?.outbox);
+  const closing = new AbortController();
+
+  async function answer(from: Caller, call: Call): Promise<unknown> {
+    if (call.kind === 'announce') return fleet.announce(from, call.announcement);
+    const platform = call.kind === 'download' ? call.platform : call.thread.platform;
+    const proxy = platforms.get(platform)?.proxy;
+    if (!proxy) throw new ChatError('thread_gone', `The gateway is not connected to ${platform}`);
+    return proxy.answer(from.host, call);
+  }
+
+  async function watchHosts(): Promise<void> {
+    while (!closing.signal.aborted) {
+      await notices.sweep().catch((error) => log.warn({ error: messageOf(error) }, 'could not check on the hosts'));
+      await pause(HEARTBEAT_MS, closing.signal);
+    }
+  }
+
+  return {
+    async connect(chat, onLost, signal) {
+      const outbox = new Outbox(chat, { ...settings(), ...{ settings }, collections, log });
+      const router = createRouter({ settings, chat, outbox, exchange, fleet, notices, seen });
+      const inbox = createIntake(router, { settings, seen, outbox, log });
+      await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
+      const admits = (person: string): boolean => actorOf(chat.platform, person, settings()) !== undefined;
+      platforms.set(chat.platform, { chat, outbox, proxy: new ChatProxy(chat, outbox, collections, admits) });
+      // A `cancel` may have been sent while no gateway was running, so the hosts must look for one.
+      router.reconnected();
+    },
+
+    async serve() {
+      exchange.serve({ call: answer, reminder: notices.onReminder });
+      void watchHosts();
+    },
+
+    async close() {
+      closing.abort();
+      await Promise.all([...platforms.values()].map(({ chat }) => chat.stop()));
+      for (const { outbox } of platforms.values()) outbox.stop();
+      await exchange.close();
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { answerAsk } from './answer.ts';
+import { discard, integrate, restore, undo } from './artifact.ts';
+import { cancel, cancelTurn } from './cancel.ts';
+import type { Handler } from './context.ts';
+import { help } from './help.ts';
+import { history } from './history.ts';
+import { diff, log, where } from './inspect.ts';
+import { newConversation, use } from './preferences.ts';
+import { resolve, retry } from './retry.ts';
+import { status } from './status.ts';
+
+export interface CommandSpec {
+  run: Handler;
+  /**
+   * What may follow the word: a harness or a `task` id; the same or the id of an `ask`; the `name` of a workspace or
+   * harness; any `text`; or `nothing`. A `button` command cannot be typed. Those for a task or an ask can be buttons too.
+   */
+  takes: 'task' | 'ask' | 'name' | 'text' | 'nothing' | 'button';
+  /** Other words for it, which are understood whatever the config's language. */
+  synonyms?: readonly string[];
+}
+
+/** Every chat command. A new one is an entry here and its handler. Tell people of it in `help.ts` and docs/chat.md. */
+export const COMMANDS = {
+  cancel: { run: cancel, takes: 'task', synonyms: ['stop', '取消', '停止'] },
+  'cancel-turn': { run: cancelTurn, takes: 'button' },
+  integrate: { run: integrate, takes: 'task', synonyms: ['合入', '合并', '集成'] },
+  discard: { run: discard, takes: 'task', synonyms: ['丢弃', '放弃'] },
+  undo: { run: undo, takes: 'task', synonyms: ['撤销', '撤回'] },
+  restore: { run: restore, takes: 'task', synonyms: ['恢复'] },
+  resolve: { run: resolve, takes: 'task', synonyms: ['解决', '解决冲突'] },
+  retry: { run: retry, takes: 'task', synonyms: ['重试'] },
+  diff: { run: diff, takes: 'task', synonyms: ['差异', '查看差异'] },
+  log: { run: log, takes: 'task', synonyms: ['日志'] },
+  where: { run: where, takes: 'task', synonyms: ['位置', '在哪'] },
+  allow: { run: answerAsk('allow'), takes: 'ask', synonyms: ['允许', '同意'] },
+  always: { run: answerAsk('always'), takes: 'ask', synonyms: ['始终允许', '总是允许'] },
+  deny: { run: answerAsk('deny'), takes: 'ask', synonyms: ['拒绝'] },
+  answer: { run: answerAsk('answer'), takes: 'text' },
+  choose: { run: answerAsk('choose'), takes: 'button' },
+  status: { run: status, takes: 'nothing', synonyms: ['状态'] },
+  history: { run: history, takes: 'nothing', synonyms: ['历史'] },
+  use: { run: use, takes: 'name', synonyms: ['使用', '切换', '切换到'] },
+  new: { run: newConversation, takes: 'nothing', synonyms: ['新对话', '新会话'] },
+  help: { run: help, takes: 'nothing', synonyms: ['', '--help', '帮助'] },
+} satisfies Record<string, CommandSpec>;

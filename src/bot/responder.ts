@@ -1,0 +1,128 @@
+import pLimit from 'p-limit';
+import type { Outbox } from '../board/outbox/outbox.ts';
+import type { Actor } from '../model/request.ts';
+import { isLive } from '../model/task.ts';
+import { code, mention, say } from '../model/text.ts';
+import { scopeOf, type Thread } from '../model/thread.ts';
+import { isOpen, type Turn } from '../model/turn.ts';
+import { textView } from '../model/view.ts';
+import type { Chat, Inbox } from '../ports/chat.ts';
+import type { Log } from '../ports/log.ts';
+import { messageOf } from '../util/strings.ts';
+import type { Bot, Response } from './commands/context.ts';
+import { isLocal } from './intake/access.ts';
+import { cancellerOf } from './intake/early-cancel.ts';
+import { type Arrival, createIntake, type Intake } from './intake/intake.ts';
+import { RateLimiter } from './intake/rate-limiter.ts';
+import type { SeenInputs } from './intake/seen.ts';
+import { type Input, inputOf, respond } from './respond.ts';
+import { READ_RETRIES, retryTransient } from './retry-transient.ts';
+
+const MISSED_MESSAGES = 50;
+
+export interface Responder extends Intake {
+  /** Looks in the live threads for a `cancel` that was sent while the bot was not connected. Never rejects. */
+  catchUp(): Promise<void>;
+}
+
+/** A host's inbox for one platform: what passes the intake goes to `respond`, and the response to the outbox. */
+export function createResponder(
+  bot: Bot,
+  { chat, outbox, seen, log }: { chat: Chat; outbox: Outbox; seen: SeenInputs; log: Log },
+): Responder {
+  const { settings, ledger, manager } = bot;
+  const rateLimiter = new RateLimiter();
+  const slowReplies = new Set<Promise<void>>();
+  const openTurns = (): Turn[] =>
+    ledger.live().filter((turn) => turn.thread.platform === chat.platform && isOpen(turn));
+
+  async function ignores(arrival: Arrival, actor: Actor | undefined): Promise<boolean> {
+    const { thread, person, key, command } = arrival;
+    // A "stop" with no mention and nothing to stop is not meant for the bot.
+    if ('text' in arrival && !arrival.addressed)
+      return !openTurns().some((turn) => scopeOf(turn.thread) === scopeOf(thread));
+    if (command?.name.startsWith('cancel')) return false;
+    const { requestsPerMinute } = settings().limits;
+    const rate = rateLimiter.count(person, requestsPerMinute);
+    if (rate === 'reached' && actor) {
+      const limit = say`${requestsPerMinute} in a minute (${code('limits.requestsPerMinute')})`;
+      const text = say`${mention(person)} that is more than ${limit}. I am ignoring the rest, except ${code('cancel')}.`;
+      send(thread, key, { reply: textView(text) });
+    }
+    return rate !== 'within';
+  }
+
+  async function parse(arrival: Arrival): Promise<Input | undefined> {
+    if (!('text' in arrival)) return arrival.command;
+    // Empty text alone means `help`, but with a file it is a request that lacks its task.
+    return arrival.files?.length && !arrival.text ? arrival.text : inputOf(arrival.text, arrival.thread, bot);
+  }
+
+  async function handle(arrival: Arrival, actor: Actor): Promise<void> {
+    const { thread, id, key } = arrival;
+    const message = 'text' in arrival ? arrival : undefined;
+    const input = await parse(arrival);
+    // A redelivered command could hit another task, so it is marked before it runs, and acts at most once.
+    if (typeof input !== 'string') await seen.mark(key);
+    if (input === undefined)
+      return send(thread, key, { reply: textView(say`This version of Threadlane does not know that button.`) });
+
+    const via = message ? 'text' : 'button';
+    const local = isLocal(thread.platform);
+    const response = await respond({ ...bot, key, thread, actor, via, message, local }, input, log);
+    for (const { id: task, harness } of response.accepted?.tasks ?? []) {
+      const by = message && (await cancellerOf(seen, message, { harness, admins: settings().access.admins }));
+      if (by) await manager.cancel([task], by);
+    }
+    send(thread, key, response);
+    if (response.accepted?.how === 'joined' && message) void outbox.react(thread, id);
+    // An admitted request needs no mark, because the ledger has it.
+    if (typeof input === 'string' && !response.accepted) await seen.mark(key);
+  }
+
+  function send(thread: Thread, key: string, { reply, file, later }: Response): void {
+    if (reply) void outbox.reply(thread, `reply:${key}`, reply);
+    if (file) void outbox.attach(thread, `file:${key}`, file);
+    if (!later) return;
+    const sent = later
+      .then((response) => send(thread, `${key}:later`, response))
+      .finally(() => slowReplies.delete(sent));
+    slowReplies.add(sent);
+  }
+
+  async function catchUp(): Promise<void> {
+    await pLimit(4).map(openTurns(), (turn) =>
+      replayCancels(turn, chat, intake).catch((error) =>
+        log.warn({ thread: scopeOf(turn.thread), error: messageOf(error) }, 'could not look for a missed cancel'),
+      ),
+    );
+  }
+
+  const intake = createIntake(
+    {
+      harnessNames: () => settings().harnesses.map(({ name }) => name),
+      hasRecorded: (key) => ledger.findRequest(key).then(Boolean, () => false),
+      ignores,
+      handle,
+      reconnected: () => void catchUp(),
+    },
+    { settings, seen, outbox, log },
+  );
+  return {
+    ...intake,
+    catchUp,
+    async close() {
+      await intake.close();
+      await Promise.all(slowReplies);
+    },
+  };
+}
+
+/** Delivers the thread's messages since its live tasks were requested. They count as unaddressed, so only `cancel` acts. */
+async function replayCancels({ thread, tasks }: Turn, chat: Chat, inbox: Inbox): Promise<void> {
+  const askedAt = Math.min(...tasks.filter(isLive).map(({ brief, queuedAt }) => brief.source?.at ?? queuedAt));
+  const history = await retryTransient(async () => chat.history?.(thread, { limit: MISSED_MESSAGES }), READ_RETRIES);
+  for (const { id, at, author, byPerson, text } of history ?? []) {
+    if (byPerson && at >= askedAt) await inbox.message({ thread, id, at, person: author, text, addressed: false });
+  }
+}
