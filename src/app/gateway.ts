@@ -44,7 +44,7 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
 
   return {
     async connect(chat, onLost, signal) {
-      const outbox = new Outbox(chat, { ...settings(), ...{ settings }, collections, log });
+      const outbox = new Outbox(chat, { settings, collections, log });
       const router = createRouter({ settings, chat, outbox, exchange, fleet, notices, seen });
       const inbox = createIntake(router, { settings, seen, outbox, log });
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);

@@ -84,10 +84,10 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     oneShot: options.oneShot,
     hostEnv: options.hostEnv ?? process.env,
   });
-  const presenter = new Presenter({ ...{ settings }, config, ledger, progress: manager.progress, log });
+  const presenter = new Presenter({ settings, ledger, progress: manager.progress, log });
   const bot = { settings, ledger, manager };
   const seen = new SeenInputs(collections, log);
-  const operator = new LocalOperatorApi({ ...bot, ...{ config }, presenter, log });
+  const operator = new LocalOperatorApi({ ...bot, presenter, log });
   const inboxes: Responder[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
   let server: SocketServer | undefined;
@@ -99,11 +99,10 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     installation,
     announcer: () => announcer(bot),
     onChange: (listener) => void ledger.subscribe(listener),
-    overview: async () =>
-      (await import('../operator/queries/index.ts')).createOverview({ ...bot, ...{ config, presenter, log } }),
+    overview: async () => (await import('../operator/queries/index.ts')).createOverview({ ...bot, presenter, log }),
 
     async connect(chat, onLost, signal) {
-      const outbox = new Outbox(chat, { ...config, ...{ settings }, collections, log });
+      const outbox = new Outbox(chat, { settings, collections, log });
       const inbox = createResponder(bot, { chat, outbox, seen, log });
       // Register the inbox before connecting, so that close() drains it even if the connection never opens.
       inboxes.push(inbox);

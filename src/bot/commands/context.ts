@@ -3,7 +3,7 @@ import type { Manager } from '../../delegation/manager.ts';
 import type { Refusal } from '../../model/request.ts';
 import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
-import type { Config, Settings } from '../../settings/config.ts';
+import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 
 /** What commands read and act on. */
@@ -11,10 +11,6 @@ export interface Bot {
   settings: Settings;
   ledger: Ledger;
   manager: Manager;
-}
-
-export interface BotParts extends Bot {
-  config: Config;
 }
 
 export interface Context extends Bot, Requester {
