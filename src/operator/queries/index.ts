@@ -1,3 +1,0 @@
-import { LocalOperatorApi, type OperatorDeps } from '../api.ts';
-
-export const createOverview = (deps: OperatorDeps): LocalOperatorApi => new LocalOperatorApi(deps);
