@@ -11,7 +11,7 @@ slack:
   botToken: ${SLACK_BOT_TOKEN}
   appToken: ${SLACK_APP_TOKEN}
 
-# The local page. Without a slack section it is on anyway.
+# The dashboard. Without a slack section it is on anyway.
 web:
   port: 4770
 

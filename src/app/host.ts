@@ -14,7 +14,6 @@ import type { Collections } from '../ports/collections.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
 import type { OperatorApi } from '../ports/operator.ts';
-import type { Overview } from '../ports/queries.ts';
 import type { Announcement } from '../ports/relay.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import type { Config, Settings } from '../settings/config.ts';
@@ -23,7 +22,7 @@ import { lockDataDir } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
-import { loadHarnesses } from './adapters.ts';
+import { loadHarnesses } from './harnesses.ts';
 import { openManager } from './manager.ts';
 import { connectPlatform, type Service } from './service.ts';
 
@@ -55,7 +54,6 @@ export interface Host extends Service {
   installation: string;
   announcer(): () => Promise<Announcement>;
   onChange(listener: () => void): void;
-  overview(): Promise<Overview>;
   /** Lets tasks start, and opens the socket for terminal commands. */
   serve(): Promise<void>;
   /** Whether a task is live or a terminal is connected. */
@@ -99,7 +97,6 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     installation,
     announcer: () => announcer(bot),
     onChange: (listener) => void ledger.subscribe(listener),
-    overview: async () => (await import('../operator/queries/index.ts')).createOverview({ ...bot, presenter, log }),
 
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });

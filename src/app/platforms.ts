@@ -1,31 +1,14 @@
 import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
-import type { Chat } from '../ports/chat.ts';
 import type { PlatformServices } from '../ports/definitions.ts';
-import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
 import type { Host } from './host.ts';
 import { REGISTRY } from './registry.ts';
+import type { Connection } from './service.ts';
 
 // An adapter is imported only if the config uses it, because a chat SDK is slow to load.
 
 export type Welcome = WebChatOptions['welcome'];
-
-export async function loadHarnesses({ harnesses }: Config): Promise<Map<string, Harness>> {
-  const loaded = harnesses.flatMap((entry) =>
-    REGISTRY.harnesses
-      .filter(({ type }) => type === entry.type)
-      .map(async ({ load }) => [entry.name, await load(entry)] as const),
-  );
-  return new Map(await Promise.all(loaded));
-}
-
-export interface Connection {
-  chat: Chat;
-  /** What to tell the operator once it has started. */
-  greeting(): string;
-  link?(): string;
-}
 
 export const PLATFORM_NAMES: string[] = REGISTRY.platforms.map(({ name }) => name);
 
@@ -45,8 +28,8 @@ export async function loadChats(
   const connections: Connection[] = [];
   if (web) {
     const { createWebChat } = await import('../../adapters/chat/web/index.ts');
-    const chat = createWebChat({ ...web, collections, log, welcome, overview: await host.overview() });
-    connections.push({ chat, link: chat.url, greeting: () => `The local page is at ${chat.url()}` });
+    const chat = createWebChat({ ...web, collections, log, welcome, operator: host.operator });
+    connections.push({ chat, link: chat.url, greeting: () => `The dashboard is at ${chat.url()}` });
   }
   if (!relay?.host) return [...connections, ...(await loadPlatforms(config, { collections, log }))];
 

@@ -4,8 +4,8 @@ import type { Log } from '../ports/log.ts';
 import { wrongKey } from '../settings/check.ts';
 import type { Config } from '../settings/config.ts';
 import { keyvCollections } from '../store/collections.ts';
-import { loadPlatforms, PLATFORM_NAMES } from './adapters.ts';
 import { openGateway, type RelayServer } from './gateway.ts';
+import { loadPlatforms, PLATFORM_NAMES } from './platforms.ts';
 import { runService } from './service.ts';
 import { aborted, Interrupts } from './signals.ts';
 

@@ -1,9 +1,9 @@
 import { isLocal } from '../bot/intake/access.ts';
 import type { Config } from '../settings/config.ts';
 import { unlessAborted } from '../util/timers.ts';
-import { type Connection, loadChats, platformsOf, type Welcome } from './adapters.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
-import { runService } from './service.ts';
+import { loadChats, platformsOf, type Welcome } from './platforms.ts';
+import { type Connection, runService } from './service.ts';
 import { Interrupts } from './signals.ts';
 
 export interface ServeOptions extends Omit<HostOptions, 'platforms'> {

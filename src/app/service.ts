@@ -3,9 +3,15 @@ import { retryTransient } from '../bot/retry-transient.ts';
 import type { Chat, Inbox } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
 import { pause, unlessAborted } from '../util/timers.ts';
-import type { Connection } from './adapters.ts';
 import { logFaults } from './log.ts';
 import { aborted } from './signals.ts';
+
+export interface Connection {
+  chat: Chat;
+  /** What to tell the operator once it has started. */
+  greeting(): string;
+  link?(): string;
+}
 
 /** What a host and a gateway have in common: each is connected to its platforms, then serves until it is closed. */
 export interface Service {

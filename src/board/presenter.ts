@@ -22,8 +22,6 @@ export type BoardSink = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies
 
 interface PresenterDeps {
   settings: Settings;
-  /** Unused. */
-  config?: unknown;
   ledger: Ledger;
   progress: Progress;
   log: Log;

@@ -4,13 +4,15 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { createScriptedHarnesses } from '../../adapters/harness/scripted/index.ts';
-import type { Connection, Welcome } from '../app/adapters.ts';
+import { loadConfig, parseConfig } from '../app/config.ts';
 import { createLog } from '../app/log.ts';
+import type { Welcome } from '../app/platforms.ts';
 import { serve } from '../app/serve.ts';
+import type { Connection } from '../app/service.ts';
 import { Git } from '../git/git.ts';
 import { checkGit } from '../git/repository.ts';
 import { withoutSecrets } from '../process/environment.ts';
-import { type Config, type HarnessSettings, loadConfig, parseConfig } from '../settings/config.ts';
+import type { Config, HarnessSettings } from '../settings/config.ts';
 import { defaultDataDir, PACKAGE_ROOT } from '../settings/files.ts';
 import type { ConfigOption } from './config.ts';
 

@@ -10,7 +10,7 @@ const WHY_KEPT: Record<GarbageReport['kept'][number]['why'], string> = {
 };
 
 export async function gc(options: ConfigOption & { dryRun?: boolean; json?: boolean }): Promise<number> {
-  const { desk: operator, host } = await connectOperator(requireConfig(options));
+  const { operator, host } = await connectOperator(requireConfig(options));
   const report = await operator.gc({ dryRun: options.dryRun === true }).finally(() => host?.close());
   console.log(options.json ? JSON.stringify(report, undefined, 2) : reportText(report));
   return report.errors.length > 0 ? 1 : 0;

@@ -71,7 +71,7 @@ const start = program
 program
   .command('demo')
   .description('try it on a sample repository, with no account and no key')
-  .option('--port <number>', 'the port of the local page (default: 4770; 0 takes any)', port)
+  .option('--port <number>', 'the port of the dashboard (default: 4770; 0 takes any)', port)
   .option('--no-open', 'do not open a browser')
   .action(action(async () => (await import('./demo.ts')).demo));
 

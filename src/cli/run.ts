@@ -22,7 +22,7 @@ export async function run(options: RunOptions, words: string[]): Promise<number>
   if (!text.trim()) throw new SettingsError('The request is empty. Try: threadlane run "fix the flaky login test"');
   if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(thread)) throw new SettingsError('--thread: expected one word, such as login');
   const config = requireConfig(options);
-  const { desk: operator, host } = await connectOperator(config);
+  const { operator, host } = await connectOperator(config);
   const interrupts = new Interrupts();
   const cancel = interrupts.signal;
   try {

@@ -6,7 +6,7 @@ import { draw } from './terminal/draw.ts';
 
 export async function status(options: ConfigOption & { json?: boolean }): Promise<number> {
   const config = requireConfig(options);
-  const { desk: operator, host } = await connectOperator(config);
+  const { operator, host } = await connectOperator(config);
   const state = await operator.status().finally(() => host?.close());
   const botRunning = host === undefined;
   const heading = botRunning ? 'The bot is running.' : 'The bot is not running.';

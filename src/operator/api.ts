@@ -31,7 +31,7 @@ const OPERATOR = { person: 'you', admin: true };
 const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'desk' };
 const REDRAW_MS = 250;
 
-export interface OperatorDeps extends Bot {
+interface OperatorDeps extends Bot {
   presenter: Pick<Presenter, 'view'>;
   log: Log;
 }

@@ -5,8 +5,6 @@ import type { Text } from '../model/text.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Row, View } from '../model/view.ts';
 
-export type Overview = import('./operator.ts').DashboardApi;
-
 /** What the dashboard can watch. Files and pages count from 0. An index that is too high or absent means the last. */
 export type Query =
   | { kind: 'threads'; limit: number }

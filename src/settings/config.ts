@@ -4,9 +4,6 @@ import type { Mask } from '../util/mask.ts';
 import type { ModeFile } from './modes.ts';
 import type { ConfigFile, HarnessEntry, Workspace } from './schema.ts';
 
-// Transitional: import these from src/app/config.ts.
-export { loadConfig, parseConfig } from '../app/config.ts';
-
 export interface PlatformSettings {
   definition: PlatformDefinition;
   /** Its section of the config, which has passed the definition's schema. */
@@ -31,9 +28,6 @@ export interface HarnessSettings extends HarnessSetup, Pick<HarnessEntry, 'model
 export interface Config extends Omit<ConfigFile, 'dataDir' | 'workspaces' | 'harnesses'> {
   file: string;
   dataDir: string;
-  /** Transitional: use `platforms`. */
-  slack?: unknown;
-  feishu?: unknown;
   /** The chat platforms that have a section. */
   platforms: PlatformSettings[];
   /** The first is the default. */

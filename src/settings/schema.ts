@@ -3,9 +3,6 @@ import { Route } from '../model/artifact.ts';
 import type { Registry } from '../ports/definitions.ts';
 import { bytes, duration, flag, id, integer, listOf, text, usd, word } from './values.ts';
 
-/** Transitional: use the registry. */
-export const BUILT_IN = ['claude', 'codex', 'opencode', 'gemini', 'amp'] as const;
-
 /** A name is typed in chat, so it is one word. */
 export const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u;
 
@@ -79,7 +76,7 @@ const Core = z.strictObject({
   web: z
     .strictObject({ port: integer(0, 65_535).default(4770) })
     .optional()
-    .describe('The local page. It is on if this is set, or no chat platform is.'),
+    .describe('The dashboard. It is on if this is set, or no chat platform is.'),
   access: z
     .strictObject({
       users: listOf(id)

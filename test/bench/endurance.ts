@@ -35,7 +35,7 @@ test('a harness that prints 1 GB', async () => {
   });
 });
 
-// On the local page, and without git: Slack's rate limit and git's own time would make it last for hours.
+// On the dashboard, and without git: Slack's rate limit and git's own time would make it last for hours.
 // Fewer tasks cannot tell a leak from the garbage collector's swings.
 test('4,000 tasks in a row', async () => {
   const config = { web: { port: 0 }, limits: { requestsPerMinute: 100_000 } };

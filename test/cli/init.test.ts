@@ -42,19 +42,19 @@ test('a name that means something else is not reused', () => {
   expect(unusedVariableName('T', 'new', [{ T: 'old' }, { THREADLANE_T: 'older' }])).toBe('THREADLANE_T_2');
 });
 
-test.each(['utf8', 'utf16le'] as const)('a .env in %s loses nothing', (encoding) => {
+test.each(['utf8', 'utf16le'] as const)('a .env in %s loses nothing', async (encoding) => {
   const file = join(tempDir(), '.env');
   writeFileSync(file, '\ufeff# mine\r\nA=1', encoding);
-  saveSecrets(file, { B: 'x#y' });
+  await saveSecrets(file, { B: 'x#y' });
   expect(readDotenv(file)).toEqual({ A: '1', B: 'x#y' });
   expect(readFileSync(file, 'utf8')).toContain('# mine');
 });
 
-test('a .env keeps its bytes and stays behind its link, and becomes private', () => {
+test('a .env keeps its bytes and stays behind its link, and becomes private', async () => {
   const [file, link] = [join(tempDir(), 'real.env'), join(tempDir(), '.env')];
   writeFileSync(file, '\ufeffA=1\r\n', { mode: 0o644 });
   symlinkSync(file, link);
-  saveSecrets(link, { A: '1', B: '2' });
+  await saveSecrets(link, { A: '1', B: '2' });
   expect(readFileSync(file, 'utf8')).toBe("\ufeffA=1\r\nB='2'\n");
   expect(statSync(file).mode & 0o777).toBe(0o600);
 });
@@ -73,11 +73,11 @@ test('saving overwrites only if agreed and keeps dataDir, and naming the admin k
   const [file, dataDir] = [join(tempDir(), 'threadlane.yaml'), tempDir()];
   const plan = { workspace: { name: 'shop', path: (await makeRepo({})).path }, admins: [] };
   writeFileSync(file, `dataDir: ${dataDir}\nunknown: key\n`);
-  expect(() => saveConfig(file, plan, false)).toThrow('--force');
-  expect(saveConfig(file, plan, true).dataDir).toBe(dataDir);
+  await expect(saveConfig(file, plan, false)).rejects.toThrow('--force');
+  expect((await saveConfig(file, plan, true)).dataDir).toBe(dataDir);
 
   const edited = `${readFileSync(file, 'utf8')}# Mine\naccess:\n  admins: [] # Few\n  users: [U2]\n`;
   writeFileSync(file, edited);
-  addAdmin(file, 'U1');
+  await addAdmin(file, 'U1');
   expect(readFileSync(file, 'utf8')).toBe(edited.replace('admins: []', 'admins: [U1]'));
 });

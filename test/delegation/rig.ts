@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
+import { parseConfig } from '../../src/app/config.ts';
+import { REGISTRY } from '../../src/app/registry.ts';
 import { type Accepted, Admission } from '../../src/delegation/admission/admission.ts';
 import { Dispatcher } from '../../src/delegation/dispatcher.ts';
 import type { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
@@ -9,8 +11,7 @@ import type { TaskFailure } from '../../src/model/failure.ts';
 import { type Actor, Refusal, type Request } from '../../src/model/request.ts';
 import type { Task } from '../../src/model/task.ts';
 import { type Turn, tasksOf } from '../../src/model/turn.ts';
-import { type Config, parseConfig } from '../../src/settings/config.ts';
-import { BUILT_IN } from '../../src/settings/schema.ts';
+import type { Config } from '../../src/settings/config.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 import { Disk } from '../store/disk.ts';
 import { anArtifact, overwrite, threadOf } from '../store/records.ts';
@@ -37,7 +38,10 @@ const SETTINGS = {
 export function configOf(settings: object = {}): Config {
   const { harnesses, ...rest } = { ...SETTINGS, ...settings };
   const unlisted = Object.fromEntries(
-    BUILT_IN.filter((name) => name !== 'claude' && !(name in harnesses)).map((name) => [name, { enabled: false }]),
+    REGISTRY.harnesses
+      .flatMap(({ type, program }) => (program ? [type] : []))
+      .filter((name) => name !== 'claude' && !(name in harnesses))
+      .map((name) => [name, { enabled: false }]),
   );
   const source = JSON.stringify({ ...rest, harnesses: { ...harnesses, ...unlisted } });
   return parseConfig(join(import.meta.dirname, 'threadlane.yaml'), source, {});

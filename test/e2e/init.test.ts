@@ -21,7 +21,7 @@ async function newcomer(files: Record<string, string> = {}) {
   return { env, repo, slack, file, tokens, init, onSlack: ['--chat', 'slack', '--api-url', slack.apiUrl] };
 }
 
-test('the local page alone, and no overwriting unasked', async () => {
+test('the dashboard alone, and no overwriting unasked', async () => {
   const { env, repo, file, init } = await newcomer();
   expect(await launch(['init'], env).exit).toMatchObject({ code: 2, stderr: expect.stringContaining('--yes') });
   expect((await init([]).exit).code).toBe(0);

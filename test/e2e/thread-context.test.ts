@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { startHost } from '../support/host.ts';
 
-const PNG = Buffer.from('89504e470d0a1a0a0000000d', 'hex');
+const PNG = Buffer.from(`89504e470d0a1a0a0000000d49484452${'00'.repeat(17)}0000000049444154`, 'hex');
 const quoted = (prompt = '') => [...prompt.matchAll(/^\{"from".*$/gm)].map(([line]) => JSON.parse(line));
 
 test('under a discussion the harness gets the earlier messages as information, and a follow-up only the new ones', async () => {

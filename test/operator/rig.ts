@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import Database from 'libsql';
 import { onTestFinished } from 'vitest';
+import { parseConfig } from '../../src/app/config.ts';
 import { Presenter } from '../../src/board/presenter.ts';
 import { newTurnId } from '../../src/delegation/admission/ids.ts';
 import type { Manager } from '../../src/delegation/manager.ts';
@@ -11,7 +12,6 @@ import type { Turn } from '../../src/model/turn.ts';
 import { LocalOperatorApi } from '../../src/operator/api.ts';
 import type { Log } from '../../src/ports/log.ts';
 import type { Query, QueryResult } from '../../src/ports/queries.ts';
-import { parseConfig } from '../../src/settings/config.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore } from '../../src/store/store.ts';
 import { maskOf } from '../../src/util/mask.ts';

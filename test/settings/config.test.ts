@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { loadConfig, parseConfig } from '../../src/app/config.ts';
 import { REGISTRY } from '../../src/app/registry.ts';
 import { configPlaces, PACKAGE_ROOT } from '../../src/settings/files.ts';
-import { configJsonSchema } from '../../src/settings/json-schema.ts';
+import { configJsonSchema } from './json-schema.ts';
 import { complaint, load } from './setup.ts';
 
 const MINUTE = 60_000;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Registry } from '../ports/definitions.ts';
-import { configSchema } from './schema.ts';
-import { type InputSchema, inputSchemas } from './values.ts';
+import type { Registry } from '../../src/ports/definitions.ts';
+import { configSchema } from '../../src/settings/schema.ts';
+import { type InputSchema, inputSchemas } from '../../src/settings/values.ts';
 
 type Json = z.core.JSONSchema.BaseSchema;
 

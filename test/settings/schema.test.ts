@@ -7,7 +7,7 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { REGISTRY } from '../../src/app/registry.ts';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
-import { configJsonSchema } from '../../src/settings/json-schema.ts';
+import { configJsonSchema } from './json-schema.ts';
 import { complaint, load } from './setup.ts';
 
 const FILE = join(PACKAGE_ROOT, 'config', 'threadlane.schema.json');

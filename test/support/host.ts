@@ -1,8 +1,8 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import { loadChats, platformsOf } from '../../src/app/adapters.ts';
+import { loadConfig } from '../../src/app/config.ts';
 import { type Host, openHost } from '../../src/app/host.ts';
+import { loadChats, platformsOf } from '../../src/app/platforms.ts';
 import type { Log } from '../../src/ports/log.ts';
-import { loadConfig } from '../../src/settings/config.ts';
 import { prepareBot, type Setup } from './bot.ts';
 
 /**

@@ -1,17 +1,10 @@
 import type { Client } from '@larksuiteoapi/node-sdk';
 import { ChatError } from '../../../src/ports/chat.ts';
 import { messageOf } from '../../../src/util/strings.ts';
-import { APP_ID } from './definition.ts';
+import { APP_ID, type Credentials } from './credentials.ts';
 import { FeishuError, failedAs, hasCode, STALE_TOKEN } from './errors.ts';
 import { httpInstanceOf, originOf, type Request, sdk, silentLogger } from './sdk.ts';
 import { send } from './transport.ts';
-
-export interface Credentials {
-  appId: string;
-  appSecret: string;
-  /** `feishu`, `lark` or a URL. */
-  domain: string;
-}
 
 /** The URL at which a socket may be opened, and the ping interval that Feishu asks for, in seconds. */
 export interface Endpoint {

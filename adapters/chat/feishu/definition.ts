@@ -1,8 +1,7 @@
 import type { PlatformDefinition } from '../../../src/ports/definitions.ts';
-import type { Credentials } from './api.ts';
+import { APP_ID, type Credentials } from './credentials.ts';
 
 /** With an id of any other form, the SDK's socket never connects and reports no error. */
-export const APP_ID = /^cli_[0-9a-f]{16}$/i;
 const WRONG_ID = 'expected cli_ and 16 hexadecimal digits';
 
 export const feishu: PlatformDefinition<Credentials> = {

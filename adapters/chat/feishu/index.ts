@@ -1,7 +1,8 @@
 import type { Chat, Pace } from '../../../src/ports/chat.ts';
 import type { PlatformServices } from '../../../src/ports/definitions.ts';
 import { stayConnected } from '../shared/reconnect.ts';
-import { Api, type Credentials } from './api.ts';
+import { Api } from './api.ts';
+import type { Credentials } from './credentials.ts';
 import { download } from './download.ts';
 import { EditThrottle } from './edit-throttle.ts';
 import { signInError } from './errors.ts';

@@ -1,5 +1,6 @@
 import type { PlatformSetup } from '../../../src/ports/definitions.ts';
-import { Api, type Credentials } from './api.ts';
+import { Api } from './api.ts';
+import type { Credentials } from './credentials.ts';
 import { grantedScopes, identify } from './identity.ts';
 import { originOf } from './sdk.ts';
 

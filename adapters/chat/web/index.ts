@@ -19,7 +19,7 @@ export interface WebChatOptions {
   collections: Collections;
   log: Log;
   welcome: Welcome;
-  overview: DashboardApi;
+  operator: DashboardApi;
 }
 
 export interface WebChat extends Chat {
@@ -33,7 +33,7 @@ const LOOPBACK = '127.0.0.1';
 const PACE: Pace = { editsPerMinute: 0, editGapMs: 1000, postGapMs: 0 };
 
 /** The dashboard as a chat platform. */
-export function createWebChat({ port, collections, log, welcome, overview }: WebChatOptions): WebChat {
+export function createWebChat({ port, collections, log, welcome, operator }: WebChatOptions): WebChat {
   const channel = openChannel(collections, log);
   const server = createServer();
   let url: string | undefined;
@@ -55,7 +55,7 @@ export function createWebChat({ port, collections, log, welcome, overview }: Web
 
     async start(inbox) {
       const token = await issueToken(collections);
-      const app = createApp({ channel, inbox, operator: overview, token, welcome, log });
+      const app = createApp({ channel, inbox, operator, token, welcome, log });
       // By default the listener would replace the global Request and Response of the whole process.
       server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
       url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;

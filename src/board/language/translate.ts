@@ -1,9 +1,6 @@
 import type { Language } from '../../model/text.ts';
 import { ZH } from './zh/index.ts';
 
-/** The key is the English phrase, with `{}` for each value. A translation places the values as `{0}`, `{1}` and so on. */
-export type Phrasebook = Readonly<Record<string, string>>;
-
 /** Replaces the bot's own phrases wherever they stand in a JSON value, and leaves everyone else's words alone. */
 export function translated<T>(value: T, language: Language): T {
   return language === 'en' ? value : JSON.parse(JSON.stringify(value), (_key, inner: unknown) => inChinese(inner));

@@ -70,8 +70,6 @@ export function askSummary({ tool, text }: Ask): Text {
   return tool ? say`${tool} ${code(oneLine(escapeInvisible(text), SUMMARY_CHARS))}` : oneLine(text, SUMMARY_CHARS);
 }
 
-export { askSummary as gist };
-
 export function verdictText(verdict: Verdict | undefined): Text {
   const who = mention(verdict?.by ?? '');
   switch (verdict?.how) {

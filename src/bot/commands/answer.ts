@@ -1,4 +1,4 @@
-import { gist, verdictText } from '../../board/view/asks.ts';
+import { askSummary, verdictText } from '../../board/view/asks.ts';
 import { type Ask, askId, type Verdict } from '../../model/ask.ts';
 import { Refusal } from '../../model/request.ts';
 import { openAsk, type Task } from '../../model/task.ts';
@@ -36,13 +36,13 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
     const exact = code(`${name} ${askId(task, index)}${name === 'answer' ? ' …' : ''}`);
     throw new Refusal(
       'ambiguous',
-      say`That may have been meant for an earlier request. Now waiting: ${gist(ask)}. If you mean that, say ${exact}.`,
+      say`That may have been meant for an earlier request. Now waiting: ${askSummary(ask)}. If you mean that, say ${exact}.`,
     );
   }
   const verdict = { ...verdictOf(name, argument, ask, task), by: context.actor.person };
   if (await context.manager.answer(task.id, askId(task, index), verdict)) {
     return context.via === 'text'
-      ? { reply: textView(say`${code(task.id)} ${gist(ask)} · ${verdictText(verdict)}`) }
+      ? { reply: textView(say`${code(task.id)} ${askSummary(ask)} · ${verdictText(verdict)}`) }
       : {};
   }
   const closed = (await context.ledger.findTask(task.id))?.task.asks?.[index]?.verdict;

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileTypeFromFile } from 'file-type';
-import writeFileAtomic from 'write-file-atomic';
 import type { SharedFile } from '../../model/thread.ts';
 import type { JobFile } from '../../ports/harness.ts';
+import { writeAtomically } from '../../util/atomic-write.ts';
 
 const NAME_CHARS = 60;
 
@@ -31,7 +31,7 @@ export class Attachments {
   async save(file: SharedFile, content: Uint8Array): Promise<JobFile> {
     const path = this.#pathOf(file);
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(path, Buffer.from(content), { mode: 0o400 });
+    await writeAtomically(path, content, 0o400);
     return jobFileAt(path);
   }
 

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { loadHarnesses } from '../../app/adapters.ts';
+import { loadHarnesses } from '../../app/harnesses.ts';
 import { processLauncher } from '../../app/processes.ts';
 import { REGISTRY } from '../../app/registry.ts';
 import { HarnessRegistry } from '../../run/harness-registry.ts';

@@ -5,7 +5,7 @@ import { configPlaces, resolvePath } from '../../settings/files.ts';
 import { masked } from '../../util/mask.ts';
 import { messageOf } from '../../util/strings.ts';
 import { blankConfig, type ConfigOption, commandLine, findConfig } from '../config.ts';
-import { harmless } from '../terminal/draw.ts';
+import { stripControlCodes } from '../terminal/draw.ts';
 import { type Finding, fault, formatReport, ok } from './finding.ts';
 import { checkHarnesses } from './harnesses.ts';
 import { checkData, checkGitVersion, checkNode } from './machine.ts';
@@ -29,7 +29,9 @@ export async function doctor(options: ConfigOption & { json?: boolean }): Promis
   ]);
   const findings = masked(groups.flat(), settings.mask);
   const isOk = findings.every(({ state }) => state !== 'fault');
-  console.log(options.json ? JSON.stringify({ ok: isOk, findings }, undefined, 2) : harmless(formatReport(findings)));
+  console.log(
+    options.json ? JSON.stringify({ ok: isOk, findings }, undefined, 2) : stripControlCodes(formatReport(findings)),
+  );
   return isOk ? 0 : 1;
 }
 

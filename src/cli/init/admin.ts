@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { loadPlatforms } from '../../app/adapters.ts';
 import { createLog } from '../../app/log.ts';
+import { loadPlatforms } from '../../app/platforms.ts';
 import { textView } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';

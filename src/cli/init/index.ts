@@ -70,13 +70,13 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
   const chat = platform && (await setUpCredentials(platform, join(dirname(file), '.env'), dialogue));
   const plan: Plan = { harness, workspace, chat, admins: options.admin ?? [] };
   // Write the config before waiting for the admin's code, so that giving up on the wait loses nothing.
-  const config = saveConfig(file, plan, exists || options.force === true);
+  const config = await saveConfig(file, plan, exists || options.force === true);
   dialogue.tell(`Wrote ${shown}`);
 
   const needsAdmin = platform && plan.admins.length === 0;
   const admin = needsAdmin && options.code ? await waitForAdmin(config, platform, dialogue) : undefined;
   if (admin) {
-    recordAdmin(file, admin, dialogue);
+    await recordAdmin(file, admin, dialogue);
   } else {
     if (platform?.onceConnected) dialogue.tell(platform.onceConnected);
     if (needsAdmin)
@@ -103,15 +103,15 @@ async function setUpCredentials(platform: Platform, dotenv: string, dialogue: Di
   mkdirSync(dirname(dotenv), { recursive: true, mode: 0o700 });
   const excludeFile = await ignoreInGit(dotenv);
   if (excludeFile) dialogue.tell(`Told git to ignore .env, in ${excludeFile}`);
-  saveSecrets(dotenv, Object.fromEntries(secrets.map(({ name, value }) => [name, value])));
+  await saveSecrets(dotenv, Object.fromEntries(secrets.map(({ name, value }) => [name, value])));
   dialogue.tell(`Saved the credentials in ${fromHome(dotenv, process.env)}, which only you can read.`);
   const variables = Object.fromEntries(secrets.map(({ key, name }) => [key, name]));
   return { section: platform.definition.name, settings: platform.settings, variables };
 }
 
-function recordAdmin(file: string, admin: string, dialogue: Dialogue): void {
+async function recordAdmin(file: string, admin: string, dialogue: Dialogue): Promise<void> {
   try {
-    addAdmin(file, admin);
+    await addAdmin(file, admin);
   } catch (error) {
     // The one-time code has been used, so print the id for the person to add by hand.
     throw new SettingsError(`${messageOf(error)}\nAdd ${admin} to access.admins yourself.`);

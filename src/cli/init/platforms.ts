@@ -22,7 +22,7 @@ export async function choosePlatform(
   { chat, apiUrl }: { chat?: string; apiUrl?: string },
   dialogue: Dialogue,
 ): Promise<Platform | undefined> {
-  const labels = { local: 'Only on a local page (no account needed)', ...PLATFORM_CHOICES };
+  const labels = { local: 'Only on the local dashboard (no account needed)', ...PLATFORM_CHOICES };
   const choice = chat ?? (await dialogue.choose('Where will you talk to it?', labels, 'local'));
   const definition = REGISTRY.platforms.find(({ choices }) => choice in choices);
   if (!definition) return undefined;

@@ -39,7 +39,7 @@ access:
 # More keys are shown in ${inPackage('threadlane.example.yaml')}`,
     ...(dataDir ? [`# Where records, worktrees and transcripts are kept.\ndataDir: ${JSON.stringify(dataDir)}`] : []),
     ...(chatSections ?? []),
-    `# The local page, which only this machine can reach. \`threadlane start\` prints its link.
+    `# The dashboard, which only this machine can reach. \`threadlane start\` prints its link.
 web:
   port: 4770`,
     `# The only folders that a request can reach. The first is the default.

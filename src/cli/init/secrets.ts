@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { SettingsError } from '../../settings/check.ts';
 import { type Environment, isFolder, readText } from '../../settings/files.ts';
 import { readDotenv } from '../../settings/secrets.ts';
+import { writeAtomically } from '../../util/atomic-write.ts';
 import { nearestExisting } from '../doctor/machine.ts';
 import { askGit } from '../doctor/programs.ts';
 
@@ -18,13 +18,13 @@ export function unusedVariableName(name: string, value: string, taken: readonly 
 }
 
 /** Adds the variables that `.env` lacks, keeps every line that it has, and makes it private. */
-export function saveSecrets(file: string, values: Readonly<Record<string, string>>): void {
+export async function saveSecrets(file: string, values: Readonly<Record<string, string>>): Promise<void> {
   const known = readDotenv(file);
   const added = Object.entries(values).map(([name, value]) => (known[name] === value ? '' : `${name}='${value}'\n`));
   const utf8 = existsSync(file) ? readFileSync(file, 'utf8') : '';
   // A file with NUL bytes is in UTF-16. It is converted, because the new lines are in UTF-8.
   const before = utf8.includes('\0') ? readText(file) : utf8;
-  writeFileAtomic.sync(file, before.replace(/[^\n]$/, '$&\n') + added.join(''), { mode: 0o600 });
+  await writeAtomically(file, before.replace(/[^\n]$/, '$&\n') + added.join(''), 0o600);
 }
 
 /** Rejects if git tracks the file, which no ignore rule undoes. Call it before asking for any secret. */

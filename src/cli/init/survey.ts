@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { locate } from '../../git/repository.ts';
 import { SettingsError } from '../../settings/check.ts';
 import { fromHome, resolvePath } from '../../settings/files.ts';
-import { BUILT_IN } from '../../settings/schema.ts';
 import { blankConfig } from '../config.ts';
 import { installedHarnesses } from '../doctor/harnesses.ts';
 import { askGit, terminalGitEnvironment } from '../doctor/programs.ts';
@@ -12,10 +11,12 @@ import { type Commands, proposeCommands, workspaceName } from './propose.ts';
 import type { Plan } from './render.ts';
 
 export async function chooseHarness(named: string | undefined, dialogue: Dialogue): Promise<string | undefined> {
-  if (named !== undefined && !BUILT_IN.some((name) => name === named.toLowerCase())) {
-    throw new SettingsError(`--harness: expected one of ${BUILT_IN.join(', ')}`);
+  const config = blankConfig();
+  const builtIn = config.harnesses.map(({ name }) => name);
+  if (named !== undefined && !builtIn.some((name) => name === named.toLowerCase())) {
+    throw new SettingsError(`--harness: expected one of ${builtIn.join(', ')}`);
   }
-  const installed = [...(await installedHarnesses(blankConfig()))];
+  const installed = [...(await installedHarnesses(config))];
   const labels = Object.fromEntries(installed.map(([name, version]) => [name, `${name} ${version}`.trim()]));
   const [first] = Object.keys(labels);
   if (first) dialogue.tell(`Found ${Object.values(labels).join(', ')}.`);

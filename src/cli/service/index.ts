@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { loadConfig } from '../../app/config.ts';
 import { REGISTRY } from '../../app/registry.ts';
 import { SettingsError } from '../../settings/check.ts';
+import { writeAtomically } from '../../util/atomic-write.ts';
 import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, requireConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
@@ -35,13 +35,13 @@ export async function install(options: ConfigOption): Promise<number> {
   }
   await mkdir(dirname(manager.file), { recursive: true });
   // The file is private because a proxy's address in it may hold a password.
-  await writeFileAtomic(manager.file, manager.render(service), { mode: 0o600 });
+  await writeAtomically(manager.file, manager.render(service), 0o600);
   await manager.start().catch(async (error) => {
     if (isNew) await rm(manager.file);
     throw new Error(`${messageOf(error)} Run this in a login session of your own account, without sudo or su.`);
   });
   console.log(`Installed ${manager.file}, and started it.\nIts log: ${manager.logs}\n${manager.advice}`);
-  if (config.web) console.log('The link to the local page is in the log.');
+  if (config.web) console.log('The link to the dashboard is in the log.');
   const keys = Object.keys(process.env).filter((name) => HARNESS_KEY.test(name));
   if (keys.length > 0) {
     console.log(

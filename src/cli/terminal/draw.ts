@@ -21,8 +21,6 @@ export function stripControlCodes(text: string): string {
   return stripVTControlCharacters(text).replace(/(?![\n\t])\p{Cc}/gu, '');
 }
 
-export { stripControlCodes as harmless };
-
 function linesOf(part: Part, hint?: (action: string) => string): string[] {
   switch (part.kind) {
     case 'line': {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { entryAt, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import { writeAtomically } from '../../util/atomic-write.ts';
 import { FileState, flush, hashFile } from './files.ts';
 
 const Step = z.object({
@@ -58,9 +58,8 @@ export class Journal {
 
   async write(entry: Entry): Promise<void> {
     await mkdir(this.#folder, { recursive: true });
-    // write-file-atomic does not notice a short write, as on a full disk, so `writeFile` fills its temporary file.
-    await writeFileAtomic(this.#file, '', { tmpfileCreated: (draft) => writeFile(draft, JSON.stringify(entry)) });
-    // It flushes the file but not the folders, which hold the rename and the journal's own name.
+    await writeAtomically(this.#file, JSON.stringify(entry));
+    // That flushes the file but not the folders, which hold the rename and the journal's own name.
     await Promise.all([flush(this.#folder), flush(dirname(this.#folder))]);
   }
 

@@ -1,11 +1,11 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import type { GarbageReport } from '../../ports/gc.ts';
-import type { LiveBoard, OperatorApi, OperatorReply, Status, TerminalApi } from '../../ports/operator.ts';
+import type { LiveBoard, OperatorReply, Status, TerminalApi } from '../../ports/operator.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
 /** Connects to the bot that owns this data folder, for one call. Resolves with `undefined` if none is listening. */
-export async function connectSocket(dataDir: string): Promise<OperatorApi | undefined> {
+export async function connectSocket(dataDir: string): Promise<TerminalApi | undefined> {
   const path = await readlink(socketPath(dataDir)).catch(() => socketPath(dataDir));
   // A link that outlived its bot may lead to someone else's socket by now.
   if ((await stat(path).catch(() => undefined))?.uid !== process.getuid?.()) return undefined;
@@ -25,10 +25,9 @@ export async function connectSocket(dataDir: string): Promise<OperatorApi | unde
     throw new Error('The bot stopped before it had answered. `threadlane run history` shows what became of its tasks.');
   }
 
-  const api: TerminalApi = {
+  return {
     ask: (question, onBoard, cancel) => resultOf({ call: 'ask', question }, onBoard, cancel) as Promise<OperatorReply>,
     gc: ({ dryRun }) => resultOf({ call: 'gc', dryRun }) as Promise<GarbageReport>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };
-  return api as OperatorApi;
 }

@@ -1,7 +1,5 @@
-import type { Phrasebook } from '../translate.ts';
-
 /** The board, and the replies that go with it. */
-export const BOARD: Phrasebook = {
+export const BOARD: Record<string, string> = {
   'I could not attach {}: {}': '无法上传 {0}：{1}',
   'The platform refused the full message, so this is a short form of it.': '平台拒绝了完整消息，这是它的简版。',
   '{} asks to use {}': '{0} 请求使用 {1}',

@@ -1,7 +1,5 @@
-import type { Phrasebook } from '../translate.ts';
-
 /** What a gateway says about its hosts. */
-export const GATEWAY: Phrasebook = {
+export const GATEWAY: Record<string, string> = {
   '{} did not come back within {}, so that was dropped. Nothing ran.':
     '{0} 在 {1} 内没有恢复，这条消息已作废，没有运行任何任务。',
   'This waits for it up to {}.': '这条消息最多等待 {0}。',

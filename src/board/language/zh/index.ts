@@ -1,7 +1,7 @@
-import type { Phrasebook } from '../translate.ts';
 import { BOARD } from './board.ts';
 import { GATEWAY } from './gateway.ts';
 import { REFUSALS } from './refusals.ts';
 import { REPLIES } from './replies.ts';
 
-export const ZH: Phrasebook = { ...BOARD, ...GATEWAY, ...REFUSALS, ...REPLIES };
+/** The key is the English phrase, with `{}` for each value. A translation places the values as `{0}`, `{1}` and so on. */
+export const ZH: Readonly<Record<string, string>> = { ...BOARD, ...GATEWAY, ...REFUSALS, ...REPLIES };

@@ -1,7 +1,5 @@
-import type { Phrasebook } from '../translate.ts';
-
 /** Why the manager says no. */
-export const REFUSALS: Phrasebook = {
+export const REFUSALS: Record<string, string> = {
   'A conversation belongs to one harness. Name just that one with {}.':
     '一段对话只属于一个智能体，使用 {0} 时请只指定那一个。',
   'has not ended': '尚未结束',

@@ -1,7 +1,5 @@
-import type { Phrasebook } from '../translate.ts';
-
 /** What the bot says to commands. */
-export const REPLIES: Phrasebook = {
+export const REPLIES: Record<string, string> = {
   'Whoever runs it can add your id, {}, to {} in the config.': '请让机器人的维护者把你的 ID {0} 加入配置中的 {1}。',
   '{} you are not allowed to use this bot. {}': '{0} 你还没有使用这个机器人的权限。{1}',
   'No question is waiting in this thread.': '本话题中没有等待回答的问题。',

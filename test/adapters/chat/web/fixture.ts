@@ -62,7 +62,7 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
     collections: store.collections,
     log,
     welcome: WELCOME,
-    overview: operator,
+    operator,
   });
   const stop = (): Promise<void> => chat.stop().then(store.close);
   onTestFinished(() => stop().then(() => rm(dataDir, { recursive: true, force: true })));
