@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { SlowFirst, testFiles, usesFakeTimers } from './test/support/test-files.ts';
+import { needsOwnWorker, SlowFirst, testFiles } from './test/support/test-files.ts';
 
 const files = testFiles().filter((file) => !/^test\/(real|package)\//.test(file));
 
@@ -18,11 +18,11 @@ export default defineConfig({
     maxWorkers: 5,
     sequence: { sequencer: SlowFirst },
     // Most files share a worker, so that the source and the SDKs load once. A hook at the top level of a helper module
-    // would therefore apply to one file only: use `onTestFinished` there. A file that fakes timers gets a worker of its
-    // own, because a fake clock would capture the timers that libraries keep between files.
+    // would therefore apply to one file only: use `onTestFinished` there. A file that fakes timers or modules gets a worker
+    // of its own, because a fake clock would capture the timers that libraries keep between files.
     projects: [
-      { test: { ...common, name: 'isolated', include: files.filter(usesFakeTimers) } },
-      { test: { ...common, name: 'shared', include: files.filter((file) => !usesFakeTimers(file)), isolate: false } },
+      { test: { ...common, name: 'isolated', include: files.filter(needsOwnWorker) } },
+      { test: { ...common, name: 'shared', include: files.filter((file) => !needsOwnWorker(file)), isolate: false } },
     ],
   },
 });

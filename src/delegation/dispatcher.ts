@@ -72,11 +72,12 @@ export class Dispatcher {
     if (this.#isPassDue) return;
     this.#isPassDue = true;
     const { ledger, log } = this.#deps;
+    const starting: string[] = [];
     ledger
-      .transaction((tx) => this.#pass(tx))
+      .transaction((tx) => this.#pass(tx, starting))
       .catch((error) => {
         if (!(error instanceof CommitFailed)) throw error;
-        return ledger.transaction((tx) => this.#pass(tx, failureOf(error, 'storage_failed')));
+        return ledger.transaction((tx) => this.#failUnstarted(tx, starting, failureOf(error, 'storage_failed')));
       })
       .catch((error) => {
         log.error({ error: messageOf(error) }, 'could not schedule');
@@ -90,8 +91,8 @@ export class Dispatcher {
     if (Number.isFinite(ms)) this.#timer = after(ms, () => this.#wake());
   }
 
-  /** `storageFailure` says that the starts of the last pass could not be stored. Those tasks then fail, and do not run. */
-  async #pass(tx: Transaction, storageFailure?: TaskFailure): Promise<void> {
+  /** Ends the queued tasks that may not start, and starts those whose turn it is. It adds their ids to `starting`. */
+  async #pass(tx: Transaction, starting: string[]): Promise<void> {
     this.#isPassDue = false;
     if (this.#isStopped) return;
     const { settings, serves, log } = this.#deps;
@@ -103,7 +104,8 @@ export class Dispatcher {
       if (failure) await settleTask(tx, task.id, failure, log);
     }
     const { start, waits } = planFor(tx.live(), settings(), serves);
-    for (const { id } of start) await (storageFailure ? settleTask(tx, id, storageFailure, log) : this.#start(tx, id));
+    starting.push(...start.map(({ id }) => id));
+    for (const id of starting) await this.#start(tx, id);
     this.progress.setWaits(waits);
 
     const { queueTimeout } = settings().limits;
@@ -133,6 +135,13 @@ export class Dispatcher {
     await tx.apply(id, transitions.start());
     const found = await tx.findTask(id);
     if (found) tx.afterCommit(() => this.#launch(found));
+  }
+
+  /** A task whose start could not be stored must not run, since a restart would run it again. */
+  async #failUnstarted(tx: Transaction, ids: readonly string[], failure: TaskFailure): Promise<void> {
+    for (const { id, phase } of tasksOf(tx.live())) {
+      if (ids.includes(id) && phase === 'queued') await settleTask(tx, id, failure, this.#deps.log);
+    }
   }
 
   #launch(found: Found): void {

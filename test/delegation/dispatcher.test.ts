@@ -195,3 +195,11 @@ test('a replaced config applies from the next request on, and leaves running tas
   expect(await rig.states(a, await rig.ask({}, OTHER))).toEqual(['running', 'running']);
   expect(await refusalOf(rig.submit({ objective: 'far too many words' }))).toContain('a task may have 10');
 });
+
+test('a start that cannot be stored fails that task, and not one that is admitted meanwhile', async () => {
+  const rig = await openRig();
+  let writes = 0;
+  rig.disk.fault = (operation) => operation === 'set' && ++writes === 2;
+  const [a, b] = await Promise.all([rig.ask(), rig.ask({}, OTHER)]);
+  expect(await rig.states(a, b)).toEqual(['failed: storage_failed', 'running']);
+});
