@@ -13,7 +13,7 @@ const RETRY_MS = 100;
 export async function connectOperator(config: Config): Promise<{ operator: TerminalApi; host?: Host }> {
   for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await pause(RETRY_MS)) {
     const operator = await connectSocket(config.dataDir);
-    if (operator) return { operator: operator };
+    if (operator) return { operator };
     const { openHost } = await import('./host.ts');
     const host = await openHost({ config, log: createLog(config, 'error'), platforms: [], oneShot: true });
     if (host) return { operator: host.operator, host };

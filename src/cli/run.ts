@@ -5,9 +5,8 @@ import { FLAGS_WITH_VALUE } from '../bot/grammar/flags.ts';
 import { connectSocket } from '../operator/socket/client.ts';
 import type { OperatorReply } from '../ports/operator.ts';
 import { SettingsError } from '../settings/check.ts';
-import { shellWord } from '../util/format.ts';
 import { pause } from '../util/timers.ts';
-import { type ConfigOption, requireConfig } from './config.ts';
+import { type ConfigOption, commandLine, requireConfig } from './config.ts';
 import { draw, stripControlCodes } from './terminal/draw.ts';
 import { TerminalBoard } from './terminal/live-board.ts';
 
@@ -61,8 +60,8 @@ function textOf(words: readonly string[]): string {
   return requoted.join(' ');
 }
 
-function print({ ok, view, file, tasks }: OperatorReply, thread: string, { config }: ConfigOption): void {
-  const command = config === undefined ? 'threadlane run' : `threadlane run --config ${shellWord(config)}`;
+function print({ ok, view, file, tasks }: OperatorReply, thread: string, options: ConfigOption): void {
+  const command = commandLine('run', options);
   // A patch that goes down a pipe must stay as it is, for `git apply`.
   if (file) process.stdout.write(process.stdout.isTTY ? stripControlCodes(file.content) : file.content);
   if (view) (ok || tasks.length > 0 ? console.log : console.error)(draw(view, (action) => `${command} ${action}`));

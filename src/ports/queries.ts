@@ -1,19 +1,26 @@
+import { z } from 'zod';
 import type { FileChange } from '../model/artifact.ts';
 import type { Spend } from '../model/spend.ts';
-import type { TaskState, Verification } from '../model/task.ts';
+import { TASK_ID, type TaskState, type Verification } from '../model/task.ts';
 import type { Text } from '../model/text.ts';
-import type { Thread } from '../model/thread.ts';
+import { Thread } from '../model/thread.ts';
 import type { Row, View } from '../model/view.ts';
 
+const task = z.string().regex(TASK_ID);
+const index = z.int().min(0);
+const limit = z.int().min(1).max(100_000);
+
 /** What the dashboard can watch. Files and pages count from 0. An index that is too high or absent means the last. */
-export type Query =
-  | { kind: 'threads'; limit: number }
-  | { kind: 'thread'; thread: Thread }
-  | { kind: 'queue'; limit: number }
-  | { kind: 'spend' }
-  | { kind: 'compare'; task: string }
-  | { kind: 'diff'; task: string; file: number; page: number }
-  | { kind: 'transcript'; task: string; page?: number };
+export const Query = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('threads'), limit }),
+  z.object({ kind: z.literal('thread'), thread: Thread }),
+  z.object({ kind: z.literal('queue'), limit }),
+  z.object({ kind: z.literal('spend') }),
+  z.object({ kind: z.literal('compare'), task }),
+  z.object({ kind: z.literal('diff'), task, file: index, page: index }),
+  z.object({ kind: z.literal('transcript'), task, page: index.optional() }),
+]);
+export type Query = z.infer<typeof Query>;
 
 export type QueryResult = Threads | Boards | Queue | Spending | Comparison | Diff | Transcript | Unavailable;
 

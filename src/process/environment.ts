@@ -43,11 +43,8 @@ export function gitEnvironment(host: HostEnvironment, secrets: readonly string[]
 
 export function withoutSecrets(environment: HostEnvironment, secrets: readonly string[]): Record<string, string> {
   const isSafe = (value: string): boolean => !secrets.some((secret) => secret !== '' && value.includes(secret));
-  return Object.fromEntries(
-    Object.entries(environment).flatMap(([name, value]) =>
-      value !== undefined && isSafe(value) ? [[name, value]] : [],
-    ),
-  );
+  const defined = Object.entries(environment).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return Object.fromEntries(defined.filter(([, value]) => isSafe(value)));
 }
 
 function matches(pattern: string, name: string): boolean {

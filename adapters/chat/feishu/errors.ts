@@ -1,12 +1,5 @@
 import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
 
-/** `code` is Feishu's business code. An error page from a proxy has none. */
-export interface FailedResponse {
-  status: number;
-  code?: number;
-  resetSeconds?: number;
-}
-
 /** Its message is built from codes alone, because the SDK's errors hold the whole request, secret included. */
 export class FeishuError extends ChatError {
   readonly feishuCode: number | undefined;
@@ -44,7 +37,8 @@ const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: stri
 /** Network errors that occur before the request is sent, so that a retry cannot post twice. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'EHOSTUNREACH'];
 
-export function responseError({ status, code, resetSeconds }: FailedResponse): FeishuError {
+/** `code` is Feishu's business code. An error page from a proxy has none. */
+export function responseError(status: number, code: number | undefined, resetSeconds: number): FeishuError {
   const waitMs = resetSeconds ? resetSeconds * 1000 : undefined;
   const [, known, meaning] = KNOWN_CODES.find(([codes]) => code !== undefined && codes.includes(code)) ?? [];
   if (known) return new FeishuError(known, `Feishu answered ${code}: ${meaning}`, code, waitMs);

@@ -12,10 +12,16 @@ import type { MessageReader } from './reader.ts';
 import { sdk, silentLogger } from './sdk.ts';
 import { type ThreadIndex, threadOf } from './thread-index.ts';
 
-export interface Handlers {
-  message(event: MessageEvent): Promise<void>;
-  /** Resolves with whether the click was on one of the bot's buttons. */
-  click(event: ClickEvent): Promise<boolean>;
+interface IncomingDeps {
+  inbox: Inbox;
+  threads: ThreadIndex;
+  reader: MessageReader;
+  throttle: EditThrottle;
+  phrases: Phrases;
+  log: Log;
+  botIds: readonly string[];
+  /** Called for a group message without a mention, which shows that the bot receives all of them. */
+  onUnaddressed(): void;
 }
 
 type MessageEvent = Partial<Parameters<NonNullable<EventHandles['im.message.receive_v1']>>[0]>;
@@ -40,21 +46,17 @@ const TIMED_OUT = new Error('it was not on record in time');
 const EDITED_AFTER_MS = 10_000;
 
 /** Hands people's messages and clicks to the inbox. The SDK acknowledges each when its handler returns. */
-export function createEventDispatcher(
-  handlers: Handlers,
-  throttle: EditThrottle,
-  phrases: Phrases,
-  log: Log,
-): EventDispatcher {
+export function createEventDispatcher(deps: IncomingDeps): EventDispatcher {
+  const { throttle, phrases, log } = deps;
   return new sdk.EventDispatcher({ logger: silentLogger }).register({
     'im.message.receive_v1': (event: MessageEvent): Promise<void> =>
-      withinAckDeadline(handlers.message(event)).catch((error: unknown) => {
+      withinAckDeadline(receiveMessage(event, deps)).catch((error: unknown) => {
         log.warn({ error: messageOf(error) }, 'Asked Feishu to send a message again');
         throw error;
       }),
 
     'card.action.trigger': (event: ClickEvent): Promise<ClickResponse> => {
-      const answer = withinAckDeadline(handlers.click(event)).then(
+      const answer = withinAckDeadline(receiveClick(event, deps)).then(
         (taken): ClickResponse => (taken ? { toast: { type: 'info', content: phrases.clickTaken } } : {}),
         (error: unknown): ClickResponse => {
           log.warn({ error: messageOf(error) }, 'Could not confirm a Feishu click');
@@ -72,14 +74,8 @@ function withinAckDeadline<T>(work: Promise<T>): Promise<T> {
   return withDeadline({ ms: DEADLINE_MS, late: TIMED_OUT }, (signal) => unlessAborted(work, signal));
 }
 
-/** `onUnaddressed` is called for a group message without a mention, which shows that the bot receives all of them. */
-export async function receiveMessage(
-  { sender, message }: MessageEvent,
-  inbox: Inbox,
-  threads: ThreadIndex,
-  botIds: readonly string[],
-  onUnaddressed: () => void,
-): Promise<void> {
+async function receiveMessage({ sender, message }: MessageEvent, deps: IncomingDeps): Promise<void> {
+  const { inbox, threads, botIds, onUnaddressed } = deps;
   const person = sender?.sender_id?.open_id;
   if (!message?.message_id || !message.chat_id || !person) return;
   if (sender.sender_type !== 'user' || botIds.includes(person)) return;
@@ -109,12 +105,8 @@ export async function receiveMessage(
   });
 }
 
-export async function receiveClick(
-  event: ClickEvent,
-  inbox: Inbox,
-  threads: ThreadIndex,
-  reader: MessageReader,
-): Promise<boolean> {
+/** Resolves with whether the click was on one of the bot's buttons. */
+async function receiveClick(event: ClickEvent, { inbox, threads, reader }: IncomingDeps): Promise<boolean> {
   const { open_message_id: card, open_chat_id: chat } = event.context ?? {};
   const person = event.operator?.open_id;
   const action = event.action?.value?.action;

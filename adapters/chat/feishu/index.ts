@@ -7,7 +7,7 @@ import { download } from './download.ts';
 import { EditThrottle } from './edit-throttle.ts';
 import { signInError } from './errors.ts';
 import { identify, receivesAllGroupMessages } from './identity.ts';
-import { createEventDispatcher, type Handlers, receiveClick, receiveMessage } from './incoming.ts';
+import { createEventDispatcher } from './incoming.ts';
 import { PHRASES } from './phrases.ts';
 import { MessageReader } from './reader.ts';
 import { connect } from './socket.ts';
@@ -40,14 +40,19 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
       const { signal } = stopping;
       botIds = (await identify(api, signal)).ids;
       hearsGroups = await receivesAllGroupMessages(api, signal);
-      const onUnaddressedMessage = (): void => {
+      const onUnaddressed = (): void => {
         hearsGroups = true;
       };
-      const handlers: Handlers = {
-        message: (event) => receiveMessage(event, inbox, threads, botIds, onUnaddressedMessage),
-        click: (event) => receiveClick(event, inbox, threads, reader),
-      };
-      const dispatcher = createEventDispatcher(handlers, throttle, phrases, log);
+      const dispatcher = createEventDispatcher({
+        inbox,
+        threads,
+        reader,
+        throttle,
+        phrases,
+        log,
+        botIds,
+        onUnaddressed,
+      });
       ({ closed } = await stayConnected({
         platform: 'Feishu',
         connect: () => connect(api, dispatcher, signal),

@@ -60,9 +60,9 @@ export class ThreadIndex {
     if (direct) this.#directChats.add(at.chat_id);
     return this.#chats.run(at.chat_id, async () => {
       if (at.thread_id) return threadOf(at.chat_id, await this.#resolveInTopic(at, at.thread_id));
-      const placed = await this.#get(at.message_id);
+      const placed = await this.lookUp(at.message_id);
       if (placed) return threadOf(at.chat_id, placed.thread);
-      const known = (await this.#get(at.parent_id)) ?? (await this.#get(at.root_id));
+      const known = (await this.lookUp(at.parent_id)) ?? (await this.lookUp(at.root_id));
       // Quoting a message that is not in the index starts a new thread, so that the answer appears by the request.
       const thread = known?.thread ?? at.message_id;
       if (known || addressed) await this.#change(at.message_id, { thread, ...(direct && { direct, flat: true }) });
@@ -71,11 +71,11 @@ export class ThreadIndex {
   }
 
   async #resolveInTopic({ message_id, root_id }: Position, topic: string): Promise<string> {
-    const known = await this.#get(topic);
+    const known = await this.lookUp(topic);
     if (known) return known.thread;
     const root = root_id || message_id;
-    const parent = (await this.#get(root))?.thread ?? root;
-    const owned = (await this.#get(parent))?.topic;
+    const parent = (await this.lookUp(root))?.thread ?? root;
+    const owned = (await this.lookUp(parent))?.topic;
     // A second topic within one chain of quotes is a conversation of its own.
     const thread = owned !== undefined && owned !== topic ? topic : parent;
     await this.#change(thread, { thread, topic, anchor: message_id, flat: false });
@@ -93,33 +93,29 @@ export class ThreadIndex {
     return this.#chats.run(channel, async () => {
       await this.#change(message, { thread, tag });
       if (tag) await this.#change(tag, { thread, message });
-      if (topic && !(await this.#get(topic))) await this.#change(topic, { thread });
+      if (topic && !(await this.lookUp(topic))) await this.#change(topic, { thread });
       await this.#change(thread, { thread, latest: message, ...(topic && { topic }), ...(flat && { flat }) });
     });
   }
 
   async entryOf({ channel, id }: Thread): Promise<Entry> {
-    const entry = (await this.#get(id)) ?? { thread: id };
+    const entry = (await this.lookUp(id)) ?? { thread: id };
     if (entry.direct) this.#directChats.add(channel);
     return entry;
-  }
-
-  /** Looks up a message's id or a post's tag. */
-  lookUp(key: string): Promise<Entry | undefined> {
-    return this.#get(key);
   }
 
   isDirect({ channel }: Thread): boolean {
     return this.#directChats.has(channel);
   }
 
-  async #get(key: string | undefined): Promise<Entry | undefined> {
+  /** Looks up a thread's, a topic's or a message's id, or a post's tag. */
+  async lookUp(key: string | undefined): Promise<Entry | undefined> {
     if (!key) return undefined;
     return this.#unsaved.get(key) ?? this.#entries.get(key).catch((error: unknown) => this.#report(error));
   }
 
   async #change(key: string, change: Entry): Promise<void> {
-    const entry = { ...(await this.#get(key)), ...change };
+    const entry = { ...(await this.lookUp(key)), ...change };
     this.#unsaved.set(key, entry);
     await this.#entries.set(key, entry).then(
       () => this.#unsaved.delete(key),

@@ -27,7 +27,7 @@ export function send<T>(request: Request, token?: string): Promise<T> {
     const { code } = (body ?? {}) as { code?: unknown };
     if (status === 200 && code === 0) return body as T;
     const resetSeconds = Number(headers['x-ogw-ratelimit-reset'] ?? headers['retry-after']);
-    throw responseError({ status, code: typeof code === 'number' ? code : undefined, resetSeconds });
+    throw responseError(status, typeof code === 'number' ? code : undefined, resetSeconds);
   });
 }
 

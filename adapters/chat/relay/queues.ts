@@ -73,18 +73,15 @@ export class Queues {
     if (known) return known;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
     const queue = new Queue(name, { connection: this.#redis, prefix: PREFIX, defaultJobOptions });
-    this.#queues.set(
-      name,
-      queue.on('error', (error) => this.#logError(error)),
-    );
+    queue.on('error', (error) => this.#logError(error));
+    this.#queues.set(name, queue);
     return queue;
   }
 
-  work<Data>(name: string, handle: (data: Data) => Promise<unknown>): Worker {
+  work<Data>(name: string, handle: (data: Data) => Promise<unknown>): void {
     const options = { connection: this.#redis, prefix: PREFIX, concurrency: CONCURRENCY, ...RECOVERY };
     const worker = new Worker(name, async ({ data }: Job<Data>) => void (await handle(data)), options);
     this.#workers.push(worker.on('error', (error) => this.#logError(error)));
-    return worker;
   }
 
   async close(): Promise<void> {

@@ -3,8 +3,8 @@ import type { Attachment } from '../../../src/model/view.ts';
 import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
-import { EntryRecord, FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
-import type { Change, Entry, ThreadSummary } from './wire.ts';
+import { FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
+import { type Change, Entry, type ThreadSummary } from './wire.ts';
 
 /** Older threads are listed by the `threads` query, like those of any other platform. */
 export const RECENT_THREADS = 100;
@@ -30,7 +30,7 @@ interface Watch {
 
 export function openChannel(collections: Collections, log: Log): Channel {
   const threads = collections('web-threads', ThreadRecord);
-  const entries = collections('web-entries', EntryRecord);
+  const entries = collections('web-entries', Entry);
   const files = collections('web-files', FileRecord);
   const recent = collections('web-recent', RecentRecord);
   const watchers = new Set<{ thread: string; onChange(change: Change): void }>();

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { TaskState } from '../../../src/model/task.ts';
 import { plain } from '../../../src/model/text.ts';
-import type { View } from '../../../src/model/view.ts';
 import { oneLine } from '../../../src/util/strings.ts';
 import type { Entry, ThreadSummary } from './wire.ts';
 
@@ -15,15 +14,6 @@ export const ThreadRecord = z.object({
   entries: z.array(z.object({ id: z.string(), state: TaskState.optional() })),
 });
 export type ThreadRecord = z.infer<typeof ThreadRecord>;
-
-const stamped = z.object({ id: z.string(), at: z.number() });
-const hasParts = z.object({ parts: z.array(z.object({ kind: z.string() })) });
-
-export const EntryRecord: z.ZodType<Entry> = z.discriminatedUnion('kind', [
-  stamped.extend({ kind: z.literal('message'), text: z.string(), received: z.boolean() }),
-  stamped.extend({ kind: z.literal('view'), view: z.custom<View>((view) => hasParts.safeParse(view).success) }),
-  stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number() }),
-]);
 
 /** The threads that were last written in, so that opening the page does not read them all. */
 export const RecentRecord = z.object({ newestFirst: z.array(z.string()) });

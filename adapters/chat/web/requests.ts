@@ -1,9 +1,7 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import { TASK_ID } from '../../../src/model/task.ts';
-import { Thread } from '../../../src/model/thread.ts';
-import type { Query } from '../../../src/ports/queries.ts';
+import { Query } from '../../../src/ports/queries.ts';
 
 const Id = z.string().regex(/^[\w-]{1,64}$/);
 
@@ -19,24 +17,8 @@ export type ClickBody = z.infer<typeof ClickBody>;
 export const PressBody = ClickBody.omit({ thread: true });
 export type PressBody = z.infer<typeof PressBody>;
 
-const task = z.string().regex(TASK_ID);
-const index = z.int().min(0);
-const limit = z.int().min(1).max(100_000);
-
 /** A tab watches the list of threads and at most one other query. */
-const Queries: z.ZodType<Query[]> = z
-  .array(
-    z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('threads'), limit }),
-      z.object({ kind: z.literal('thread'), thread: Thread }),
-      z.object({ kind: z.literal('queue'), limit }),
-      z.object({ kind: z.literal('spend') }),
-      z.object({ kind: z.literal('compare'), task }),
-      z.object({ kind: z.literal('diff'), task, file: index, page: index }),
-      z.object({ kind: z.literal('transcript'), task, page: index.optional() }),
-    ]),
-  )
-  .max(2);
+const Queries = z.array(Query).max(2);
 
 export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
   const body = schema.safeParse(await c.req.json().catch(() => undefined));

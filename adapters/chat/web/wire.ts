@@ -1,4 +1,5 @@
-// What the server sends to the page. Types only, since both sides compile this file.
+// What the server sends to the page. Both sides compile this file, and the page imports only its types.
+import { z } from 'zod';
 import type { TaskState } from '../../../src/model/task.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Query, QueryResult } from '../../../src/ports/queries.ts';
@@ -17,33 +18,20 @@ export interface ThreadSummary {
   state?: TaskState;
 }
 
-/** One item of a thread. */
-export type Entry = MessageEntry | ViewEntry | FileEntry;
+const stamped = z.object({ id: z.string(), at: z.number() });
+const hasParts = z.object({ parts: z.array(z.object({ kind: z.string() })) });
 
-export interface MessageEntry {
-  kind: 'message';
-  id: string;
-  at: number;
-  text: string;
-  /** Whether the bot has reacted to it. */
-  received: boolean;
-}
-
-export interface ViewEntry {
-  kind: 'view';
-  id: string;
-  at: number;
-  view: View;
-}
-
-/** The content is fetched separately, from `api/files/<id>`. */
-export interface FileEntry {
-  kind: 'file';
-  id: string;
-  at: number;
-  name: string;
-  bytes: number;
-}
+/** One item of a thread, as it is stored and sent. */
+export const Entry = z.discriminatedUnion('kind', [
+  // `received` says whether the bot has reacted to the message.
+  stamped.extend({ kind: z.literal('message'), text: z.string(), received: z.boolean() }),
+  stamped.extend({ kind: z.literal('view'), view: z.custom<View>((view) => hasParts.safeParse(view).success) }),
+  // A file's content is fetched separately, from `api/files/<id>`.
+  stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number() }),
+]);
+export type Entry = z.infer<typeof Entry>;
+export type MessageEntry = Extract<Entry, { kind: 'message' }>;
+export type FileEntry = Extract<Entry, { kind: 'file' }>;
 
 /** `api/events?thread=<id>&watch=<queries>` starts with a snapshot, then sends each thing that changes, whole. */
 export type Update = Snapshot | Change | QueryUpdate;

@@ -1,4 +1,3 @@
-import { BoundedMap } from '../shared/bounded-map.ts';
 import { shortPath } from '../shared/paths.ts';
 import type { ToolCall } from './wire.ts';
 
@@ -27,7 +26,6 @@ const NAMES = new Map([
   ['fetch', 'Fetch'],
 ]);
 const PATH_INPUTS = ['path', 'file_path', 'filePath', 'source', 'destination'];
-const MAX_OPEN = { calls: 500, chars: 16_000_000 };
 
 export function mergeCall(before: Call | undefined, update: ToolCall): Call {
   const { toolCallId: id, kind, title, rawInput, locations, content } = update;
@@ -70,9 +68,4 @@ export function detailOf(call: Call, directory: string): string {
   const local = paths.map((path) => shortPath(path, directory));
   const input = Object.values(call.input).find((value) => typeof value === 'string');
   return local.join(', ') || input || (call.title === nameOf(call) ? '' : call.title);
-}
-
-/** For the calls that have not finished, by id. The oldest are dropped if an agent never finishes any. */
-export function newOpenCalls(): BoundedMap<Call> {
-  return new BoundedMap(MAX_OPEN.calls, MAX_OPEN.chars);
 }

@@ -1,14 +1,17 @@
 import { ANSWER_CHARS, type Job } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { type Call, detailOf, mergeCall, nameOf, newOpenCalls } from './calls.ts';
+import { BoundedMap } from '../shared/bounded-map.ts';
+import { type Call, detailOf, mergeCall, nameOf } from './calls.ts';
 import type { MessageChunk, ToolCall } from './wire.ts';
 
 /** A message arrives in chunks with no end marker, so its text is emitted after a pause this long. */
 const PAUSE_MS = 1000;
+const MAX_OPEN = { calls: 500, chars: 16_000_000 };
 
 /** Turns the agent's stream of fragments into whole events, and keeps its last message as the answer. */
 export class EventAssembler {
-  readonly calls = newOpenCalls();
+  /** The calls that have not finished, by id. The oldest are dropped if an agent never finishes any. */
+  readonly calls = new BoundedMap<Call>(MAX_OPEN.calls, MAX_OPEN.chars);
   readonly #job: Job;
   #message = '';
   #messageId: string | undefined;

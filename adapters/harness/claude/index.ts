@@ -9,13 +9,10 @@ export function createClaudeHarness(setup: HarnessSetup, timeouts: Timeouts = TI
   return {
     abilities: { resume: true, readonly: true, cost: true, budget: true, approvals: true, tools: true },
     detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),
-    run: (job: Job): Promise<Outcome> => run(setup, job, timeouts),
+    async run(job: Job): Promise<Outcome> {
+      const images = await imagesOf(job);
+      return job.signal.aborted ? CANCELLED : new ClaudeRun(setup, job, timeouts).finish(images);
+    },
     takeover: (conversation: string): string[] => [...setup.command, `--resume=${conversation}`],
   };
-}
-
-async function run(setup: HarnessSetup, job: Job, timeouts: Timeouts): Promise<Outcome> {
-  const images = await imagesOf(job);
-  if (job.signal.aborted) return CANCELLED;
-  return new ClaudeRun(setup, job, timeouts).finish(images);
 }

@@ -25,10 +25,6 @@ export interface Progress extends FailureContext {
   contextTokens?: number;
 }
 
-export function startProgress(resumed: boolean): Progress {
-  return { resumed, working: true, background: [], answer: '', usage: {} };
-}
-
 export function advance(progress: Progress, message: Message): Progress {
   if (message.type === 'assistant') return message.parent_tool_use_id ? progress : afterReply(progress, message);
   if (message.type === 'result') return afterResult(progress, message);

@@ -8,7 +8,7 @@ import { eventsOf, toolsNoticeOf } from './events.ts';
 import { INSTALL } from './failures.ts';
 import type { Image } from './images.ts';
 import { launchSpecOf } from './launch.ts';
-import { advance, isFinished, type Progress, startProgress } from './progress.ts';
+import { advance, isFinished, type Progress } from './progress.ts';
 import { decisionMessage, INTERRUPT, Message, promptMessage, type Request, unsupportedMessage } from './wire.ts';
 
 /** How long a run waits for the CLI before it returns and leaves the processes to the host. */
@@ -35,7 +35,7 @@ export class ClaudeRun {
     this.#job = job;
     this.#timeouts = timeouts;
     this.#command = setup.command;
-    this.#progress = startProgress(job.conversation !== undefined);
+    this.#progress = { resumed: job.conversation !== undefined, working: true, background: [], answer: '', usage: {} };
     this.#stopper = new Stopper(job.signal, () => this.#windDown());
     this.#child = job.launch(launchSpecOf(setup, job));
   }

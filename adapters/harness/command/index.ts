@@ -1,12 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import {
-  ANSWER_CHARS,
-  type Harness,
-  type HarnessSetup,
-  type Job,
-  type Launch,
-  type Outcome,
-} from '../../../src/ports/harness.ts';
+import { ANSWER_CHARS, type Harness, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
 import { clip, tail } from '../../../src/util/strings.ts';
 import { CANCELLED, failureOfExit } from '../shared/failures.ts';
 import { Stopper } from '../shared/stopper.ts';
@@ -18,15 +11,13 @@ const FIND = 'case $1 in /*) test -f "$1" && test -x "$1" ;; */*) ;; *) command 
 export function createCommandHarness(setup: HarnessSetup): Harness {
   return {
     abilities: { resume: false, readonly: false, cost: false, budget: false, tools: true },
-    detect: (launch: Launch): Promise<string | undefined> => detect(setup, launch),
+    // The program might do its work even on `--version`, so a shell looks for it, on the PATH that a run gets.
+    async detect(launch) {
+      const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', ...setup.command], env: setup.env }).exit;
+      return code === 0 ? '' : undefined;
+    },
     run: (job: Job): Promise<Outcome> => run(setup, job),
   };
-}
-
-/** The program might do its work even on `--version`, so a shell looks for it, on the PATH that a run gets. */
-async function detect({ command, env }: HarnessSetup, launch: Launch): Promise<string | undefined> {
-  const { code } = await launch({ command: ['/bin/sh', '-c', FIND, 'sh', ...command], env }).exit;
-  return code === 0 ? '' : undefined;
 }
 
 async function run({ command, args, env }: HarnessSetup, job: Job): Promise<Outcome> {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { locate } from '../../git/repository.ts';
 import { SettingsError } from '../../settings/check.ts';
-import { fromHome, resolvePath } from '../../settings/files.ts';
+import { fromHome, isFolder, resolvePath } from '../../settings/files.ts';
 import { blankConfig } from '../config.ts';
 import { installedHarnesses } from '../doctor/harnesses.ts';
 import { askGit, terminalGitEnvironment } from '../doctor/programs.ts';
@@ -35,9 +35,7 @@ export async function chooseWorkspace(
   const absolute = (typed: string): string => resolvePath(typed, '.', process.env);
   const problemOf = (typed: string): string | undefined => {
     if (!typed) return 'Name a folder, such as ~/code/shop.';
-    return existsSync(absolute(typed)) && statSync(absolute(typed)).isDirectory()
-      ? undefined
-      : `There is no folder at ${absolute(typed)}.`;
+    return isFolder(absolute(typed)) ? undefined : `There is no folder at ${absolute(typed)}.`;
   };
   // Outside a repository nothing is proposed, or a hasty Enter would hand agents the whole home folder.
   const here = fromHome((await askGit('.', 'rev-parse', '--show-toplevel')) ?? '', process.env);

@@ -18,14 +18,11 @@ export function launchd(env: Environment): ServiceManager {
   /** `bootout` may return while the bot is still stopping, and `bootstrap` fails until it has gone. */
   async function stop(): Promise<void> {
     if ((await loaded()) === undefined) return;
-    const failure = await runTool('launchctl', 'bootout', target).then(
-      () => undefined,
-      (error: Error) => error,
-    );
+    const outcome = await runTool('launchctl', 'bootout', target).catch((error: Error) => error);
     for (const end = Date.now() + (STOP_SECONDS + 5) * 1000; Date.now() < end; await pause(POLL_MS)) {
       if ((await loaded()) === undefined) return;
     }
-    throw failure ?? new Error(`launchd has not stopped ${LABEL}.`);
+    throw outcome instanceof Error ? outcome : new Error(`launchd has not stopped ${LABEL}.`);
   }
 
   return {

@@ -16,7 +16,11 @@ export function createComposer(deliver: (message: MessageBody) => Promise<boolea
   const field = byId('message', HTMLTextAreaElement);
   let thread = '';
 
-  const save = (): void => saveDraft(thread, { id: crypto.randomUUID(), text: field.value });
+  const save = (): void =>
+    sessionStorage.setItem(
+      keyOf(thread),
+      JSON.stringify({ id: crypto.randomUUID(), text: field.value } satisfies Draft),
+    );
 
   async function submit(): Promise<void> {
     if (field.readOnly || field.value.trim() === '') return;
@@ -61,10 +65,6 @@ export function createComposer(deliver: (message: MessageBody) => Promise<boolea
 function draftOf(thread: string): Draft {
   const saved = sessionStorage.getItem(keyOf(thread));
   return saved ? JSON.parse(saved) : { id: '', text: '' };
-}
-
-function saveDraft(thread: string, draft: Draft): void {
-  sessionStorage.setItem(keyOf(thread), JSON.stringify(draft));
 }
 
 function keyOf(thread: string): string {

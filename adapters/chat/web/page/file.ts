@@ -48,13 +48,9 @@ function drawPatch(lines: string[]): Tree {
   // Only its position tells the header `--- a/x` from the removal of a line that starts with two dashes.
   let inHunk = false;
   const kindOf = (line: string): string => {
-    if (line.startsWith('diff ')) {
-      inHunk = false;
-      return 'path';
-    }
-    if (line.startsWith('@@')) {
-      inHunk = true;
-      return 'hunk';
+    if (/^(diff |@@)/.test(line)) {
+      inHunk = line.startsWith('@@');
+      return inHunk ? 'hunk' : 'path';
     }
     if (!inHunk) return 'header';
     return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'context';

@@ -30,14 +30,10 @@ export interface State {
 
 export function updated(state: State, update: Update): State {
   switch (update.kind) {
-    case 'snapshot':
-      return {
-        ...state,
-        connection: 'live',
-        welcome: update.welcome,
-        threads: update.threads,
-        entries: update.entries,
-      };
+    case 'snapshot': {
+      const { welcome, threads, entries } = update;
+      return { ...state, connection: 'live', welcome, threads, entries };
+    }
     case 'thread':
       return { ...state, threads: withItem(state.threads, update.thread) };
     case 'sight':

@@ -1,4 +1,4 @@
-import type { Entry, MessageEntry, ViewEntry, Welcome } from '../wire.ts';
+import type { Entry, FileEntry, MessageEntry, Welcome } from '../wire.ts';
 import { drawFile } from './file.ts';
 import type { State } from './state.ts';
 import { h, memoized, type Tree } from './tree.ts';
@@ -16,7 +16,7 @@ export function drawThread({ entries, welcome, previews }: State): Tree[] {
 }
 
 const drawPost = memoized(
-  (entry: MessageEntry | ViewEntry): Tree =>
+  (entry: Exclude<Entry, FileEntry>): Tree =>
     drawEntry(entry, entry.kind === 'view' ? drawView(entry.view) : drawMessage(entry)),
 );
 
