@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { idsOn, type Setup, startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 
 const withOwl = (setup: Setup = {}) => startHost({ ...setup, harnesses: { owl: {}, ...setup.harnesses } });
 
@@ -44,7 +44,8 @@ test('Always covers that command, for that person and thread, across a restart, 
 });
 
 test('one that is withdrawn, cancelled or cut off by a crash loses its buttons', async () => {
-  const { slack, sees, ask, open, program, start } = await startBot({ harnesses: { owl: {} } });
+  const bot = await startBot({ harnesses: { owl: {} } });
+  const { slack, sees, ask, open, program } = bot;
   const calls = [];
   for (const text of ['withdraw go ; wait never', 'approve a', 'approve b'])
     calls.push(await ask(`owl ${text}`, 'asks to'));
@@ -56,7 +57,7 @@ test('one that is withdrawn, cancelled or cut off by a crash loses its buttons',
   await slack.say('cancel', cancelled);
   await closed(cancelled);
   await program.stop('SIGKILL');
-  await start();
+  await takeOver(bot);
   await closed(crashed);
 });
 
@@ -117,7 +118,7 @@ test('a cancel during an approval is not passed on as a denial', async () => {
 });
 
 test('a read-only task and a script are never left waiting for an approval', async () => {
-  const { ask, cli } = await startBot({ harnesses: { owl: {} } });
+  const { ask, cli } = await withOwl();
   await ask('owl plan it ; approve make', /✓ owl[\s\S]*got deny/);
   expect(await cli('run', 'owl approve make').exit).toMatchObject({
     stdout: expect.stringContaining('got deny'),

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
-import { startBot } from '../support/bot.ts';
 import { startHost } from '../support/host.ts';
 
 test('a plain "cancel" ends every process, and keeps the partial work', async () => {
@@ -49,7 +48,7 @@ test('a cancel that overtook its request still stops it', async () => {
 });
 
 test('a cancel that was missed is found after a reconnection, and after a restart before the queue moves', async () => {
-  const { slack, ask, sees, runs, program, start } = await startBot({ config: { limits: { concurrent: 1 } } });
+  const { slack, ask, sees, runs, stop, startProgram } = await startHost({ config: { limits: { concurrent: 1 } } });
   const first = await ask('say up ; wait never', /\nup/);
   await slack.say('cancel', { thread: first.thread, undelivered: true });
   slack.dropSockets();
@@ -58,10 +57,10 @@ test('a cancel that was missed is found after a reconnection, and after a restar
   await slack.connected();
   await ask('say up ; wait never', /\nup/, { thread: first.thread });
   const [unwanted, wanted] = [await ask('say unwanted', 'queued'), await ask('say wanted', 'queued')];
-  await program.stop();
+  await stop();
   await slack.say('cancel', { thread: unwanted.thread, undelivered: true });
   await slack.say('cancel', { thread: wanted.thread, undelivered: true, user: 'UEVE' });
-  await start();
+  await startProgram();
   await sees(unwanted, 'cancelled by @UALICE before it started');
   await sees(wanted, '✓ ant');
   expect(runs().map(({ task }) => task)).not.toContain('say unwanted');

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { atTerminal } from '../cli/terminal.ts';
 import { isAlive } from '../process/rig.ts';
-import { idsOn, prepareBot, startBot } from '../support/bot.ts';
+import { idsOn, prepareBot } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
 import { tempDir } from '../support/repo.ts';
 import { webClient } from '../support/web.ts';
@@ -64,13 +65,16 @@ test('run works with no bot, and later runs can follow up, read the diff and int
 
 test('run goes through a running bot, whose caps hold, and a second bot refuses to start', async () => {
   const dataDir = join(tempDir(), 'a-path-too-long-for-a-socket'.repeat(4));
-  const { cli, ask, open, runs } = await startBot({ config: { dataDir, limits: { concurrent: 1 } } });
+  const { cli, ask, open, runs, status } = await startHost({ config: { dataDir, limits: { concurrent: 1 } } });
   expect(await cli('start').exit).toMatchObject({ code: 1, stderr: oneLine('Another Threadlane is using') });
   await ask('wait go', '▶ ant');
   const { exit } = cli('run', 'say from the terminal');
-  await expect
-    .poll(async () => JSON.parse((await cli('status', '--json').exit).stdout))
-    .toMatchObject({ botRunning: true, slots: { busy: 1 }, queued: [{ harness: 'ant' }] });
+  await expect.poll(status).toMatchObject({ queued: [{}] });
+  expect(JSON.parse((await cli('status', '--json').exit).stdout)).toMatchObject({
+    botRunning: true,
+    slots: { busy: 1 },
+    queued: [{ harness: 'ant' }],
+  });
   open('go');
   expect((await exit).code).toBe(0);
   expect(runs()).toHaveLength(2);
@@ -91,11 +95,11 @@ test('two runs with no bot share one set of caps, and Ctrl-C cancels only its ow
 });
 
 test("with the bot stopped, run leaves the bot's queue and threads alone", async () => {
-  const { cli, ask, runs, program, start, open } = await startBot({ config: { limits: { concurrent: 1 } } });
+  const { cli, ask, runs, status, stop, start, open } = await startHost({ config: { limits: { concurrent: 1 } } });
   const board = await ask('say started ; wait go', /\nstarted/);
   const queued = cli('run', 'say queued');
-  await expect.poll(async () => (await cli('status').exit).stdout).toContain('1 queued');
-  await program.stop();
+  await expect.poll(status).toMatchObject({ queued: [{ harness: 'ant' }] });
+  await stop();
   expect(await queued.exit).toMatchObject({ code: 1, stderr: oneLine('The bot stopped') });
 
   expect((await cli('run', 'history').exit).stdout).toContain('… ant');
@@ -109,7 +113,7 @@ test("with the bot stopped, run leaves the bot's queue and threads alone", async
 });
 
 test('gc reports and reclaims what has expired, through a running bot, and leaves what is pending', async () => {
-  const { cli, ask, repo } = await startBot({ config: { limits: { keepDiscarded: 0 } } });
+  const { cli, ask, repo } = await startHost({ config: { limits: { keepDiscarded: 0 } } });
   const [pending, discarded] = [await ask('write a.txt a', '✓ ant'), await ask('write b.txt b', '✓ ant')];
   await ask('discard', 'Discarded', { thread: discarded.thread });
   await ask('restore', 'has expired', { thread: discarded.thread });

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Setup, startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
 
 const LINK = 'https://forge.example/shop/pull/7';
@@ -84,14 +84,15 @@ test('a pull request starts from the remote, and a failed push or a failed gh ca
 });
 
 test('a kill while the pull request is opened leaves it pending, and the next attempt finds it', async () => {
-  const { slack, ask, sees, gh, program, start, control } = await arrange(startBot, { deliver: 'pr' });
+  const bot = await arrange(startBot, { deliver: 'pr' });
+  const { slack, ask, sees, gh, program, control } = bot;
   const board = await ask(CHANGE, '✓ ant');
   gh(`touch ${control}/opened; while test -e ${control}/opened; do sleep 0.1; done`);
   await slack.click(board, 'Integrate');
   await expect.poll(() => readFileSync(join(control, 'opened'))).toBeDefined();
   await program.stop('SIGKILL');
   rmSync(join(control, 'opened'));
-  await start();
+  await takeOver(bot);
   await sees(board, 'the bot stopped part-way');
   gh(`printf 'a pull request for this branch already exists:\\n${LINK}\\n' >&2; exit 1`);
   await ask('integrate', LINK, { thread: board.thread });

@@ -5,6 +5,7 @@ import type { Finding } from '../../src/cli/doctor/finding.ts';
 import { checkNode } from '../../src/cli/doctor/machine.ts';
 import { prepareBot } from '../support/bot.ts';
 import { startFeishu } from '../support/feishu/index.ts';
+import { prepareHost } from '../support/host.ts';
 import { launch, type Program, sealedEnvironment } from '../support/program.ts';
 import { makeRepo } from '../support/repo.ts';
 
@@ -21,7 +22,7 @@ async function faultsOf({ exit }: Program): Promise<Record<string, string>> {
 const says = (text: string): unknown => expect.stringContaining(text);
 
 test('a sound set-up passes and is not changed, beside a running bot too', async () => {
-  const { cli, config, repo, slack, start, ask } = await prepareBot();
+  const { cli, config, repo, slack, start, ask } = await prepareHost();
   const before = await repo.state();
   expect(await faultsOf(cli('doctor', '--json'))).toEqual({});
   expect([await repo.state(), existsSync(config.dataDir)]).toEqual([before, false]);

@@ -3,7 +3,8 @@ import { idsOn } from '../support/bot.ts';
 import { startHost } from '../support/host.ts';
 
 test('all runs every installed harness at once, from one checkpoint, and compares them', async () => {
-  const { slack, repo, sees, runs, open } = await startHost({ config: { limits: { concurrent: 2 } } });
+  const harnesses = { claude: {}, codex: {}, opencode: {}, gemini: {}, amp: {} };
+  const { slack, repo, sees, runs, open } = await startHost({ harnesses, config: { limits: { concurrent: 2 } } });
   const sent = await slack.mention(
     'all: for ant wait ant ; for bee wait bee ; read late.txt ; write app.txt same ; for cat write app.txt other',
   );

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { idsOn, prepareBot, startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { idsOn, startBot } from '../support/bot.ts';
+import { prepareHost, startHost } from '../support/host.ts';
 
 function inStore(dataDir: string, statement: string): void {
   const database = new Database(join(dataDir, 'store.sqlite'));
@@ -27,8 +27,9 @@ test('a machine that sleeps past every limit times nothing out on waking', async
 });
 
 test('a data folder that cannot be used, or is from a newer release, gives one line and is left alone', async () => {
-  const { config, file, cli, start } = await prepareBot();
-  await (await start()).stop();
+  const { config, file, cli, start, stop } = await prepareHost();
+  await start();
+  await stop();
   inStore(config.dataDir, `UPDATE keyv SET value = json_set(value, '$.value.format', 99) WHERE key LIKE 'meta:%'`);
   const before = readdirSync(config.dataDir).filter((name) => !name.startsWith('store'));
   expect(await cli('start').exit).toMatchObject({
@@ -98,7 +99,7 @@ test('the log is JSON, and says who did what to which task in which thread', asy
 });
 
 test('a platform that stumbles while the bot starts is tried again', async () => {
-  const { slack, start, ask } = await prepareBot();
+  const { slack, start, ask } = await prepareHost();
   slack.fail('auth.test', 503, 1);
   slack.fail('apps.connections.open', 'lost', 1);
   await start();

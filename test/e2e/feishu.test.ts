@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
 import { type Setup, startBot, watching } from '../support/bot.ts';
 import { startFeishu } from '../support/feishu/index.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 import type { Slack } from '../support/slack/index.ts';
 
 /** One process on both platforms. */
@@ -22,9 +22,10 @@ async function onBoth<Bot extends { slack: Slack }>(
 }
 
 test('the main job on Feishu, beside Slack and under the same caps, with buttons that outlast a restart', async () => {
-  const { feishu, ask, sees, onSlack, open, repo, program, start, runs } = await onBoth(startBot, {
+  const bot = await onBoth(startBot, {
     config: { limits: { concurrent: 1 } },
   });
+  const { feishu, ask, sees, onSlack, open, repo, program, runs } = bot;
   const sent = await feishu.mention('wait go ; write new.txt new ; say 这是**重点**。');
   await sees(sent, '▶ ant');
   const queued = await onSlack.ask('say hi', '1 of 1 slots busy');
@@ -36,7 +37,7 @@ test('the main job on Feishu, beside Slack and under the same caps, with buttons
   await program.stop();
   expect(program.output() + JSON.stringify(runs())).not.toContain(feishu.config.appSecret);
 
-  await start();
+  await takeOver(bot);
   await sent.redeliver();
   await feishu.click(card, 'Integrate', { user: 'UEVE' });
   await sees(sent, 'not allowed');

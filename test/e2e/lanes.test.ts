@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
 test('a workspace in a subdirectory gets its .env and its set-up, and delivers only the change', async () => {
@@ -47,12 +47,13 @@ test('a set-up that fails is told with the end of its output, starts no harness,
 test('after a kill during set-up the lane is used again, and set-up runs from the start', async () => {
   const marks = tempDir();
   const setup = `test -e ${marks}/once || { touch ${marks}/once; sleep 60; }; echo whole > .env`;
-  const { program, start, slack, sees } = await startBot({ workspace: { setup } });
+  const bot = await startBot({ workspace: { setup } });
+  const { program, slack, sees } = bot;
   const sent = await slack.mention('read .env');
   await sees(sent, 'running set-up');
   await expect.poll(() => existsSync(join(marks, 'once'))).toBe(true);
   await program.stop('SIGKILL');
-  await start();
+  await takeOver(bot);
   await slack.click(await sees(sent, 'interrupted'), 'Retry');
   await sees(sent, /✓ ant[\s\S]*whole/);
 });

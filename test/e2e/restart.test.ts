@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
 import { prepareBot, startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 import { tempDir } from '../support/repo.ts';
 
 test('after a restart old buttons work, and redelivered messages do nothing', async () => {
-  const { slack, repo, sees, ask, runs, program, start } = await startBot();
+  const bot = await startBot();
+  const { slack, repo, sees, ask, runs, program } = bot;
   const sent = await slack.mention('write new.txt new');
   await sent.redeliver();
   const board = await sees(sent, '✓ ant');
@@ -19,7 +20,7 @@ test('after a restart old buttons work, and redelivered messages do nothing', as
   await sees(sent, 'Restored by');
   expect((await program.stop()).code).toBe(0);
 
-  await start();
+  await takeOver(bot);
   await Promise.all([sent.redeliver(), discard.redeliver()]);
   await slack.click(board, 'Integrate');
   await sees(sent, 'Integrated into');
@@ -32,16 +33,17 @@ test('after a restart old buttons work, and redelivered messages do nothing', as
 test.each(['SIGKILL', 'SIGTERM'] as const)(
   'after %s a running task is interrupted, and the queue goes on',
   async (signal) => {
-    const { slack, sees, runs, children, program, start, open } = await startBot({
+    const bot = await startBot({
       config: { limits: { concurrent: 1 } },
     });
+    const { slack, sees, runs, children, program, open } = bot;
     const first = await slack.mention('read half.txt ; write half.txt half ; stubborn ; say waiting ; wait go');
     await sees(first, /\nwaiting/);
     const second = await slack.mention('say second');
     await sees(second, 'queued');
     await program.stop(signal);
 
-    await start();
+    await takeOver(bot);
     const board = await sees(first, 'interrupted: the bot stopped while it ran\npartial: 1 file');
     expect([runs()[0]?.pid ?? 0, ...children()].map(isAlive)).toEqual([false, false]);
     await sees(second, '✓ ant');
@@ -55,7 +57,8 @@ test.each(['SIGKILL', 'SIGTERM'] as const)(
 );
 
 test('a result that could not be shown before a kill is shown after it', async () => {
-  const { slack, sees, program, start, open } = await startBot({ config: { notifyAfter: 0 } });
+  const bot = await startBot({ config: { notifyAfter: 0 } });
+  const { slack, sees, program, open } = bot;
   const sent = await slack.mention('wait go ; say the result');
   await sees(sent, '▶ ant');
   slack.fail('chat.update', 503, 1000);
@@ -64,7 +67,7 @@ test('a result that could not be shown before a kill is shown after it', async (
   await program.stop('SIGKILL');
   slack.fail('chat.update', 503, 0);
 
-  await start();
+  await takeOver(bot);
   await sees(sent, /^@UALICE ✓ ant \w+ has finished/);
   expect(slack.replies(sent.thread).map(({ text }) => /\nthe result$/.test(text))).toEqual([true, false]);
 });

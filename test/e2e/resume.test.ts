@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
-import { startHost } from '../support/host.ts';
+import { startHost, takeOver } from '../support/host.ts';
 
 test('a follow-up continues the conversation, also after a crash, until new', async () => {
-  const { ask, runs, program, start, sees } = await startBot({ harnesses: { owl: {} } });
+  const bot = await startBot({ harnesses: { owl: {} } });
+  const { ask, runs, program, sees } = bot;
   const { thread } = await ask('owl say working ; wait never', /\nworking/);
   await program.stop('SIGKILL');
-  await start();
+  await takeOver(bot);
   await sees({ thread }, 'interrupted');
   await ask('say second', /✓ owl.*\n.*\$0\.25\nfake-1/, { thread });
   const [first, second] = runs();
@@ -36,7 +37,7 @@ test('a lost conversation is begun again once, from a summary, but not one that 
 });
 
 test('reported cost uses up the daily budget, and a missing harness says how to install it', async () => {
-  const { ask } = await startHost({ harnesses: { owl: {} }, config: { limits: { dailyBudgetUsd: 0.25 } } });
+  const { ask } = await startHost({ harnesses: { owl: {}, codex: {} }, config: { limits: { dailyBudgetUsd: 0.25 } } });
   await ask('codex say hi', 'not installed: run npm install -g @openai/codex on the host');
   await ask('owl say hi', '✓ owl');
   await ask('owl say hi', "Today's budget is spent ($0.25 of $0.25");

@@ -7,7 +7,8 @@ import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
-import { startBot } from '../support/bot.ts';
+import type { Setup } from '../support/bot.ts';
+import { startHost } from '../support/host.ts';
 import { gitEnv, makeRepo, repoAt, tempDir } from '../support/repo.ts';
 
 const TOKEN = 'forge-token';
@@ -41,14 +42,14 @@ function script(path: string, text: string): string {
   return path;
 }
 
-async function arrange(setup: Parameters<typeof startBot>[0]) {
+async function arrange(setup: Setup) {
   const repo = await makeRepo({ 'app.txt': 'one\n' });
   const remote = repoAt(tempDir());
   await remote.git('clone', '--bare', repo.path, '.');
   await repo.git('remote', 'add', 'origin', remote.path);
   await repo.git('config', 'user.name', 'Operator');
   await repo.git('config', 'user.email', 'operator@example.com');
-  const bot = await startBot({ repo, workspace: { deliver: 'pr' }, ...setup });
+  const bot = await startHost({ repo, workspace: { deliver: 'pr' }, ...setup });
   script(join(bot.env.PATH, 'gh'), `echo ${LINK}`);
   return { ...bot, remote };
 }

@@ -1,8 +1,8 @@
+import { execFile } from 'node:child_process';
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, readlink, rm, writeFile } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 
 /** An environment in which git reads none of this machine's configuration. */
@@ -54,15 +54,14 @@ export async function makeRepo(files: Record<string, string> = {}): Promise<Test
   for (const [path, text] of Object.entries(files)) await repo.write(path, text);
   if (Object.keys(files).length > 0) {
     await repo.git('add', '--all', '--force');
-    await repo.git('commit', '--message=Start');
+    await repo.git('-c', 'maintenance.auto=false', 'commit', '--message=Start');
   }
   return repo;
 }
 
 /** The same handle on a working tree that exists, such as a lane or a clone. */
 export function repoAt(path: string): TestRepo {
-  const git = async (...args: string[]): Promise<string> =>
-    (await execa('git', args, { cwd: path, env: asUser, extendEnv: false, stdin: 'ignore' })).stdout;
+  const git = (...args: string[]): Promise<string> => runGit(path, args);
   return {
     path,
     git,
@@ -72,16 +71,28 @@ export function repoAt(path: string): TestRepo {
     },
     read: (file) => readFile(join(path, file), 'utf8'),
     async state() {
-      const gitDir = resolve(path, await git('rev-parse', '--git-dir'));
-      const commit = await git('rev-parse', '--verify', '--quiet', 'HEAD').catch(() => 'unborn');
+      const [gitDir = '.git', commit = 'unborn'] = (await git('rev-parse', '--git-dir', '--revs-only', 'HEAD')).split(
+        '\n',
+      );
       return {
         files: Object.fromEntries(await filesUnder(path, '')),
         index: await git('ls-files', '--stage', '-v'),
-        head: `${await readFile(join(gitDir, 'HEAD'), 'utf8')}${commit}`,
+        head: `${await readFile(resolve(path, gitDir, 'HEAD'), 'utf8')}${commit}`,
         stash: await git('stash', 'list', '--format=%H'),
       };
     },
   };
+}
+
+// The tests call git thousands of times, and execFile costs less for each call than execa.
+function runGit(cwd: string, args: string[]): Promise<string> {
+  return new Promise((done, fail) => {
+    const child = execFile('git', args, { cwd, env: asUser, maxBuffer: Infinity }, (error, stdout) => {
+      if (error) fail(new Error(`${error.message}\n${stdout}`));
+      else done(stdout.replace(/\r?\n$/, ''));
+    });
+    child.stdin?.destroy();
+  });
 }
 
 // Names and contents are read as Latin-1, which keeps every byte.

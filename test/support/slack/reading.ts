@@ -39,7 +39,17 @@ export interface Reply {
   pings: string[];
 }
 
+/** Every poll reads a message again, and its earlier versions never change. */
+const versions = new WeakMap<Content, Pick<Reply, 'text' | 'pings'>>();
+
+function readVersion(content: Content): Pick<Reply, 'text' | 'pings'> {
+  const version = versions.get(content) ?? { text: visibleText(content), pings: pingsOf(content) };
+  versions.set(content, version);
+  return version;
+}
+
 export function read(message: Stored): Reply {
+  const earlier = message.earlier.map(readVersion);
   const buttons = buttonsIn(message.blocks);
   return {
     channel: message.channel,
@@ -50,14 +60,20 @@ export function read(message: Stored): Reply {
     fallback: message.text,
     buttons: buttons.map(textOf),
     actions: buttons.map((button) => button.value ?? ''),
-    history: message.earlier.map(visibleText),
-    pings: [...new Set([...message.earlier, message].flatMap(pingsOf))],
+    history: earlier.map(({ text }) => text),
+    pings: [...new Set([...earlier.flatMap(({ pings }) => pings), ...pingsOf(message)])],
   };
 }
 
 /** The given nodes and all that is inside them, in reading order. */
 export function walk(nodes: Node[]): Node[] {
-  return nodes.flatMap((node) => [node, ...walk(childrenOf(node))]);
+  const all: Node[] = [];
+  const visit = (node: Node): void => {
+    all.push(node);
+    childrenOf(node).forEach(visit);
+  };
+  nodes.forEach(visit);
+  return all;
 }
 
 export function buttonsIn(blocks: Node[]): Node[] {
