@@ -1,28 +1,31 @@
+import { join } from 'node:path';
 import { Artifacts } from '../artifacts/artifacts.ts';
-import { Intents } from '../artifacts/intent.ts';
 import { createCoordinators } from '../coordinator/coordinators.ts';
 import { Admission } from '../delegation/admission/admission.ts';
 import { Dispatcher } from '../delegation/dispatcher.ts';
+import { Maintenance } from '../delegation/maintenance.ts';
 import type { Manager } from '../delegation/manager.ts';
 import { Preferences } from '../delegation/preferences.ts';
 import { RunningTasks } from '../delegation/running-tasks.ts';
 import { Workers } from '../delegation/workers.ts';
+import { checkGit } from '../git/repository.ts';
+import { importLaneFiles } from '../lanes/import-records.ts';
+import { Lanes } from '../lanes/lanes.ts';
+import { Pool } from '../lanes/pool/pool.ts';
+import { LaneRecords } from '../lanes/records.ts';
+import { Workspaces } from '../lanes/workspaces.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
 import type { ThreadContextReader } from '../ports/thread-context.ts';
-import type { HostEnvironment } from '../process/environment.ts';
+import { gitEnvironment, type HostEnvironment } from '../process/environment.ts';
 import type { NewTree } from '../process/tree.ts';
-import { AgentStep } from '../run/agent.ts';
-import { CollectStep } from '../run/collect.ts';
+import { Checkpoints } from '../run/checkpoints.ts';
 import { HarnessRegistry, type HarnessSource } from '../run/harness-registry.ts';
-import { PrepareStep } from '../run/prepare.ts';
 import { TaskRunner } from '../run/runner.ts';
-import { VerifyStep } from '../run/verify.ts';
 import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { Transcripts } from '../store/transcripts.ts';
-import { openLanes } from './lanes.ts';
 import { processLauncher } from './processes.ts';
 
 export interface ManagerOptions {
@@ -43,31 +46,23 @@ export interface ManagerOptions {
 
 /** Wires the manager. Resolves once whatever the last process left under way has been settled. */
 export async function openManager(options: ManagerOptions): Promise<Manager> {
-  const { settings, store, ledger, platforms, oneShot, threadReader, hostEnv, log } = options;
+  const { settings, ledger, platforms, oneShot, threadReader, hostEnv, log } = options;
   const { newTree = processLauncher(settings, hostEnv, log) } = options;
   const since = oneShot ? Date.now() : 0;
   const serves = ({ thread, tasks }: Turn): boolean =>
     platforms.has(thread.platform) && tasks.some(({ queuedAt }) => queuedAt >= since);
 
-  const opened = await openLanes({ settings, store, ledger, hostEnv, newTree, log });
-  const { lanes, pool, workspaces, publisher, maintenance } = opened;
+  const { lanes, pool, workspaces, gitEnv } = await openLanes(options);
+  const maintenance = new Maintenance({ settings, ledger, lanes, pool, workspaces, log });
   const harnesses = new HarnessRegistry(options.harnesses, newTree);
   const transcripts = new Transcripts(settings, log);
   const running = new RunningTasks(ledger);
   const admission = new Admission({ settings, ledger, harnesses, workspaces, serves, log });
-  const intents = new Intents({ ledger, lanes, workspaces, publisher });
-  const artifacts = new Artifacts({ settings, ledger, intents, lanes, workspaces, log });
+  const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, log });
   const workers = new Workers({ ledger, lanes, admission });
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
-  const runner = new TaskRunner(
-    { settings, ledger, transcripts, newTree, log },
-    {
-      prepare: new PrepareStep({ lanes, pool, workspaces, threadReader }),
-      agent: new AgentStep(harnesses, coordinators),
-      collect: new CollectStep(lanes, workspaces),
-      verify: new VerifyStep(lanes, workspaces),
-    },
-  );
+  const steps = { checkpoints: new Checkpoints(), pool, threadReader, harnesses, coordinators };
+  const runner = new TaskRunner({ settings, ledger, lanes, workspaces, transcripts, newTree, log, ...steps });
   const dispatcher = new Dispatcher({ settings, ledger, runner, running, serves, log });
 
   await dispatcher.recover();
@@ -94,4 +89,20 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
       await Promise.all([dispatcher.stop(), maintenance.stop(), artifacts.idle(), harnesses.stop()]);
     },
   };
+}
+
+/** Wires everything that works on git repositories. */
+async function openLanes({ settings, store, ledger, hostEnv, log }: ManagerOptions) {
+  const root = join(settings().dataDir, 'lanes');
+  const gitEnv = () => gitEnvironment(hostEnv, settings().secrets);
+  await checkGit(gitEnv());
+  await importLaneFiles(root, store.collections, log);
+  const records = new LaneRecords(store.collections);
+  await records.load();
+
+  const lanes = new Lanes({ root, installation: store.installation, gitEnv, records });
+  const pool = new Pool({ settings, lanes, records, ledger });
+  const workspaces = new Workspaces(settings, lanes);
+  await workspaces.resolveAll();
+  return { lanes, pool, workspaces, gitEnv };
 }

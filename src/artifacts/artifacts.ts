@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { patch } from '../git/diff.ts';
 import { isExpired } from '../lanes/gc/expiry.ts';
-import type { Lanes } from '../lanes/lanes.ts';
-import type { Workspaces } from '../lanes/workspaces.ts';
 import type { Artifact, IntegrationFailure, Intent, Route } from '../model/artifact.ts';
 import { actorText, checkUnsupervised } from '../model/coordination.ts';
 import { Refusal } from '../model/request.ts';
@@ -9,22 +8,15 @@ import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../model/
 import { code, mention, say, type Text } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
-import type { Settings } from '../settings/config.ts';
-import type { Ledger } from '../store/ledger.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
-import type { Intents } from './intent.ts';
+import { executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
 import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './supersede.ts';
 
-interface Deps {
-  settings: Settings;
-  ledger: Ledger;
-  intents: Intents;
-  lanes: Pick<Lanes, 'patch'>;
-  workspaces: Workspaces;
+interface Deps extends IntentDeps {
   log: Log;
 }
 
@@ -39,9 +31,8 @@ export class Artifacts {
 
   /** Starts an Integrate or an Undo, and resolves once that is on record. `done` gives the task when it has ended. */
   async begin(action: Intent['action'], id: string, by: string, as?: Route): Promise<{ done: Promise<Task> }> {
-    const { ledger, intents } = this.#deps;
     const intent = { id: `${id}-${randomBytes(4).toString('hex')}`, action, by, as };
-    const task = await ledger.transaction(async (tx) => {
+    const task = await this.#deps.ledger.transaction(async (tx) => {
       const found = await decidable(tx, id, [action === 'integrate' ? 'pending' : 'integrated']);
       if (action === 'undo') this.#checkUndoable(found);
       const rival = action === 'integrate' && rivalUnderWay(found, await tx.threadTasks(id));
@@ -49,7 +40,7 @@ export class Artifacts {
       await tx.apply(id, transitions.beginIntent(intent));
       return found;
     });
-    const execute = async (): Promise<Task> => this.#conclude(id, intent, await intents.execute(task, intent));
+    const execute = async () => this.#conclude(id, intent, await executeIntent(this.#deps, task, intent));
     return { done: this.#checkouts.run(task.workspace.path, execute) };
   }
 
@@ -74,16 +65,15 @@ export class Artifacts {
   async patch(task: Task): Promise<string> {
     if (!hasArtifact(task)) throw new Refusal('wrong_state', stateText(task));
     this.#checkKept(task);
-    const repo = await this.#deps.workspaces.repository(task.workspace);
-    return this.#deps.lanes.patch(repo, task.origin.checkpoint.commit, task.artifact.commit);
+    const { git } = await this.#deps.workspaces.context(task.workspace);
+    return patch(git, task.origin.checkpoint.commit, task.artifact.commit);
   }
 
   /** Concludes the intents that the last process left open. */
   async recover(): Promise<void> {
-    const { ledger, intents } = this.#deps;
-    for (const task of tasksOf(ledger.live()).filter(hasArtifact)) {
+    for (const task of tasksOf(this.#deps.ledger.live()).filter(hasArtifact)) {
       const { intent } = task.artifact;
-      if (intent) await this.#conclude(task.id, intent, await intents.recover(task, intent));
+      if (intent) await this.#conclude(task.id, intent, await recoverIntent(this.#deps, task, intent));
     }
   }
 

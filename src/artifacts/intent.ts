@@ -1,86 +1,80 @@
-import type { Repository } from '../git/repository.ts';
-import type { Integration, Lanes } from '../lanes/lanes.ts';
+import { deleteBranch } from '../git/branches.ts';
+import { commitOf } from '../git/commits.ts';
+import { type Integration, integrate, recover, undo } from '../lanes/integrate/integrate.ts';
+import { restoreLfs } from '../lanes/lfs.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
 import type { IntegrationFailure, Intent } from '../model/artifact.ts';
 import type { TaskWithArtifact } from '../model/task.ts';
-import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
-import type { BranchPublisher } from './publish/branch-publisher.ts';
+import { type PublishDeps, publish } from './publish/publish.ts';
 import { checkStaleness } from './staleness.ts';
 import { mergeBaseOf } from './supersede.ts';
 
-interface Deps {
-  ledger: Ledger;
-  lanes: Lanes;
+export interface IntentDeps extends PublishDeps {
   workspaces: Workspaces;
-  publisher: BranchPublisher;
 }
 
-/** Carries out an Integrate or an Undo, on the checkout or on a branch. Both methods resolve with the failure, if any. */
-export class Intents {
-  readonly #deps: Deps;
+/** Why an intent was not carried out, or `undefined` if it was. */
+type Outcome = IntegrationFailure | undefined;
 
-  constructor(deps: Deps) {
-    this.#deps = deps;
+/** Carries out an Integrate or an Undo, on the checkout or on a branch. */
+export async function executeIntent(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
+  try {
+    return await (intent.action === 'undo' ? executeUndo : executeIntegrate)(deps, task, intent);
+  } catch (error) {
+    return recoverIntent(deps, task, intent, error);
   }
+}
 
-  async execute(task: TaskWithArtifact, intent: Intent): Promise<IntegrationFailure | undefined> {
-    try {
-      const repo = await this.#deps.workspaces.repository(task.workspace);
-      return await (intent.action === 'undo' ? this.#undo(task, intent, repo) : this.#integrate(task, intent, repo));
-    } catch (error) {
-      return this.recover(task, intent, error);
+/** Finds out from git and the journal whether an intent was carried out before an error or a crash. */
+export async function recoverIntent(
+  { workspaces }: IntentDeps,
+  task: TaskWithArtifact,
+  { id, action, as = 'apply' }: Intent,
+  error?: unknown,
+): Promise<Outcome> {
+  const { delivery } = task.artifact;
+  const notDone = (files: string[]): IntegrationFailure =>
+    error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files };
+  try {
+    const context = await workspaces.context(task.workspace);
+    if (action === 'undo' ? !delivery : as === 'apply') {
+      const { applied, leftAlone } = await recover(context, id);
+      return applied ? undefined : notDone(leftAlone);
     }
+    if (!delivery || (action === 'integrate' && delivery.as !== as)) return notDone([]);
+    const tip = await commitOf(context.git, `refs/heads/${delivery.branch}`);
+    const isDone = action === 'undo' ? !tip : as === 'pr' ? delivery.url : tip === delivery.commit;
+    return isDone ? undefined : notDone([]);
+  } catch (unread) {
+    return { code: 'error', files: [], detail: messageOf(error ?? unread) };
   }
+}
 
-  /** Finds out from git and the journal whether an intent was carried out before an error or a crash. */
-  async recover(task: TaskWithArtifact, intent: Intent, error?: unknown): Promise<IntegrationFailure | undefined> {
-    const { lanes, workspaces, publisher } = this.#deps;
-    const { id, action, as = 'apply' } = intent;
-    const { delivery } = task.artifact;
-    const notDone = (files: string[]): IntegrationFailure =>
-      error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files };
-    try {
-      const repo = await workspaces.repository(task.workspace);
-      if (action === 'undo' ? !delivery : as === 'apply') {
-        const { applied, leftAlone } = await lanes.recover(repo, id);
-        return applied ? undefined : notDone(leftAlone);
-      }
-      if (!delivery || (action === 'integrate' && delivery.as !== as)) return notDone([]);
-      const tip = await publisher.tipOf(repo, delivery);
-      const isDone = action === 'undo' ? !tip : as === 'pr' ? delivery.url : tip === delivery.commit;
-      return isDone ? undefined : notDone([]);
-    } catch (unread) {
-      return { code: 'error', files: [], detail: messageOf(error ?? unread) };
-    }
+async function executeIntegrate(
+  deps: IntentDeps,
+  task: TaskWithArtifact,
+  { id, as = 'apply' }: Intent,
+): Promise<Outcome> {
+  const context = await deps.workspaces.context(task.workspace);
+  if (as !== 'apply') {
+    await restoreLfs(context);
+    return publish(deps, context.repo, task, as);
   }
+  await checkStaleness(deps, task);
+  const base = await mergeBaseOf(deps.ledger, task);
+  return integrationFailureOf(await integrate(context, { id, base, artifact: task.artifact.commit }));
+}
 
-  async #integrate(
-    task: TaskWithArtifact,
-    { id, as = 'apply' }: Intent,
-    repo: Repository,
-  ): Promise<IntegrationFailure | undefined> {
-    const { ledger, lanes, publisher } = this.#deps;
-    if (as !== 'apply') {
-      await lanes.restoreLfs(repo);
-      return publisher.publish(repo, task, as);
-    }
-    await checkStaleness(this.#deps, task);
-    const base = await mergeBaseOf(ledger, task);
-    return integrationFailureOf(await lanes.integrate(repo, { id, base, artifact: task.artifact.commit }));
+async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, { id }: Intent): Promise<Outcome> {
+  const context = await deps.workspaces.context(task.workspace);
+  const { delivery, integration } = task.artifact;
+  if (delivery) {
+    const isGone = await deleteBranch(context.git, delivery.branch, delivery.commit);
+    return isGone ? undefined : { code: 'branch_moved', files: [], detail: delivery.branch };
   }
-
-  async #undo(
-    { artifact }: TaskWithArtifact,
-    { id }: Intent,
-    repo: Repository,
-  ): Promise<IntegrationFailure | undefined> {
-    const { lanes, publisher } = this.#deps;
-    const { delivery, integration } = artifact;
-    if (delivery) return publisher.deleteBranch(repo, delivery);
-    if (!integration) throw new Error('no integration is on record');
-    return integrationFailureOf(await lanes.undo(repo, { id, integration }));
-  }
+  if (!integration) throw new Error('no integration is on record');
+  return integrationFailureOf(await undo(context, id, integration));
 }
 
 export function integrationFailureOf(integration: Integration): IntegrationFailure | undefined {

@@ -1,22 +1,13 @@
 import pLimit from 'p-limit';
-import type { GarbageOptions } from '../lanes/gc/collect.ts';
-import type { Pool } from '../lanes/pool/pool.ts';
-import type { Workspaces } from '../lanes/workspaces.ts';
+import { collectGarbage, type GarbageDeps } from '../lanes/gc/collect.ts';
 import { isLive, type Task } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { Log } from '../ports/log.ts';
-import type { Settings } from '../settings/config.ts';
-import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
 import { after, withDeadline } from '../util/timers.ts';
 
-interface Deps {
-  settings: Settings;
-  ledger: Ledger;
-  pool: Pool;
-  workspaces: Workspaces;
-  collectGarbage(options: GarbageOptions): Promise<GarbageReport>;
+interface Deps extends GarbageDeps {
   log: Log;
 }
 
@@ -55,7 +46,7 @@ export class Maintenance {
   }
 
   collectGarbage({ dryRun }: { dryRun: boolean }): Promise<GarbageReport> {
-    return this.#oneAtATime(() => this.#deps.collectGarbage({ dryRun, signal: this.#stopping.signal }));
+    return this.#oneAtATime(() => collectGarbage(this.#deps, { dryRun, signal: this.#stopping.signal }));
   }
 
   #onChange({ tasks }: Turn): void {
@@ -72,7 +63,7 @@ export class Maintenance {
   #scheduleGc(ms: number): void {
     this.#gcTimer ??= this.#schedule(ms, async (signal) => {
       this.#gcTimer = undefined;
-      const { bytes, errors } = await this.#deps.collectGarbage({ dryRun: false, unusedMs: UNUSED_MS, signal });
+      const { bytes, errors } = await collectGarbage(this.#deps, { dryRun: false, unusedMs: UNUSED_MS, signal });
       this.#deps.log[errors.length > 0 ? 'warn' : 'debug']({ bytes, errors }, 'collected garbage');
     });
   }
@@ -93,7 +84,7 @@ export class Maintenance {
       withDeadline(deadline, job).catch((error) => this.#warn(error));
     for (const { workspace, origin } of tasks) {
       await attempt(async (signal) => {
-        const repo = await workspaces.repository(workspace);
+        const { repo } = await workspaces.context(workspace);
         if (origin) await pool.addSpare(workspace.name, repo, origin.checkpoint.commit, signal);
       });
     }

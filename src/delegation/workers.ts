@@ -1,9 +1,11 @@
 import { integrationFailureOf } from '../artifacts/intent.ts';
+import { integrate } from '../lanes/integrate/integrate.ts';
 import type { Lanes } from '../lanes/lanes.ts';
+import { checkpoint, differsFrom } from '../lanes/worktree/checkpoint.ts';
 import type { IntegrationFailure } from '../model/artifact.ts';
 import { coordinatorActor } from '../model/coordination.ts';
 import type { Checkpoint, Task, TaskWithArtifact } from '../model/task.ts';
-import { applyJournalId, laneAsRepository } from '../run/coordinator-lane.ts';
+import { applyJournalId, laneAsCheckout } from '../run/coordinator-lane.ts';
 import type { Ledger } from '../store/ledger.ts';
 import * as transitions from '../store/transitions.ts';
 import type { Accepted, Admission } from './admission/admission.ts';
@@ -32,15 +34,14 @@ export class Workers {
   }
 
   async delegate(coordinator: Task, key: string, request: WorkerRequest): Promise<Accepted> {
-    const checkpoint = coordinator.origin && (await this.#checkpoint(coordinator));
-    return this.#deps.admission.delegate(coordinator.id, key, request, checkpoint);
+    const start = coordinator.origin && (await this.#checkpoint(coordinator));
+    return this.#deps.admission.delegate(coordinator.id, key, request, start);
   }
 
   async apply(coordinator: Task, worker: TaskWithArtifact): Promise<IntegrationFailure | undefined> {
-    const { lanes } = this.#deps;
     const change = { base: worker.origin.checkpoint.commit, artifact: worker.artifact.commit };
-    const lane = await laneAsRepository(lanes, coordinator);
-    const integration = await lanes.integrate(lane, { id: applyJournalId(coordinator, worker), ...change });
+    const lane = await laneAsCheckout(this.#deps.lanes, coordinator);
+    const integration = await integrate(lane, { id: applyJournalId(coordinator, worker), ...change });
     const failure = integrationFailureOf(integration);
     if (!failure) await this.#ifPending(worker, transitions.supersede({ task: coordinator.id, as: 'applied' }));
     return failure;
@@ -62,12 +63,12 @@ export class Workers {
    */
   async #checkpoint(coordinator: Task): Promise<Checkpoint> {
     const { ledger, lanes } = this.#deps;
-    const lane = await laneAsRepository(lanes, coordinator);
+    const lane = await laneAsCheckout(lanes, coordinator);
     const turn = (await ledger.findTask(coordinator.id))?.turn;
     const workers = turn?.tasks.filter(({ parent }) => parent === coordinator.id) ?? [];
     const last = turn?.requests.find(({ key }) => key === workers.at(-1)?.request)?.checkpoint;
-    if (last && !(await lanes.differsFrom(lane, [last.commit]))) return last;
-    const { commit, head } = await lanes.checkpoint(lane, `${coordinator.id}-${workers.length}`);
+    if (last && !(await differsFrom(lane, [last.commit]))) return last;
+    const { commit, head } = await checkpoint(lane, `${coordinator.id}-${workers.length}`);
     return { commit, head };
   }
 

@@ -19,6 +19,7 @@ export const executableMode = '100755';
 
 const rawFormat = ['-z', '--no-renames', '--ignore-submodules=none'];
 
+/** A unified diff for people to read. With no `from`, every file is new. */
 export async function patch(git: Git, from: string | undefined, to: string): Promise<string> {
   return readable(await diffWithRenames(git, ['--patch'], from, to));
 }

@@ -42,3 +42,9 @@ export async function transplant(
   const conflicts = 'conflicts' in merged ? merged.conflicts.map(readable) : [];
   return { tree: merged.tree, isNew: merged.tree !== ours, conflicts };
 }
+
+/** The files that have more conflict markers in `commit` than in `base`. */
+export async function markersIn(git: Git, base: string, commit: string): Promise<string[]> {
+  const added = ['diff-tree', '-r', '-z', '--name-only', '--pickaxe-regex', '-S^(<{7}|>{7}) [0-9a-f]{40}'];
+  return (await git.records([...added, '--diff-filter=d', base, commit])).map(readable);
+}

@@ -3,8 +3,8 @@ import { copyFile, link, mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { exists } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
+import type { Context } from './lanes.ts';
 import { entriesIn } from './layout.ts';
-import type { Context } from './types.ts';
 
 /**
  * `git lfs prune` does not count private refs, and deletes content that only they point to. So the content of each LFS
@@ -20,7 +20,7 @@ export async function keepLfs(context: Context, id: string, from: string | undef
   }
 }
 
-/** Puts the kept LFS content back into the repository, if it has been pruned. */
+/** Puts back the kept LFS content that has been pruned from the repository. `prepare` and `integrate` do so themselves. */
 export async function restoreLfs({ repo, layout }: Context): Promise<void> {
   for (const folder of await entriesIn(await layout.lfs(repo))) {
     for (const { id, path } of await entriesIn(folder.path))

@@ -5,11 +5,12 @@ import { sameWorkspace, type WorkspaceRef } from '../model/task.ts';
 import { wrongKey } from '../settings/check.ts';
 import { byName, type Settings, type WorkspaceSettings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
-import type { Lanes } from './lanes.ts';
+import { unlessAborted } from '../util/timers.ts';
+import type { Context, Lanes } from './lanes.ts';
 
 export interface ResolvedWorkspace {
   settings: WorkspaceSettings;
-  place: WorkspaceRef;
+  ref: WorkspaceRef;
   /** Absent in a workspace without git. */
   repo?: Repository;
 }
@@ -18,7 +19,7 @@ export interface ResolvedWorkspace {
 export class Workspaces {
   readonly #settings: Settings;
   readonly #lanes: Lanes;
-  readonly #places = new Map<string, WorkspaceRef>();
+  readonly #refs = new Map<string, WorkspaceRef>();
 
   constructor(settings: Settings, lanes: Lanes) {
     this.#settings = settings;
@@ -37,7 +38,7 @@ export class Workspaces {
 
   /** In the order of the config, so the first is the default. */
   list(): WorkspaceRef[] {
-    return this.#settings().workspaces.flatMap(({ name }) => this.#places.get(name) ?? []);
+    return this.#settings().workspaces.flatMap(({ name }) => this.#refs.get(name) ?? []);
   }
 
   /** Throws a `TaskAbort` if the workspace has left the config, moved, or gained or lost its repository. */
@@ -47,26 +48,27 @@ export class Workspaces {
     const found = await this.#resolve(settings).catch((error) => {
       throw new TaskAbort('workspace_changed', messageOf(error));
     });
-    if (sameWorkspace(found.place, expected)) return found;
+    if (sameWorkspace(found.ref, expected)) return found;
     const change =
-      found.place.path === expected.path
+      found.ref.path === expected.path
         ? `${expected.path} ${expected.git ? 'is no longer in' : 'has become'} a git repository`
-        : `it was ${expected.path} and now leads to ${found.place.path}`;
+        : `it was ${expected.path} and now leads to ${found.ref.path}`;
     throw new TaskAbort('workspace_changed', change);
   }
 
-  async repository(expected: WorkspaceRef): Promise<Repository> {
-    const { repo } = await this.confirm(expected);
+  /** The context for lane operations on a workspace's repository. */
+  async context(expected: WorkspaceRef, signal?: AbortSignal): Promise<Context> {
+    const { repo } = await (signal ? unlessAborted(this.confirm(expected), signal) : this.confirm(expected));
     if (!repo) throw new TaskAbort('workspace_changed', `${expected.path} is not in a git repository`);
-    return repo;
+    return this.#lanes.context(repo, signal);
   }
 
   async #resolve(settings: WorkspaceSettings): Promise<ResolvedWorkspace> {
     const path = await realpath(settings.path).catch(() => undefined);
     if (!path || !(await stat(path)).isDirectory()) throw new Error(`there is no folder at ${settings.path}`);
     const repo = await this.#lanes.locate(path);
-    const place = { name: settings.name, path, git: repo !== undefined };
-    this.#places.set(settings.name, place);
-    return { settings, place, repo };
+    const ref = { name: settings.name, path, git: repo !== undefined };
+    this.#refs.set(settings.name, ref);
+    return { settings, ref, repo };
   }
 }

@@ -14,48 +14,49 @@ import { promptOnce } from './prompt-once.ts';
 import type { TaskRun } from './task-run.ts';
 import { filesIn, unheardSince } from './thread-context.ts';
 
-/** Runs a task's harness, as often as the task takes, and records the outcome. */
-export class AgentStep {
-  readonly #harnesses: HarnessRegistry;
-  readonly #coordinators: Coordinators;
+export interface AgentDeps {
+  harnesses: HarnessRegistry;
+  coordinators: Coordinators;
+}
 
-  constructor(harnesses: HarnessRegistry, coordinators: Coordinators) {
-    this.#harnesses = harnesses;
-    this.#coordinators = coordinators;
-  }
+/**
+ * Runs a task's harness, as often as the task takes, and records the outcome. It rejects only if a process has survived.
+ * The lane may then still change, and is collected after the quarantine.
+ */
+export async function runAgent(deps: AgentDeps, run: TaskRun, prepared: Prepared): Promise<void> {
+  const outcome = await agentOutcome(deps, run, prepared).catch((error) => {
+    if (run.survivors) throw error;
+    return { failure: failureOf(error, 'internal') };
+  });
+  await run.apply(finishAgent(outcome));
+}
 
-  /** It rejects only if a process has survived. The lane may then still change, and is collected after the quarantine. */
-  async run(run: TaskRun, prepared: Prepared): Promise<void> {
-    const outcome = await this.#runAgent(run, prepared).catch((error) => {
-      if (run.survivors) throw error;
-      return { failure: failureOf(error, 'internal') };
-    });
-    await run.apply(finishAgent(outcome));
-  }
+async function agentOutcome(
+  { harnesses, coordinators }: AgentDeps,
+  run: TaskRun,
+  prepared: Prepared,
+): Promise<Outcome> {
+  const { task } = run;
+  const harness = harnesses.get(task.harness);
+  if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
+  if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
+  await run.note(unenforcedLimits(harness, task));
 
-  async #runAgent(run: TaskRun, prepared: Prepared): Promise<Outcome> {
-    const { task } = run;
-    const harness = this.#harnesses.get(task.harness);
-    if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
-    if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
-    await run.note(unenforcedLimits(harness, task));
+  const session = task.brief.coordinates ? await coordinators.open(task) : undefined;
+  const outcome = await (session
+    ? coordinate(run, harness, prepared, session).finally(() => session.close())
+    : promptInConversation(run, harness, prepared, { budgetUsd: task.brief.budgetUsd }));
+  const answer = run.config.mask(outcome.answer);
+  run.transcript.milestone('answer', answer);
+  return { answer, failure: outcome.failure && withRemedy(harnesses, outcome.failure, run) };
+}
 
-    const session = task.brief.coordinates ? await this.#coordinators.open(task) : undefined;
-    const outcome = await (session
-      ? coordinate(run, harness, prepared, session).finally(() => session.close())
-      : promptInConversation(run, harness, prepared, { budgetUsd: task.brief.budgetUsd }));
-    const answer = run.config.mask(outcome.answer);
-    run.transcript.milestone('answer', answer);
-    return { answer, failure: outcome.failure && this.#withRemedy(outcome.failure, run) };
-  }
-
-  #withRemedy(failure: TaskFailure, { task, config }: TaskRun): TaskFailure {
-    // The harness may have failed because it was removed or upgraded, so it is looked for again.
-    if (failure.code !== 'cancelled') this.#harnesses.forget(task.harness);
-    const install = failure.code === 'not_installed' ? byName(config.harnesses, task.harness)?.install : undefined;
-    const detail = failure.detail ? config.mask(failure.detail) : undefined;
-    return { ...failure, detail, remedy: failure.remedy ?? install };
-  }
+function withRemedy(harnesses: HarnessRegistry, failure: TaskFailure, { task, config }: TaskRun): TaskFailure {
+  // The harness may have failed because it was removed or upgraded, so it is looked for again.
+  if (failure.code !== 'cancelled') harnesses.forget(task.harness);
+  const install = failure.code === 'not_installed' ? byName(config.harnesses, task.harness)?.install : undefined;
+  const detail = failure.detail ? config.mask(failure.detail) : undefined;
+  return { ...failure, detail, remedy: failure.remedy ?? install };
 }
 
 /** A coordinator that stops with results unread is prompted again with them. Each result comes once, so this ends. */

@@ -1,5 +1,5 @@
-import type { Repository } from '../git/repository.ts';
-import type { Lanes } from '../lanes/lanes.ts';
+import { patch } from '../git/diff.ts';
+import type { Git } from '../git/git.ts';
 import { clip } from '../util/strings.ts';
 import type { TaskRun } from './task-run.ts';
 
@@ -7,17 +7,13 @@ const ALL_DIFFS_CHARS = 240_000;
 const ANSWER_CHARS = 2000;
 
 /** What a judge is shown of each candidate. Long diffs are cut to the same length, so that none is favoured. */
-export async function candidatesToJudge(
-  { task, ledger }: TaskRun,
-  lanes: Lanes,
-  repo: Repository,
-): Promise<string[] | undefined> {
+export async function candidatesToJudge({ task, ledger }: TaskRun, git: Git): Promise<string[] | undefined> {
   const { focus } = task.brief;
   if (focus?.kind !== 'candidates') return undefined;
   const room = Math.floor(ALL_DIFFS_CHARS / focus.tasks.length);
   const describe = async (id: string): Promise<string> => {
     const { harness, brief, state, origin, artifact, verification, answer } = (await ledger.findTask(id))?.task ?? task;
-    const diff = artifact ? await lanes.patch(repo, origin?.checkpoint.commit, artifact.commit) : '';
+    const diff = artifact ? await patch(git, origin?.checkpoint.commit, artifact.commit) : '';
     return [
       `Candidate ${id}, by ${harness} (${state})`,
       `Asked: ${clip(brief.objective, ANSWER_CHARS)}`,

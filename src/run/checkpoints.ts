@@ -1,5 +1,6 @@
 import type { Repository } from '../git/repository.ts';
-import type { Lanes, LaneWarning } from '../lanes/lanes.ts';
+import { checkpoint, checkpointRef } from '../lanes/worktree/checkpoint.ts';
+import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { type Note, pathList } from '../model/note.ts';
 import type { Checkpoint } from '../model/task.ts';
@@ -14,12 +15,7 @@ export interface TakenCheckpoint {
 
 /** Takes one checkpoint for each request, however many tasks it has and whenever they start. */
 export class Checkpoints {
-  readonly #lanes: Lanes;
   readonly #underWay = new Map<string, Promise<TakenCheckpoint>>();
-
-  constructor(lanes: Lanes) {
-    this.#lanes = lanes;
-  }
 
   /** It ignores the run's signal, because cancelling the task that asked first must not fail the others. */
   take(run: TaskRun, repo: Repository, base: string): Promise<TakenCheckpoint> {
@@ -30,20 +26,19 @@ export class Checkpoints {
     return taken;
   }
 
-  async #take({ task, ledger, config }: TaskRun, repo: Repository, base: string): Promise<TakenCheckpoint> {
+  async #take({ task, ledger, lanes, config }: TaskRun, repo: Repository, base: string): Promise<TakenCheckpoint> {
     const { id, request } = task;
     const stored = (await ledger.findRequest(request))?.requests.find(({ key }) => key === request)?.checkpoint;
     if (stored) return { checkpoint: stored, notes: [] };
 
     const ms = config.limits.setupTimeout;
     const late = new TaskAbort('setup_failed', `the checkpoint took longer than ${duration(ms)}`);
-    const { warnings, ...checkpoint } = await withDeadline({ ms, late }, (signal) =>
-      base === 'checkout'
-        ? this.#lanes.checkpoint(repo, id, signal)
-        : this.#lanes.checkpointRef(repo, id, base, signal),
-    );
-    await ledger.transaction((tx) => tx.setCheckpoint(request, checkpoint));
-    return { checkpoint, notes: notesOf(warnings) };
+    const { warnings, ...taken } = await withDeadline({ ms, late }, (signal) => {
+      const context = lanes.context(repo, signal);
+      return base === 'checkout' ? checkpoint(context, id) : checkpointRef(context, id, base);
+    });
+    await ledger.transaction((tx) => tx.setCheckpoint(request, taken));
+    return { checkpoint: taken, notes: notesOf(warnings) };
   }
 }
 

@@ -1,5 +1,7 @@
-import type { Repository } from '../git/repository.ts';
-import type { Lanes } from '../lanes/lanes.ts';
+import { defaultBranch } from '../git/branches.ts';
+import { mergeBase } from '../git/commits.ts';
+import { patch } from '../git/diff.ts';
+import type { Git } from '../git/git.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Origin } from '../model/task.ts';
 import { readToEnd } from '../process/read.ts';
@@ -11,25 +13,25 @@ const PULL_REQUEST_CHARS = 5_000_000;
 /** The diff that a task is pointed at, if any. The host supplies it, because a lane's own `git diff` is empty. */
 export async function diffInFocus(
   run: TaskRun,
-  { lanes, repo, origin }: { lanes: Lanes; repo: Repository; origin: Origin },
+  git: Git,
+  { checkpoint, ancestors }: Origin,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { checkpoint, ancestors } = origin;
   const { focus } = run.task.brief;
   if (!focus || focus.kind === 'paths' || focus.kind === 'candidates') return undefined;
   const artifact = ancestors[0]?.commit;
   if (focus.kind === 'diff') {
-    return lanes.patch(repo, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit);
+    return patch(git, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit);
   }
   if (focus.pr) return pullRequestDiff(run, focus.pr, signal);
-  const target = await lanes.defaultBranch(repo);
-  const fork = target && (await lanes.mergeBase(repo, target, checkpoint.commit));
+  const target = await defaultBranch(git);
+  const fork = target && (await mergeBase(git, target, checkpoint.commit));
   if (!fork)
     throw new TaskAbort(
       'setup_failed',
       'there is no default branch to compare with; name a pull request, as in --pr 12',
     );
-  return lanes.patch(repo, fork, artifact ?? checkpoint.commit);
+  return patch(git, fork, artifact ?? checkpoint.commit);
 }
 
 function pullRequestDiff(run: TaskRun, pr: string, signal: AbortSignal): Promise<string> {

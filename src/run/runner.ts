@@ -2,30 +2,22 @@ import { tmpdir } from 'node:os';
 import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
 import type { Tree } from '../process/tree.ts';
 import type { Found } from '../store/reader.ts';
-import type { AgentStep } from './agent.ts';
-import type { CollectStep } from './collect.ts';
+import { type AgentDeps, runAgent } from './agent.ts';
+import { collectChanges, recoverApplies } from './collect.ts';
 import type { RunHandle, Runner } from './handle.ts';
-import type { PrepareStep } from './prepare.ts';
+import { type PrepareDeps, prepareTask } from './prepare.ts';
 import { TaskRun, type TaskRunDeps } from './task-run.ts';
-import type { VerifyStep } from './verify.ts';
+import { recordNotVerified, verifyChanges } from './verify.ts';
 
-/** One step for each phase of a running task, in order. */
-export interface Steps {
-  prepare: PrepareStep;
-  agent: AgentStep;
-  collect: CollectStep;
-  verify: VerifyStep;
-}
+type Deps = TaskRunDeps & PrepareDeps & AgentDeps;
 
 /** Takes a task through its steps: prepare the lane, run the agent, collect its changes, verify them. */
 export class TaskRunner implements Runner {
-  readonly #deps: TaskRunDeps;
-  readonly #steps: Steps;
+  readonly #deps: Deps;
   readonly #survivors = new Map<string, Tree>();
 
-  constructor(deps: TaskRunDeps, steps: Steps) {
+  constructor(deps: Deps) {
     this.#deps = deps;
-    this.#steps = steps;
   }
 
   start(found: Found): RunHandle {
@@ -51,9 +43,9 @@ export class TaskRunner implements Runner {
     // With an aborted signal no process is launched, and a verify that was due is recorded as stopped.
     const run = new TaskRun(this.#deps, found, AbortSignal.abort());
     try {
-      await this.#steps.collect.recoverApplies(run);
-      if (run.task.phase === 'collecting') await this.#steps.collect.run(run);
-      if (!run.task.failure && !run.task.verification) await this.#steps.verify.recordNotRun(run);
+      await recoverApplies(run);
+      if (run.task.phase === 'collecting') await collectChanges(run);
+      if (!run.task.failure && !run.task.verification) await recordNotVerified(run);
       return run.task.failure;
     } catch (error) {
       return failureOf(error, 'collect_failed');
@@ -63,11 +55,10 @@ export class TaskRunner implements Runner {
   }
 
   async #runSteps(run: TaskRun): Promise<TaskFailure | undefined> {
-    const { prepare, agent, collect, verify } = this.#steps;
-    const prepared = await prepare.run(run);
-    await agent.run(run, prepared);
-    await collect.run(run);
-    if (!run.task.failure) await verify.run(run, prepared.directory);
+    const prepared = await prepareTask(this.#deps, run);
+    await runAgent(this.#deps, run, prepared);
+    await collectChanges(run);
+    if (!run.task.failure) await verifyChanges(run, prepared.directory);
     return run.task.failure;
   }
 

@@ -1,12 +1,13 @@
-import type { Repository } from '../git/repository.ts';
-import type { Lanes, PreparedLane } from '../lanes/lanes.ts';
-import type { Workspaces } from '../lanes/workspaces.ts';
+import type { Context } from '../lanes/lanes.ts';
+import { provision, recordSetup } from '../lanes/setup/provision.ts';
+import { needsSetup, revertSetup, rewrittenManifests } from '../lanes/setup/rerun.ts';
+import { saveLeftovers } from '../lanes/worktree/collect.ts';
+import type { PreparedLane } from '../lanes/worktree/prepare.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
 import { byName, type WorkspaceSettings } from '../settings/config.ts';
 import { duration } from '../util/format.ts';
 import { tail } from '../util/strings.ts';
-import { unlessAborted, withDeadline } from '../util/timers.ts';
 import { runShell, type ShellResult } from './shell.ts';
 import type { TaskRun } from './task-run.ts';
 
@@ -14,8 +15,7 @@ import type { TaskRun } from './task-run.ts';
 const DETAIL_CHARS = 400;
 
 interface Target {
-  lanes: Lanes;
-  repo: Repository;
+  context: Context;
   settings: WorkspaceSettings;
   lane: PreparedLane;
   start: string;
@@ -23,9 +23,9 @@ interface Target {
 
 /** Makes a lane ready to build in: submodules, then `copy`, then `setup` unless the last one still holds. */
 export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): Promise<void> {
-  const { lanes, repo, settings, lane, start } = target;
+  const { context, settings, lane, start } = target;
   const { copy, setup: command } = settings;
-  const provisioned = await lanes.provision(repo, lane.top, { start, copy, setup: command }, signal);
+  const provisioned = await provision(context, lane.top, { start, copy, setup: command });
   const notes = [
     ...noteOn('not_copied', provisioned.notCopied),
     ...noteOn('submodule_empty', provisioned.emptySubmodules),
@@ -36,7 +36,7 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
 
   run.setDoing('setup');
   const { end, output } = await runShell(run, { purpose: 'setup', command, directory: lane.directory }, signal);
-  if (end === 'passed') return lanes.recordSetup(repo, lane.top, command, start, signal);
+  if (end === 'passed') return recordSetup(context, lane.top, command, start);
   // After a deadline `withDeadline` reports the signal's reason whatever is thrown, so the output is added to that reason.
   const late = signal.reason instanceof TaskAbort ? signal.reason.failure : undefined;
   if (late?.code === 'setup_failed' && output) {
@@ -45,7 +45,7 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
   }
   signal.throwIfAborted();
   // If this fails, the lane's next task saves the same files and says so.
-  await lanes.saveLeftovers(repo, lane.top, run.task.id, signal).catch(() => {});
+  await saveLeftovers(context, lane.top, run.task.id).catch(() => {});
   throw new TaskAbort('setup_failed', tail(output || `${run.config.mask(command)} printed nothing`, DETAIL_CHARS));
 }
 
@@ -53,30 +53,22 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
  * Runs `setup` again before verify if the task changed the dependencies, since its harness may not have been allowed to
  * install them. It resolves with a result only if that set-up did not pass.
  */
-export async function setUpAgain(
-  run: TaskRun,
-  { lanes, workspaces }: { lanes: Lanes; workspaces: Workspaces },
-  directory: string,
-): Promise<ShellResult | undefined> {
+export async function setUpAgain(run: TaskRun, directory: string): Promise<ShellResult | undefined> {
   const { task, config, signal: outer } = run;
   const { origin, artifact, workspace } = task;
   const command = byName(config.workspaces, workspace.name)?.setup;
   if (command === undefined || !origin || !artifact) return undefined;
-  const ms = config.limits.setupTimeout;
-  const slow = `took longer than ${duration(ms)}`;
-  return withDeadline({ ms, late: new Error(`set-up ${slow}`), outer }, async (signal) => {
-    const repo = await unlessAborted(workspaces.repository(workspace), signal);
-    const args = [repo, origin.worktree, artifact.commit, signal] as const;
-    if (!(await lanes.needsSetup(...args))) return undefined;
+  const slow = `took longer than ${duration(config.limits.setupTimeout)}`;
+  return run.withRepository({ what: 'set-up', outer }, async (context, signal) => {
+    if (!(await needsSetup(context, origin.worktree, artifact.commit))) return undefined;
     run.setDoing('setup');
-    await lanes.revertSetup(...args);
+    await revertSetup(context, origin.worktree, artifact.commit);
     const { end, output } = await runShell(run, { purpose: 'setup', command, directory }, signal);
     if (end !== 'passed') {
       const how = end === 'failed' ? 'did not pass' : outer.aborted ? 'was stopped' : slow;
       return { end, output: `Not run: the dependencies changed, and ${run.config.mask(command)} ${how}.\n${output}` };
     }
-    const notes = noteOn('setup_rewrote', await lanes.rewrittenManifests(...args));
-    await run.note(notes);
+    await run.note(noteOn('setup_rewrote', await rewrittenManifests(context, origin.worktree, artifact.commit)));
     return undefined;
   });
 }

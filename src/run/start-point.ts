@@ -1,6 +1,7 @@
 import { mergeBaseOf } from '../artifacts/supersede.ts';
-import type { Repository } from '../git/repository.ts';
-import type { Lanes } from '../lanes/lanes.ts';
+import { commitTree } from '../git/commits.ts';
+import type { Git } from '../git/git.ts';
+import { transplant } from '../git/merge.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import { hasArtifact, type Origin, type Task, type TaskWithArtifact } from '../model/task.ts';
@@ -17,8 +18,7 @@ export interface StartPoint extends Omit<Origin, 'worktree'> {
 }
 
 interface Source {
-  lanes: Lanes;
-  repo: Repository;
+  git: Git;
   takeCheckpoint(): Promise<TakenCheckpoint>;
 }
 
@@ -59,6 +59,8 @@ async function conflictOf(id: string, ledger: LedgerReader, source: Source): Pro
     ? { checkpoint: { commit: branchTip, head: branchTip }, notes: [] }
     : await source.takeCheckpoint();
   const base = branchTip ? origin.checkpoint.commit : await mergeBaseOf(ledger, conflicted);
-  const change = { base, artifact: artifact.commit };
-  return { ...taken, ancestors: [], ...(await source.lanes.conflicted(source.repo, change, taken.checkpoint.commit)) };
+  const onto = taken.checkpoint.commit;
+  const { tree, conflicts } = await transplant(source.git, { base, artifact: artifact.commit }, onto);
+  const commit = await commitTree(source.git, tree, onto, 'A conflict to resolve');
+  return { ...taken, ancestors: [], commit, conflicts };
 }

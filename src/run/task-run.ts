@@ -1,4 +1,6 @@
 import { EventEmitter } from 'node:events';
+import type { Context, Lanes } from '../lanes/lanes.ts';
+import type { Workspaces } from '../lanes/workspaces.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import { type Activity, PREPARING } from '../model/progress.ts';
@@ -11,11 +13,15 @@ import type { Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
 import type { Transcript, Transcripts } from '../store/transcripts.ts';
 import { addNotes, type Transition } from '../store/transitions.ts';
+import { duration } from '../util/format.ts';
+import { withDeadline } from '../util/timers.ts';
 import type { RunHandle } from './handle.ts';
 
 export interface TaskRunDeps {
   settings: Settings;
   ledger: Ledger;
+  lanes: Lanes;
+  workspaces: Workspaces;
   transcripts: Transcripts;
   newTree: NewTree;
   log: Log;
@@ -27,25 +33,27 @@ export class TaskRun {
   readonly signal: AbortSignal;
   readonly thread: Thread;
   readonly ledger: Ledger;
+  readonly lanes: Lanes;
+  readonly workspaces: Workspaces;
   readonly transcript: Transcript;
   readonly log: Log;
   /** Present while the harness runs. */
   approvals: Pick<RunHandle, 'answer'> | undefined;
   /** Processes that could not be confirmed gone. Their tree is kept, since it knows members that a new one would miss. */
   survivors: Tree | undefined;
-  readonly #settings: Settings;
-  readonly #newTree: NewTree;
+  readonly #deps: TaskRunDeps;
   readonly #atStart: Found;
   #activity = PREPARING;
 
-  constructor({ settings, ledger, transcripts, newTree, log }: TaskRunDeps, found: Found, signal: AbortSignal) {
+  constructor(deps: TaskRunDeps, found: Found, signal: AbortSignal) {
     this.signal = signal;
     this.thread = found.turn.thread;
-    this.ledger = ledger;
-    this.transcript = transcripts.open(found.task);
-    this.log = log;
-    this.#settings = settings;
-    this.#newTree = newTree;
+    this.ledger = deps.ledger;
+    this.lanes = deps.lanes;
+    this.workspaces = deps.workspaces;
+    this.transcript = deps.transcripts.open(found.task);
+    this.log = deps.log;
+    this.#deps = deps;
     this.#atStart = found;
   }
 
@@ -56,7 +64,7 @@ export class TaskRun {
   }
 
   get config(): Config {
-    return this.#settings();
+    return this.#deps.settings();
   }
 
   /** Applies a transition to the task, in one transaction with any notes that go with it. */
@@ -81,13 +89,25 @@ export class TaskRun {
     this.updateActivity((activity) => ({ ...activity, doing }));
   }
 
+  /** Does lane work on the task's repository within `limits.setupTimeout`. `what` names it in the error if it is late. */
+  withRepository<T>(
+    { what, outer }: { what: string; outer?: AbortSignal },
+    work: (context: Context, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const ms = this.config.limits.setupTimeout;
+    const deadline = { ms, late: new Error(`${what} took longer than ${duration(ms)}`), outer };
+    return withDeadline(deadline, async (signal) =>
+      work(await this.workspaces.context(this.task.workspace, signal), signal),
+    );
+  }
+
   /** However `work` ends, this waits until every process that it launched is confirmed gone, or else fails the run. */
   async withProcesses<T>(
     request: Omit<TreeRequest, 'marker' | 'permission'>,
     work: (tree: Tree) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
-    const tree = this.#newTree({ ...request, marker: this.task.marker, permission: this.task.brief.permission });
+    const tree = this.#deps.newTree({ ...request, marker: this.task.marker, permission: this.task.brief.permission });
     const [result] = await Promise.allSettled([work(tree)]);
     if (!(await tree.stop())) {
       this.survivors = tree;

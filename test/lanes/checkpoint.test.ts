@@ -1,7 +1,7 @@
 import { chmod, readdir, readFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Lanes } from '../../src/lanes/lanes.ts';
+import { checkpoint } from '../../src/lanes/worktree/checkpoint.ts';
 import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
 import {
   addSubmodule,
@@ -9,6 +9,7 @@ import {
   commitAll,
   diverge,
   filesIn,
+  lanesWith,
   remove,
   startTask,
   world,
@@ -93,7 +94,7 @@ describe('checkpoint', () => {
 
   test('leaves out its own root when that lies inside the checkout', async () => {
     const w = await world({ a: '' });
-    const lanes = new Lanes({ ...w.options, root: join(w.user.path, 'data') });
+    const lanes = lanesWith({ ...w.options, root: join(w.user.path, 'data') });
     await startTask({ ...w, lanes });
     const { commit, warnings } = await lanes.checkpoint(w.repo, 'two');
     expect([await filesIn(w.user, commit), warnings]).toEqual([['a'], []]);
@@ -101,7 +102,8 @@ describe('checkpoint', () => {
 
   test('rejects with the reason of an aborted signal', async () => {
     const { lanes, repo } = await world({ a: '' });
-    await expect(lanes.checkpoint(repo, 'one', AbortSignal.abort(new Error('cancelled')))).rejects.toThrow('cancelled');
+    const context = lanes.context(repo, AbortSignal.abort(new Error('cancelled')));
+    await expect(checkpoint(context, 'one')).rejects.toThrow('cancelled');
   });
 });
 
@@ -128,7 +130,7 @@ test('a whole task runs no hook and is not stopped by strict settings, a held in
   await user.git('-c', 'core.hooksPath=none', 'gc', '--prune=now');
   expect(await lanes.integrate(repo, request)).toEqual({ outcome: 'applied', files: ['a'] });
   await user.git('-c', 'core.hooksPath=none', 'gc', '--prune=now');
-  expect(await lanes.undo(repo, { id: 'undo', integration: request.id })).toMatchObject({ outcome: 'applied' });
+  expect(await lanes.undo(repo, 'undo', request.id)).toMatchObject({ outcome: 'applied' });
 
   expect(await hooks.read('ran').catch(() => 'none')).toBe('none');
   expect(await user.read('.git/index.lock')).toBe('held');

@@ -1,13 +1,23 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type Collected, Lanes } from '../../src/lanes/lanes.ts';
+import type { Collected } from '../../src/lanes/worktree/collect.ts';
 import { repoAt } from '../support/repo.ts';
-import { addSubmodule, artifactOf, commitAll, remove, startTask, type Task, type World, world } from './setup.ts';
+import {
+  addSubmodule,
+  artifactOf,
+  commitAll,
+  lanesWith,
+  remove,
+  startTask,
+  type Task,
+  type World,
+  world,
+} from './setup.ts';
 
 /** Always with a new instance, as after a restart. */
 function collect({ options, repo }: World, { lane, start }: Task, base = start): Promise<Collected> {
-  return new Lanes(options).collect(repo, lane.path, { id: 'task', start, base });
+  return lanesWith(options).collect(repo, lane.path, { id: 'task', start, base });
 }
 
 const pathsOf = ({ artifact }: Collected): string[] | undefined => artifact?.files.map(({ path }) => path);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, rename, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { IntegrateRequest, Integration } from '../../src/lanes/lanes.ts';
+import type { IntegrateRequest, Integration } from '../../src/lanes/integrate/integrate.ts';
 import { makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 import {
   addSubmodule,
@@ -36,7 +36,7 @@ async function expectRoundTrip(w: World, work: (lane: TestRepo) => Promise<unkno
   });
   expect(await w.lanes.integrate(w.repo, request)).toMatchObject({ outcome: 'applied' });
   expect(await w.user.state()).toEqual({ ...before, files });
-  expect(await w.lanes.undo(w.repo, { id: 'undo', integration: request.id })).toMatchObject({ outcome: 'applied' });
+  expect(await w.lanes.undo(w.repo, 'undo', request.id)).toMatchObject({ outcome: 'applied' });
   expect(await w.user.state()).toEqual(before);
 }
 
@@ -75,7 +75,7 @@ describe('applies', () => {
     );
     expect(results).toEqual([['a'], ['a'], ['a'], []].map((files) => ({ outcome: 'applied', files })));
     expect(await w.user.read('a')).toBe(lines({ 2: 'one', 18: 'two' }));
-    await w.lanes.undo(w.repo, { id: 'undo', integration: 'one' });
+    await w.lanes.undo(w.repo, 'undo', 'one');
     expect(await w.user.read('a')).toBe(lines({ 18: 'two' }));
   });
 
@@ -228,7 +228,7 @@ describe('undo', () => {
     expect([await modeOf(w.user, 'mixed.txt'), await modeOf(w.user, 'tool')]).toEqual([0o600, 0o750]);
     expect(folders()).toEqual(['empty', 'made']);
 
-    await w.lanes.undo(w.repo, { id: 'undo', integration: request.id });
+    await w.lanes.undo(w.repo, 'undo', request.id);
     expect(await w.user.state()).toEqual(before);
     expect(folders()).toEqual(['empty', 'private']);
     expect(await modeOf(w.user, 'private')).toBe(0o700);
@@ -245,7 +245,7 @@ describe('undo', () => {
     await w.user.write('a', lines({ 2: 'agent', 18: 'user' }));
     await w.user.write('new', lines({ 1: 'moved', 18: 'user' }));
 
-    const result = await w.lanes.undo(w.repo, { id: 'undo', integration: request.id });
+    const result = await w.lanes.undo(w.repo, 'undo', request.id);
 
     expect(result).toEqual({ outcome: 'applied', files: ['a', 'new', 'old'] });
     expect(await w.user.read('a')).toBe(lines({ 18: 'user' }));
@@ -255,11 +255,11 @@ describe('undo', () => {
   test('refuses as a whole when a later edit overlaps', async () => {
     const w = await world({ a: 'one\n' });
     const request = await artifactOf(w, (lane) => Promise.all([lane.write('a', 'agent\n'), lane.write('b', '')]));
-    await expect(w.lanes.undo(w.repo, { id: 'early', integration: request.id })).rejects.toThrow('no integration');
+    await expect(w.lanes.undo(w.repo, 'early', request.id)).rejects.toThrow('no integration');
     await w.lanes.integrate(w.repo, request);
     await w.user.write('a', 'user\n');
     const before = await w.user.state();
-    const result = await w.lanes.undo(w.repo, { id: 'undo', integration: request.id });
+    const result = await w.lanes.undo(w.repo, 'undo', request.id);
     expect(result).toEqual({ outcome: 'conflict', files: ['a'] });
     expect(await w.user.state()).toEqual(before);
   });

@@ -4,7 +4,7 @@ import fs from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import { callbackify } from 'node:util';
 
-const { module, options, env, repo, method, request, at, action } = JSON.parse(process.argv[2]);
+const { modules, options, env, repo, method, args, at, action } = JSON.parse(process.argv[2]);
 
 const actions = {
   kill: () => new Promise(() => process.kill(process.pid, 'SIGKILL')),
@@ -25,7 +25,8 @@ for (const name of ['rename', 'rm', 'mkdir', 'rmdir', 'chmod']) {
 callbackFs.rename = callbackify(fs.rename);
 syncBuiltinESMExports();
 
-const { Lanes } = await import(module);
+const [{ Lanes }, operations] = await Promise.all(modules.map((module) => import(module)));
 // The checkout is no lane, so nothing was copied into it.
 const records = { inventoryOf: async () => ({ copied: [], submodules: [] }) };
-console.log(JSON.stringify(await new Lanes({ ...options, gitEnv: () => env, records })[method](repo, request)));
+const context = new Lanes({ ...options, gitEnv: () => env, records }).context(repo);
+console.log(JSON.stringify(await operations[method](context, ...args)));

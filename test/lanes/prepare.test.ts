@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { chmod, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Lanes } from '../../src/lanes/lanes.ts';
 import { onPath } from '../support/program.ts';
 import { makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 import {
@@ -10,6 +9,7 @@ import {
   artifactOf,
   commitAll,
   diverge,
+  lanesWith,
   optionsFor,
   remove,
   startTask,
@@ -164,7 +164,7 @@ test('tries again when another program gets in the way of adding a worktree', as
   const failOnce = `case "$*" in *"worktree add"*) mkdir '${bin.path}/failed' 2>/dev/null && exit 128;; esac`;
   await bin.write('git', `#!/bin/sh\n${failOnce}\nexec '${onPath('git')}' "$@"\n`);
   await chmod(join(bin.path, 'git'), 0o755);
-  const lanes = new Lanes(optionsFor({ PATH: `${bin.path}:${process.env.PATH}` }));
+  const lanes = lanesWith(optionsFor({ PATH: `${bin.path}:${process.env.PATH}` }));
   expect(await repoAt((await lanes.prepare(w.repo, 'thread', 'HEAD')).top).read('a')).toBe('one');
   expect(existsSync(join(bin.path, 'failed'))).toBe(true);
 });

@@ -115,7 +115,7 @@ test(`an integration is git's own merge or nothing, and undo restores every byte
     expect(after).toEqual(expected ? { ...untouched, files: after.files } : untouched);
     if (expected) {
       expect([asGitSees(after.files), after.files.ignored]).toEqual([expected, untouched.files.ignored]);
-      expect(await lanes.undo(repo, { id: `${id}-undo`, integration: id })).toMatchObject({ outcome: 'applied' });
+      expect(await lanes.undo(repo, `${id}-undo`, id)).toMatchObject({ outcome: 'applied' });
       expect(await user.state()).toEqual(untouched);
     }
     expect(await readFile(join(repo.gitDir, 'index'))).toEqual(index);

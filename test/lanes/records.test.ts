@@ -2,13 +2,12 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { importLaneFiles } from '../../src/lanes/import-records.ts';
-import { Lanes } from '../../src/lanes/lanes.ts';
 import { LaneRecords, type Slot } from '../../src/lanes/records.ts';
 import type { Collections } from '../../src/ports/collections.ts';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
 import { openStore } from '../../src/store/store.ts';
 import { repoAt, tempDir } from '../support/repo.ts';
-import { filesIn, startTask, world } from './setup.ts';
+import { filesIn, lanesWith, startTask, world } from './setup.ts';
 
 const RELEASED = join(PACKAGE_ROOT, 'test/fixtures/format-1/data/lanes');
 const POOL: Slot[] = JSON.parse(readFileSync(join(RELEASED, 'pool.json'), 'utf8'));
@@ -89,7 +88,7 @@ test('an imported inventory keeps a copied secret out of the artifact, and a dam
   const collectWith = async (inventory: string) => {
     const rig = await arrange(w.options.root);
     await rig.folder.write(`inventories/${basename(lane.path)}`, inventory);
-    const lanes = new Lanes({ ...w.options, records: await rig.start() });
+    const lanes = lanesWith({ ...w.options, records: await rig.start() });
     return lanes.collect(w.repo, lane.path, { id: 'task', start, base: start });
   };
   await expect(collectWith('{"copied":[".e')).rejects.toThrow('is damaged');

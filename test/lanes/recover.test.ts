@@ -3,23 +3,23 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import type { IntegrateRequest } from '../../src/lanes/lanes.ts';
+import type { IntegrateRequest } from '../../src/lanes/integrate/integrate.ts';
 import { compiled } from '../support/compile.ts';
 import { artifactOf, remove, type World, world } from './setup.ts';
 
 const project = fileURLToPath(new URL('../..', import.meta.url));
 // A process that is to be killed has to be a real one.
-const module = await compiled('src/lanes/lanes.ts');
+const modules = [await compiled('src/lanes/lanes.ts'), await compiled('src/lanes/integrate/integrate.ts')];
 
 interface Interruption {
   method: 'integrate' | 'undo' | 'recover';
-  request: unknown;
+  args: unknown[];
   at: number;
   action?: 'kill' | 'fail' | 'save';
 }
 
 async function interrupt({ options, repo }: World, plan: Interruption): Promise<{ killed: boolean; output: string }> {
-  const argument = { module, options, env: options.gitEnv(), repo, action: 'kill', ...plan };
+  const argument = { modules, options, env: options.gitEnv(), repo, action: 'kill', ...plan };
   const script = join(project, 'test/lanes/interrupted.mjs');
   const { signal, stdout, stderr } = await execa(process.execPath, [script, JSON.stringify(argument)], {
     reject: false,
@@ -50,8 +50,8 @@ test.each(['integrate', 'undo'] as const)('a kill at any write of an %s is rolle
 
   for (let at = 1; ; at++) {
     const id = `attempt-${at}`;
-    const request = method === 'undo' ? { id, integration: integration.id } : { ...integration, id };
-    const { killed } = await interrupt(w, { method, request, at });
+    const args = method === 'undo' ? [id, integration.id] : [{ ...integration, id }];
+    const { killed } = await interrupt(w, { method, args, at });
     const left = await look();
     seen.add(JSON.stringify(left));
     expect(await w.lanes.recover(w.repo, id)).toEqual({ applied: !killed, leftAlone: [] });
@@ -64,10 +64,10 @@ test.each(['integrate', 'undo'] as const)('a kill at any write of an %s is rolle
 test('a recovery that is killed is finished by the next, and the id can then be used again', async () => {
   const [w, request] = await scene();
   const before = await w.user.state();
-  await interrupt(w, { method: 'integrate', request, at: lastWrite });
+  await interrupt(w, { method: 'integrate', args: [request], at: lastWrite });
   expect(await w.user.read('z')).toBe('agent');
   for (const at of [2, 4]) {
-    expect(await interrupt(w, { method: 'recover', request: request.id, at })).toMatchObject({ killed: true });
+    expect(await interrupt(w, { method: 'recover', args: [request.id], at })).toMatchObject({ killed: true });
   }
   expect(await w.lanes.recover(w.repo, request.id)).toEqual({ applied: false, leftAlone: [] });
   expect(await w.user.state()).toEqual(before);
@@ -76,7 +76,7 @@ test('a recovery that is killed is finished by the next, and the id can then be 
 
 test('files edited after the kill are left alone and named, each time it is asked', async () => {
   const [w, request] = await scene();
-  await interrupt(w, { method: 'integrate', request, at: lastWrite });
+  await interrupt(w, { method: 'integrate', args: [request], at: lastWrite });
   await w.user.write('new/file', 'edited since');
   const recovery = { applied: false, leftAlone: ['new/file'] };
   expect(await w.lanes.recover(w.repo, request.id)).toEqual(recovery);
@@ -88,7 +88,7 @@ test('files edited after the kill are left alone and named, each time it is aske
 test('a save in the middle of the writes stays, and the rest is rolled back', async () => {
   const [w, request] = await scene();
   const before = await w.user.state();
-  const { output } = await interrupt(w, { method: 'integrate', request, at: 5, action: 'save' });
+  const { output } = await interrupt(w, { method: 'integrate', args: [request], at: 5, action: 'save' });
   expect(JSON.parse(output)).toEqual({ outcome: 'refused', reason: 'changed_meanwhile', files: ['z'] });
   expect(await w.user.state()).toEqual({ ...before, files: { ...before.files, z: expect.stringMatching(/ saved$/) } });
 });
@@ -96,7 +96,7 @@ test('a save in the middle of the writes stays, and the rest is rolled back', as
 test('a write that fails is rolled back at once', async () => {
   const [w, request] = await scene();
   const before = await w.user.state();
-  const { output } = await interrupt(w, { method: 'integrate', request, at: lastWrite - 1, action: 'fail' });
+  const { output } = await interrupt(w, { method: 'integrate', args: [request], at: lastWrite - 1, action: 'fail' });
   expect(output).toContain('no space left');
   expect(await w.user.state()).toEqual(before);
 });

@@ -1,11 +1,12 @@
 import { chmod, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { changes } from '../../src/git/diff.ts';
+import { defaultBranch } from '../../src/git/branches.ts';
+import { mergeBase } from '../../src/git/commits.ts';
+import { changes, patch } from '../../src/git/diff.ts';
 import { checkGit } from '../../src/git/repository.ts';
-import { Lanes } from '../../src/lanes/lanes.ts';
 import { gitEnv, makeRepo, repoAt, tempDir } from '../support/repo.ts';
-import { commitAll, diverge, lines, optionsFor, remove, world, worldAround } from './setup.ts';
+import { commitAll, diverge, lanesWith, lines, optionsFor, remove, world, worldAround } from './setup.ts';
 
 describe('checkGit', () => {
   async function claiming(version: string): Promise<string> {
@@ -43,7 +44,7 @@ describe('locate', () => {
 
   test('finds nothing in a plain folder, whatever GIT_DIR was inherited', async () => {
     const other = await makeRepo({ a: '' });
-    expect(await new Lanes(optionsFor({ GIT_DIR: join(other.path, '.git') })).locate(tempDir())).toBeUndefined();
+    expect(await lanesWith(optionsFor({ GIT_DIR: join(other.path, '.git') })).locate(tempDir())).toBeUndefined();
   });
 
   test('never takes an unusable repository for a plain folder', async () => {
@@ -56,7 +57,7 @@ describe('locate', () => {
     await user.write('scratch/a', '');
     await expect(lanes.locate(join(user.path, 'scratch'))).rejects.toThrow('ignores this folder');
 
-    const stranger = new Lanes(optionsFor({ GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' }));
+    const stranger = lanesWith(optionsFor({ GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' }));
     await expect(stranger.locate(user.path)).rejects.toThrow(/^[^\n]*dubious ownership[^\n]*$/);
 
     await remove(user, '.git/HEAD');
@@ -77,15 +78,15 @@ describe('history', () => {
     await user.write('é\t.txt', 'a\nç\nd\n');
     await user.write('image', Buffer.from([0, 1, 2]));
     await commitAll(user);
-    expect(await changes(lanes.context(repo).git, 'HEAD~', 'HEAD')).toEqual([
+    expect(await changes(lanes.git(repo), 'HEAD~', 'HEAD')).toEqual([
       { path: 'image', added: 0, removed: 0 },
       { path: 'new name', added: 0, removed: 0 },
       { path: 'é\t.txt', added: 2, removed: 1 },
     ]);
-    const patch = await lanes.patch(repo, 'HEAD~', 'HEAD');
-    expect(patch).toContain('diff --git a/old name b/new name');
-    expect(patch).toMatch(/-b\n\+ç\n\+d\n$/);
-    expect(await lanes.patch(repo, undefined, 'HEAD~')).toContain('+line 20\n');
+    const text = await patch(lanes.git(repo), 'HEAD~', 'HEAD');
+    expect(text).toContain('diff --git a/old name b/new name');
+    expect(text).toMatch(/-b\n\+ç\n\+d\n$/);
+    expect(await patch(lanes.git(repo), undefined, 'HEAD~')).toContain('+line 20\n');
   });
 
   test('mergeBase tells unrelated commits from unknown ones', async () => {
@@ -93,16 +94,16 @@ describe('history', () => {
     const root = await user.git('rev-parse', 'HEAD');
     await diverge(user, 'a');
     const orphan = await user.git('commit-tree', '-m', 'Orphan', 'HEAD^{tree}');
-    expect(await lanes.mergeBase(repo, 'main', 'other')).toBe(root);
-    expect(await lanes.mergeBase(repo, 'main', orphan)).toBeUndefined();
-    await expect(lanes.mergeBase(repo, 'main', 'nonsense')).rejects.toThrow('nonsense');
+    expect(await mergeBase(lanes.git(repo), 'main', 'other')).toBe(root);
+    expect(await mergeBase(lanes.git(repo), 'main', orphan)).toBeUndefined();
+    await expect(mergeBase(lanes.git(repo), 'main', 'nonsense')).rejects.toThrow('nonsense');
   });
 
   test('defaultBranch prefers what the remote declares', async () => {
     const { user, lanes, repo } = await world({ a: '' });
-    expect(await lanes.defaultBranch(repo)).toBe('main');
+    expect(await defaultBranch(lanes.git(repo))).toBe('main');
     await user.git('branch', '--move', 'trunk');
-    expect(await lanes.defaultBranch(repo)).toBeUndefined();
+    expect(await defaultBranch(lanes.git(repo))).toBeUndefined();
     const clone = repoAt(tempDir());
     await clone.git('clone', user.path, '.');
     expect(await lanes.defaultBranch((await worldAround(clone)).repo)).toBe('origin/trunk');

@@ -2,8 +2,14 @@ import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Repository } from '../../src/git/repository.ts';
-import { type IntegrateRequest, Lanes, type LanesOptions } from '../../src/lanes/lanes.ts';
+import { type IntegrateRequest, integrate, recover, undo } from '../../src/lanes/integrate/integrate.ts';
+import { type Context, Lanes, type LanesOptions } from '../../src/lanes/lanes.ts';
 import { LaneRecords } from '../../src/lanes/records.ts';
+import { provision, recordSetup } from '../../src/lanes/setup/provision.ts';
+import { checkpoint, checkpointRef } from '../../src/lanes/worktree/checkpoint.ts';
+import { collect } from '../../src/lanes/worktree/collect.ts';
+import { prepare } from '../../src/lanes/worktree/prepare.ts';
+import { removeLane } from '../../src/lanes/worktree/remove.ts';
 import { keyvCollections } from '../../src/store/collections.ts';
 import { SqliteAdapter, Table } from '../../src/store/sqlite.ts';
 import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
@@ -11,7 +17,7 @@ import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/rep
 export interface World {
   user: TestRepo;
   repo: Repository;
-  lanes: Lanes;
+  lanes: ReturnType<typeof lanesWith>;
   options: LanesOptions;
 }
 
@@ -26,10 +32,34 @@ export async function world(files: Record<string, string> = {}): Promise<World> 
 
 export async function worldAround(user: TestRepo, workspace = ''): Promise<World> {
   const options = optionsFor();
-  const lanes = new Lanes(options);
+  const lanes = lanesWith(options);
   const repo = await lanes.locate(join(user.path, workspace));
   if (!repo) throw new Error(`${user.path} is not a repository`);
   return { user, repo, lanes, options };
+}
+
+/** The lane operations, each taking a repository in place of a context. */
+export function lanesWith(options: LanesOptions) {
+  const lanes = new Lanes(options);
+  const bind =
+    <Args extends unknown[], Result>(operation: (context: Context, ...args: Args) => Result) =>
+    (repo: Repository, ...args: Args) =>
+      operation(lanes.context(repo), ...args);
+  return {
+    locate: (path: string) => lanes.locate(path),
+    git: (repo: Repository) => lanes.context(repo).git,
+    context: lanes.context.bind(lanes),
+    checkpoint: bind(checkpoint),
+    checkpointRef: bind(checkpointRef),
+    prepare: bind(prepare),
+    provision: bind(provision),
+    recordSetup: bind(recordSetup),
+    collect: bind(collect),
+    integrate: bind(integrate),
+    undo: bind(undo),
+    recover: bind(recover),
+    remove: bind(removeLane),
+  };
 }
 
 export function optionsFor(env: Record<string, string> = {}): LanesOptions {

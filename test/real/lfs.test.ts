@@ -1,8 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Lanes } from '../../src/lanes/lanes.ts';
-import { addSubmodule, artifactOf, commitAll, optionsFor, world } from '../lanes/setup.ts';
+import { addSubmodule, artifactOf, commitAll, lanesWith, optionsFor, world } from '../lanes/setup.ts';
 import { repoAt } from '../support/repo.ts';
 
 test('Git LFS: content goes to the lane and back, and outlives a prune', async () => {
@@ -28,7 +27,7 @@ test('Git LFS: content goes to the lane and back, and outlives a prune', async (
   expect(await lanes.integrate(repo, request)).toEqual({ outcome: 'applied', files: ['model.bin'] });
   expect(await user.read('model.bin')).toBe('agent');
   await prune();
-  await lanes.undo(repo, { id: 'undo', integration: request.id });
+  await lanes.undo(repo, 'undo', request.id);
   expect(await user.read('model.bin')).toBe('uncommitted');
 });
 
@@ -43,7 +42,7 @@ test("Git LFS: a submodule's content comes from the checkout", async () => {
   await commitAll(user);
   // As `git lfs install` leaves a person's global config.
   await user.write('.git/global', '[filter "lfs"]\nprocess = git-lfs filter-process\nrequired = true\n');
-  const lanes = new Lanes(optionsFor({ GIT_CONFIG_GLOBAL: join(repo.gitDir, 'global') }));
+  const lanes = lanesWith(optionsFor({ GIT_CONFIG_GLOBAL: join(repo.gitDir, 'global') }));
   const { top } = await lanes.prepare(repo, 'thread', 'HEAD');
   await lanes.provision(repo, top, { start: 'HEAD', copy: [] });
   expect(await repoAt(top).read('lib/model.bin')).toBe('weights');

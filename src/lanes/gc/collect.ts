@@ -14,9 +14,10 @@ import { ACTIVE_MS } from '../pool/policy.ts';
 import type { Pool, PooledLane } from '../pool/pool.ts';
 import type { Workspaces } from '../workspaces.ts';
 import { openLane } from '../worktree/lane.ts';
+import { removeLane } from '../worktree/remove.ts';
 import { type Expiry, expiryOf } from './expiry.ts';
 
-interface Deps {
+export interface GarbageDeps {
   settings: Settings;
   ledger: Ledger;
   lanes: Lanes;
@@ -24,7 +25,7 @@ interface Deps {
   workspaces: Workspaces;
 }
 
-export interface GarbageOptions {
+interface GarbageOptions {
   dryRun: boolean;
   /** How long a lane must have gone unused. By default, until its thread is no longer active. */
   unusedMs?: number;
@@ -35,7 +36,7 @@ const EXPIRING = ['checkpoint', 'artifact', 'leftover', 'integration'];
 const SCRATCH_MS = 86_400_000;
 
 /** Reclaims idle lanes and what expired tasks have left. A failure is reported, and stops nothing else. */
-export async function collectGarbage(deps: Deps, options: GarbageOptions): Promise<GarbageReport> {
+export async function collectGarbage(deps: GarbageDeps, options: GarbageOptions): Promise<GarbageReport> {
   const collector = new GarbageCollector(deps, options);
   // Follow the ledger, since someone may undo an old integration or build on an old artifact while this runs.
   const unsubscribe = deps.ledger.subscribe((turn) => collector.track(turn));
@@ -48,13 +49,13 @@ export async function collectGarbage(deps: Deps, options: GarbageOptions): Promi
 }
 
 class GarbageCollector {
-  readonly #deps: Deps;
+  readonly #deps: GarbageDeps;
   readonly #options: GarbageOptions;
   readonly #turns = new Map<string, Turn>();
   readonly #report: GarbageReport;
   #cachedExpiry: Expiry | undefined;
 
-  constructor(deps: Deps, options: GarbageOptions) {
+  constructor(deps: GarbageDeps, options: GarbageOptions) {
     this.#deps = deps;
     this.#options = options;
     const { dryRun } = options;
@@ -100,8 +101,8 @@ class GarbageCollector {
     const { workspaces } = this.#deps;
     const found: Repository[] = [];
     for (const { slot } of pooled) if (await exists(slot.repo.gitDir)) found.push(slot.repo);
-    for (const place of workspaces.list().filter(({ git }) => git)) {
-      await this.#attempt(place.name, async () => void found.push(await workspaces.repository(place)));
+    for (const ref of workspaces.list().filter(({ git }) => git)) {
+      await this.#attempt(ref.name, async () => void found.push((await workspaces.context(ref)).repo));
     }
     return [...new Map(found.map((repo) => [repo.commonDir, repo])).values()];
   }
@@ -129,7 +130,7 @@ class GarbageCollector {
     for (const repo of mayGo ? repositories : []) {
       if (!(await openLane(lanes.context(repo), path)).gitDir) continue;
       const bytes = await sizeOf(path);
-      if (!this.#options.dryRun) await lanes.remove(repo, path, this.#options.signal);
+      if (!this.#options.dryRun) await removeLane(lanes.context(repo, this.#options.signal), path);
       return void this.#report.lanes.push({ path, bytes });
     }
     this.#report.kept.push({ what: path, why: isInUse ? 'in_use' : 'unsaved' });

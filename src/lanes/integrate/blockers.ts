@@ -1,8 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { type Difference, isGitlink } from '../../git/diff.ts';
 import { entryAt, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
-import type { Refusal } from '../types.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
+
+export type Refusal =
+  'operation_in_progress' | 'unmerged' | 'in_the_way' | 'submodule' | 'outside_sparse' | 'changed_meanwhile';
 
 interface Blocker {
   reason: Refusal;

@@ -1,23 +1,44 @@
 import { join } from 'node:path';
 import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, type Difference, indexInfo } from '../../git/diff.ts';
-import { merge } from '../../git/merge.ts';
+import { type Change, merge } from '../../git/merge.ts';
 import { type GitPath, readable } from '../../git/paths.ts';
 import { isMidOperation } from '../../git/repository.ts';
+import type { Context } from '../lanes.ts';
 import { keepLfs, restoreLfs } from '../lfs.ts';
-import type { Context, IntegrateRequest, Integration, Recovery, Refusal, UndoRequest } from '../types.ts';
 import { type Snapshot, snapshot } from '../worktree/snapshot.ts';
 import { apply, rollBack } from './apply.ts';
-import { findBlocker } from './blockers.ts';
+import { findBlocker, type Refusal } from './blockers.ts';
 import { type Entry, Journal, type Step } from './journal.ts';
 import { existingFolders, type Original, stage } from './stage.ts';
 
+export interface IntegrateRequest extends Change {
+  /** Names this one operation and its journal. */
+  id: string;
+}
+
+/** Only `applied` changes the checkout. */
+export type Integration =
+  | { outcome: 'applied'; files: string[] }
+  | { outcome: 'conflict'; files: string[] }
+  | { outcome: 'refused'; reason: Refusal; files: string[] };
+
+interface Recovery {
+  applied: boolean;
+  /** Files that someone edited after the interruption. */
+  leftAlone: string[];
+}
+
+/**
+ * Merges an artifact into the working tree, wholly or not at all. Repeating an id that applied changes nothing. Like
+ * `undo` and `recover`, it is to be given a context with no signal.
+ */
+export function integrate(context: Context, request: IntegrateRequest): Promise<Integration> {
+  return context.locks.run(context.repo.top, () => bringIn(context, request));
+}
+
 /** Brings the change from `base` to `artifact` into the checkout's files as they are now. */
-export async function integrate(
-  context: Context,
-  request: IntegrateRequest,
-  original?: Original,
-): Promise<Integration> {
+async function bringIn(context: Context, request: IntegrateRequest, original?: Original): Promise<Integration> {
   const { repo, git, layout } = context;
   const { id, base, artifact } = request;
   const journal = await journalOf(context, id);
@@ -60,18 +81,24 @@ export async function integrate(
   return interrupted ? refused('changed_meanwhile', [interrupted]) : applied(entry);
 }
 
-/** An undo is an integration too: of the change that leads from the checkout after back to the checkout before. */
-export async function undo(context: Context, { id, integration }: UndoRequest): Promise<Integration> {
-  if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
-  const journal = await journalOf(context, integration);
-  const entry = await readRecovered(context, journal);
-  if (entry?.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
-  return integrate(context, { id, base: entry.after, artifact: entry.before }, { journal, entry });
+/** Reverses `integration` under a new `id`, keeping later edits that do not overlap it. */
+export function undo(context: Context, id: string, integration: string): Promise<Integration> {
+  return context.locks.run(context.repo.top, async () => {
+    if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
+    const journal = await journalOf(context, integration);
+    const entry = await readRecovered(context, journal);
+    if (entry?.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
+    // An undo is an integration too: of the change that leads from the checkout after back to the checkout before.
+    return bringIn(context, { id, base: entry.after, artifact: entry.before }, { journal, entry });
+  });
 }
 
-export async function recover(context: Context, id: string): Promise<Recovery> {
-  const entry = await readRecovered(context, await journalOf(context, id));
-  return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
+/** Leaves the checkout wholly before or wholly after the integration or undo with this id, and says which. */
+export function recover(context: Context, id: string): Promise<Recovery> {
+  return context.locks.run(context.repo.top, async () => {
+    const entry = await readRecovered(context, await journalOf(context, id));
+    return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
+  });
 }
 
 async function journalOf({ layout }: Context, id: string): Promise<Journal> {

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { type Difference, executableMode, indexInfo } from '../../git/diff.ts';
 import { entryAt, parentsOf, readable } from '../../git/paths.ts';
-import type { Context } from '../types.ts';
+import type { Context } from '../lanes.ts';
 import { type FileState, isSame } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
 

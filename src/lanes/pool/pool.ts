@@ -7,9 +7,17 @@ import { tasksOf } from '../../model/turn.ts';
 import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { pause, unlessAborted } from '../../util/timers.ts';
-import type { Lanes, PreparedLane, Revision } from '../lanes.ts';
+import type { Lanes } from '../lanes.ts';
 import type { LaneRecords, Slot } from '../records.ts';
-import { UnsavedLane } from '../worktree/prepare.ts';
+import {
+  makeSpare,
+  type PreparedLane,
+  prepare,
+  type Revision,
+  refreshIndex,
+  UnsavedLane,
+} from '../worktree/prepare.ts';
+import { removeLane } from '../worktree/remove.ts';
 import { choose, type LaneStatus, needsSpare, poolSize, surplus } from './policy.ts';
 
 export type PooledLane = LaneStatus & { slot: Slot };
@@ -41,7 +49,7 @@ export class Pool {
       const slot = await this.#exclusive(() => this.#claim(task, repo));
       try {
         // `prepare` may have to wait for a spare's checkout, which this signal does not stop.
-        return await unlessAborted(this.#deps.lanes.prepare(repo, slot.key, commit, signal), signal);
+        return await unlessAborted(prepare(this.#deps.lanes.context(repo, signal), slot.key, commit), signal);
       } catch (error) {
         if (!(error instanceof UnsavedLane)) throw error;
         // Leave the unsaved files alone and try another lane. A new lane has nothing to save, so the loop ends.
@@ -77,9 +85,10 @@ export class Pool {
       return true;
     });
     if (!isNeeded) return;
-    await lanes.makeSpare(repo, slot.top, commit, signal);
+    const context = lanes.context(repo, signal);
+    await makeSpare(context, slot.top, commit);
     await pause(INDEX_REFRESH_DELAY_MS, signal);
-    if (await this.#exclusive(() => records.slots.includes(slot))) await lanes.refreshIndex(repo, slot.top, signal);
+    if (await this.#exclusive(() => records.slots.includes(slot))) await refreshIndex(context, slot.top);
   }
 
   /** Saves a lane's files and removes it. Resolves with `false` if a task has claimed it since it was listed. */
@@ -92,7 +101,7 @@ export class Pool {
     try {
       // With its folder and its repository both gone, only the record is left to remove.
       if (!existsSync(slot.top) && !existsSync(slot.repo.top)) await this.#deps.records.delete(slot.top);
-      else await this.#deps.lanes.remove(slot.repo, slot.top, signal);
+      else await removeLane(this.#deps.lanes.context(slot.repo, signal), slot.top);
       return true;
     } finally {
       // A claim that is under way may have listed this lane, and must still see it as being removed.
@@ -117,8 +126,8 @@ export class Pool {
     return { key, top: await this.#deps.lanes.layout.lane(repo, key), workspace, repo, since: Date.now() };
   }
 
-  #lanesLike(place: Pick<Slot, 'workspace' | 'repo'>): Promise<PooledLane[]> {
-    return this.#statusOf((slot) => groupOf(slot) === groupOf(place));
+  #lanesLike(like: Pick<Slot, 'workspace' | 'repo'>): Promise<PooledLane[]> {
+    return this.#statusOf((slot) => groupOf(slot) === groupOf(like));
   }
 
   async #statusOf(isWanted: (slot: Slot) => boolean): Promise<PooledLane[]> {

@@ -3,8 +3,8 @@ import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/
 import { posix } from 'node:path';
 import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from '../../git/paths.ts';
 import { blockingParent } from '../integrate/blockers.ts';
+import type { Context } from '../lanes.ts';
 import type { Inventory } from '../records.ts';
-import type { Context } from '../types.ts';
 import type { Lane } from '../worktree/lane.ts';
 
 /** Copies the checkout's matching untracked files into a lane. Resolves with the patterns and files that were not copied. */

@@ -1,41 +1,60 @@
 import { basename } from 'node:path';
 import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, indexInfo } from '../../git/diff.ts';
+import type { Context } from '../lanes.ts';
 import type { Setup } from '../records.ts';
-import type { Context, Provisioned, ProvisionRequest } from '../types.ts';
 import { type Lane, openLane, snapshotLane } from '../worktree/lane.ts';
 import { copyIn, removeFiles } from './copy.ts';
 import { isManifest } from './manifests.ts';
 import { reposCreatedBySetup } from './nested-repos.ts';
 import { fillSubmodules } from './submodules.ts';
 
+interface ProvisionRequest {
+  /** The commit that the lane was prepared at. */
+  start: string;
+  /** Paths or globs, relative to the workspace. */
+  copy: readonly string[];
+  setup?: string;
+}
+
+interface Provisioned {
+  needsSetup: boolean;
+  notCopied: string[];
+  /** Submodules that are initialised in the checkout, but lack the commit that the lane needs. */
+  emptySubmodules: string[];
+}
+
 /** Gives a prepared lane what its commit does not hold: submodules, copied files, and what set-up wrote last time. */
-export async function provision(context: Context, top: string, request: ProvisionRequest): Promise<Provisioned> {
-  const lane = await openLane(context, top);
-  const { setup: earlier } = await context.records.inventoryOf(top);
-  const emptySubmodules = await fillSubmodules(context, lane);
-  const { setup } = await context.records.inventoryOf(top);
-  const isCurrent = setup && setup.command === request.setup && (await isSetupCurrent(context, setup, request.start));
-  // `prepare` kept the repositories that the last set-up created, and its `git clone` would fail on top of them.
-  if (!isCurrent && earlier?.repositories?.length) await lane.git.run(['clean', '-ffdq']);
-  const notCopied = await copyIn(context, lane, request.copy);
-  if (isCurrent) await restoreSetupChanges(context, lane, setup);
-  // Forget the last set-up before the next one runs, so that a run which fails or is killed is repeated.
-  else await context.records.updateInventory(top, { setup: undefined });
-  return { emptySubmodules, notCopied, needsSetup: request.setup !== undefined && !isCurrent };
+export function provision(context: Context, top: string, request: ProvisionRequest): Promise<Provisioned> {
+  return context.locks.run(top, async () => {
+    const lane = await openLane(context, top);
+    const { setup: earlier } = await context.records.inventoryOf(top);
+    const emptySubmodules = await fillSubmodules(context, lane);
+    const { setup } = await context.records.inventoryOf(top);
+    const isCurrent = setup && setup.command === request.setup && (await isSetupCurrent(context, setup, request.start));
+    // `prepare` kept the repositories that the last set-up created, and its `git clone` would fail on top of them.
+    if (!isCurrent && earlier?.repositories?.length) await lane.git.run(['clean', '-ffdq']);
+    const notCopied = await copyIn(context, lane, request.copy);
+    if (isCurrent) await restoreSetupChanges(context, lane, setup);
+    // Forget the last set-up before the next one runs, so that a run which fails or is killed is repeated.
+    else await context.records.updateInventory(top, { setup: undefined });
+    return { emptySubmodules, notCopied, needsSetup: request.setup !== undefined && !isCurrent };
+  });
 }
 
 /** Notes what a set-up that passed has written, so that no snapshot takes it for the agent's change. */
-export async function recordSetup(context: Context, top: string, command: string, start: string): Promise<void> {
-  const { git, layout, records } = context;
-  const lane = await openLane(context, top);
-  // If set-up has duplicated a copied file, record the duplicate too, or the next task would go without it.
-  const files = await snapshotLane(context, lane, start, { copiedContent: undefined });
-  const commit = await commitTree(git, files.tree, start, 'After set-up');
-  await setRefs(git, [layout.ref('setup', basename(top))], commit);
-  const changes = await compareTrees(git, start, commit);
-  const repositories = await reposCreatedBySetup(lane.git, files, (await records.inventoryOf(top)).submodules);
-  await records.updateInventory(top, { setup: { command, start, commit, changes, repositories } });
+export function recordSetup(context: Context, top: string, command: string, start: string): Promise<void> {
+  return context.locks.run(top, async () => {
+    const { git, layout, records } = context;
+    const lane = await openLane(context, top);
+    // If set-up has duplicated a copied file, record the duplicate too, or the next task would go without it.
+    const files = await snapshotLane(context, lane, start, { copiedContent: undefined });
+    const commit = await commitTree(git, files.tree, start, 'After set-up');
+    await setRefs(git, [layout.ref('setup', basename(top))], commit);
+    const changes = await compareTrees(git, start, commit);
+    const repositories = await reposCreatedBySetup(lane.git, files, (await records.inventoryOf(top)).submodules);
+    await records.updateInventory(top, { setup: { command, start, commit, changes, repositories } });
+  });
 }
 
 /** Whether running set-up again on the commit or tree `files` would give the same result. */

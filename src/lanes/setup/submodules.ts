@@ -2,8 +2,8 @@ import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Git } from '../../git/git.ts';
 import { entryAt, exists, filterAsync, type GitPath, ifPresent, onDisk, readable } from '../../git/paths.ts';
+import type { Context } from '../lanes.ts';
 import type { Inventory } from '../records.ts';
-import type { Context } from '../types.ts';
 import type { Lane } from '../worktree/lane.ts';
 
 type Filled = Inventory['submodules'][number];

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { commitOf, setRefs } from '../../git/commits.ts';
 import type { Git } from '../../git/git.ts';
 import { entryAt, ifPresent } from '../../git/paths.ts';
-import type { Context } from '../types.ts';
+import type { Context } from '../lanes.ts';
 import { type Snapshot, type SnapshotOptions, snapshot } from './snapshot.ts';
 
 /** A lane's folder, in whatever state an agent left it. */

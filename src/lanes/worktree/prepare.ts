@@ -4,14 +4,25 @@ import pRetry from 'p-retry';
 import { commitOf } from '../../git/commits.ts';
 import type { Git } from '../../git/git.ts';
 import { exists } from '../../git/paths.ts';
+import type { Context } from '../lanes.ts';
 import { restoreLfs } from '../lfs.ts';
 import { removeFiles } from '../setup/copy.ts';
 import { excludeOptions, untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { isSetupCurrent } from '../setup/provision.ts';
-import type { Context, PreparedLane, Revision } from '../types.ts';
 import { markSaved, openLane } from './lane.ts';
-import { type Inspection, inspect, rescue } from './rescue.ts';
+import { type Inspection, inspect, type Rescue, rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
+
+export interface PreparedLane extends Rescue {
+  top: string;
+  /** The workspace's folder in the lane. */
+  directory: string;
+  /** The worktree is new, so it has no ignored files yet. */
+  fresh: boolean;
+}
+
+/** A promise lets a lane be inspected while the checkpoint is still being taken. */
+export type Revision = string | Promise<string>;
 
 /** What a forced checkout leaves of an unfinished operation, and the command that ends it without moving a branch. */
 const unfinishedOperations: [marker: string, command: string[]][] = [
@@ -25,7 +36,22 @@ const unfinishedOperations: [marker: string, command: string[]][] = [
 /** The lane's files could not be saved, so it was left as it is. */
 export class UnsavedLane extends Error {}
 
-export async function prepare(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
+/** Puts the lane for `laneKey` at `commit`, keeping its ignored files. Nothing may be running in it. */
+export async function prepare(context: Context, laneKey: string, commit: Revision): Promise<PreparedLane> {
+  // `commit` is awaited once the lock is held. This catch only prevents an unhandled rejection until then.
+  Promise.resolve(commit).catch(() => {});
+  const top = await context.layout.lane(context.repo, laneKey);
+  return context.locks.run(top, () => prepareFolder(context, top, commit));
+}
+
+/** Creates a spare lane, unless a task has claimed and created it first. */
+export function makeSpare(context: Context, top: string, commit: string): Promise<void> {
+  return context.locks.run(top, async () => {
+    if (!(await exists(top))) await prepareFolder(context, top, commit);
+  });
+}
+
+async function prepareFolder(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
   const unsaved = (cause: Error): never => {
     context.git.signal?.throwIfAborted();
     throw new UnsavedLane(cause.message, { cause });
@@ -51,9 +77,11 @@ export async function prepare(context: Context, top: string, wanted: Revision): 
  * Git reads again every file that is as new as the index, which in a new lane may be all of them. Writing the index
  * again a second later saves the first task that work.
  */
-export async function refreshIndex(context: Context, top: string): Promise<void> {
-  const { git, gitDir } = await openLane(context, top);
-  if (gitDir) await git.attempt(['update-index', '-q', '--refresh']);
+export function refreshIndex(context: Context, top: string): Promise<void> {
+  return context.locks.run(top, async () => {
+    const { git, gitDir } = await openLane(context, top);
+    if (gitDir) await git.attempt(['update-index', '-q', '--refresh']);
+  });
 }
 
 /** The commit is checked before the checkout, because a failed checkout makes `prepare` delete and rebuild the lane. */

@@ -3,13 +3,21 @@ import { lstat, mkdir, rename } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { commitTree, setRefs } from '../../git/commits.ts';
 import { exists, filterAsync, ifPresent, onDisk, splitPath } from '../../git/paths.ts';
+import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
 import type { Inventory } from '../records.ts';
 import { untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { hasContent, isUnchangedSubmodule } from '../setup/submodules.ts';
-import type { Context, Rescue } from '../types.ts';
 import { headOf, type Lane, lastSaved, openLane, type SavedCommit, snapshotLane } from './lane.ts';
 import type { Snapshot } from './snapshot.ts';
+
+/** Where to find what was unsaved in a lane before it was reused. */
+export interface Rescue {
+  /** The ref that holds its files. */
+  rescued?: string;
+  /** The folder that its nested repositories and submodule contents were moved to, since no ref can hold those. */
+  setAside?: string;
+}
 
 /** A lane's state before it is reused or removed. */
 export interface Inspection {

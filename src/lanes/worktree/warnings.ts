@@ -4,8 +4,13 @@ import { isMidOperation } from '../../git/repository.ts';
 import type { Inventory } from '../records.ts';
 import { untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { hasContent, isDirty, isUnchangedSubmodule } from '../setup/submodules.ts';
-import type { LaneWarning } from '../types.ts';
 import type { Snapshot } from './snapshot.ts';
+
+/** Something that a snapshot could not hold, or holds in a way that may surprise. */
+export interface LaneWarning {
+  code: 'mid_operation' | 'nested_repository' | 'submodule_changes' | 'history_moved';
+  paths: string[];
+}
 
 /** What people should know about a snapshot. A lane that git no longer recognises has no `gitDir`. */
 export async function warningsFor(
