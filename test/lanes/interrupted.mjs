@@ -16,7 +16,8 @@ let writes = 0;
 for (const name of ['rename', 'rm', 'mkdir', 'rmdir', 'chmod']) {
   const original = fs[name];
   fs[name] = async (path, ...rest) => {
-    const counts = String(path).startsWith(`${repo.top}/`) || String(path).includes('journal.json');
+    const counts =
+      String(path).startsWith(`${repo.top}/`) || (name === 'rename' && String(path).includes('journal.json'));
     if (counts && ++writes === at) await actions[action]();
     return original(path, ...rest);
   };
