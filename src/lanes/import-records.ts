@@ -5,7 +5,7 @@ import { ifPresent } from '../git/paths.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { entriesIn } from './layout.ts';
-import { Slot } from './records.ts';
+import { PoolEntry } from './records.ts';
 
 /**
  * Moves format 1's `pool.json` and `inventories/` into the store. The files are deleted last, and what the store has
@@ -20,9 +20,9 @@ export async function importLaneFiles(root: string, collections: Collections, lo
   for (const { id, path } of await entriesIn(inventories)) {
     if (!id.endsWith('.tmp')) await add(id, { inventory: jsonOrText(await readFile(path, 'utf8')) });
   }
-  const slots = Slot.array().safeParse(jsonOrText((await ifPresent(readFile(pool, 'utf8'))) ?? '[]'));
-  if (!slots.success) log.warn({ file: pool }, 'could not read the table of lanes, so new lanes will be made');
-  for (const slot of slots.data ?? []) await add(basename(slot.top), { slot });
+  const poolEntries = PoolEntry.array().safeParse(jsonOrText((await ifPresent(readFile(pool, 'utf8'))) ?? '[]'));
+  if (!poolEntries.success) log.warn({ file: pool }, 'could not read the table of lanes, so new lanes will be made');
+  for (const entry of poolEntries.data ?? []) await add(basename(entry.top), { entry });
   for (const path of [pool, inventories]) await rm(path, { recursive: true, force: true });
 }
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Collection, Collections } from '../ports/collections.ts';
 
 /** A lane's place in the pool. */
-export const Slot = z.object({
+export const PoolEntry = z.object({
   /** The folder is named after it. It is random, so a new lane never lands on a folder that the pool has forgotten. */
   key: z.string(),
   top: z.string(),
@@ -17,7 +17,7 @@ export const Slot = z.object({
   /** An attempt to save the lane's files failed. */
   stuck: z.boolean().optional(),
 });
-export type Slot = z.infer<typeof Slot>;
+export type PoolEntry = z.infer<typeof PoolEntry>;
 
 const TreeEntry = z.object({ mode: z.string(), oid: z.string() });
 
@@ -50,13 +50,14 @@ const Inventory = z.object({
 });
 export type Inventory = z.infer<typeof Inventory>;
 
-const LaneRecord = z.object({ slot: Slot.optional(), inventory: Inventory.optional() });
+/** The inventory is checked only when it is read, so that the pool still knows a lane whose inventory is damaged. */
+const LaneRecord = z.object({ entry: PoolEntry.optional(), inventory: z.unknown().optional() });
 type LaneRecord = z.infer<typeof LaneRecord>;
 
 /** One record for each lane, stored under the name of its folder. */
 export class LaneRecords {
   readonly #stored: Collection<LaneRecord>;
-  readonly #slots = new Map<string, Slot>();
+  readonly #poolEntries = new Map<string, PoolEntry>();
   /** The pool and the work in a lane change different parts of the same record. */
   readonly #oneAtATime = pLimit(1);
 
@@ -65,33 +66,33 @@ export class LaneRecords {
   }
 
   async load(): Promise<void> {
-    for await (const [name, { slot }] of this.#stored.entries()) if (slot) this.#slots.set(name, slot);
+    for await (const [name, { entry }] of this.#stored.entries()) if (entry) this.#poolEntries.set(name, entry);
   }
 
-  get slots(): Slot[] {
-    return [...this.#slots.values()];
+  get poolEntries(): PoolEntry[] {
+    return [...this.#poolEntries.values()];
   }
 
-  async setSlot(slot: Slot): Promise<void> {
-    await this.#update(slot.top, (record) => ({ ...record, slot }));
-    this.#slots.set(basename(slot.top), slot);
+  async setPoolEntry(entry: PoolEntry): Promise<void> {
+    await this.#update(entry.top, (record) => ({ ...record, entry }));
+    this.#poolEntries.set(basename(entry.top), entry);
   }
 
   /** Empty for a folder that is no lane. A damaged record rejects, since a guess could commit a copied secret. */
   async inventoryOf(top: string): Promise<Inventory> {
-    return (await this.#stored.get(basename(top)))?.inventory ?? Inventory.parse({});
+    return checked(top, await this.#stored.get(basename(top)));
   }
 
   updateInventory(top: string, change: Partial<Inventory>): Promise<void> {
     return this.#update(top, (record) => ({
       ...record,
-      inventory: Inventory.parse({ ...record.inventory, ...change }),
+      inventory: { ...checked(top, record), ...change },
     }));
   }
 
   async delete(top: string): Promise<void> {
     await this.#oneAtATime(() => this.#stored.delete(basename(top)));
-    this.#slots.delete(basename(top));
+    this.#poolEntries.delete(basename(top));
   }
 
   #update(top: string, change: (record: LaneRecord) => LaneRecord): Promise<void> {
@@ -101,4 +102,10 @@ export class LaneRecords {
       if (JSON.stringify(after) !== JSON.stringify(before)) await this.#stored.set(basename(top), after);
     });
   }
+}
+
+function checked(top: string, { inventory = {} }: LaneRecord = {}): Inventory {
+  const { data } = Inventory.safeParse(inventory);
+  if (!data) throw new Error(`the record of the lane ${top} is damaged`);
+  return data;
 }

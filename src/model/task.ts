@@ -31,7 +31,7 @@ export const Usage = z.object({
 export type Usage = z.infer<typeof Usage>;
 
 /** One prompt to a harness. A coordinator's task has several, since it is resumed with its workers' results. */
-export const Run = z.object({
+export const PromptRecord = z.object({
   conversation: z.string().optional(),
   directory: z.string().optional(),
   /** As the harness reported them. */
@@ -39,7 +39,7 @@ export const Run = z.object({
   effort: z.string().optional(),
   usage: Usage,
 });
-export type Run = z.infer<typeof Run>;
+export type PromptRecord = z.infer<typeof PromptRecord>;
 
 export const Verification = z.object({
   result: z.enum(['passed', 'failed', 'timed_out', 'stopped', 'skipped_readonly', 'skipped_unchanged']),
@@ -135,7 +135,7 @@ export const Task = z.object({
   startedAt: z.number().optional(),
   endedAt: z.number().optional(),
   origin: Origin.optional(),
-  runs: z.array(Run),
+  runs: z.array(PromptRecord),
   /** The harness's last words. They are shown while the artifact is still being collected and verified. */
   answer: z.string().optional(),
   failure: TaskFailure.optional(),

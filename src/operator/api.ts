@@ -28,7 +28,7 @@ export const TERMINAL = 'terminal';
 /** The dashboard's own threads use the same name, so the operator is one person everywhere. */
 const OPERATOR = { person: 'you', admin: true };
 /** Used for a press whose target is not on record, so that the command can refuse it in its own words. */
-const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'desk' };
+const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'dashboard' };
 const REDRAW_MS = 250;
 
 interface OperatorDeps extends Bot {

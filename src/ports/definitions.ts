@@ -5,7 +5,7 @@ import type { Collections } from './collections.ts';
 import type { Harness, HarnessSetup } from './harness.ts';
 import type { Log } from './log.ts';
 
-/** Every command loads every definition, `--help` included. So a definition imports only types until it is called. */
+/** Every command loads every definition, `--help` included. So a definition loads no package until it is called. */
 export interface Registry {
   platforms: readonly PlatformDefinition[];
   harnesses: readonly HarnessDefinition[];

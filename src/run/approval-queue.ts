@@ -111,7 +111,7 @@ export class ApprovalQueue {
       open.resolve = resolve;
     });
     this.#open = open;
-    await this.#run.apply(transitions.openAsk(ask));
+    await this.#run.apply(transitions.addAsk(ask));
 
     const closeAs = (how: Verdict['how']): void => void ledger.transaction((tx) => this.#closeAsk(tx, open, { how }));
     const timer = countdown(config.limits.approvalTimeout, () => closeAs('expired'));

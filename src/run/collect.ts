@@ -22,6 +22,11 @@ export async function collectChanges(run: TaskRun): Promise<void> {
     .catch((error) => {
       throw new TaskAbort('collect_failed', messageOf(error));
     });
+  const { brief, artifact, workspace } = run.task;
+  if (!brief.resolves || !artifact) return;
+  // A harness may say that it has resolved a conflict, and have left markers all the same.
+  const { git } = await run.workspaces.context(workspace);
+  await run.note(noteOn('conflict_remains', await markersIn(git, origin.checkpoint.commit, artifact.commit)));
 }
 
 /** After a crash, rolls back any half-applied worker's change in a coordinator's lane. It never rejects. */
@@ -47,12 +52,6 @@ async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Pro
   if (movesTo) notes.push({ code: 'kept_aside', detail: movesTo });
   if (isReadonly && artifact) notes.push({ code: 'readonly_wrote' });
   const changes = isReadonly ? undefined : (artifact ?? (await workCompletedByRetry(run, origin)));
-  if (changes && brief.resolves) {
-    // The changes are collected, so the deadline must not stop this step and fail the task.
-    const { git } = run.lanes.context(context.repo);
-    // A harness may say that it has resolved a conflict, and have left markers all the same.
-    notes.push(...noteOn('conflict_remains', await markersIn(git, request.base, changes.commit)));
-  }
   await run.apply(saveChanges(changes), notes);
 }
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Note } from '../model/note.ts';
 import { type Step, withStep } from '../model/progress.ts';
-import type { Run } from '../model/task.ts';
+import type { PromptRecord } from '../model/task.ts';
 import type { HarnessEvent } from '../ports/harness.ts';
 import { clip, oneLine } from '../util/strings.ts';
 import type { TaskRun } from './task-run.ts';
@@ -13,7 +13,7 @@ const TOOL_OUTPUT_CHARS = 20_000;
 
 /** Folds the events of one prompt into the task's record, its activity and its transcript. */
 export class EventRecorder {
-  record: Run = { usage: {} };
+  record: PromptRecord = { usage: {} };
   notices: Note[] = [];
   /** Whether the harness got as far as doing anything. */
   worked = false;

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { failureOf } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
-import type { Run } from '../model/task.ts';
+import type { PromptRecord } from '../model/task.ts';
 import type { CoordinatorSession } from '../ports/coordinator.ts';
 import type { Harness, Job, Outcome } from '../ports/harness.ts';
 import type { Tree } from '../process/tree.ts';
@@ -36,7 +36,7 @@ export async function promptOnce(
   run.transcript.milestone('prompt', input.prompt);
   run.setDoing('working');
 
-  const save = (record: Run, notes?: Note[]): Promise<unknown> =>
+  const save = (record: PromptRecord, notes?: Note[]): Promise<unknown> =>
     run.apply(recordRuns([...earlier, { ...record, directory }]), notes);
   const watchdog = new Watchdog(run.config.limits, session?.activeAt);
   // Once the harness has done anything, its conversation's id is saved, so that it can be resumed even after a crash.

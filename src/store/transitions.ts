@@ -2,7 +2,7 @@ import type { Artifact, Changes, Decision, Delivery, IntegrationFailure, Intent 
 import type { Ask, Verdict } from '../model/ask.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
-import { type Origin, Phase, type Run, stateAfter, type Task, type Verification } from '../model/task.ts';
+import { type Origin, Phase, type PromptRecord, stateAfter, type Task, type Verification } from '../model/task.ts';
 import { clip } from '../util/strings.ts';
 
 // Every way in which an admitted task can change. `Ledger.apply` and `Transaction.apply` take nothing else.
@@ -53,11 +53,11 @@ export function enterLane(origin: Origin | undefined): Transition {
   return new Transition(['preparing'], (task) => ({ ...task, phase: 'working', origin }));
 }
 
-export function recordRuns(runs: Run[]): Transition {
+export function recordRuns(runs: PromptRecord[]): Transition {
   return new Transition(['working'], (task) => ({ ...task, runs }));
 }
 
-export function openAsk(ask: Omit<Ask, 'at'>): Transition {
+export function addAsk(ask: Omit<Ask, 'at'>): Transition {
   return new Transition(['working'], (task, at) => ({ ...task, asks: [...(task.asks ?? []), { ...ask, at }] }));
 }
 

@@ -82,11 +82,17 @@ test('the loader and the JSON Schema know their keys', () => {
   expect(JSON.stringify(configJsonSchema(REGISTRY).properties?.pigeon)).toContain('Where it lives.');
 });
 
-test('a definition imports nothing but types until it is called', () => {
+test('a definition loads no package until it is called', () => {
   const adapters = join(PACKAGE_ROOT, 'adapters');
   const files = readdirSync(adapters, { recursive: true, encoding: 'utf8' }).filter((one) =>
     /definition\.ts$/.test(one),
   );
   expect(files).toContain('chat/slack/definition.ts');
-  expect(files.filter((file) => /^import (?!type )/m.test(readFileSync(join(adapters, file), 'utf8')))).toEqual([]);
+  // A file of constants may be imported, as long as it loads nothing itself.
+  const loadsMore = (file: string): boolean =>
+    [...readFileSync(file, 'utf8').matchAll(/^import (?!type )[^;]*'(.+)';/gm)].some(
+      ([, path = '']) => !path.startsWith('.') || loadsMore(join(file, '..', path)),
+    );
+  expect(files.filter((file) => loadsMore(join(PACKAGE_ROOT, 'adapters', file)))).toEqual([]);
+  expect(loadsMore(join(PACKAGE_ROOT, 'adapters/chat/slack/index.ts'))).toBe(true);
 });

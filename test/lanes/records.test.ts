@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { importLaneFiles } from '../../src/lanes/import-records.ts';
-import { LaneRecords, type Slot } from '../../src/lanes/records.ts';
+import { LaneRecords, type PoolEntry } from '../../src/lanes/records.ts';
 import type { Collections } from '../../src/ports/collections.ts';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
 import { openStore } from '../../src/store/store.ts';
@@ -10,7 +10,7 @@ import { repoAt, tempDir } from '../support/repo.ts';
 import { filesIn, lanesWith, startTask, world } from './setup.ts';
 
 const RELEASED = join(PACKAGE_ROOT, 'test/fixtures/format-1/data/lanes');
-const POOL: Slot[] = JSON.parse(readFileSync(join(RELEASED, 'pool.json'), 'utf8'));
+const POOL: PoolEntry[] = JSON.parse(readFileSync(join(RELEASED, 'pool.json'), 'utf8'));
 const TOP = POOL[0]?.top ?? '';
 const INVENTORY = {
   copied: ['.env'],
@@ -59,7 +59,7 @@ test('an import that is cut short at any write loses nothing, and removes the fi
     };
     isDone = await start(dying).then(Boolean, () => false);
     const records = await start();
-    expect(new Set(records.slots)).toEqual(new Set(POOL));
+    expect(new Set(records.poolEntries)).toEqual(new Set(POOL));
     expect(await records.inventoryOf(TOP)).toEqual(INVENTORY);
     expect(readdirSync(folder.path)).toEqual(['journals']);
   }
@@ -76,8 +76,16 @@ test('a damaged pool.json costs no inventory', async () => {
   const { folder, log, start } = await released();
   await folder.write('pool.json', '[{');
   const records = await start();
-  expect([records.slots, await records.inventoryOf(TOP)]).toEqual([[], INVENTORY]);
+  expect([records.poolEntries, await records.inventoryOf(TOP)]).toEqual([[], INVENTORY]);
   expect(log.warn).toHaveBeenCalledOnce();
+});
+
+test('a damaged inventory does not make the pool forget its lane', async () => {
+  const { folder, start } = await released();
+  await folder.write(`inventories/${basename(TOP)}`, '{"copied":[".e');
+  const records = await start();
+  expect(new Set(records.poolEntries)).toEqual(new Set(POOL));
+  await expect(records.updateInventory(TOP, { copied: [] })).rejects.toThrow('is damaged');
 });
 
 test('an imported inventory keeps a copied secret out of the artifact, and a damaged one stops the collection', async () => {

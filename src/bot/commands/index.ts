@@ -13,7 +13,8 @@ export interface CommandSpec {
   run: Handler;
   /**
    * What may follow the word: a harness or a `task` id; the same or the id of an `ask`; the `name` of a workspace or
-   * harness; any `text`; or `nothing`. A `button` command cannot be typed. Those for a task or an ask can be buttons too.
+   * harness; or `nothing`. `text` is for `answer`, which has a grammar of its own.
+   * A `button` command cannot be typed. Those for a task or an ask can be buttons too.
    */
   takes: 'task' | 'ask' | 'name' | 'text' | 'nothing' | 'button';
   /** Other words for it, which are understood whatever the config's language. */

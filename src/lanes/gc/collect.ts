@@ -77,8 +77,8 @@ class GarbageCollector {
     const pooled = await pool.all();
     const repositories = await this.#repositories(pooled);
 
-    for (const lane of pooled) await this.#attempt(lane.slot.top, () => this.#removeIfIdle(lane));
-    for (const { path } of folders.filter(({ path }) => !pooled.some(({ slot }) => slot.top === path))) {
+    for (const lane of pooled) await this.#attempt(lane.entry.top, () => this.#removeIfIdle(lane));
+    for (const { path } of folders.filter(({ path }) => !pooled.some(({ entry }) => entry.top === path))) {
       await this.#attempt(path, () => this.#removeStrayLane(path, repositories));
     }
     // Remove journals before refs, so that no Undo can start whose refs are gone.
@@ -100,7 +100,7 @@ class GarbageCollector {
   async #repositories(pooled: readonly PooledLane[]): Promise<Repository[]> {
     const { workspaces } = this.#deps;
     const found: Repository[] = [];
-    for (const { slot } of pooled) if (await exists(slot.repo.gitDir)) found.push(slot.repo);
+    for (const { entry } of pooled) if (await exists(entry.repo.gitDir)) found.push(entry.repo);
     for (const ref of workspaces.list().filter(({ git }) => git)) {
       await this.#attempt(ref.name, async () => void found.push((await workspaces.context(ref)).repo));
     }
@@ -110,15 +110,15 @@ class GarbageCollector {
   async #removeIfIdle(lane: PooledLane): Promise<void> {
     const { settings, pool } = this.#deps;
     const { dryRun, signal, unusedMs = Math.min(ACTIVE_MS, settings().limits.keepDiscarded) } = this.#options;
-    const { slot, state, usedAt } = lane;
-    const keep = (why: 'in_use' | 'recent' | 'unsaved'): void => void this.#report.kept.push({ what: slot.top, why });
+    const { entry, state, usedAt } = lane;
+    const keep = (why: 'in_use' | 'recent' | 'unsaved'): void => void this.#report.kept.push({ what: entry.top, why });
     if (state === 'busy' || state === 'removing') return keep('in_use');
     // After a failed collection, the board has told people where the files are. They delete the folder when done.
-    if (state === 'unsaved' && !slot.stuck && (await exists(slot.top))) return keep('unsaved');
+    if (state === 'unsaved' && !entry.stuck && (await exists(entry.top))) return keep('unsaved');
     if (state !== 'unsaved' && Date.now() - usedAt < unusedMs) return keep('recent');
-    const bytes = await sizeOf(slot.top);
+    const bytes = await sizeOf(entry.top);
     if (!dryRun && !(await pool.remove(lane, signal))) return keep('in_use');
-    this.#report.lanes.push({ path: slot.top, bytes });
+    this.#report.lanes.push({ path: entry.top, bytes });
   }
 
   /** Removes a lane that is on disk but not in the pool, because its record was lost. */

@@ -3,11 +3,11 @@ import { type Difference, isGitlink } from '../../git/diff.ts';
 import { entryAt, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
 
-export type Refusal =
+export type BlockerReason =
   'operation_in_progress' | 'unmerged' | 'in_the_way' | 'submodule' | 'outside_sparse' | 'changed_meanwhile';
 
 interface Blocker {
-  reason: Refusal;
+  reason: BlockerReason;
   paths: GitPath[];
 }
 

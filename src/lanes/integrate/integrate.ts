@@ -8,7 +8,7 @@ import type { Context } from '../lanes.ts';
 import { keepLfs, restoreLfs } from '../lfs.ts';
 import { type Snapshot, snapshot } from '../worktree/snapshot.ts';
 import { apply, rollBack } from './apply.ts';
-import { findBlocker, type Refusal } from './blockers.ts';
+import { type BlockerReason, findBlocker } from './blockers.ts';
 import { type Entry, Journal, type Step } from './journal.ts';
 import { existingFolders, type Original, stage } from './stage.ts';
 
@@ -21,9 +21,9 @@ export interface IntegrateRequest extends Change {
 export type Integration =
   | { outcome: 'applied'; files: string[] }
   | { outcome: 'conflict'; files: string[] }
-  | { outcome: 'refused'; reason: Refusal; files: string[] };
+  | { outcome: 'refused'; reason: BlockerReason; files: string[] };
 
-interface Recovery {
+interface JournalOutcome {
   applied: boolean;
   /** Files that someone edited after the interruption. */
   leftAlone: string[];
@@ -94,7 +94,7 @@ export function undo(context: Context, id: string, integration: string): Promise
 }
 
 /** Leaves the checkout wholly before or wholly after the integration or undo with this id, and says which. */
-export function recover(context: Context, id: string): Promise<Recovery> {
+export function recover(context: Context, id: string): Promise<JournalOutcome> {
   return context.locks.run(context.repo.top, async () => {
     const entry = await readRecovered(context, await journalOf(context, id));
     return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
@@ -130,6 +130,6 @@ function applied({ steps }: Entry): Integration {
   return { outcome: 'applied', files: steps.map(({ path }) => readable(path)) };
 }
 
-function refused(reason: Refusal, paths: GitPath[]): Integration {
+function refused(reason: BlockerReason, paths: GitPath[]): Integration {
   return { outcome: 'refused', reason, files: paths.map(readable) };
 }

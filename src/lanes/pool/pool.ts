@@ -8,7 +8,7 @@ import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { pause, unlessAborted } from '../../util/timers.ts';
 import type { Lanes } from '../lanes.ts';
-import type { LaneRecords, Slot } from '../records.ts';
+import type { LaneRecords, PoolEntry } from '../records.ts';
 import {
   makeSpare,
   type PreparedLane,
@@ -20,7 +20,7 @@ import {
 import { removeLane } from '../worktree/remove.ts';
 import { choose, type LaneStatus, needsSpare, poolSize, surplus } from './policy.ts';
 
-export type PooledLane = LaneStatus & { slot: Slot };
+export type PooledLane = LaneStatus & { entry: PoolEntry };
 
 interface Deps {
   settings: Settings;
@@ -37,7 +37,7 @@ export class Pool {
   readonly #deps: Deps;
   /** Makes looking at the lanes and taking one a single step. No git command runs under this lock. */
   readonly #exclusive = pLimit(1);
-  readonly #removing = new Set<Slot>();
+  readonly #removing = new Set<PoolEntry>();
 
   constructor(deps: Deps) {
     this.#deps = deps;
@@ -46,22 +46,22 @@ export class Pool {
   /** Finds a lane for a task, and checks out `commit` in it. */
   async enter(task: Task, repo: Repository, commit: Revision, signal: AbortSignal): Promise<PreparedLane> {
     for (;;) {
-      const slot = await this.#exclusive(() => this.#claim(task, repo));
+      const entry = await this.#exclusive(() => this.#claim(task, repo));
       try {
         // `prepare` may have to wait for a spare's checkout, which this signal does not stop.
-        return await unlessAborted(prepare(this.#deps.lanes.context(repo, signal), slot.key, commit), signal);
+        return await unlessAborted(prepare(this.#deps.lanes.context(repo, signal), entry.key, commit), signal);
       } catch (error) {
         if (!(error instanceof UnsavedLane)) throw error;
         // Leave the unsaved files alone and try another lane. A new lane has nothing to save, so the loop ends.
-        await this.#exclusive(() => this.#deps.records.setSlot({ ...slot, stuck: true }));
+        await this.#exclusive(() => this.#deps.records.setPoolEntry({ ...entry, stuck: true }));
       }
     }
   }
 
   /** Whether the folder that a task ran in is still there, and has not gone to another thread. */
   holds({ lane, origin }: Task): boolean {
-    const slot = this.#deps.records.slots.find(({ top }) => top === origin?.worktree);
-    return slot?.owner === lane && !slot.stuck && !this.#removing.has(slot) && existsSync(slot.top);
+    const entry = this.#deps.records.poolEntries.find(({ top }) => top === origin?.worktree);
+    return entry?.owner === lane && !entry.stuck && !this.#removing.has(entry) && existsSync(entry.top);
   }
 
   all(): Promise<PooledLane[]> {
@@ -70,42 +70,42 @@ export class Pool {
 
   async surplus(): Promise<PooledLane[]> {
     const all = await this.all();
-    const groups = new Set(all.map(({ slot }) => groupOf(slot)));
-    const within = (group: string): PooledLane[] => all.filter(({ slot }) => groupOf(slot) === group);
+    const groups = new Set(all.map(({ entry }) => groupOf(entry)));
+    const within = (group: string): PooledLane[] => all.filter(({ entry }) => groupOf(entry) === group);
     return [...groups].flatMap((group) => surplus(within(group), this.#size));
   }
 
   /** Checks out a spare, if the workspace needs one. A task that takes the spare early waits for the checkout. */
   async addSpare(workspace: string, repo: Repository, commit: string, signal: AbortSignal): Promise<void> {
     const { lanes, records } = this.#deps;
-    const slot = await this.#newSlot(workspace, repo);
+    const entry = await this.#newEntry(workspace, repo);
     const isNeeded = await this.#exclusive(async () => {
-      if (!needsSpare(await this.#lanesLike(slot), this.#size, Date.now())) return false;
-      await records.setSlot(slot);
+      if (!needsSpare(await this.#lanesLike(entry), this.#size, Date.now())) return false;
+      await records.setPoolEntry(entry);
       return true;
     });
     if (!isNeeded) return;
     const context = lanes.context(repo, signal);
-    await makeSpare(context, slot.top, commit);
+    await makeSpare(context, entry.top, commit);
     await pause(INDEX_REFRESH_DELAY_MS, signal);
-    if (await this.#exclusive(() => records.slots.includes(slot))) await refreshIndex(context, slot.top);
+    if (await this.#exclusive(() => records.poolEntries.includes(entry))) await refreshIndex(context, entry.top);
   }
 
   /** Saves a lane's files and removes it. Resolves with `false` if a task has claimed it since it was listed. */
-  async remove({ slot, state }: PooledLane, signal?: AbortSignal): Promise<boolean> {
+  async remove({ entry, state }: PooledLane, signal?: AbortSignal): Promise<boolean> {
     const mayGo = await this.#exclusive(async () => {
-      const [now] = await this.#statusOf((other) => other === slot);
-      return now?.state === state && state !== 'busy' && state !== 'removing' && this.#removing.add(slot);
+      const [now] = await this.#statusOf((other) => other === entry);
+      return now?.state === state && state !== 'busy' && state !== 'removing' && this.#removing.add(entry);
     });
     if (!mayGo) return false;
     try {
       // With its folder and its repository both gone, only the record is left to remove.
-      if (!existsSync(slot.top) && !existsSync(slot.repo.top)) await this.#deps.records.delete(slot.top);
-      else await removeLane(this.#deps.lanes.context(slot.repo, signal), slot.top);
+      if (!existsSync(entry.top) && !existsSync(entry.repo.top)) await this.#deps.records.delete(entry.top);
+      else await removeLane(this.#deps.lanes.context(entry.repo, signal), entry.top);
       return true;
     } finally {
       // A claim that is under way may have listed this lane, and must still see it as being removed.
-      await this.#exclusive(() => this.#removing.delete(slot));
+      await this.#exclusive(() => this.#removing.delete(entry));
     }
   }
 
@@ -113,44 +113,44 @@ export class Pool {
     return poolSize(this.#deps.settings().limits.concurrent);
   }
 
-  async #claim({ id, lane, workspace }: Task, repo: Repository): Promise<Slot> {
+  async #claim({ id, lane, workspace }: Task, repo: Repository): Promise<PoolEntry> {
     const chosen = choose(await this.#lanesLike({ workspace: workspace.name, repo }), lane, this.#size, Date.now());
-    const free = chosen?.slot ?? (await this.#newSlot(workspace.name, repo));
-    const slot = { ...free, owner: lane, task: id, since: Date.now() };
-    await this.#deps.records.setSlot(slot);
-    return slot;
+    const free = chosen?.entry ?? (await this.#newEntry(workspace.name, repo));
+    const entry = { ...free, owner: lane, task: id, since: Date.now() };
+    await this.#deps.records.setPoolEntry(entry);
+    return entry;
   }
 
-  async #newSlot(workspace: string, repo: Repository): Promise<Slot> {
+  async #newEntry(workspace: string, repo: Repository): Promise<PoolEntry> {
     const key = randomUUID();
     return { key, top: await this.#deps.lanes.layout.lane(repo, key), workspace, repo, since: Date.now() };
   }
 
-  #lanesLike(like: Pick<Slot, 'workspace' | 'repo'>): Promise<PooledLane[]> {
-    return this.#statusOf((slot) => groupOf(slot) === groupOf(like));
+  #lanesLike(like: Pick<PoolEntry, 'workspace' | 'repo'>): Promise<PooledLane[]> {
+    return this.#statusOf((entry) => groupOf(entry) === groupOf(like));
   }
 
-  async #statusOf(isWanted: (slot: Slot) => boolean): Promise<PooledLane[]> {
+  async #statusOf(isWanted: (entry: PoolEntry) => boolean): Promise<PooledLane[]> {
     const { ledger, records } = this.#deps;
     // Read the live tasks first, so that a task which counts as done is seen below with its final record.
     const inUse = tasksOf(ledger.live()).filter((task) => task.phase !== 'done');
-    const stateOf = (slot: Slot, last: Task | undefined): LaneStatus['state'] => {
-      if (this.#removing.has(slot)) return 'removing';
-      if (slot.stuck || last?.failure?.code === 'collect_failed') return 'unsaved';
-      if (slot.owner === undefined) return 'spare';
-      return inUse.some(({ lane }) => lane === slot.owner) ? 'busy' : 'idle';
+    const stateOf = (entry: PoolEntry, last: Task | undefined): LaneStatus['state'] => {
+      if (this.#removing.has(entry)) return 'removing';
+      if (entry.stuck || last?.failure?.code === 'collect_failed') return 'unsaved';
+      if (entry.owner === undefined) return 'spare';
+      return inUse.some(({ lane }) => lane === entry.owner) ? 'busy' : 'idle';
     };
     return Promise.all(
-      records.slots.filter(isWanted).map(async (slot) => {
-        const last = slot.task === undefined ? undefined : (await ledger.findTask(slot.task))?.task;
-        const usedAt = last?.endedAt ?? slot.since;
-        return { slot, state: stateOf(slot, last), owner: slot.owner, usedAt, usedByWorker: Boolean(last?.parent) };
+      records.poolEntries.filter(isWanted).map(async (entry) => {
+        const last = entry.task === undefined ? undefined : (await ledger.findTask(entry.task))?.task;
+        const usedAt = last?.endedAt ?? entry.since;
+        return { entry, state: stateOf(entry, last), owner: entry.owner, usedAt, usedByWorker: Boolean(last?.parent) };
       }),
     );
   }
 }
 
 /** Two workspaces in one repository share no lanes, since each has its own `copy` and `setup`. */
-function groupOf({ workspace, repo }: Pick<Slot, 'workspace' | 'repo'>): string {
+function groupOf({ workspace, repo }: Pick<PoolEntry, 'workspace' | 'repo'>): string {
   return [workspace, repo.commonDir, repo.top, repo.prefix].join('\0');
 }

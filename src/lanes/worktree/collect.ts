@@ -39,8 +39,14 @@ export function collect(context: Context, top: string, { id, start, base }: Coll
     const [current, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
     const warnings = await warningsFor(lane.git, lane.gitDir, current, await records.inventoryOf(top));
     const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
-    if (hasNestedChanges) await records.updateInventory(top, { asideAs: id });
-    const kept = hasNestedChanges ? { movesTo: await layout.folder('rescued', id) } : {};
+    // A store that fails must not cost the artifact. The nested changes are still moved aside, under another name.
+    const isPromised =
+      hasNestedChanges &&
+      (await records.updateInventory(top, { asideAs: id }).then(
+        () => true,
+        () => false,
+      ));
+    const kept = isPromised ? { movesTo: await layout.folder('rescued', id) } : {};
     if (await hasLeftHistory(lane, start)) warnings.push({ code: 'history_moved', paths: [] });
     await releaseBranch(lane);
     if (current.tree === startTree) return { warnings, ...kept };

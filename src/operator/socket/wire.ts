@@ -19,6 +19,7 @@ export type Call = z.infer<typeof Call>;
 export type Reply = { ready: true } | { scene: LiveBoard } | { result: unknown } | { error: string };
 
 /** Only the owner may enter the socket's folder, which is the only access control. */
+/** The name is fixed, so that a terminal of one release finds the running bot of another. */
 export function socketPath(dataDir: string): string {
   return join(dataDir, 'run', 'desk.sock');
 }
