@@ -106,6 +106,6 @@ describe('history', () => {
     expect(await defaultBranch(lanes.git(repo))).toBeUndefined();
     const clone = repoAt(tempDir());
     await clone.git('clone', user.path, '.');
-    expect(await lanes.defaultBranch((await worldAround(clone)).repo)).toBe('origin/trunk');
+    expect(await defaultBranch(lanes.git((await worldAround(clone)).repo))).toBe('origin/trunk');
   });
 });
