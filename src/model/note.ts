@@ -24,6 +24,9 @@ export const Note = z.object({
     'history_moved',
     'conflict_remains',
     'setup_rewrote',
+    'points_into_lane',
+    'git_settings_changed',
+    'earlier_work_elsewhere',
   ]),
   detail: z.string().optional(),
 });
@@ -36,4 +39,8 @@ export function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
 
 export function pathList(paths: readonly string[]): string {
   return paths.slice(0, 5).join(', ');
+}
+
+export function mergeNotes(notes: readonly Note[]): Note[] {
+  return [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()].slice(-8);
 }

@@ -1,7 +1,7 @@
 import type { Artifact, Changes, Decision, Delivery, IntegrationFailure, Intent } from '../model/artifact.ts';
 import type { Ask, Verdict } from '../model/ask.ts';
 import type { TaskFailure } from '../model/failure.ts';
-import type { Note } from '../model/note.ts';
+import { mergeNotes, type Note } from '../model/note.ts';
 import { type Origin, Phase, type PromptRecord, stateAfter, type Task, type Verification } from '../model/task.ts';
 import { clip } from '../util/strings.ts';
 
@@ -13,7 +13,6 @@ import { clip } from '../util/strings.ts';
 
 const ANY = Phase.options;
 const UNFINISHED = ANY.filter((phase) => phase !== 'done');
-const NOTES_KEPT = 8;
 /** The whole turn is stored again at every change, so a closed ask keeps only its start. The transcript has the rest. */
 const CLOSED_ASK_CHARS = 2000;
 
@@ -84,10 +83,7 @@ export function recordVerification(verification: Verification): Transition {
 }
 
 export function addNotes(notes: readonly Note[]): Transition {
-  return new Transition(UNFINISHED, (task) => {
-    const distinct = new Map([...task.notes, ...notes].map((note) => [JSON.stringify(note), note]));
-    return { ...task, notes: [...distinct.values()].slice(-NOTES_KEPT) };
-  });
+  return new Transition(UNFINISHED, (task) => ({ ...task, notes: mergeNotes([...task.notes, ...notes]) }));
 }
 
 /** A queued task settles at once. A running one settles when its processes have gone and its work is saved. */

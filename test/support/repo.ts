@@ -43,7 +43,9 @@ export interface RepoState {
 /** A folder that is removed when the current test ends. */
 export function tempDir(): string {
   const path = realpathSync(mkdtempSync(join(tmpdir(), 'threadlane-')));
-  onTestFinished(() => rm(path, { recursive: true, force: true, maxRetries: 5 }));
+  const remove = () => rm(path, { recursive: true, force: true, maxRetries: 5 });
+  // A test of permissions may leave folders that their owner cannot write.
+  onTestFinished(() => remove().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', path]).then(remove)));
   return path;
 }
 

@@ -44,6 +44,12 @@ export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): 
       return say`Changes inside submodules are left out: ${code(detail)}`;
     case 'conflict_remains':
       return say`Conflict markers are left in ${code(detail)}`;
+    case 'points_into_lane':
+      return say`${code(detail)} points into its lane, and will break when that is reused`;
+    case 'git_settings_changed':
+      return say`It changed the git settings that it shares with your checkout: ${code(detail)}`;
+    case 'earlier_work_elsewhere':
+      return say`It starts without this thread's earlier changes, which are in ${code(detail)}`;
     case 'history_moved':
       return say`It moved to another commit, so its changes may revert newer work. Read the diff first`;
   }

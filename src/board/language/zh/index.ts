@@ -1,7 +1,18 @@
 import { BOARD } from './board.ts';
+import { COLLECTION } from './collection.ts';
 import { GATEWAY } from './gateway.ts';
+import { INTEGRATION } from './integration.ts';
+import { LANES } from './lanes.ts';
 import { REFUSALS } from './refusals.ts';
 import { REPLIES } from './replies.ts';
 
 /** The key is the English phrase, with `{}` for each value. A translation places the values as `{0}`, `{1}` and so on. */
-export const ZH: Readonly<Record<string, string>> = { ...BOARD, ...GATEWAY, ...REFUSALS, ...REPLIES };
+export const ZH: Readonly<Record<string, string>> = {
+  ...BOARD,
+  ...COLLECTION,
+  ...INTEGRATION,
+  ...LANES,
+  ...GATEWAY,
+  ...REFUSALS,
+  ...REPLIES,
+};

@@ -1,0 +1,1 @@
+export const INTEGRATION: Record<string, string> = {};
