@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { patch } from '../git/diff.ts';
 import { isExpired } from '../lanes/gc/expiry.ts';
-import type { Artifact, IntegrationFailure, Intent, Route } from '../model/artifact.ts';
+import { type Artifact, type Intent, type Outcome, type Route, standingDecision } from '../model/artifact.ts';
 import { actorText, checkUnsupervised } from '../model/coordination.ts';
 import { Refusal } from '../model/request.ts';
 import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../model/task.ts';
@@ -14,6 +14,7 @@ import { duration } from '../util/format.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
 import { executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
+import { updateRelated, withCulprit } from './related.ts';
 import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './supersede.ts';
 
 interface Deps extends IntentDeps {
@@ -47,7 +48,7 @@ export class Artifacts {
   discard(id: string, by: string): Promise<Task> {
     return this.#deps.ledger.transaction(async (tx) => {
       const builder = builderOn(await decidable(tx, id, ['pending']), await tx.threadTasks(id));
-      if (!builder) return tx.apply(id, transitions.discard(by));
+      if (!builder) return decide(tx, id, transitions.discard(by));
       throw new Refusal(
         'busy',
         say`${code(builder.id)} is building on ${code(id)}. Let it finish, or cancel it first.`,
@@ -58,7 +59,7 @@ export class Artifacts {
   restore(id: string, by: string): Promise<Task> {
     return this.#deps.ledger.transaction(async (tx) => {
       this.#checkKept(await decidable(tx, id, ['discarded', 'superseded']));
-      return tx.apply(id, transitions.restore(by));
+      return decide(tx, id, transitions.restore(by));
     });
   }
 
@@ -96,20 +97,36 @@ export class Artifacts {
   }
 
   /** Records how an intent ended, in one transaction with what that means for the artifact's rivals. */
-  #conclude(id: string, intent: Intent, failure: IntegrationFailure | undefined): Promise<Task> {
+  #conclude(id: string, intent: Intent, outcome: Outcome): Promise<Task> {
     const { ledger, log } = this.#deps;
     const { action, by } = intent;
+    const { failure } = outcome;
     log.info({ task: id, person: by, failure: failure?.code }, `${action} ${failure ? 'changed nothing' : 'done'}`);
     return ledger.transaction(async (tx) => {
-      if (failure) return tx.apply(id, transitions.failIntent(intent, failure));
-      const task = await tx.apply(id, transitions.completeIntent(intent));
+      if (failure) {
+        const tasks = await tx.threadTasks(id).catch(() => []);
+        const task = tasks.find((other) => other.id === id);
+        return tx.apply(
+          id,
+          transitions.failIntent(intent, { ...outcome, failure: task ? withCulprit(failure, task, tasks) : failure }),
+        );
+      }
+      const task = await tx.apply(id, transitions.completeIntent(intent, outcome));
       // The checkout has changed, and that must be recorded even if the thread's other turns cannot be read.
-      await (action === 'integrate' ? supersedeRivals : reinstateRivals)(tx, task).catch((error) =>
-        log.error({ task: id, error: messageOf(error) }, 'could not update the rivals of an artifact'),
-      );
-      return task;
+      await (action === 'integrate' ? supersedeRivals : reinstateRivals)(tx, task)
+        .then(() => updateRelated(tx, id))
+        .catch((error) =>
+          log.error({ task: id, error: messageOf(error) }, 'could not update the rivals of an artifact'),
+        );
+      return (await tx.findTask(id))?.task ?? task;
     });
   }
+}
+
+async function decide(tx: Transaction, id: string, decision: transitions.Transition): Promise<Task> {
+  const task = await tx.apply(id, decision);
+  await updateRelated(tx, id);
+  return (await tx.findTask(id))?.task ?? task;
 }
 
 /** The task, if its artifact is in one of these states and is a person's to decide about. */
@@ -133,7 +150,7 @@ function stateText(task: Task): Text {
       ? say`${who} is undoing ${id} already.`
       : say`${who} is integrating ${id} already.`;
   }
-  const who = actorText(artifact.decisions.findLast(({ failure }) => !failure)?.by ?? task.person);
+  const who = actorText(standingDecision(artifact)?.by ?? task.person);
   const restore = say`${code(`restore ${task.id}`)} brings it back.`;
   switch (artifact.state) {
     case 'pending':

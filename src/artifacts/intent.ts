@@ -3,9 +3,10 @@ import { commitOf } from '../git/commits.ts';
 import { type Integration, integrate, recover, undo } from '../lanes/integrate/integrate.ts';
 import { restoreLfs } from '../lanes/lfs.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
-import type { IntegrationFailure, Intent } from '../model/artifact.ts';
+import type { IntegrationFailure, Intent, Outcome } from '../model/artifact.ts';
 import type { TaskWithArtifact } from '../model/task.ts';
 import { messageOf } from '../util/strings.ts';
+import { checkoutOutcome } from './outcome.ts';
 import { type PublishDeps, publish } from './publish/publish.ts';
 import { checkStaleness } from './staleness.ts';
 import { mergeBaseOf } from './supersede.ts';
@@ -13,9 +14,6 @@ import { mergeBaseOf } from './supersede.ts';
 export interface IntentDeps extends PublishDeps {
   workspaces: Workspaces;
 }
-
-/** Why an intent was not carried out, or `undefined` if it was. */
-type Outcome = IntegrationFailure | undefined;
 
 /** Carries out an Integrate or an Undo, on the checkout or on a branch. */
 export async function executeIntent(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
@@ -30,51 +28,51 @@ export async function executeIntent(deps: IntentDeps, task: TaskWithArtifact, in
 export async function recoverIntent(
   { workspaces }: IntentDeps,
   task: TaskWithArtifact,
-  { id, action, as = 'apply' }: Intent,
+  intent: Intent,
   error?: unknown,
 ): Promise<Outcome> {
+  const { id, action, as = 'apply' } = intent;
   const { delivery } = task.artifact;
-  const notDone = (files: string[]): IntegrationFailure =>
-    error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files };
+  const notDone = (files: string[]): Outcome => ({
+    failure: error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files },
+  });
   try {
     const context = await workspaces.context(task.workspace);
     if (action === 'undo' ? !delivery : as === 'apply') {
       const { applied, leftAlone } = await recover(context, id);
-      return applied ? undefined : notDone(leftAlone);
+      return applied ? await checkoutOutcome(context, task, intent) : notDone(leftAlone);
     }
     if (!delivery || (action === 'integrate' && delivery.as !== as)) return notDone([]);
     const tip = await commitOf(context.git, `refs/heads/${delivery.branch}`);
     const isDone = action === 'undo' ? !tip : as === 'pr' ? delivery.url : tip === delivery.commit;
-    return isDone ? undefined : notDone([]);
+    return isDone ? {} : notDone([]);
   } catch (unread) {
-    return { code: 'error', files: [], detail: messageOf(error ?? unread) };
+    return { failure: { code: 'error', files: [], detail: messageOf(error ?? unread) } };
   }
 }
 
-async function executeIntegrate(
-  deps: IntentDeps,
-  task: TaskWithArtifact,
-  { id, as = 'apply' }: Intent,
-): Promise<Outcome> {
+async function executeIntegrate(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
+  const { id, as = 'apply' } = intent;
   const context = await deps.workspaces.context(task.workspace);
   if (as !== 'apply') {
     await restoreLfs(context);
-    return publish(deps, context.repo, task, as);
+    return { failure: await publish(deps, context.repo, task, as) };
   }
   await checkStaleness(deps, task);
   const base = await mergeBaseOf(deps.ledger, task);
-  return integrationFailureOf(await integrate(context, { id, base, artifact: task.artifact.commit }));
+  const integration = await integrate(context, { id, base, artifact: task.artifact.commit });
+  return checkoutOutcome(context, task, intent, integrationFailureOf(integration));
 }
 
-async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, { id }: Intent): Promise<Outcome> {
+async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
   const context = await deps.workspaces.context(task.workspace);
   const { delivery, integration } = task.artifact;
   if (delivery) {
     const isGone = await deleteBranch(context.git, delivery.branch, delivery.commit);
-    return isGone ? undefined : { code: 'branch_moved', files: [], detail: delivery.branch };
+    return isGone ? {} : { failure: { code: 'branch_moved', files: [], detail: delivery.branch } };
   }
   if (!integration) throw new Error('no integration is on record');
-  return integrationFailureOf(await undo(context, id, integration));
+  return checkoutOutcome(context, task, intent, integrationFailureOf(await undo(context, intent.id, integration)));
 }
 
 export function integrationFailureOf(integration: Integration): IntegrationFailure | undefined {

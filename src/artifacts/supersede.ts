@@ -1,5 +1,5 @@
 import type { Artifact } from '../model/artifact.ts';
-import { isLive, offers, type Task, type TaskWithArtifact } from '../model/task.ts';
+import { isLive, leavesConflict, offers, type Task, type TaskWithArtifact } from '../model/task.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
@@ -36,12 +36,17 @@ export async function reinstateRivals(tx: Transaction, undone: Task): Promise<vo
 /** A follow-up holds the whole change, so it replaces what it built on. A colleague's artifact stays. */
 export function supersededByFollowUp(successor: Task, tasks: readonly Task[]): Superseded[] {
   if (successor.state !== 'succeeded' || !successor.artifact) return [];
+  // A conflict that has been resolved needs neither the conflicted artifact nor the other attempts at it.
+  const line = leavesConflict(successor) ? [] : [successor, ...tasks.filter((task) => contains(successor, task))];
+  const resolved = line.flatMap(({ brief }) => brief.resolves ?? []);
+  const isResolved = ({ id, brief }: Task) => resolved.some((one) => one === id || one === brief.resolves);
   return tasks
     .filter(
       (task) =>
+        task.id !== successor.id &&
         canBeSuperseded(task) &&
         task.person === successor.person &&
-        (contains(successor, task) || successor.brief.resolves === task.id),
+        (contains(successor, task) || isResolved(task)),
     )
     .map((task) => ({ task, by: { task: successor.id, as: 'follow_up' } }));
 }
@@ -67,11 +72,14 @@ export function builderOn(target: Task, tasks: readonly Task[]): Task | undefine
   return tasks.find((task) => isLive(task) && leadsThere(task));
 }
 
+/** Whether a task was integrated into the checkout, as opposed to a branch. */
+export function isApplied(task: Task): boolean {
+  return offers(task, 'integrated') && !task.artifact?.delivery;
+}
+
 /** Whether the checkout has this task's work, by its own integration or by that of a task which contains it. */
 export function isInCheckout(id: string, tasks: readonly Task[]): boolean {
-  return tasks.some(
-    (task) => offers(task, 'integrated') && !task.artifact?.delivery && (task.id === id || contains(task, { id })),
-  );
+  return tasks.some((task) => isApplied(task) && (task.id === id || contains(task, { id })));
 }
 
 /** The merge base for Integrate. It skips work that the checkout has already, with which a follow-up would conflict. */
@@ -100,12 +108,12 @@ function canBeSuperseded(task: Task): boolean {
   return offers(task, 'pending') && !task.artifact?.intent;
 }
 
-function contains(task: Task, other: Pick<Task, 'id'>): boolean {
+export function contains(task: Task, other: Pick<Task, 'id'>): boolean {
   return task.origin?.ancestors.some((ancestor) => ancestor.task === other.id) ?? false;
 }
 
 /** Rivals descend from different candidates of one fan-out. Ancestors that they share do not count. */
-function areRivals(a: Task, b: Task): boolean {
+export function areRivals(a: Task, b: Task): boolean {
   const lineOf = (task: Task): { task: string; group: string }[] => [
     { task: task.id, group: task.group },
     ...(task.origin?.ancestors ?? []),

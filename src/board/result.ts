@@ -1,13 +1,17 @@
+import { standingDecision } from '../model/artifact.ts';
 import { usageOf } from '../model/spend.ts';
-import type { Task } from '../model/task.ts';
+import { isPartial, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
 import type { TaskResult } from '../ports/operator.ts';
+import { checkoutCaveats, workCaveats } from './view/caveats.ts';
 import { noteText } from './view/notes.ts';
 import { failureText } from './view/wording.ts';
 
 /** A task as `--json` prints it. Scripts depend on this shape, so that the stored record is free to change. */
 export function resultOf(task: Task): TaskResult {
   const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact } = task;
+  const caveats = [...workCaveats(task), ...checkoutCaveats(task, artifact?.decisions.at(-1))];
+  const written = artifact && standingDecision(artifact)?.written;
   return {
     id,
     parent: task.parent,
@@ -22,12 +26,13 @@ export function resultOf(task: Task): TaskResult {
     usage: usageOf(task),
     answer,
     problem: failure && { code: failure.code, message: plain(failureText(task)) },
-    notes: task.notes.map((note) => plain(noteText(note, task))),
+    notes: [...task.notes.map((note) => noteText(note, task)), ...caveats].map(plain),
     artifact: artifact && {
       state: artifact.state,
       commit: artifact.commit,
-      partial: state !== 'succeeded',
+      partial: isPartial(task),
       files: artifact.files,
+      ...(written && { written }),
     },
     verify: task.verification,
   };

@@ -1,3 +1,4 @@
+import { updateRelated } from '../artifacts/related.ts';
 import { supersedeOnArrival } from '../artifacts/supersede.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import { scopeOf } from '../model/thread.ts';
@@ -22,7 +23,10 @@ export async function settleTask(
       'task settled',
     ),
   );
-  await supersedeOnArrival(tx, task).catch((error) =>
-    log.error({ task: id, error: messageOf(error) }, 'could not supersede earlier artifacts, which stay pending'),
-  );
+  if (!task.artifact && !task.origin?.ancestors.length) return;
+  await supersedeOnArrival(tx, task)
+    .then(() => updateRelated(tx, id))
+    .catch((error) =>
+      log.error({ task: id, error: messageOf(error) }, 'could not supersede earlier artifacts, which stay pending'),
+    );
 }

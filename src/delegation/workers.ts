@@ -4,7 +4,7 @@ import type { Lanes } from '../lanes/lanes.ts';
 import { checkpoint, differsFrom } from '../lanes/worktree/checkpoint.ts';
 import type { IntegrationFailure } from '../model/artifact.ts';
 import { coordinatorActor } from '../model/coordination.ts';
-import type { Checkpoint, Task, TaskWithArtifact } from '../model/task.ts';
+import { type Checkpoint, isPartial, type Task, type TaskWithArtifact, unfinishedIn } from '../model/task.ts';
 import { applyJournalId, laneAsCheckout } from '../run/coordinator-lane.ts';
 import type { Ledger } from '../store/ledger.ts';
 import * as transitions from '../store/transitions.ts';
@@ -43,8 +43,11 @@ export class Workers {
     const lane = await laneAsCheckout(this.#deps.lanes, coordinator);
     const integration = await integrate(lane, { id: applyJournalId(coordinator, worker), ...change });
     const failure = integrationFailureOf(integration);
-    if (!failure) await this.#ifPending(worker, transitions.supersede({ task: coordinator.id, as: 'applied' }));
-    return failure;
+    if (failure) return failure;
+    if (isPartial(worker))
+      await this.#deps.ledger.apply(coordinator.id, transitions.addUnfinished(unfinishedIn(worker)));
+    await this.#ifPending(worker, transitions.supersede({ task: coordinator.id, as: 'applied' }));
+    return undefined;
   }
 
   discard(coordinator: Task, worker: Task): Promise<void> {

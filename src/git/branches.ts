@@ -25,3 +25,9 @@ export async function defaultBranch(git: Git): Promise<string | undefined> {
   }
   return undefined;
 }
+
+/** The branch that is checked out, or `HEAD` if none is. */
+export async function currentBranch(git: Git): Promise<string> {
+  const ref = await git.lineIfAny(['symbolic-ref', '--quiet', 'HEAD']);
+  return ref?.replace(/^refs\/heads\//, '') ?? 'HEAD';
+}

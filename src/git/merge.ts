@@ -1,4 +1,5 @@
 import { commitTree, treeOf } from './commits.ts';
+import { compareTrees } from './diff.ts';
 import { type Git, recordsOf } from './git.ts';
 import { type GitPath, readable } from './paths.ts';
 
@@ -43,8 +44,26 @@ export async function transplant(
   return { tree: merged.tree, isNew: merged.tree !== ours, conflicts };
 }
 
-/** The files that have more conflict markers in `commit` than in `base`. */
+/** The files in which `commit` lacks a change. One that conflicts has been edited further, and does not count. */
+export async function filesLacking(git: Git, change: Change, commit: string): Promise<string[]> {
+  const { tree, conflicts } = await transplant(git, change, commit);
+  return (await differingFiles(git, commit, tree)).filter((path) => !conflicts.includes(path));
+}
+
+export async function differingFiles(git: Git, from: string, to: string): Promise<string[]> {
+  return (await compareTrees(git, from, to)).map(({ path }) => readable(path));
+}
+
+/** The files that have conflict markers in `commit`, and not the same number of them as in `base`. */
 export async function markersIn(git: Git, base: string, commit: string): Promise<string[]> {
-  const added = ['diff-tree', '-r', '-z', '--name-only', '--pickaxe-regex', '-S^(<{7}|>{7}) [0-9a-f]{40}'];
-  return (await git.records([...added, '--diff-filter=d', base, commit])).map(readable);
+  const marker = '^(<{7}|>{7}) ';
+  const search = ['diff-tree', '-r', '-z', '--name-only', '--find-renames', '--pickaxe-regex', `-S${marker}`];
+  const changed = await git.records([...search, '--diff-filter=d', base, commit]);
+  if (changed.length === 0) return [];
+  // That search also finds the files from which markers were removed.
+  const grep = ['grep', '-I', '-z', '--no-color', '--files-with-matches', '--extended-regexp', marker, commit];
+  const exit = await git.attempt(grep);
+  if (exit.code > 1) throw git.failure(grep, exit);
+  const marked = new Set(recordsOf(exit.stdout));
+  return changed.filter((path) => marked.has(`${commit}:${path}`)).map(readable);
 }

@@ -16,6 +16,7 @@ export const IntegrationFailure = z.object({
     'changed_meanwhile',
     'off_branch',
     'already_there',
+    'not_there',
     'branch_moved',
     'interrupted',
     'error',
@@ -24,6 +25,8 @@ export const IntegrationFailure = z.object({
   detail: z.string().optional(),
   /** The commit that a conflict was with, if that was a branch and not the checkout. */
   onto: z.string().optional(),
+  /** The integrated task that a conflict was with, which could be undone to make way. */
+  undoFirst: z.string().optional(),
 });
 export type IntegrationFailure = z.infer<typeof IntegrationFailure>;
 
@@ -55,8 +58,17 @@ const Decision = z.object({
   at: z.number(),
   /** Present if the decision could not be carried out. */
   failure: IntegrationFailure.optional(),
+  /** What an Integrate or an Undo wrote to the checkout. */
+  written: z.array(FileChange).optional(),
+  /** The files whose part of the change it expected in the checkout, and did not find there. */
+  missing: z.array(z.string()).optional(),
+  /** The branch that the checkout was on, if the task began on another. */
+  branch: z.string().optional(),
 });
 export type Decision = z.infer<typeof Decision>;
+
+/** How an Integrate or an Undo ended. */
+export type Outcome = Omit<Decision, 'action' | 'by' | 'at'>;
 
 export const Artifact = z.object({
   commit: z.string(),
@@ -89,4 +101,14 @@ export function isEmpty({ files, state }: Artifact): boolean {
 export function hasConflict({ state, intent, decisions }: Artifact): boolean {
   const { action, failure } = decisions.at(-1) ?? {};
   return state === 'pending' && !intent && action === 'integrate' && failure?.code === 'conflict';
+}
+
+/** The last decision that was carried out. */
+export function standingDecision({ decisions }: Artifact): Decision | undefined {
+  return decisions.findLast(({ failure }) => !failure);
+}
+
+/** The files to show for an artifact. Once it is in the checkout, they are those that Integrate wrote. */
+export function shownFiles(artifact: Artifact): FileChange[] {
+  return (artifact.state === 'integrated' && standingDecision(artifact)?.written) || artifact.files;
 }

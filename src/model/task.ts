@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Artifact } from './artifact.ts';
+import { Artifact, FileChange, isEmpty } from './artifact.ts';
 import { Ask } from './ask.ts';
 import { TaskFailure } from './failure.ts';
 import { Note } from './note.ts';
@@ -105,8 +105,33 @@ export const Origin = z.object({
   ancestors: z.array(z.object({ task: z.string(), group: z.string(), commit: z.string() })),
   /** The top of the lane's worktree. */
   worktree: z.string(),
+  /** The branch that the checkout was on at the checkpoint, or `HEAD` if it was on none. */
+  branch: z.string().optional(),
+  /** The tasks that stopped short, and whose work the lane holds. */
+  unfinished: z.array(z.string()).optional(),
+  /** For a Resolve: the conflicted artifact, the files that conflict, and those of them that git could put no markers in. */
+  conflict: z.object({ commit: z.string(), files: z.array(z.string()), unmarked: z.array(z.string()) }).optional(),
 });
 export type Origin = z.infer<typeof Origin>;
+
+/** What a row says about other tasks of its thread. It is stored with the task, since a board is drawn from one turn. */
+export const Related = z.object({
+  /** The other candidates of its request that are in the checkout. */
+  rivals: z.array(z.string()).optional(),
+  /** The tasks that it builds on, and that were undone after it was integrated. */
+  undone: z.array(z.string()).optional(),
+  /** For a follow-up that changed nothing: the pending artifact that it started from. */
+  waiting: z
+    .object({
+      task: z.string(),
+      files: z.array(FileChange),
+      partial: z.boolean(),
+      unresolved: z.boolean(),
+      verify: Verification.shape.result.optional(),
+    })
+    .optional(),
+});
+export type Related = z.infer<typeof Related>;
 
 export const Task = z.object({
   id: z.string(),
@@ -143,6 +168,9 @@ export const Task = z.object({
   asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
+  /** For a Resolve: the conflicting files in which it kept only one side. */
+  oneSided: z.array(z.string()).optional(),
+  related: Related.optional(),
   /** For a worker: its coordinator has had its result, in a run that succeeded. */
   resultRead: z.boolean().optional(),
   cancelledBy: z.string().optional(),
@@ -213,6 +241,30 @@ export function openAsk(task: Task): Ask | undefined {
 
 export function failsVerify({ verification }: Task): boolean {
   return verification?.result === 'failed' || verification?.result === 'timed_out';
+}
+
+/** Whether the task has changes to show, as opposed to no artifact or an empty one. */
+export function hasChanges({ artifact }: Task): boolean {
+  return artifact !== undefined && !isEmpty(artifact);
+}
+
+/** The tasks whose unfinished work this task's artifact holds, itself included. */
+export function unfinishedIn({ id, state, origin }: Task): string[] {
+  return [...(origin?.unfinished ?? []), ...(state === 'succeeded' ? [] : [id])];
+}
+
+export function isPartial(task: Task): boolean {
+  return unfinishedIn(task).length > 0;
+}
+
+export function leavesConflict({ notes, oneSided }: Task): boolean {
+  return oneSided !== undefined || notes.some(({ code }) => code === 'conflict_remains');
+}
+
+/** The state that marks and colours go by. A task shows as succeeded only if its work is whole and no check failed. */
+export function shownState(task: Task): TaskState {
+  const fallsShort = failsVerify(task) || leavesConflict(task) || (hasChanges(task) && isPartial(task));
+  return task.state === 'succeeded' && fallsShort ? 'failed' : task.state;
 }
 
 export function canRetry(task: Task): boolean {

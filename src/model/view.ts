@@ -21,6 +21,7 @@ export interface Row {
   kind: 'row';
   /** The task's id, which stays the same from one edit to the next. */
   id: string;
+  /** As `shownState` gives it, so a task whose check failed is `failed` here. */
   state: TaskState;
   /** Starts with the state's own mark, such as ✓, so it needs no other. */
   title: Text;

@@ -4,6 +4,7 @@ import type { Tree } from '../process/tree.ts';
 import type { Found } from '../store/reader.ts';
 import { type AgentDeps, runAgent } from './agent.ts';
 import { collectChanges, recoverApplies } from './collect.ts';
+import { checkConflicts } from './conflicts.ts';
 import type { RunHandle, Runner } from './handle.ts';
 import { type PrepareDeps, prepareTask } from './prepare.ts';
 import { TaskRun, type TaskRunDeps } from './task-run.ts';
@@ -45,6 +46,8 @@ export class TaskRunner implements Runner {
     try {
       await recoverApplies(run);
       if (run.task.phase === 'collecting') await collectChanges(run);
+      // The artifact is saved by now, so a workspace that cannot be read must not be reported as a failed collection.
+      if (run.task.phase === 'verifying') await checkConflicts(run).catch(() => {});
       if (!run.task.failure && !run.task.verification) await recordNotVerified(run);
       return run.task.failure;
     } catch (error) {
@@ -58,6 +61,7 @@ export class TaskRunner implements Runner {
     const prepared = await prepareTask(this.#deps, run);
     await runAgent(this.#deps, run, prepared);
     await collectChanges(run);
+    await checkConflicts(run);
     if (!run.task.failure) await verifyChanges(run, prepared.directory);
     return run.task.failure;
   }

@@ -1,10 +1,12 @@
 import { mergeBaseOf } from '../artifacts/supersede.ts';
+import { currentBranch } from '../git/branches.ts';
 import { commitTree } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
-import { transplant } from '../git/merge.ts';
+import { markersIn, transplant } from '../git/merge.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
-import { hasArtifact, type Origin, type Task, type TaskWithArtifact } from '../model/task.ts';
+import { hasArtifact, type Origin, type Task, type TaskWithArtifact, unfinishedIn } from '../model/task.ts';
+import { byName } from '../settings/config.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import type { TakenCheckpoint } from './checkpoints.ts';
 import type { TaskRun } from './task-run.ts';
@@ -23,17 +25,42 @@ interface Source {
 }
 
 /** Turns the base that admission chose into a commit: an earlier artifact, a conflict to resolve, or a new checkpoint. */
-export async function startPointFor({ task, ledger }: TaskRun, source: Source): Promise<StartPoint> {
+export async function startPointFor(run: TaskRun, source: Source): Promise<StartPoint> {
+  const { task, ledger } = run;
   const chain = await baseChain(task, ledger);
   const predecessor = chain.find(hasWork);
   if (predecessor) {
     const { id, group, origin, artifact } = predecessor;
     const ancestors = [{ task: id, group, commit: artifact.commit }, ...origin.ancestors];
-    return { checkpoint: origin.checkpoint, ancestors, commit: artifact.commit, notes: [], predecessor };
+    // A retry takes on the whole job of the attempts before it, so their work is finished once it succeeds.
+    const attempts = await earlierAttempts(task, ledger);
+    return {
+      checkpoint: origin.checkpoint,
+      ancestors,
+      branch: origin.branch,
+      unfinished: unfinishedIn(predecessor).filter((one) => !attempts.includes(one)),
+      conflict: task.brief.resolves ? origin.conflict : undefined,
+      commit: artifact.commit,
+      notes: [],
+      predecessor,
+    };
   }
-  if (task.brief.resolves) return conflictOf(task.brief.resolves, ledger, source);
-  const taken = await source.takeCheckpoint();
-  return { ...taken, ancestors: [], commit: taken.checkpoint.commit, predecessor: chain[0] };
+  if (task.brief.resolves) return conflictOf(task.brief.resolves, run, source);
+  const [taken, branch] = await Promise.all([source.takeCheckpoint(), startingBranch(run, source.git)]);
+  return { ...taken, ancestors: [], branch, commit: taken.checkpoint.commit, predecessor: chain[0] };
+}
+
+/** The checkout's branch, for a task that starts from the checkout. Tasks that share a checkpoint share its branch. */
+async function startingBranch({ task, ledger, config }: TaskRun, git: Git): Promise<string | undefined> {
+  if (byName(config.workspaces, task.workspace.name)?.base !== 'checkout') return undefined;
+  const tasks = (await ledger.findTask(task.id))?.turn.tasks ?? [];
+  const earlier = tasks.find(({ id, request, origin }) => origin && (id === task.parent || request === task.request));
+  return earlier?.origin?.branch ?? currentBranch(git);
+}
+
+async function earlierAttempts({ retryOf }: Task, ledger: LedgerReader): Promise<string[]> {
+  const earlier = retryOf && (await ledger.findTask(retryOf))?.task;
+  return earlier ? [earlier.id, ...(await earlierAttempts(earlier, ledger))] : [];
 }
 
 /** The task's base, that task's base, and so on, as far as the first that has work to build on. */
@@ -48,7 +75,8 @@ function hasWork(task: Task): task is TaskWithArtifact {
 }
 
 /** The conflicted task's change, merged into whatever it conflicted with, markers included. */
-async function conflictOf(id: string, ledger: LedgerReader, source: Source): Promise<StartPoint> {
+async function conflictOf(id: string, run: TaskRun, source: Source): Promise<StartPoint> {
+  const { ledger } = run;
   const conflicted = (await ledger.findTask(id))?.task;
   if (!conflicted || !hasArtifact(conflicted)) {
     throw new TaskAbort('setup_failed', `${id} no longer has changes to resolve`);
@@ -62,5 +90,18 @@ async function conflictOf(id: string, ledger: LedgerReader, source: Source): Pro
   const onto = taken.checkpoint.commit;
   const { tree, conflicts } = await transplant(source.git, { base, artifact: artifact.commit }, onto);
   const commit = await commitTree(source.git, tree, onto, 'A conflict to resolve');
-  return { ...taken, ancestors: [], commit, conflicts };
+  const marked = await markersIn(source.git, onto, commit);
+  return {
+    ...taken,
+    ancestors: [],
+    branch: branchTip ? origin.branch : await startingBranch(run, source.git),
+    unfinished: unfinishedIn(conflicted),
+    conflict: {
+      commit: artifact.commit,
+      files: conflicts,
+      unmarked: conflicts.filter((path) => !marked.includes(path)),
+    },
+    commit,
+    conflicts,
+  };
 }

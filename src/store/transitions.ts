@@ -1,8 +1,16 @@
-import type { Artifact, Changes, Decision, Delivery, IntegrationFailure, Intent } from '../model/artifact.ts';
+import type { Artifact, Changes, Decision, Delivery, Intent, Outcome } from '../model/artifact.ts';
 import type { Ask, Verdict } from '../model/ask.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import { mergeNotes, type Note } from '../model/note.ts';
-import { type Origin, Phase, type PromptRecord, stateAfter, type Task, type Verification } from '../model/task.ts';
+import {
+  type Origin,
+  Phase,
+  type PromptRecord,
+  type Related,
+  stateAfter,
+  type Task,
+  type Verification,
+} from '../model/task.ts';
 import { clip } from '../util/strings.ts';
 
 // Every way in which an admitted task can change. `Ledger.apply` and `Transaction.apply` take nothing else.
@@ -82,6 +90,22 @@ export function recordVerification(verification: Verification): Transition {
   return new Transition(['verifying'], (task) => ({ ...task, verification }));
 }
 
+export function recordOneSided(oneSided: string[]): Transition {
+  return new Transition(['verifying'], (task) => ({ ...task, oneSided }));
+}
+
+/** A coordinator has applied the unfinished work of these tasks to its lane. */
+export function addUnfinished(ids: readonly string[]): Transition {
+  return new Transition(ANY, ({ origin, ...task }) => ({
+    ...task,
+    origin: origin && { ...origin, unfinished: [...(origin.unfinished ?? []), ...ids] },
+  }));
+}
+
+export function recordRelated(related: Related): Transition {
+  return new Transition(ANY, (task) => ({ ...task, related }));
+}
+
 export function addNotes(notes: readonly Note[]): Transition {
   return new Transition(UNFINISHED, (task) => ({ ...task, notes: mergeNotes([...task.notes, ...notes]) }));
 }
@@ -134,16 +158,16 @@ export function recordDelivery(delivery: Delivery): Transition {
   return ofArtifact((artifact) => ({ ...artifact, delivery }), { mustPersist: true });
 }
 
-export function completeIntent({ id, action, by, as }: Intent): Transition {
+export function completeIntent({ id, action, by, as }: Intent, outcome: Outcome = {}): Transition {
   return ofArtifact((artifact, at) => ({
-    ...decided(moved(artifact, action === 'undo' ? 'pending' : 'integrated', at), { action, by, at }),
+    ...decided(moved(artifact, action === 'undo' ? 'pending' : 'integrated', at), { action, by, at, ...outcome }),
     integration: action === 'integrate' ? id : artifact.integration,
     delivery: as === 'branch' || as === 'pr' ? artifact.delivery : undefined,
   }));
 }
 
-export function failIntent({ action, by }: Intent, failure: IntegrationFailure): Transition {
-  return ofArtifact((artifact, at) => decided(artifact, { action, by, at, failure }));
+export function failIntent({ action, by }: Intent, outcome: Outcome): Transition {
+  return ofArtifact((artifact, at) => decided(artifact, { action, by, at, ...outcome }));
 }
 
 export function discard(by: string): Transition {

@@ -290,3 +290,11 @@ test("a judge is given every candidate's diff and verify result, and decides not
   expect(slack.replies(thread)[0]?.buttons.filter((label) => label === 'Integrate')).toHaveLength(2);
   expect(await repo.git('status', '--short')).toBe('');
 });
+
+test('a coordinator that applies a partial worker is partial too', async () => {
+  const { work, apply, end, sees, sent } = await coordinate();
+  const { taskId } = await work('bee', 'write a.txt a ; fail broke');
+  await apply(taskId);
+  end();
+  await sees(sent, new RegExp(`✗ ant.*\\npartial: 1 file.*\\n.*holds the unfinished work of ${taskId}`));
+});

@@ -69,7 +69,7 @@ test('a result that changes the dependencies is set up before it is verified', a
   await ask('write package.json new', /2 files.*verify passed/, { thread });
   expect(readFileSync(log, 'utf8')).toBe('xx');
 
-  const board = await ask('write package.json bad', /✓ ant[\s\S]*verify failed/, { thread });
+  const board = await ask('write package.json bad', /✗ ant[\s\S]*verify failed/, { thread });
   expect(board.text).toMatch(/Not run: the dependencies changed, and .* did not pass.\nno such package/);
   expect(board.buttons).toContain('Integrate');
   await ask('discard', 'Discarded', { thread });
@@ -106,7 +106,7 @@ test('a second set-up that takes too long says so, and the result stays', async 
   const repo = await makeRepo({ 'package.json': 'old\n' });
   const workspace = { setup: 'test "$(cat package.json)" = old || sleep 600', verify: 'true' };
   const { ask } = await startHost({ repo, workspace, config: { limits: { setupTimeout: '8s' } } });
-  const board = await ask('write package.json new', /✓ ant[\s\S]*verify timed out/);
+  const board = await ask('write package.json new', /✗ ant[\s\S]*verify timed out/);
   expect(board.text).toMatch(/Not run: the dependencies changed, and .* took longer than 8/);
   expect(board.buttons).toContain('Integrate');
 });

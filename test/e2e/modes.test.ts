@@ -38,11 +38,11 @@ test('verify runs in the lane after collection, and changes neither the outcome 
     config: { limits: { verifyTimeout: '3s' } },
   });
   const board = await ask('write new.txt seen by verify', 'verify failed');
-  expect(board.text).toMatch(/✓ ant.*\n1 file \+1 −0.*\n⚠ verify failed[\s\S]*\nseen by verify$/);
+  expect(board.text).toMatch(/✗ ant.*\n1 file \+1 −0.*\n⚠ verify failed[\s\S]*\nseen by verify$/);
   const followUp = await ask('write more.txt more', 'verify failed', { thread: board.thread });
   expect(followUp.text).toContain('2 files');
   expect(followUp.text).not.toContain('Unsaved');
-  await ask('—verify “sleep 600” say hi', /✓ ant[\s\S]*⚠ verify timed out/, { user: 'UROOT' });
+  await ask('—verify “sleep 600” say hi', /✗ ant[\s\S]*⚠ verify timed out/, { user: 'UROOT' });
 });
 
 test("modes beside the config apply, and a repository's own only if it is trusted", async () => {

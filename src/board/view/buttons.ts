@@ -1,5 +1,5 @@
 import { hasConflict, isEmpty } from '../../model/artifact.ts';
-import { canRetry, failsVerify, isLive, type Task } from '../../model/task.ts';
+import { canRetry, isLive, leavesConflict, shownState, type Task } from '../../model/task.ts';
 import { say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Button } from '../../model/view.ts';
@@ -15,13 +15,18 @@ export function buttonsOf(task: Task): Button[] {
   });
   if (isLive(task)) return task.cancelledBy ? [] : [button('cancel', say`Cancel`)];
   const retry = canRetry(task) ? [button('retry', say`Retry`)] : [];
-  if (!task.artifact || isEmpty(task.artifact)) return retry;
+  const { resolves } = task.brief;
+  const resolveAgain: Button[] =
+    resolves && task.state === 'succeeded' && leavesConflict(task)
+      ? [{ label: say`Resolve`, action: `resolve ${resolves}`, style: 'primary' }]
+      : [];
+  if (!task.artifact || isEmpty(task.artifact)) return [...resolveAgain, ...retry];
   const diff = button('diff', say`Diff`);
   if (task.artifact.intent) return [diff];
   switch (task.artifact.state) {
     case 'pending': {
-      const resolve = hasConflict(task.artifact) ? [button('resolve', say`Resolve`, 'primary')] : [];
-      const style = task.state === 'succeeded' && !failsVerify(task) && resolve.length === 0 ? 'primary' : undefined;
+      const resolve = hasConflict(task.artifact) ? [button('resolve', say`Resolve`, 'primary')] : resolveAgain;
+      const style = shownState(task) === 'succeeded' && resolve.length === 0 ? 'primary' : undefined;
       return [...resolve, ...retry, button('integrate', say`Integrate`, style), diff, button('discard', say`Discard`)];
     }
     case 'integrated':

@@ -1,19 +1,20 @@
-import type { FileChange } from '../../model/artifact.ts';
+import { type Artifact, type FileChange, shownFiles } from '../../model/artifact.ts';
 import { type Spend, usageOf } from '../../model/spend.ts';
-import type { Task, TaskState } from '../../model/task.ts';
+import { isPartial, shownState, type Task } from '../../model/task.ts';
 import { joined, say, type Text } from '../../model/text.ts';
 import { compact, dollars } from '../../util/format.ts';
 
 const MARKS = ['✓', '✗', '▶', '…'] as const;
 
-export function markOf(state: TaskState): (typeof MARKS)[number] {
+export function markOf(task: Task): (typeof MARKS)[number] {
+  const state = shownState(task);
   return state === 'succeeded' ? '✓' : state === 'running' ? '▶' : state === 'queued' ? '…' : '✗';
 }
 
 /** `1✓ 1✗ 1▶ 1…`, without the zeros. */
 export function stateCounts(tasks: readonly Task[]): string {
   return MARKS.flatMap((mark) => {
-    const count = tasks.filter(({ state }) => markOf(state) === mark).length;
+    const count = tasks.filter((task) => markOf(task) === mark).length;
     return count > 0 ? `${count}${mark}` : [];
   }).join(' ');
 }
@@ -25,6 +26,15 @@ export function lineCounts(files: readonly FileChange[]): string {
 
 export function diffstat(files: readonly FileChange[]): Text {
   return files.length === 1 ? say`1 file ${lineCounts(files)}` : say`${files.length} files ${lineCounts(files)}`;
+}
+
+/** The size of a task's artifact, and whether that holds unfinished work. */
+export function artifactText(artifact: Artifact, task: Task): Text {
+  return partialDiffstat(shownFiles(artifact), isPartial(task));
+}
+
+export function partialDiffstat(files: readonly FileChange[], partial: boolean): Text {
+  return partial ? say`partial: ${diffstat(files)}` : diffstat(files);
 }
 
 export function spendText({ usd, known, unknown }: Spend): Text {

@@ -1,11 +1,11 @@
 import { askId } from '../../model/ask.ts';
-import { isLive, openAsk, type Task } from '../../model/task.ts';
+import { isLive, leavesConflict, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
 import { textView, type View } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { askView } from './asks.ts';
-import { diffstat, stateCounts } from './figures.ts';
+import { artifactText, markOf, stateCounts } from './figures.ts';
 import { failureText, verifyText } from './wording.ts';
 
 /** A short reply beside the board, since an edit notifies nobody. It derives from the turn alone, and is posted once. */
@@ -54,8 +54,9 @@ function outcomeText(task: Task): Text {
   const { harness, id, artifact, verification } = task;
   if (task.state !== 'succeeded') return say`✗ ${bold(harness)} ${code(id)} ${failureText(task)}`;
   return joined([
-    say`✓ ${bold(harness)} ${code(id)} has finished`,
-    artifact && diffstat(artifact.files),
+    say`${markOf(task)} ${bold(harness)} ${code(id)} has finished`,
+    artifact && artifactText(artifact, task),
+    leavesConflict(task) && say`conflict not resolved`,
     verification && verifyText(verification),
   ]);
 }

@@ -1,14 +1,15 @@
-import { type Artifact, isEmpty } from '../../model/artifact.ts';
+import { type Artifact, isEmpty, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
-import { failsVerify, isLive, openAsk, type Task } from '../../model/task.ts';
+import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
-import { costText, diffstat, lineCounts, markOf, modelText, usageText } from './figures.ts';
+import { checkoutCaveats, waitingChangeLines, workCaveats } from './caveats.ts';
+import { artifactText, costText, diffstat, lineCounts, markOf, modelText, usageText } from './figures.ts';
 import { noteText } from './notes.ts';
 import { failureText, integrationFailureText, verifyText } from './wording.ts';
 
@@ -25,13 +26,13 @@ export interface BoardContext {
 
 /** A row that is `alone` in its request has room for more steps and more files. */
 export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
-  const { id, state, harness, startedAt, endedAt = context.now } = task;
+  const { id, harness, startedAt, endedAt = context.now } = task;
   const time = startedAt !== undefined && stopwatch(endedAt - startedAt);
   return {
     kind: 'row',
     id,
-    state,
-    title: joined([say`${markOf(state)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time]),
+    state: shownState(task),
+    title: joined([say`${markOf(task)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time]),
     details: [
       ...lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote'),
       ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, alone)),
@@ -87,7 +88,8 @@ function settledLines(task: Task, alone: boolean): Line[] {
   const smallPrint = [modelText(task), usageText(task)];
   return [
     ...lines([state !== 'succeeded' && failureText(task), figures.some(Boolean) && joined(figures)]),
-    ...lines([failsVerify(task) && verified], 'warning'),
+    ...lines([failsVerify(task) && verified, ...workCaveats(task)], 'warning'),
+    ...waitingChangeLines(task),
     ...lines([...fileTexts(artifact, alone ? 5 : 3), smallPrint.some(Boolean) && joined(smallPrint)], 'muted'),
     ...lines(
       [verification?.stale && say`The checkout has changed since this started, so verify ran on the older base`],
@@ -104,14 +106,14 @@ function settledLines(task: Task, alone: boolean): Line[] {
   ];
 }
 
-function changesText({ artifact, state, workspace, brief }: Task): Text | false {
-  if (artifact && !isEmpty(artifact))
-    return state === 'succeeded' ? diffstat(artifact.files) : say`partial: ${diffstat(artifact.files)}`;
+function changesText(task: Task): Text | false {
+  const { artifact, state, workspace, brief } = task;
+  if (artifact && !isEmpty(artifact)) return artifactText(artifact, task);
   return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
 }
 
 function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
-  const files = artifact?.files ?? [];
+  const files = artifact ? shownFiles(artifact) : [];
   // "+1 more" would take the room of the file that it hides.
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
   const texts = shown.map(
@@ -130,11 +132,16 @@ function decisionLines(artifact: Artifact, task: Task): Line[] {
     const successor = code(supersededBy.task);
     return lines([supersededBy.as === 'applied' ? say`Applied by ${successor}` : say`Superseded by ${successor}`]);
   }
-  return [...lines([decisionText(artifact, task)]), ...lines([failedDecisionText(decisions, task)], 'warning')];
+  const caveats = checkoutCaveats(task, decisions.at(-1));
+  return [
+    ...lines([decisionText(artifact, task)]),
+    ...lines([failedDecisionText(decisions, task), ...caveats], 'warning'),
+  ];
 }
 
-function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): Text | undefined {
-  const decision = decisions.findLast(({ failure }) => !failure);
+function decisionText(artifact: Artifact, { workspace }: Task): Text | undefined {
+  const { delivery } = artifact;
+  const decision = standingDecision(artifact);
   if (!decision) return undefined;
   const who = actorText(decision.by);
   switch (decision.action) {
@@ -143,7 +150,7 @@ function decisionText({ decisions, delivery }: Artifact, { workspace }: Task): T
       if (delivery) return say`${bold(say`Committed`)} to the branch ${code(delivery.branch)} by ${who}`;
       return say`${bold(say`Integrated`)} into ${workspace.name} by ${who}`;
     case 'undo':
-      return say`Undone by ${who}`;
+      return joined([say`Undone by ${who}`, decision.written && diffstat(decision.written)]);
     case 'discard':
       return say`Discarded by ${who}`;
     case 'restore':

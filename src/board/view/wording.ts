@@ -77,13 +77,14 @@ export function failureText(task: Task): Text {
 }
 
 export function integrationFailureText(
-  { code: kind, files, detail = '' }: IntegrationFailure,
+  { code: kind, files, detail = '', undoFirst }: IntegrationFailure,
   { workspace }: Task,
 ): Text {
   const [names, where] = [listed(files, FILES_NAMED), code(workspace.name)];
   const edited = files.length > 0 ? say` These were edited meanwhile, and left as they are: ${names}.` : '';
   switch (kind) {
     case 'conflict':
+      if (undoFirst) return say`it conflicts with ${code(undoFirst)}, in ${names}. Undo that first.`;
       return say`it conflicts with changes in ${detail ? code(detail) : where}, in ${names}.`;
     case 'operation_in_progress':
       return say`${where} is in the middle of a merge, rebase or the like. Finish or abort that first.`;
@@ -100,7 +101,10 @@ export function integrationFailureText(
     case 'off_branch':
       return say`it builds on work of yours that ${code(detail)} does not have, in ${names}. Commit and push that, or use ${code('integrate --as apply')}.`;
     case 'already_there':
-      return say`${code(detail)} has all of it already.`;
+      if (files.length > 0) return say`${where} has its own part already, but lacks the earlier changes to ${names}.`;
+      return say`${detail ? code(detail) : where} has all of it already.`;
+    case 'not_there':
+      return say`the change is not in ${where} now. If it is stashed or on another branch, bring it back and undo again.`;
     case 'branch_moved':
       return say`the branch ${code(detail)} is checked out or has new commits, so it stays.`;
     case 'interrupted':
@@ -110,6 +114,6 @@ export function integrationFailureText(
   }
 }
 
-export function verifyText({ result }: Verification): Text {
+export function verifyText({ result }: Pick<Verification, 'result'>): Text {
   return VERIFY_RESULTS[result];
 }

@@ -1,9 +1,10 @@
+import { checkoutCaveats } from '../../board/view/caveats.ts';
 import { diffstat } from '../../board/view/figures.ts';
 import { failedDecisionText } from '../../board/view/row.ts';
 import { type Artifact, type Intent, Route } from '../../model/artifact.ts';
 import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
-import { code, listed, say, type Text } from '../../model/text.ts';
+import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
 import type { Arguments, Context, Response } from './context.ts';
@@ -41,8 +42,11 @@ export async function discard(context: Context, { target }: Arguments): Promise<
 export async function restore(context: Context, { target }: Arguments): Promise<Response> {
   const query = withArtifactIn('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
   const { id } = await oneTarget(context, target, query);
-  await context.manager.artifacts.restore(id, context.actor.person);
-  return confirmation(context, say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`);
+  const task = await context.manager.artifacts.restore(id, context.actor.person);
+  return confirmation(
+    context,
+    withCaveats(say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`, task),
+  );
 }
 
 async function changeCheckout(
@@ -53,22 +57,27 @@ async function changeCheckout(
 ): Promise<Response> {
   const { done } = await context.manager.artifacts.begin(action, id, context.actor.person, as);
   const outcome = (task: Task): Response => {
-    const { decisions = [], files = [], delivery } = task.artifact ?? {};
+    const { decisions = [], delivery } = task.artifact ?? {};
     const failure = failedDecisionText(decisions, task);
-    if (failure) return { reply: textView(say`${code(id)}: ${failure}`), failed: 'error' };
+    if (failure) return { reply: textView(withCaveats(say`${code(id)}: ${failure}`, task)), failed: 'error' };
     const where = code(task.workspace.name);
     if (delivery?.url) return confirmation(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
     if (delivery) return confirmation(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
     if (action === 'undo' && artifact?.delivery)
       return confirmation(context, say`Deleted the branch ${code(artifact.delivery.branch)}.`);
-    return confirmation(
-      context,
+    const written = decisions.at(-1)?.written;
+    const size = written ? diffstat(written) : say`its files could not be counted`;
+    const text =
       action === 'undo'
-        ? say`Took ${code(id)} out of ${where} again.`
-        : say`Integrated ${code(id)} into ${where}: ${diffstat(files)}. Nothing is staged or committed.`,
-    );
+        ? say`Took ${code(id)} out of ${where} again: ${size}.`
+        : say`Integrated ${code(id)} into ${where}: ${size}. Nothing is staged or committed.`;
+    return confirmation(context, withCaveats(text, task));
   };
   return { later: done.then(outcome) };
+}
+
+function withCaveats(text: Text, task: Task): Text {
+  return joined([text, ...checkoutCaveats(task, task.artifact?.decisions.at(-1))], ' ');
 }
 
 function withArtifactIn(verb: string, states: readonly Artifact['state'][], none: Text): TargetQuery {

@@ -1,4 +1,4 @@
-import { diffstat, markOf } from '../../board/view/figures.ts';
+import { artifactText, markOf } from '../../board/view/figures.ts';
 import type { Artifact } from '../../model/artifact.ts';
 import type { Task } from '../../model/task.ts';
 import { code, joined, say, type Text } from '../../model/text.ts';
@@ -44,11 +44,12 @@ async function tasksInChannel({ ledger, thread, local }: Context): Promise<Task[
   return tasks;
 }
 
-function entry({ id, state, harness, brief, artifact, queuedAt }: Task, mask: Mask): Text {
+function entry(task: Task, mask: Mask): Text {
+  const { id, harness, brief, artifact, queuedAt } = task;
   return joined([
-    say`${markOf(state)} ${harness} ${code(id)}`,
+    say`${markOf(task)} ${harness} ${code(id)}`,
     oneLine(mask(brief.objective), 60),
-    artifact && say`${diffstat(artifact.files)}, ${ARTIFACT_STATES[artifact.state]}`,
+    artifact && say`${artifactText(artifact, task)}, ${ARTIFACT_STATES[artifact.state]}`,
     say`${roughDuration(Date.now() - queuedAt)} ago`,
   ]);
 }

@@ -5,7 +5,7 @@ import { hasConflict } from '../../model/artifact.ts';
 import { checkUnsupervised, isAuxiliary } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import { type Checkpoint, canRetry, isLive, type Task } from '../../model/task.ts';
+import { type Checkpoint, canRetry, hasChanges, isLive, leavesConflict, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
@@ -128,7 +128,7 @@ export class Admission {
     return this.#threads.run(scopeOf(once.thread), () => this.#admitOnce(once, propose));
   }
 
-  /** Has a task's harness resolve the conflict that its Integrate met. Each conflict is given out once. */
+  /** Has a task's harness resolve the conflict that its Integrate met. A second press is a replay, unless the attempt came to nothing. */
   resolve(requester: Requester, conflicted: Task): Promise<Accepted> {
     const { id, artifact, harness, workspace, group, person } = conflicted;
     const propose = (): Proposal => {
@@ -138,8 +138,10 @@ export class Admission {
       const brief = { ...conflicted.brief, resolves: id, focus: undefined, resume: undefined, source: undefined };
       return { drafts: [{ harness, workspace, brief, group, person }] };
     };
-    const once = { ...requester, key: `resolve:${id}:${artifact?.decisions.length}` };
-    return this.#threads.run(scopeOf(once.thread), () => this.#admitOnce(once, propose));
+    return this.#threads.run(scopeOf(requester.thread), async () => {
+      const key = resolveKey(conflicted, await this.#deps.ledger.threadTasks(id));
+      return this.#admitOnce({ ...requester, key }, propose);
+    });
   }
 
   /** Admits the workers of a coordinator's tool call. `checkpoint` is that of the coordinator's lane. */
@@ -217,6 +219,16 @@ export class Admission {
     tx.afterCommit(() => log.info(admitted, 'request admitted'));
     return { turn, tasks, how: open ? 'joined' : 'opened' };
   }
+}
+
+/** The key of the attempt that is under way or has resolved this conflict, or else a key for the next attempt. */
+function resolveKey({ id, artifact }: Task, tasks: readonly Task[]): string {
+  const first = `resolve:${id}:${artifact?.decisions.length}`;
+  const last = tasks.findLast(({ brief }) => brief.resolves === id);
+  if (!last) return first;
+  const isResolved = last.state === 'succeeded' && hasChanges(last) && !leavesConflict(last);
+  const isCurrent = last.queuedAt > (artifact?.decisions.at(-1)?.at ?? 0) && last.artifact?.state !== 'discarded';
+  return isLive(last) || (isResolved && isCurrent) ? last.request : `${first}:${last.id}`;
 }
 
 /** A thread has one lane for each workspace and harness. A worker or a judge has a lane to itself. */

@@ -101,6 +101,16 @@ export function recover(context: Context, id: string): Promise<JournalOutcome> {
   });
 }
 
+/** What the integration or undo with this id wrote: the paths, and commits of the checkout before and after. */
+export async function writtenBy(
+  context: Context,
+  id: string,
+): Promise<{ paths: string[]; before: string; after: string }> {
+  const entry = await (await journalOf(context, id)).read(context.repo.top);
+  if (entry?.state !== 'applied') throw new Error(`${id} was not applied`);
+  return { paths: entry.steps.map(({ path }) => readable(path)), before: entry.before, after: entry.after };
+}
+
 async function journalOf({ layout }: Context, id: string): Promise<Journal> {
   return new Journal(await layout.folder('journals', id));
 }

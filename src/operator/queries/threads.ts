@@ -1,4 +1,4 @@
-import { isLive, type TaskState } from '../../model/task.ts';
+import { isLive, shownState, type TaskState } from '../../model/task.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Listing } from '../../ports/queries.ts';
@@ -76,6 +76,6 @@ export function boardsQuery(thread: Thread, ledger: Ledger, cards: Cards): LiveQ
 
 /** A settled fan-out counts as succeeded if any candidate did. */
 function stateOf({ tasks }: Turn): TaskState | undefined {
-  const states = tasks.filter(({ parent }) => !parent).map(({ state }) => state);
+  const states = tasks.filter(({ parent }) => !parent).map(shownState);
   return (['running', 'queued', 'succeeded'] as const).find((state) => states.includes(state)) ?? states.at(-1);
 }

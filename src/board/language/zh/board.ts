@@ -73,7 +73,7 @@ export const BOARD: Record<string, string> = {
   'It moved to another commit, so its changes may revert newer work. Read the diff first':
     '它切换到了另一个提交，改动可能会回退较新的内容，请先查看差异',
   'Finished in {}: {}': '已结束，用时 {0}：{1}',
-  '✓ {} {} has finished': '✓ {0} {1} 已完成',
+  '{} {} {} has finished': '{0} {1} {2} 已完成',
   'stopping: cancelled by {}': '正在停止：{0} 已取消',
   queued: '排队中',
   working: '正在处理',
