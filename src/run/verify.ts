@@ -1,15 +1,19 @@
 import { checkStaleness } from '../artifacts/staleness.ts';
+import { undoCheck } from '../lanes/setup/undo-check.ts';
 import { saveLeftovers } from '../lanes/worktree/collect.ts';
 import type { Task, Verification } from '../model/task.ts';
 import { byName } from '../settings/config.ts';
 import { recordVerification } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
 import { withDeadline } from '../util/timers.ts';
+import { CheckGate } from './check-gate.ts';
 import { setUpAgain } from './setup.ts';
 import { runShell, type ShellResult } from './shell.ts';
 import type { TaskRun } from './task-run.ts';
 
 const STOPPED: Verification = { result: 'stopped', output: '' };
+/** One gate serves every thread and workspace, since they share the machine's ports, files and databases. */
+const gate = new CheckGate();
 
 /** Runs the task's check. That comes after collection, so that nothing which the check writes enters the artifact. */
 export async function verifyChanges(run: TaskRun, directory: string): Promise<void> {
@@ -33,14 +37,26 @@ export async function recordNotVerified(run: TaskRun): Promise<void> {
 }
 
 async function check(run: TaskRun, command: string, directory: string): Promise<Verification> {
-  const runCommand = (): Promise<ShellResult> => {
-    run.setDoing('verifying');
-    const deadline = { ms: run.config.limits.verifyTimeout, late: new Error('too slow'), outer: run.signal };
-    return withDeadline(deadline, (signal) => runShell(run, { purpose: 'verify', command, directory }, signal));
-  };
-  const { end, output } = (await setUpAgain(run, directory)) ?? (await runCommand());
+  const { end, output } = (await setUpAgain(run, directory)) ?? (await runCheck(run, command, directory));
   await saveWhatCheckLeft(run);
   return { result: end !== 'aborted' ? end : run.signal.aborted ? 'stopped' : 'timed_out', output };
+}
+
+/** A check that did not pass beside another may only have lost a port or a lock to it, so it runs again alone. */
+async function runCheck(run: TaskRun, command: string, directory: string): Promise<ShellResult> {
+  const { signal: outer, task } = run;
+  const attempt = (): Promise<ShellResult> => {
+    const deadline = { ms: run.config.limits.verifyTimeout, late: new Error('too slow'), outer };
+    return withDeadline(deadline, (signal) => runShell(run, { purpose: 'verify', command, directory }, signal));
+  };
+  run.setDoing('verifying');
+  const { result, overlapped } = await gate.together(attempt, outer);
+  if (result.end === 'passed' || !overlapped || outer.aborted) return result;
+
+  run.transcript.milestone('verify', 'Another check ran at the same time, so this one will run again alone.');
+  const { id, origin } = task;
+  if (origin) await run.withRepository({ what: 'saving', outer }, (context) => undoCheck(context, origin.worktree, id));
+  return gate.alone(attempt, outer);
 }
 
 /** Saves what the check wrote in the lane. If that fails, the lane's next task saves the same files and says so. */
