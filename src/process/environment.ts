@@ -7,21 +7,29 @@ export interface EnvironmentRules {
   secrets: readonly string[];
 }
 
-/** What a shell, a compiler or a package manager needs in order to behave as it does in the operator's terminal. */
-const COMMON = Object.values({
+/** What any program needs in order to behave as it does in the operator's terminal. */
+const GENERAL = namesIn({
   account: 'PATH HOME USER LOGNAME SHELL TMPDIR TMP TEMP TERM NO_COLOR XDG_* SSH_AUTH_SOCK GNUPGHOME',
   locale: 'LANG LANGUAGE LC_* TZ',
   proxy: 'HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy',
   certificates: 'SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO',
+});
+
+/** What `conda activate` sets. Without the environment's name, Poetry takes conda's base for a venv and installs there. */
+const CONDA_ACTIVATION = ['CONDA_PREFIX', 'CONDA_DEFAULT_ENV', 'CONDA_SHLVL', 'CONDA_PREFIX_*'];
+
+/** What compilers and package managers need besides. */
+const TOOLCHAINS = namesIn({
   versions: 'ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR HOMEBREW_PREFIX NIX_PATH NIX_PROFILES NIX_SSL_CERT_FILE',
   node: 'NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL DENO_DIR npm_config_registry NPM_CONFIG_REGISTRY',
-  python: 'VIRTUAL_ENV PYENV_ROOT PYENV_VERSION CONDA_PREFIX PIP_INDEX_URL UV_CACHE_DIR',
-  go: 'GOPATH GOROOT GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE',
+  python: 'VIRTUAL_ENV PYENV_ROOT PYENV_VERSION PIP_INDEX_URL PIP_TRUSTED_HOST UV_CACHE_DIR',
+  conda: `${CONDA_ACTIVATION.join(' ')} CONDA_EXE CONDA_PYTHON_EXE MAMBA_EXE MAMBA_ROOT_PREFIX`,
+  go: 'GOPATH GOROOT GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB',
   rust: 'CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN',
   jvm: 'JAVA_HOME MAVEN_HOME GRADLE_USER_HOME ANDROID_HOME',
-  ruby: 'GEM_HOME GEM_PATH RBENV_ROOT',
+  ruby: 'GEM_HOME GEM_PATH RBENV_ROOT RBENV_VERSION',
   native: 'CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR DOTNET_ROOT',
-}).flatMap((names) => names.split(' '));
+});
 
 /** What git and gh need in order to act as the operator. On Linux, gh may keep its login in the desktop's keyring. */
 export const GIT_CREDENTIALS: readonly string[] = [
@@ -31,9 +39,19 @@ export const GIT_CREDENTIALS: readonly string[] = [
 
 /** The part of the host's environment that a child may have. */
 export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules): Record<string, string> {
-  const patterns = [...COMMON, ...(rules.inherit ?? [])];
+  const patterns = [...GENERAL, ...TOOLCHAINS, ...(rules.inherit ?? [])];
   const allowed = Object.entries(host).filter(([name]) => patterns.some((pattern) => matches(pattern, name)));
-  return withoutSecrets(Object.fromEntries(allowed), rules.secrets);
+  const clean = withoutSecrets(Object.fromEntries(allowed), rules.secrets);
+  if (clean.CONDA_PREFIX && clean.CONDA_DEFAULT_ENV) return clean;
+  return Object.fromEntries(Object.entries(clean).filter(([name]) => !isCondaActivation(name)));
+}
+
+export function isToolchainVariable(name: string): boolean {
+  return TOOLCHAINS.some((pattern) => matches(pattern, name));
+}
+
+export function isCondaActivation(name: string): boolean {
+  return CONDA_ACTIVATION.some((pattern) => matches(pattern, name));
 }
 
 /** The environment of every git command that the bot runs, so that a fetch has the same credentials as a push. */
@@ -49,4 +67,8 @@ export function withoutSecrets(environment: HostEnvironment, secrets: readonly s
 
 function matches(pattern: string, name: string): boolean {
   return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}
+
+function namesIn(groups: Record<string, string>): string[] {
+  return Object.values(groups).flatMap((names) => names.split(' '));
 }

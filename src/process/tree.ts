@@ -4,7 +4,10 @@ import type { Permission } from '../model/task.ts';
 import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
 import { startChild, unstarted } from './child.ts';
 import { cleanEnvironment, GIT_CREDENTIALS, type HostEnvironment, withoutSecrets } from './environment.ts';
+import { pointersInto } from './installs.ts';
+import { harnessEnvironment, type LanePlace, laneEnvironment } from './lane-environment.ts';
 import { membersOf } from './members.ts';
+import { findProgram, foldersOf } from './paths.ts';
 import { procfs } from './procfs.ts';
 import { ps } from './ps.ts';
 import { identityOf, type ProcessInfo } from './table.ts';
@@ -28,6 +31,8 @@ export interface TreeRequest {
   /** Unique to the run. It is all that a new tree needs in order to stop the run after a crash of the bot. */
   marker: string;
   directory: string;
+  /** Present if `directory` is in a lane, whose processes must not be led back into the checkout. */
+  place?: LanePlace;
   /** Called whenever a launched process prints anything, on either pipe. */
   onOutput?(): void;
 }
@@ -37,7 +42,7 @@ export interface TreeOptions extends TreeRequest {
   secrets: readonly string[];
 }
 
-export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop'>;
+export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop' | 'pointersIntoLane'>;
 export type NewTree = (request: TreeRequest) => Tree;
 
 /**
@@ -62,13 +67,17 @@ export class ProcessTree {
 
   readonly launch: Launch = ({ command, env = {}, inherit = [], mergeStderr = false }: LaunchSpec): Child => {
     if (this.#closed) return unstarted('the run has been stopped');
-    const { purpose, marker, directory, hostEnv, secrets, onOutput } = this.#options;
+    const { purpose, marker, directory, place, hostEnv, secrets, onOutput } = this.#options;
     const credentials = purpose === 'delivery' ? GIT_CREDENTIALS : [];
+    const clean = cleanEnvironment(hostEnv, { inherit: [...inherit, ...credentials], secrets });
+    const forLane = purpose === 'harness' ? harnessEnvironment : laneEnvironment;
+    const inherited = place ? forLane(clean, place) : clean;
     return startChild({
-      command,
+      // A harness may be installed in a folder that the lane's PATH has lost, such as the checkout's node_modules/.bin.
+      command: inherited.PATH === clean.PATH ? command : locate(command, env.PATH ?? clean.PATH),
       directory,
       env: {
-        ...cleanEnvironment(hostEnv, { inherit: [...inherit, ...credentials], secrets }),
+        ...inherited,
         ...withoutSecrets(env, secrets),
         [MARKER_VARIABLE]: marker,
       },
@@ -77,6 +86,12 @@ export class ProcessTree {
       onStart: (pid, reaped) => void this.#track(pid, reaped),
     });
   };
+
+  /** What is installed for the user and leads into the tree's lane, as after `npm link` there. */
+  pointersIntoLane(): string[] {
+    const { place, hostEnv } = this.#options;
+    return place ? pointersInto(place.lane, hostEnv) : [];
+  }
 
   /** Scans for members now, so that they are still found after losing their parent and marker. Never rejects. */
   async remember(): Promise<void> {
@@ -142,6 +157,10 @@ export class ProcessTree {
       return this.#members;
     });
   }
+}
+
+function locate([program = '', ...args]: readonly string[], path: string | undefined): string[] {
+  return [program.includes('/') ? program : (findProgram(program, foldersOf(path)) ?? program), ...args];
 }
 
 async function send({ pid, started }: ProcessInfo, signal: NodeJS.Signals): Promise<void> {

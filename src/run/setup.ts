@@ -1,3 +1,4 @@
+import { realpath } from 'node:fs/promises';
 import type { Context } from '../lanes/lanes.ts';
 import { provision, recordSetup } from '../lanes/setup/provision.ts';
 import { needsSetup, revertSetup, rewrittenManifests } from '../lanes/setup/rerun.ts';
@@ -25,6 +26,7 @@ interface Target {
 export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): Promise<void> {
   const { context, settings, lane, start } = target;
   const { copy, setup: command } = settings;
+  run.place = { lane: await realpath(lane.top), checkout: context.repo.top };
   const provisioned = await provision(context, lane.top, { start, copy, setup: command });
   const notes = [
     ...noteOn('not_copied', provisioned.notCopied),
@@ -69,6 +71,8 @@ export async function setUpAgain(run: TaskRun, directory: string): Promise<Shell
       return { end, output: `Not run: the dependencies changed, and ${run.config.mask(command)} ${how}.\n${output}` };
     }
     await run.note(noteOn('setup_rewrote', await rewrittenManifests(context, origin.worktree, artifact.commit)));
+    // Saved now, so that `undoCheck` does not take what set-up wrote for the check's.
+    await saveLeftovers(context, origin.worktree, task.id);
     return undefined;
   });
 }

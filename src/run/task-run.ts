@@ -2,11 +2,12 @@ import { EventEmitter } from 'node:events';
 import type { Context, Lanes } from '../lanes/lanes.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
 import { TaskAbort } from '../model/failure.ts';
-import type { Note } from '../model/note.ts';
+import { type Note, noteOn } from '../model/note.ts';
 import { type Activity, PREPARING } from '../model/progress.ts';
 import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Log } from '../ports/log.ts';
+import type { LanePlace } from '../process/lane-environment.ts';
 import type { NewTree, Tree, TreeRequest } from '../process/tree.ts';
 import type { Config, Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -37,6 +38,8 @@ export class TaskRun {
   readonly workspaces: Workspaces;
   readonly transcript: Transcript;
   readonly log: Log;
+  /** Present from the moment that the task has a lane. Without git it has none. */
+  place: LanePlace | undefined;
   /** Present while the harness runs. */
   approvals: Pick<RunHandle, 'answer'> | undefined;
   /** Processes that could not be confirmed gone. Their tree is kept, since it knows members that a new one would miss. */
@@ -103,16 +106,18 @@ export class TaskRun {
 
   /** However `work` ends, this waits until every process that it launched is confirmed gone, or else fails the run. */
   async withProcesses<T>(
-    request: Omit<TreeRequest, 'marker' | 'permission'>,
+    request: Omit<TreeRequest, 'marker' | 'permission' | 'place'>,
     work: (tree: Tree) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
-    const tree = this.#deps.newTree({ ...request, marker: this.task.marker, permission: this.task.brief.permission });
+    const { marker, brief } = this.task;
+    const tree = this.#deps.newTree({ ...request, marker, permission: brief.permission, place: this.place });
     const [result] = await Promise.allSettled([work(tree)]);
     if (!(await tree.stop())) {
       this.survivors = tree;
       throw new TaskAbort('exit_unconfirmed');
     }
+    await this.note(noteOn('points_into_lane', tree.pointersIntoLane()));
     if (result.status === 'rejected') throw result.reason;
     return result.value;
   }

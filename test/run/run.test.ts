@@ -60,6 +60,7 @@ test('an exit that cannot be confirmed holds the slot and the lane, and the work
     return {
       launch: tree.launch,
       remember: () => tree.remember(),
+      pointersIntoLane: () => tree.pointersIntoLane(),
       stop: async () => (await tree.stop()) && !unkillable,
     };
   });

@@ -2,11 +2,11 @@ import { dirname, join } from 'node:path';
 import { loadHarnesses } from '../../app/harnesses.ts';
 import { processLauncher } from '../../app/processes.ts';
 import { REGISTRY } from '../../app/registry.ts';
+import { findProgram } from '../../process/paths.ts';
 import { HarnessRegistry } from '../../run/harness-registry.ts';
 import { byName, type Config, type HarnessSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
 import { type Finding, fault, ok } from './finding.ts';
-import { findProgram } from './programs.ts';
 
 /** Folders under the home folder in which installers put programs, and which a service's PATH often lacks. */
 const INSTALL_FOLDERS = ['.local/bin', '.npm-global/bin', '.bun/bin', '.volta/bin'].concat(

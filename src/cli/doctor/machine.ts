@@ -2,11 +2,12 @@ import { constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkGit } from '../../git/repository.ts';
 import { connectSocket } from '../../operator/socket/client.ts';
+import { may } from '../../process/paths.ts';
 import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
 import { unlessAborted, withDeadline } from '../../util/timers.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
-import { may, terminalGitEnvironment } from './programs.ts';
+import { terminalGitEnvironment } from './programs.ts';
 
 const LOW_DISK_BYTES = 1e9;
 const ANSWER_MS = 5000;

@@ -3,12 +3,13 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Git } from '../../git/git.ts';
 import { remotesOf } from '../../git/remotes.ts';
 import { locate } from '../../git/repository.ts';
+import { findProgram } from '../../process/paths.ts';
 import type { Config, WorkspaceSettings } from '../../settings/config.ts';
 import { readText } from '../../settings/files.ts';
 import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
-import { askGit, findProgram, terminalGitEnvironment } from './programs.ts';
+import { askGit, terminalGitEnvironment } from './programs.ts';
 
 export async function checkWorkspaces({ workspaces }: Config): Promise<Finding[]> {
   if (workspaces.length === 0)

@@ -2,9 +2,9 @@ import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { REGISTRY } from '../../app/registry.ts';
 import { cleanEnvironment } from '../../process/environment.ts';
+import { findProgram, pathFolders } from '../../process/paths.ts';
 import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
-import { findProgram, pathFolders } from '../doctor/programs.ts';
 import type { Service } from './manager.ts';
 
 /** These describe one login or one terminal, and would be stale in a service. */

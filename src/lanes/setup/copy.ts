@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { entryAt, filterAsync, type GitPath, onDisk, readable, splitPath } from '../../git/paths.ts';
+import { entryAt, exists, filterAsync, type GitPath, onDisk, parentsOf, readable, splitPath } from '../../git/paths.ts';
 import { blockingParent } from '../integrate/blockers.ts';
 import type { Context } from '../lanes.ts';
 import type { Inventory } from '../records.ts';
@@ -20,6 +20,8 @@ export async function copyIn(context: Context, lane: Lane, patterns: readonly st
   const untracked = matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : []));
   const wanted = new Set(untracked);
   for (const path of tracked) wanted.delete(path);
+  const pythons = await pythonEnvironmentsAround(repo.top, wanted);
+  for (const path of wanted) if (pythons.some((folder) => path.startsWith(`${folder}/`))) wanted.delete(path);
 
   // Record the paths before copying, so that a kill cannot leave a copy that a snapshot would commit.
   await records.updateInventory(lane.top, { copied: [...wanted] });
@@ -27,13 +29,22 @@ export async function copyIn(context: Context, lane: Lane, patterns: readonly st
   for (const path of failed) wanted.delete(path);
   const copiedContent = await hashCopies(context, lane, [...wanted]);
   await records.updateInventory(lane.top, { copied: [...wanted], copiedContent });
-  return [...patterns.filter((_, at) => matches[at]?.length === 0), ...failed.map(readable)];
+  return [...patterns.filter((_, at) => matches[at]?.length === 0), ...[...pythons, ...failed].map(readable)];
 }
 
 export async function removeFiles(top: string, paths: readonly GitPath[]): Promise<void> {
   for (const path of paths) {
     if ((await entryAt(top, path))?.isDirectory() === false) await rm(onDisk(top, path));
   }
+}
+
+/** The venvs and conda environments that hold any of these paths. A copy's scripts would still run the original. */
+function pythonEnvironmentsAround(top: string, paths: Set<GitPath>): Promise<GitPath[]> {
+  return filterAsync(
+    new Set([...paths].flatMap(parentsOf)),
+    async (folder) =>
+      (await exists(onDisk(top, `${folder}/pyvenv.cfg`))) || exists(onDisk(top, `${folder}/conda-meta`)),
+  );
 }
 
 /** Hashes the copied files. Links and empty files are left out: they hold no secret, and an agent may write the same. */
