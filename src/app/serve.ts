@@ -1,4 +1,5 @@
 import { isLocal } from '../bot/intake/access.ts';
+import { glanceAt } from '../lanes/workspaces.ts';
 import type { Config } from '../settings/config.ts';
 import { unlessAborted } from '../util/timers.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';
@@ -40,6 +41,10 @@ async function warningsOf({ manager: { harnesses } }: Host, config: Config): Pro
     installed.length === 0 &&
       'No harness is installed. Install Claude Code, Codex, OpenCode or Gemini CLI, or add one under `harnesses`.',
     workspaces.length === 0 && 'There is no workspace yet. Add one under `workspaces`.',
+    ...workspaces
+      .map(glanceAt)
+      .filter(({ missing }) => missing)
+      .map(({ name, path }) => `There is no folder at ${path}. Requests for ${name} are refused until it is back.`),
     inChat &&
       access.users.length + access.admins.length === 0 &&
       'Nobody may use the bot yet. Mention it to learn your id, and add that to `access.admins`.',

@@ -34,11 +34,13 @@ export interface LanesOptions {
  */
 export class Lanes {
   readonly layout: Layout;
+  readonly records: LaneRecords;
   readonly #options: LanesOptions;
   readonly #locks = new KeyedMutex();
 
   constructor(options: LanesOptions) {
     this.layout = new Layout(options.root, options.installation);
+    this.records = options.records;
     this.#options = options;
   }
 

@@ -14,7 +14,7 @@ export const PoolEntry = z.object({
   owner: z.string().optional(),
   task: z.string().optional(),
   since: z.number(),
-  /** An attempt to save the lane's files failed. */
+  /** The lane could not be saved or reset, so no task gets it again. */
   stuck: z.boolean().optional(),
 });
 export type PoolEntry = z.infer<typeof PoolEntry>;
@@ -38,6 +38,8 @@ export type Setup = z.infer<typeof Setup>;
 const Inventory = z.object({
   /** The lane's first checkout has not finished, so no task has had the lane and it holds nobody's work. */
   building: z.boolean().optional(),
+  /** A digest of the git settings that the lane was made with, if it had any of its own. */
+  gitSettings: z.string().optional(),
   copied: z.array(z.string()).default([]),
   /** The blob ids of copied files, which identify them under any name, and the commit they were copied on top of. */
   copiedContent: z.object({ start: z.string(), blobs: z.array(z.string()) }).optional(),

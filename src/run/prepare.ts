@@ -1,6 +1,9 @@
+import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
+import { reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
 import { failureOf, TaskAbort } from '../model/failure.ts';
-import type { Task } from '../model/task.ts';
+import { noteOn } from '../model/note.ts';
+import { hasArtifact, type Task } from '../model/task.ts';
 import type { ThreadContext, ThreadContextReader } from '../ports/thread-context.ts';
 import { enterLane } from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
@@ -9,7 +12,7 @@ import { candidatesToJudge } from './candidates.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import { diffInFocus } from './focus.ts';
 import { setUp } from './setup.ts';
-import { baseChain, startPointFor } from './start-point.ts';
+import { baseChain, type StartPoint, startPointFor } from './start-point.ts';
 import type { TaskRun } from './task-run.ts';
 import { readThreadContext } from './thread-context.ts';
 
@@ -25,6 +28,8 @@ export interface Prepared {
   conflicts?: string[];
   candidates?: string[];
   threadContext?: ThreadContext;
+  /** Notes what has changed in the git settings that the lane shares with the checkout. Call it when the agent ends. */
+  reviewGitSettings?(): Promise<void>;
 }
 
 export interface PrepareDeps {
@@ -56,9 +61,10 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
     return { directory: ref.path, predecessor: (await baseChain(task, run.ledger))[0] };
   }
 
-  const { git } = lanes.context(repo);
+  const context = lanes.context(repo);
+  const { git } = context;
   const takeCheckpoint = () => unlessAborted(checkpoints.take(run, repo, settings.base), signal);
-  const starting = startPointFor(run, { git, takeCheckpoint });
+  const starting = reachableStartPoint(run, { git, takeCheckpoint });
   const startCommit = starting.then(({ commit }) => commit);
   // The pool awaits this promise and reports its error. This catch only prevents an unhandled rejection.
   startCommit.catch(() => {});
@@ -74,5 +80,22 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
   const diff = await diffInFocus(run, git, origin, signal);
   const candidates = await candidatesToJudge(run, git);
   await run.apply(enterLane(origin), diff === '' ? [{ code: 'empty_diff' }] : []);
-  return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff, candidates };
+  const before = await sharedSettings(context);
+  const reviewGitSettings = async (): Promise<void> => {
+    // Settings that git cannot read must not keep the task's changes from being collected.
+    const changed = await reviewSharedSettings(context, before).catch(() => ['config']);
+    await run.note(noteOn('git_settings_changed', changed));
+  };
+  return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff, candidates, reviewGitSettings };
+}
+
+/** A new clone lacks the thread's earlier changes. The task then starts from the checkout, and says so. */
+async function reachableStartPoint(run: TaskRun, source: Parameters<typeof startPointFor>[1]): Promise<StartPoint> {
+  const start = await startPointFor(run, source);
+  const { predecessor } = start;
+  const isFollowUp = predecessor && hasArtifact(predecessor) && predecessor.artifact.commit === start.commit;
+  if (!isFollowUp || (await commitOf(source.git, start.commit))) return start;
+  const { checkpoint, notes } = await source.takeCheckpoint();
+  const elsewhere = { code: 'earlier_work_elsewhere', detail: await run.workspaces.whereIs(predecessor) } as const;
+  return { checkpoint, ancestors: [], commit: checkpoint.commit, notes: [...notes, elsewhere] };
 }

@@ -1,16 +1,10 @@
 import { isInCheckout } from '../../artifacts/supersede.ts';
+import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
-import {
-  type Base,
-  isLive,
-  isQuarantined,
-  offers,
-  sameWorkspace,
-  type Task,
-  type WorkspaceRef,
-} from '../../model/task.ts';
+import { type Base, isLive, isQuarantined, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
+import { checkPresent, isSameWorkspace } from './choose.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(
@@ -19,7 +13,7 @@ export function chooseBase(
   workspace: WorkspaceRef,
   all: readonly Task[],
 ): Base | undefined {
-  const tasks = all.filter((task) => sameWorkspace(task.workspace, workspace));
+  const tasks = all.filter((task) => isSameWorkspace(task.workspace, workspace));
   if (request.on !== undefined) return baseOn(named(request.on, tasks));
   if (request.fresh) return undefined;
 
@@ -32,8 +26,9 @@ export function chooseBase(
 }
 
 /** A retry continues from the partial work. If there is none, it starts where the task did, or from that task's retry. */
-export function retryBase(failed: Task, workspace: WorkspaceRef, tasks: readonly Task[]): Base | undefined {
-  if (!sameWorkspace(failed.workspace, workspace)) return undefined;
+export function retryBase(failed: Task, workspace: ListedWorkspace, tasks: readonly Task[]): Base | undefined {
+  checkPresent(workspace);
+  if (!isSameWorkspace(failed.workspace, workspace)) return undefined;
   if (offers(failed, 'pending') || isQuarantined(failed)) return baseOn(failed);
   // The partial work is in the checkout by now, so a new checkpoint has it and the task's old base does not.
   if (offers(failed, 'integrated')) return undefined;

@@ -1,3 +1,4 @@
+import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
@@ -10,12 +11,12 @@ import { modeFor } from '../../settings/modes.ts';
 /** The named workspace, or else the thread's, the channel's or the first. */
 export function chooseWorkspace(
   named: string | undefined,
-  { thread, scope }: ThreadState,
+  state: ThreadState,
   actor: Actor,
-  { config, available }: { config: Config; available: readonly WorkspaceRef[] },
+  { config, available }: { config: Config; available: readonly ListedWorkspace[] },
 ): WorkspaceRef {
-  const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
-  const usual = scope.workspace?.value ?? bound?.name ?? available[0]?.name;
+  const bound = config.workspaces.find(({ channels }) => channels.includes(state.thread.channel));
+  const usual = threadWorkspace(state, available) ?? bound?.name ?? available[0]?.name;
   const workspace = byName(available, named ?? usual);
   if (!available[0]) {
     throw new Refusal(
@@ -36,7 +37,29 @@ export function chooseWorkspace(
       say`This channel is bound to ${code(bound.name)}. Only an admin may choose another workspace.`,
     );
   }
+  checkPresent(workspace);
   return workspace;
+}
+
+export function checkPresent({ name, path, missing }: ListedWorkspace): void {
+  if (!missing) return;
+  throw new Refusal(
+    'unavailable',
+    say`${code(name)} cannot be used: there is no folder at ${code(path)}. Put it back and ask again.`,
+  );
+}
+
+/** Whether a task's workspace is this one, perhaps renamed or moved since. Its start checks that the work is there. */
+export function isSameWorkspace(then: WorkspaceRef, now: WorkspaceRef): boolean {
+  return then.git === now.git && (then.path === now.path || (now.git && then.name === now.name));
+}
+
+/** The name that the thread's workspace has now. */
+function threadWorkspace({ scope, turns }: ThreadState, available: readonly WorkspaceRef[]): string | undefined {
+  const name = scope.workspace?.value;
+  if (name === undefined || byName(available, name)) return name;
+  const last = tasksOf(turns).findLast(({ workspace }) => workspace.name === name);
+  return available.find(({ path }) => path === last?.workspace.path)?.name ?? name;
 }
 
 export interface HarnessChoice {

@@ -1,12 +1,13 @@
 import { Refusal } from '../../model/request.ts';
-import { type Brief, isLive, offers, sameWorkspace, type Task, type WorkspaceRef } from '../../model/task.ts';
+import { type Brief, isLive, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
+import { isSameWorkspace } from './choose.ts';
 
 /** A judge's brief names its candidates: what is pending of the thread's newest request that had several rows. */
 export function withCandidates(brief: Brief, workspace: WorkspaceRef, all: readonly Task[]): Brief {
   if (brief.focus?.kind !== 'candidates') return brief;
   const tasks = all.filter(
-    (task) => sameWorkspace(task.workspace, workspace) && !task.parent && task.brief.focus?.kind !== 'candidates',
+    (task) => isSameWorkspace(task.workspace, workspace) && !task.parent && task.brief.focus?.kind !== 'candidates',
   );
   const last = tasks.findLast((task) => tasks.some((other) => other !== task && other.request === task.request));
   // A follow-up or a retry stands for the candidate that it came from.

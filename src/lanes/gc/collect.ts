@@ -15,6 +15,7 @@ import type { Pool, PooledLane } from '../pool/pool.ts';
 import type { Workspaces } from '../workspaces.ts';
 import { openLane } from '../worktree/lane.ts';
 import { removeLane } from '../worktree/remove.ts';
+import { OrphanedLane } from '../worktree/rescue.ts';
 import { type Expiry, expiryOf } from './expiry.ts';
 
 export interface GarbageDeps {
@@ -69,13 +70,15 @@ class GarbageCollector {
   }
 
   async run(): Promise<GarbageReport> {
-    const { settings, lanes, pool } = this.#deps;
+    const { settings, lanes, pool, workspaces } = this.#deps;
     const list = async (area: 'worktrees' | 'scratch' | 'rescued') => entriesIn(await lanes.layout.area(area));
     const report = this.#report;
     // List the folders first. A lane has its record before its folder, so a new lane is never taken for a stray one.
     const folders = await list('worktrees');
+    const configured = (await workspaces.resolveAll()).flatMap(({ repo }) => repo ?? []);
+    for (const repo of configured) await pool.adopt(repo);
     const pooled = await pool.all();
-    const repositories = await this.#repositories(pooled);
+    const repositories = await repositoriesOf(pooled, configured);
 
     for (const lane of pooled) await this.#attempt(lane.entry.top, () => this.#removeIfIdle(lane));
     for (const { path } of folders.filter(({ path }) => !pooled.some(({ entry }) => entry.top === path))) {
@@ -97,16 +100,6 @@ class GarbageCollector {
     return report;
   }
 
-  async #repositories(pooled: readonly PooledLane[]): Promise<Repository[]> {
-    const { workspaces } = this.#deps;
-    const found: Repository[] = [];
-    for (const { entry } of pooled) if (await exists(entry.repo.gitDir)) found.push(entry.repo);
-    for (const ref of workspaces.list().filter(({ git }) => git)) {
-      await this.#attempt(ref.name, async () => void found.push((await workspaces.context(ref)).repo));
-    }
-    return [...new Map(found.map((repo) => [repo.commonDir, repo])).values()];
-  }
-
   async #removeIfIdle(lane: PooledLane): Promise<void> {
     const { settings, pool } = this.#deps;
     const { dryRun, signal, unusedMs = Math.min(ACTIVE_MS, settings().limits.keepDiscarded) } = this.#options;
@@ -116,8 +109,15 @@ class GarbageCollector {
     // After a failed collection, the board has told people where the files are. They delete the folder when done.
     if (state === 'unsaved' && !entry.stuck && (await exists(entry.top))) return keep('unsaved');
     if (state !== 'unsaved' && Date.now() - usedAt < unusedMs) return keep('recent');
+    // Without its repository, a lane's files cannot be saved.
+    if (!(await exists(entry.repo.gitDir)) && (await exists(entry.top))) return keep('unsaved');
     const bytes = await sizeOf(entry.top);
-    if (!dryRun && !(await pool.remove(lane, signal))) return keep('in_use');
+    try {
+      if (!dryRun && !(await pool.remove(lane, signal))) return keep('in_use');
+    } catch (error) {
+      if (error instanceof OrphanedLane) return keep('unsaved');
+      throw error;
+    }
     this.#report.lanes.push({ path: entry.top, bytes });
   }
 
@@ -205,6 +205,14 @@ class GarbageCollector {
     this.#options.signal?.throwIfAborted();
     await work().catch((error) => this.#report.errors.push(`${what}: ${messageOf(error)}`));
   }
+}
+
+async function repositoriesOf(pooled: readonly PooledLane[], configured: readonly Repository[]): Promise<Repository[]> {
+  const ofLanes = await filterAsync(
+    pooled.map(({ entry }) => entry.repo),
+    ({ gitDir }) => exists(gitDir),
+  );
+  return [...new Map([...ofLanes, ...configured].map((repo) => [repo.commonDir, repo])).values()];
 }
 
 /** The space that a file or folder takes on disk. What cannot be read counts as zero. */

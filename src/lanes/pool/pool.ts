@@ -15,9 +15,10 @@ import {
   prepare,
   type Revision,
   refreshIndex,
-  UnsavedLane,
+  UnusableLane,
 } from '../worktree/prepare.ts';
 import { removeLane } from '../worktree/remove.ts';
+import { followMove } from './moved.ts';
 import { choose, type LaneStatus, needsSpare, poolSize, surplus } from './policy.ts';
 
 export type PooledLane = LaneStatus & { entry: PoolEntry };
@@ -45,17 +46,30 @@ export class Pool {
 
   /** Finds a lane for a task, and checks out `commit` in it. */
   async enter(task: Task, repo: Repository, commit: Revision, signal: AbortSignal): Promise<PreparedLane> {
+    await this.adopt(repo);
     for (;;) {
       const entry = await this.#exclusive(() => this.#claim(task, repo));
       try {
         // `prepare` may have to wait for a spare's checkout, which this signal does not stop.
         return await unlessAborted(prepare(this.#deps.lanes.context(repo, signal), entry.key, commit), signal);
       } catch (error) {
-        if (!(error instanceof UnsavedLane)) throw error;
-        // Leave the unsaved files alone and try another lane. A new lane has nothing to save, so the loop ends.
+        if (!(error instanceof UnusableLane)) throw error;
+        // Set the lane aside and try another. A new lane has nothing to save or clear, so the loop ends.
         await this.#exclusive(() => this.#deps.records.setPoolEntry({ ...entry, stuck: true }));
       }
     }
+  }
+
+  /** Takes over the lanes that a repository had before it was moved. */
+  adopt(repo: Repository): Promise<void> {
+    const { lanes, records } = this.#deps;
+    return this.#exclusive(async () => {
+      for (const entry of records.poolEntries) {
+        // A lane that cannot be linked again keeps its files, and must not hold up the others.
+        const moved = await followMove(lanes.context(repo), entry).catch(() => undefined);
+        if (moved) await records.setPoolEntry(moved);
+      }
+    });
   }
 
   /** Whether the folder that a task ran in is still there, and has not gone to another thread. */

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
 import { commitOf } from '../../git/commits.ts';
@@ -9,6 +9,7 @@ import { restoreLfs } from '../lfs.ts';
 import { removeFiles } from '../setup/copy.ts';
 import { excludeOptions, untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { isSetupCurrent } from '../setup/provision.ts';
+import { laneSettingsDigest } from './git-settings.ts';
 import { markSaved, openLane } from './lane.ts';
 import { type Inspection, inspect, type Rescue, rescue } from './rescue.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -33,14 +34,16 @@ const unfinishedOperations: [marker: string, command: string[]][] = [
   ['BISECT_LOG', ['bisect', 'reset', 'HEAD']],
 ];
 
-/** The lane's files could not be saved, so it was left as it is. */
-export class UnsavedLane extends Error {}
+/** The lane could not be saved or cleared. Whatever was unsaved is still in it, and another lane may do. */
+export class UnusableLane extends Error {}
 
 /** Puts the lane for `laneKey` at `commit`, keeping its ignored files. Nothing may be running in it. */
 export async function prepare(context: Context, laneKey: string, commit: Revision): Promise<PreparedLane> {
   // `commit` is awaited once the lock is held. This catch only prevents an unhandled rejection until then.
   Promise.resolve(commit).catch(() => {});
-  const top = await context.layout.lane(context.repo, laneKey);
+  // A lane keeps its folder when its repository is moved.
+  const pooled = context.records.poolEntries.find(({ key }) => key === laneKey);
+  const top = pooled?.top ?? (await context.layout.lane(context.repo, laneKey));
   return context.locks.run(top, () => prepareFolder(context, top, commit));
 }
 
@@ -52,20 +55,25 @@ export function makeSpare(context: Context, top: string, commit: string): Promis
 }
 
 async function prepareFolder(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
-  const unsaved = (cause: Error): never => {
+  const unusable = (cause: Error): never => {
     context.git.signal?.throwIfAborted();
-    throw new UnsavedLane(cause.message, { cause });
+    throw new UnusableLane(cause.message, { cause });
   };
   // The lane is inspected while the checkpoint is still being taken.
-  const reads = [resolveCommit(context, wanted), inspect(context, top).catch(unsaved)] as const;
+  const reads = [resolveCommit(context, wanted), inspect(context, top).catch(unusable)] as const;
   await Promise.allSettled(reads);
   const commit = await reads[0];
   const found = await reads[1];
-  const kept = found && (await rescue(context, found).catch(unsaved));
+  const kept = found && (await rescue(context, found).catch(unusable));
 
   await restoreLfs(context);
   const isReused = found !== undefined && (await reuse(context, found, commit));
-  if (!isReused) await rebuild(context, top, commit);
+  if (!isReused) {
+    // A failure in a folder that no task has had is not the lane's fault, and would only repeat itself in another.
+    const isUsed = await exists(top);
+    await recreate(context, top, commit).catch((error) => (isUsed ? unusable(error) : Promise.reject(error)));
+    await fill(context, top, commit);
+  }
 
   // Git has no record of a workspace folder that is empty.
   const directory = join(top, context.repo.prefix);
@@ -103,7 +111,8 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
       setupRepos.length === (setup.repositories?.length ?? 0) &&
       (await isSetupCurrent(context, setup, files.tree));
     await removeFiles(lane.top, inventory.copied);
-    if (!lane.gitDir) return false;
+    // Settings such as a sparse checkout have shaped the files and the index, so a lane with new ones is rebuilt.
+    if (!lane.gitDir || (await laneSettingsDigest(lane.gitDir)) !== inventory.gitSettings) return false;
     await resetTo(lane.git, lane.gitDir, files, commit);
     await Promise.all([
       // Without -x, so that installed dependencies and build caches stay.
@@ -125,7 +134,8 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
 
 async function resetTo(git: Git, gitDir: string, files: Snapshot, commit: string): Promise<void> {
   // Nothing runs in the lane now, so its locks are stale. Files that its index hides would survive the checkout.
-  const stale = ['index.lock', 'HEAD.lock', ...(files.hadHiddenFiles ? ['index'] : [])];
+  const locks = (await readdir(gitDir, { recursive: true })).filter((file) => file.endsWith('.lock'));
+  const stale = [...locks, ...(files.hadHiddenFiles ? ['index'] : [])];
   await Promise.all(stale.map((file) => rm(join(gitDir, file), { force: true })));
   await checkOut(git, commit);
   for (const [marker, command] of unfinishedOperations) {
@@ -133,7 +143,8 @@ async function resetTo(git: Git, gitDir: string, files: Snapshot, commit: string
   }
 }
 
-async function rebuild(context: Context, top: string, commit: string): Promise<void> {
+/** Replaces whatever is at `top` with an empty worktree. */
+async function recreate(context: Context, top: string, commit: string): Promise<void> {
   await context.records.updateInventory(top, {
     copied: [],
     copiedContent: undefined,
@@ -144,11 +155,17 @@ async function rebuild(context: Context, top: string, commit: string): Promise<v
   await rm(top, { recursive: true, force: true });
   // Git trips over a worktree that is half registered, so that part is serial. The slow part, the checkout, is not.
   await context.locks.run(context.repo.commonDir, () => register(context.git, top, commit));
+}
+
+async function fill(context: Context, top: string, commit: string): Promise<void> {
   const lane = await openLane(context, top);
   if (!lane.gitDir) throw new Error(`git did not make a worktree at ${top}`);
   await checkOut(lane.git, commit);
   await markSaved(context, top, commit);
-  await context.records.updateInventory(top, { building: undefined });
+  await context.records.updateInventory(top, {
+    building: undefined,
+    gitSettings: await laneSettingsDigest(lane.gitDir),
+  });
 }
 
 /** Retries, since `worktree add` can fail while another program is adding a worktree. */

@@ -9,6 +9,7 @@ import type { Inventory } from '../records.ts';
 import { untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { hasContent, isUnchangedSubmodule } from '../setup/submodules.ts';
 import { headOf, type Lane, lastSaved, openLane, type SavedCommit, snapshotLane } from './lane.ts';
+import { restorePermissions } from './permissions.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** Where to find what was unsaved in a lane before it was reused. */
@@ -27,12 +28,17 @@ export interface Inspection {
   files: Snapshot;
 }
 
-/** Reads a lane without changing it. Resolves with `undefined` if it is missing or was never finished. */
+/** The lane's repository has been replaced, as by a new clone. Its files may be all that is left of some artifact. */
+export class OrphanedLane extends Error {}
+
+/** Makes a lane readable and writable, and reads it. Resolves with `undefined` if it is missing or was never finished. */
 export async function inspect(context: Context, top: string): Promise<Inspection | undefined> {
   if (!(await ifPresent(lstat(top)))?.isDirectory()) return undefined;
+  await restorePermissions(top, context.git.signal);
   const inventory = await context.records.inventoryOf(top);
   if (inventory.building) return undefined;
   const [lane, saved] = await Promise.all([openLane(context, top), lastSaved(context, top)]);
+  if (!lane.gitDir && !saved) throw new OrphanedLane(`${top} is not a lane of the repository at ${context.repo.top}`);
   return { lane, inventory, saved, files: await snapshotLane(context, lane, saved?.commit) };
 }
 

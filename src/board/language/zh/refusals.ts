@@ -33,6 +33,8 @@ export const REFUSALS: Record<string, string> = {
   'That is {} characters, and a task may have {}. {}': '这条消息有 {0} 个字符，而任务最多 {1} 个。{2}',
   'The task itself is missing. Say what to do, as in {}.': '缺少任务内容。请说明要做什么，例如 {0}。',
   'There is no workspace yet. Add one under {} in the config.': '还没有工作区，请在配置的 {0} 下添加。',
+  '{} cannot be used: there is no folder at {}. Put it back and ask again.':
+    '无法使用 {0}：{1} 处没有文件夹。请放回后再试。',
   'There is no workspace {}, only {}. Try {}.': '没有 {0} 这个工作区，只有 {1}。试试 {2}。',
   'This channel is bound to {}. Only an admin may choose another workspace.':
     '本群已绑定 {0}，只有管理员才能选择其他工作区。',
