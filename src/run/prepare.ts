@@ -1,3 +1,4 @@
+import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
 import { reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
@@ -96,6 +97,7 @@ async function reachableStartPoint(run: TaskRun, source: Parameters<typeof start
   const isFollowUp = predecessor && hasArtifact(predecessor) && predecessor.artifact.commit === start.commit;
   if (!isFollowUp || (await commitOf(source.git, start.commit))) return start;
   const { checkpoint, notes } = await source.takeCheckpoint();
+  const branch = start.branch && (await currentBranch(source.git));
   const elsewhere = { code: 'earlier_work_elsewhere', detail: await run.workspaces.whereIs(predecessor) } as const;
-  return { checkpoint, ancestors: [], commit: checkpoint.commit, notes: [...notes, elsewhere] };
+  return { checkpoint, ancestors: [], branch, commit: checkpoint.commit, notes: [...notes, elsewhere] };
 }

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { reviewSharedSettings, sharedSettings } from '../../src/lanes/worktree/git-settings.ts';
+import { UnusableLane } from '../../src/lanes/worktree/prepare.ts';
 import { gitEnv, type TestRepo } from '../support/repo.ts';
 import { dropRoot } from '../support/unprivileged.ts';
 import { modeOf, startTask, world } from './setup.ts';
@@ -61,6 +62,20 @@ test('a lane with closed folders is saved and removed', async () => {
   sh(lane, 'mkdir -p new deps/x; echo unsaved > new/work; chmod 000 new; chmod 555 deps src');
   const { rescued } = await w.lanes.remove(w.repo, lane.path);
   expect([await w.user.git('show', `${rescued}:new/work`), existsSync(lane.path)]).toEqual(['unsaved', false]);
+});
+
+test('a lane that cannot be cleared is given up, and another works', async () => {
+  const w = await world(FILES);
+  const { lane, start } = await startTask(w);
+  const gitDir = await lane.git('rev-parse', '--git-dir');
+  sh(lane, `echo unsaved > work; chmod 555 ${gitDir}`);
+
+  await expect(w.lanes.prepare(w.repo, 'thread', start)).rejects.toThrow(UnusableLane);
+
+  const rescued = await w.user.git('for-each-ref', '--format=%(refname)', 'refs/threadlane/test/rescued');
+  expect(await w.user.git('show', `${rescued}:work`)).toBe('unsaved');
+  expect(await w.lanes.prepare(w.repo, 'other', start)).toMatchObject({ fresh: true });
+  sh(w.user, `chmod 755 ${gitDir}`);
 });
 
 test('the lane of a sparse checkout is reused', async () => {
