@@ -1,5 +1,8 @@
 import { z } from 'zod';
 
+/** How many paths a note names, and how many notes with one code a row shows. The rest are counted. */
+const MOST_SHOWN = 5;
+
 /** A warning on a task's row, whether or not the task succeeded. `board/view/notes.ts` has the wording. */
 export const Note = z.object({
   code: z.enum([
@@ -22,6 +25,18 @@ export const Note = z.object({
     'nested_repository',
     'submodule_changes',
     'history_moved',
+    'other_commit',
+    'submodule_moved',
+    'ignored_files',
+    'special_files',
+    'unread_in_lane',
+    'unread_in_checkout',
+    'large_untracked',
+    'verify_saw_more',
+    'stash_taken',
+    'stash_in_changes',
+    'left_in_stash',
+    'lane_deleted',
     'conflict_remains',
     'setup_rewrote',
     'points_into_lane',
@@ -29,6 +44,10 @@ export const Note = z.object({
     'earlier_work_elsewhere',
   ]),
   detail: z.string().optional(),
+  /** The ref or folder that keeps what the note names. */
+  keptAt: z.string().optional(),
+  /** How many further notes with this code it stands for. */
+  more: z.number().optional(),
 });
 export type Note = z.infer<typeof Note>;
 
@@ -38,9 +57,19 @@ export function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
 }
 
 export function pathList(paths: readonly string[]): string {
-  return paths.slice(0, 5).join(', ');
+  const shown = paths.slice(0, MOST_SHOWN).join(', ');
+  return paths.length > MOST_SHOWN ? `${shown} (+${paths.length - MOST_SHOWN})` : shown;
 }
 
+/** Drops repeats. A flood of notes with one code is counted, so that it never pushes out a note with another. */
 export function mergeNotes(notes: readonly Note[]): Note[] {
-  return [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()].slice(-8);
+  const merged: Note[] = [];
+  for (const note of notes) {
+    const alike = merged.filter(({ code }) => code === note.code);
+    if (alike.some(({ detail, keptAt }) => detail === note.detail && keptAt === note.keptAt)) continue;
+    const last = alike[MOST_SHOWN - 1];
+    if (last) last.more = (last.more ?? 0) + 1 + (note.more ?? 0);
+    else merged.push({ ...note });
+  }
+  return merged;
 }

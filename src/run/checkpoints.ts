@@ -43,5 +43,5 @@ export class Checkpoints {
 }
 
 export function notesOf(warnings: readonly LaneWarning[]): Note[] {
-  return warnings.map(({ code, paths }) => ({ code, detail: pathList(paths) || undefined }));
+  return warnings.map(({ code, paths, keptAt }) => ({ code, detail: pathList(paths) || undefined, keptAt }));
 }

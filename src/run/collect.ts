@@ -1,16 +1,26 @@
 import { markersIn } from '../git/merge.ts';
 import { recover } from '../lanes/integrate/integrate.ts';
 import type { Context } from '../lanes/lanes.ts';
-import { collect } from '../lanes/worktree/collect.ts';
+import { collect, LaneGone } from '../lanes/worktree/collect.ts';
 import type { Changes } from '../model/artifact.ts';
 import { TaskAbort } from '../model/failure.ts';
-import { noteOn } from '../model/note.ts';
+import { type Note, noteOn } from '../model/note.ts';
 import { type Origin, offers, startCommit } from '../model/task.ts';
 import { saveChanges } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
 import { notesOf } from './checkpoints.ts';
 import { applyJournalId, laneAsCheckout } from './coordinator-lane.ts';
 import type { TaskRun } from './task-run.ts';
+
+/** The notes about files that are in the lane, where verify runs, but not in the artifact. */
+const ONLY_IN_LANE: readonly Note['code'][] = [
+  'ignored_files',
+  'unread_in_lane',
+  'nested_repository',
+  'submodule_changes',
+  'submodule_moved',
+  'other_commit',
+];
 
 /** Saves a task's changes as an artifact, however the agent ended. It ignores a cancel, which must not cost the work. */
 export async function collectChanges(run: TaskRun): Promise<void> {
@@ -19,7 +29,12 @@ export async function collectChanges(run: TaskRun): Promise<void> {
   run.setDoing('collecting');
   await run
     .withRepository({ what: 'it' }, (context) => saveArtifact(run, context, origin))
-    .catch((error) => {
+    .catch(async (error) => {
+      // `collect_failed` tells people that the files are still in the lane.
+      if (error instanceof LaneGone) {
+        await run.note([{ code: 'lane_deleted' }]);
+        throw new TaskAbort('harness_failed', 'its lane was deleted');
+      }
       throw new TaskAbort('collect_failed', messageOf(error));
     });
   const { brief, artifact, workspace } = run.task;
@@ -43,15 +58,18 @@ export async function recoverApplies({ task, ledger, lanes }: TaskRun): Promise<
 }
 
 async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Promise<void> {
-  const { id, brief } = run.task;
-  const request = { id, start: startCommit(origin), base: origin.checkpoint.commit };
+  const { id, brief, failure } = run.task;
+  const isReadonly = brief.permission === 'readonly';
+  const request = { id, start: startCommit(origin), base: origin.checkpoint.commit, isReadonly };
   const { artifact, warnings, movesTo } = await collect(context, origin.worktree, request);
 
   const notes = notesOf(warnings);
-  const isReadonly = brief.permission === 'readonly';
-  if (movesTo) notes.push({ code: 'kept_aside', detail: movesTo });
-  if (isReadonly && artifact) notes.push({ code: 'readonly_wrote' });
+  // This note says "They", so it follows the one that names the repositories.
+  const lastNested = notes.findLastIndex(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
+  if (movesTo) notes.splice(lastNested + 1, 0, { code: 'kept_aside', detail: movesTo });
   const changes = isReadonly ? undefined : (artifact ?? (await workCompletedByRetry(run, origin)));
+  const willVerify = brief.verify && !isReadonly && !failure && (changes || brief.verify.asked);
+  if (willVerify && notes.some(({ code }) => ONLY_IN_LANE.includes(code))) notes.push({ code: 'verify_saw_more' });
   await run.apply(saveChanges(changes), notes);
 }
 

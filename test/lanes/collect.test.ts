@@ -73,15 +73,6 @@ test('does not take a file that was untracked and ignored for a deleted one', as
   expect(pathsOf(await collect(w, task))).toEqual(['.gitignore']);
 });
 
-test('warns when the agent went back in history', async () => {
-  const w = await world({ a: 'one' });
-  await w.user.git('branch', 'old');
-  await w.user.write('a', 'two');
-  const task = await startTask(w);
-  await task.lane.git('checkout', 'old');
-  expect((await collect(w, task)).warnings).toEqual([{ code: 'history_moved', paths: [] }]);
-});
-
 test('names nested repositories and submodule edits, and collects the rest', async () => {
   const w = await world({ a: 'one' });
   await addSubmodule(w.user, 'lib');

@@ -12,6 +12,7 @@ import {
   lines,
   modeOf,
   remove,
+  startTask,
   type World,
   world,
   worldAround,
@@ -168,7 +169,10 @@ describe('changes nothing', () => {
 
   test('for a change of submodules', async () => {
     const w = await world({ a: '' });
-    const request = await artifactOf(w, (lane) => addSubmodule(lane, 'lib'));
+    // Collection leaves such a change out, but an artifact from an earlier version may hold one.
+    const { lane, start } = await startTask(w);
+    await addSubmodule(lane, 'lib');
+    const request = { id: 'task', base: start, artifact: await lane.git('rev-parse', 'HEAD') };
     expect(await inVain(w, request)).toEqual({ outcome: 'refused', reason: 'submodule', files: ['lib'] });
   });
 

@@ -2,14 +2,22 @@ import type { Note } from '../../model/note.ts';
 import type { Task } from '../../model/task.ts';
 import { code, say, type Text } from '../../model/text.ts';
 
-export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): Text {
+export function noteText(note: Note, task: Task): Text {
+  const { keptAt, more } = note;
+  const text = keptAt ? say`${sentence(note, task)}. Kept at ${code(keptAt)}` : sentence(note, task);
+  return more ? say`${text} (and ${more} more like it)` : text;
+}
+
+function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
   switch (kind) {
     case 'harness':
       return detail;
     case 'readonly_unenforced':
       return say`${harness} cannot be held to read-only`;
     case 'readonly_wrote':
-      return say`It changed files although it was read-only. Those changes are not offered`;
+      return detail
+        ? say`It changed ${code(detail)} although it was read-only. Those changes are not offered`
+        : say`It changed files although it was read-only. Those changes are not offered`;
     case 'budget_unenforced':
       return say`${harness} cannot enforce a budget`;
     case 'conversation_restarted':
@@ -50,6 +58,30 @@ export function noteText({ code: kind, detail = '' }: Note, { harness }: Task): 
       return say`It changed the git settings that it shares with your checkout: ${code(detail)}`;
     case 'earlier_work_elsewhere':
       return say`It starts without this thread's earlier changes, which are in ${code(detail)}`;
+    case 'other_commit':
+      return say`It moved to another branch or commit, so its files are not offered for your checkout`;
+    case 'submodule_moved':
+      return say`Adding, moving or removing a submodule is left out: ${code(detail)}`;
+    case 'ignored_files':
+      return say`Git ignores these files that it wrote, so they are left out: ${code(detail)}`;
+    case 'special_files':
+      return say`Git cannot hold sockets or pipes, so these are left out: ${code(detail)}`;
+    case 'unread_in_lane':
+      return say`These could not be read or kept changing, so they are left out: ${code(detail)}`;
+    case 'unread_in_checkout':
+      return say`It started without your changes to these, which could not be read or kept changing: ${code(detail)}`;
+    case 'large_untracked':
+      return say`Each change to a large untracked file makes .git grow. Add these to .gitignore: ${code(detail)}`;
+    case 'verify_saw_more':
+      return say`Verify may have relied on files that the changes lack`;
+    case 'stash_taken':
+      return say`An entry was taken from your stash while it ran`;
+    case 'stash_in_changes':
+      return say`Its changes to ${code(detail)} may be yours, from that stash entry`;
+    case 'left_in_stash':
+      return say`Changes to ${code(detail)} were stashed while it ran, and are still in your stash`;
+    case 'lane_deleted':
+      return say`Whatever it had changed in its lane is lost`;
     case 'history_moved':
       return say`It moved to another commit, so its changes may revert newer work. Read the diff first`;
   }

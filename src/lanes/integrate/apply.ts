@@ -1,5 +1,6 @@
 import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, symlink, unlink } from 'node:fs/promises';
 import { entryAt, type GitPath, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
+import { ignoresCase, spellingIn } from '../../git/spelling.ts';
 import { blockingParent, filesAt } from './blockers.ts';
 import { type FileState, flush, isSame, stateOf } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
@@ -25,6 +26,7 @@ export async function apply(journal: Journal, entry: Entry, folders: Folder[]): 
       return step.path;
     }
     await pruneFolders(target, entry.steps);
+    await respellFolders(target, entry.steps);
     await journal.write({ ...entry, state: 'applied' });
     return undefined;
   } catch (error) {
@@ -41,11 +43,15 @@ export async function rollBack(journal: Journal, entry: Entry): Promise<Entry> {
     if (await entryAt(target.top, path)) await unlink(onDisk(target.top, path));
   }
   const leftAlone: GitPath[] = [];
+  const spell = spellingIn(target.top);
   for (const step of removalsFirst(steps)) {
-    const neverWritten = isSame(await stateOf(target.top, step.path), step.after);
+    // Where the file system ignores case, the file that answers to a new name may still be the one with the old name.
+    const isOldFile = !step.after && splitPath(await spell(step.path))[1] !== splitPath(step.path)[1];
+    const neverWritten = isOldFile || isSame(await stateOf(target.top, step.path), step.after);
     if (!neverWritten && !(await applyStep(target, step))) leftAlone.push(step.path);
   }
   await pruneFolders(target, steps);
+  await respellFolders(target, steps);
   const rolledBack: Entry = { ...entry, state: 'rolled_back', leftAlone };
   await journal.write(rolledBack);
   return rolledBack;
@@ -108,6 +114,20 @@ async function makeRoom({ top, folders }: Target, path: GitPath): Promise<boolea
 async function removeEmptyTree(top: string, folder: GitPath): Promise<void> {
   for (const name of await readdir(onDisk(top, folder), 'latin1')) await removeEmptyTree(top, `${folder}/${name}`);
   await rmdir(onDisk(top, folder));
+}
+
+/** Where the file system ignores case, files that move from `a/` to `A/` land in the old folder, so that is renamed. */
+async function respellFolders({ top }: Target, steps: Step[]): Promise<void> {
+  if (!(await ignoresCase(top))) return;
+  const foldersOf = (some: Step[]): Set<GitPath> => new Set(some.flatMap(({ path }) => parentsOf(path)));
+  const vacated = foldersOf(steps.filter(({ after }) => !after));
+  const spell = spellingIn(top);
+  const renames: [GitPath, GitPath][] = [];
+  for (const folder of foldersOf(steps.filter(({ after }) => after))) {
+    const spelled = await spell(folder);
+    if (spelled !== folder && vacated.has(spelled)) renames.push([spelled, folder]);
+  }
+  for (const [from, to] of renames) await rename(onDisk(top, from), onDisk(top, to));
 }
 
 /** Like git, drops the folders that removals left empty. This runs last, so that no folder is removed and made again. */

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { type Difference, isGitlink } from '../../git/diff.ts';
-import { entryAt, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
+import { entryAt, filterAsync, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
+import { spellingIn } from '../../git/spelling.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
 
 export type BlockerReason =
@@ -30,7 +31,9 @@ async function inTheWay(top: string, touched: Difference[]): Promise<GitPath[]> 
     const parent = await blockingParent(top, path);
     for (const occupant of parent ? [parent] : await filesAt(top, path)) occupants.add(occupant);
   }
-  return [...occupants].filter((path) => !removed.has(path));
+  // Where the file system ignores case, a file that is renamed from `a` to `A` seems to be in its own way.
+  const spell = spellingIn(top);
+  return filterAsync(occupants, async (path) => !removed.has(await spell(path)));
 }
 
 /** A parent of `path` that is a file or a link, where a folder is needed. */

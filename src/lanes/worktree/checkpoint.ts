@@ -1,33 +1,58 @@
 import { join } from 'node:path';
 import { commitOf, commitTree, setRefs, treeOf } from '../../git/commits.ts';
+import { compareTrees } from '../../git/diff.ts';
+import { entryAt, filterAsync, type GitPath, readable } from '../../git/paths.ts';
 import { fetchBranch, trackedBy } from '../../git/remotes.ts';
 import type { Checkpoint } from '../../model/task.ts';
 import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
-import { snapshot } from './snapshot.ts';
+import { pin, retryIfPruned } from './pin.ts';
+import { type Snapshot, snapshot } from './snapshot.ts';
 import { type LaneWarning, warningsFor } from './warnings.ts';
+
+const LARGE_BYTES = 5_000_000;
 
 /** A private commit for a task to start from. `head` is absent in a repository with no commits. */
 type Taken = Checkpoint & { warnings: LaneWarning[] };
 
 /** Commits the checkout as it is, without touching its files, index, HEAD or stash. */
 export function checkpoint(context: Context, id: string): Promise<Taken> {
-  return context.locks.run(context.repo.top, async () => {
-    const { repo, git, layout, records } = context;
-    // The checkout may itself be a lane.
-    const inventory = await records.inventoryOf(repo.top);
-    const [files, head] = await Promise.all([
-      snapshot(git, layout, { index: join(repo.gitDir, 'index'), ...inventory }),
-      commitOf(git, 'HEAD'),
-    ]);
-    const commit = await commitTree(git, files.tree, head, `Checkpoint ${id}`);
-    const [warnings] = await Promise.all([
-      warningsFor(git, repo.gitDir, files, inventory),
-      setRefs(git, [layout.ref('checkpoint', id)], commit),
-      keepLfs(context, id, head, commit),
-    ]);
-    return { commit, head, warnings };
-  });
+  return context.locks.run(context.repo.top, () => retryIfPruned(context, () => commitCheckout(context, id)));
+}
+
+async function commitCheckout(context: Context, id: string): Promise<Taken> {
+  const { repo, git, layout, records } = context;
+  // The checkout may itself be a lane.
+  const inventory = await records.inventoryOf(repo.top);
+  const [files, head] = await Promise.all([
+    snapshot(git, layout, { index: join(repo.gitDir, 'index'), ...inventory }),
+    commitOf(git, 'HEAD'),
+  ]);
+  const [commit, bloating] = await Promise.all([
+    commitTree(git, files.tree, head, `Checkpoint ${id}`),
+    largeChangedFiles(context, files),
+  ]);
+  const [warnings] = await Promise.all([
+    warningsFor(git, repo.gitDir, files, inventory),
+    pin(context, layout.ref('checkpoint', id), commit, head),
+    keepLfs(context, id, head, commit),
+  ]);
+  if (files.unread.length > 0) warnings.push({ code: 'unread_in_checkout', paths: files.unread.map(readable) });
+  if (bloating.length > 0) warnings.push({ code: 'large_untracked', paths: bloating.map(readable) });
+  return { commit, head, warnings };
+}
+
+/** The large untracked files that have changed since the last checkpoint, so that git stores each of them once more. */
+async function largeChangedFiles({ git, layout }: Context, { tree, untracked }: Snapshot): Promise<GitPath[]> {
+  const large = await filterAsync(
+    untracked,
+    async (path) => ((await entryAt(git.top, path))?.size ?? 0) >= LARGE_BYTES,
+  );
+  if (large.length === 0) return [];
+  const newest = ['--sort=-committerdate', '--count=1', '--format=%(objectname)'];
+  const last = await git.line(['for-each-ref', ...newest, `${layout.refPrefix}checkpoint/`]);
+  const differences = last ? await compareTrees(git, last, tree) : [];
+  return differences.filter(({ path, from }) => from && large.includes(path)).map(({ path }) => path);
 }
 
 /** A checkpoint from a named ref. A remote-tracking ref is fetched first. */

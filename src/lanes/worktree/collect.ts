@@ -1,11 +1,17 @@
 import { basename } from 'node:path';
-import { commitOf, commitTree, mergeBase, setRefs, treeOf } from '../../git/commits.ts';
-import { changes } from '../../git/diff.ts';
-import { exists } from '../../git/paths.ts';
+import { commitOf, commitTree, setRefs, treeOf } from '../../git/commits.ts';
+import { changes, compareTrees, indexInfo, isGitlink } from '../../git/diff.ts';
+import { exists, readable } from '../../git/paths.ts';
 import type { Changes } from '../../model/artifact.ts';
 import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
-import { headOf, type Lane, lastSaved, openLane, snapshotLane } from './lane.ts';
+import { baselineOf } from './baseline.ts';
+import { headOf, type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
+import { keepLeftOut } from './left-out.ts';
+import { restsOnAnotherCommit } from './moved-head.ts';
+import { pin, retryIfPruned } from './pin.ts';
+import type { Snapshot } from './snapshot.ts';
+import { accountForStash } from './stash.ts';
 import { type LaneWarning, warningsFor } from './warnings.ts';
 
 interface CollectRequest {
@@ -14,6 +20,8 @@ interface CollectRequest {
   start: string;
   /** The commit that the whole change is measured against. For a follow-up it is older than `start`. */
   base: string;
+  /** The task was not to write, so its changes are kept but not offered. */
+  isReadonly?: boolean;
 }
 
 export interface Collected {
@@ -23,42 +31,118 @@ export interface Collected {
   movesTo?: string;
 }
 
-/** Commits the lane's files and leaves them as they are. Wherever HEAD is, the artifact is one commit on top of `start`. */
-export function collect(context: Context, top: string, { id, start, base }: CollectRequest): Promise<Collected> {
+/** The lane's files, and what has become of them in git. */
+interface Saved {
+  files: Snapshot;
+  artifact?: Changes;
+  warnings: LaneWarning[];
+}
+
+/** The lane was deleted before anything was collected from it. */
+export class LaneGone extends Error {}
+
+/**
+ * Commits the lane's files and leaves them as they are. The artifact is one commit on top of `start`. Whatever the task
+ * did that the artifact lacks is named in a warning, and kept where it outlives the lane.
+ */
+export function collect(context: Context, top: string, request: CollectRequest): Promise<Collected> {
   return context.locks.run(top, async () => {
-    const { git, layout, records } = context;
-    const ref = layout.ref('artifact', id);
-    if (!(await exists(top))) {
-      const earlier = await commitOf(git, ref);
-      if (!earlier) throw new Error(`The lane at ${top} is gone, so its changes cannot be collected`);
-      const [tree, files] = await Promise.all([treeOf(git, earlier), changes(git, base, earlier)]);
-      return { artifact: { commit: earlier, tree, files }, warnings: [] };
-    }
+    const { id, start } = request;
+    if (!(await exists(top))) return collectedEarlier(context, top, request);
 
-    const lane = await openLane(context, top);
-    const [current, startTree] = await Promise.all([snapshotLane(context, lane, start), treeOf(git, start)]);
-    const warnings = await warningsFor(lane.git, lane.gitDir, current, await records.inventoryOf(top));
-    const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
-    // A store that fails must not cost the artifact. The nested changes are still moved aside, under another name.
-    const isPromised =
-      hasNestedChanges &&
-      (await records.updateInventory(top, { asideAs: id }).then(
-        () => true,
-        () => false,
-      ));
-    const kept = isPromised ? { movesTo: await layout.folder('rescued', id) } : {};
-    if (await hasLeftHistory(lane, start)) warnings.push({ code: 'history_moved', paths: [] });
-    await releaseBranch(lane);
-    if (current.tree === startTree) return { warnings, ...kept };
-
-    const commit = await commitTree(git, current.tree, start, `Artifact ${id}`);
-    const [files] = await Promise.all([
-      changes(git, base, commit),
-      setRefs(git, [ref, layout.ref('lane', basename(top))], commit),
-      keepLfs(context, id, start, commit),
+    const [lane, inventory] = await Promise.all([openLane(context, top), context.records.inventoryOf(top)]);
+    const baseline = await baselineOf(lane, id);
+    const { files, artifact, ...saved } = await retryIfPruned(context, () => save(context, lane, request));
+    const found = await Promise.all([
+      warningsFor(lane.git, lane.gitDir, files, inventory),
+      keepLeftOut(context, lane, { id, files, copied: inventory.copied, since: baseline?.time }),
+      baseline ? accountForStash(context, baseline.stash, { start, files: artifact?.files ?? [] }) : [],
     ]);
-    return { artifact: { commit, tree: current.tree, files }, warnings, ...kept };
+    const warnings = [...saved.warnings, ...found.flat()];
+    const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
+    const movesTo = hasNestedChanges ? await reserveAside(context, top, id) : undefined;
+    await releaseBranch(lane);
+    return { ...(artifact && { artifact }), warnings, ...(movesTo && { movesTo }) };
   });
+}
+
+async function collectedEarlier(
+  { git, layout }: Context,
+  top: string,
+  { id, base }: CollectRequest,
+): Promise<Collected> {
+  const commit = await commitOf(git, layout.ref('artifact', id));
+  if (!commit) throw new LaneGone(`The lane at ${top} is gone, so its changes cannot be collected`);
+  const [tree, files] = await Promise.all([treeOf(git, commit), changes(git, base, commit)]);
+  return { artifact: { commit, tree, files }, warnings: [] };
+}
+
+/** Makes the artifact of what can be delivered. If that is not everything, a `rescued` ref gets the whole. */
+async function save(context: Context, lane: Lane, { id, start, base, isReadonly }: CollectRequest): Promise<Saved> {
+  const { git, layout } = context;
+  const [files, startTree] = await Promise.all([
+    snapshotLane(context, lane, start, { strict: false }),
+    treeOf(git, start),
+  ]);
+  if (files.tree === startTree) return { files, warnings: [] };
+
+  const commitAs = async (ref: string, tree: string, parent: string | undefined, message: string): Promise<string> => {
+    const commit = await commitTree(git, tree, parent, message);
+    await pin(context, ref, commit, start);
+    await keepLfs(context, id, start, commit);
+    return commit;
+  };
+  const keepWhole = async (code: LaneWarning['code'], paths: string[]): Promise<LaneWarning[]> => {
+    const keptAt = layout.ref('rescued', id);
+    // With HEAD as the parent, commits made in the lane are kept too.
+    const commit = await commitAs(keptAt, files.tree, (await headOf(lane)) ?? start, `Not offered from ${id}`);
+    await markSaved(context, lane.top, commit);
+    return [{ code, paths, keptAt }];
+  };
+  if (await restsOnAnotherCommit(lane, start, files.tree))
+    return { files, warnings: await keepWhole('other_commit', []) };
+  if (isReadonly) {
+    const written = (await changes(git, start, files.tree)).map(({ path }) => path);
+    return { files, warnings: await keepWhole('readonly_wrote', written) };
+  }
+
+  const { tree, submodules } = await withoutSubmoduleMoves(context, start, files.tree);
+  const warnings = submodules.length > 0 ? await keepWhole('submodule_moved', submodules) : [];
+  if (tree === startTree) return { files, warnings };
+  const commit = await commitAs(layout.ref('artifact', id), tree, start, `Artifact ${id}`);
+  const [changed] = await Promise.all([
+    changes(git, base, commit),
+    tree === files.tree && markSaved(context, lane.top, commit),
+  ]);
+  return { files, artifact: { commit, tree, files: changed }, warnings };
+}
+
+/** Integrate cannot add, remove or move a submodule, so this puts each back as `start` has it. */
+async function withoutSubmoduleMoves({ git, layout }: Context, start: string, tree: string) {
+  const differences = await compareTrees(git, start, tree);
+  const moved = differences.filter(isGitlink);
+  if (moved.length === 0) return { tree, submodules: [] };
+  // `.gitmodules` must go on describing the submodules that there are.
+  const isListChanged = moved.some(({ from, to }) => from?.mode !== to?.mode);
+  const reverted = [...moved, ...differences.filter(({ path }) => isListChanged && path === '.gitmodules')];
+  const rest = await layout.withTempIndex(git, [], async (index) => {
+    await index.run(['read-tree', tree]);
+    await index.run(
+      ['update-index', '--force-remove', '-z', '--stdin'],
+      reverted.map(({ path }) => path),
+    );
+    await index.run(['update-index', '-z', '--index-info'], indexInfo(reverted, 'from'));
+    return index.line(['write-tree']);
+  });
+  return { tree: rest, submodules: moved.map(({ path }) => readable(path)) };
+}
+
+/** A store that fails must not cost the artifact. The nested changes are then still moved aside, under another name. */
+function reserveAside({ layout, records }: Context, top: string, id: string): Promise<string | undefined> {
+  return records.updateInventory(top, { asideAs: id }).then(
+    () => layout.folder('rescued', id),
+    () => undefined,
+  );
 }
 
 /** Saves what a command such as `verify` has left in a lane, so that the next task does not report it as lost work. */
@@ -71,13 +155,6 @@ export function saveLeftovers(context: Context, top: string, id: string): Promis
     const commit = await commitTree(git, tree, saved?.commit, `Left over from ${id}`);
     await setRefs(git, [layout.ref('leftover', id), layout.ref('lane', basename(top))], commit);
   });
-}
-
-/** After a switch to an older branch, the artifact would quietly revert the commits in between. */
-async function hasLeftHistory(lane: Lane, start: string): Promise<boolean> {
-  if (!lane.gitDir || lane.detachedAt === start) return false;
-  const head = await headOf(lane);
-  return !head || (await mergeBase(lane.git, start, head)) !== start;
 }
 
 /** Git would not let the user check out a branch that an idle lane is on. Detaching HEAD is allowed to fail. */

@@ -1,10 +1,12 @@
-import { link, open, readdir, utimes, writeFile } from 'node:fs/promises';
+import { link, open, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compareWithIndex, gitlinkMode, indexInfo } from '../../git/diff.ts';
 import { type Git, recordsOf } from '../../git/git.ts';
-import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, splitPath } from '../../git/paths.ts';
+import { entryAt, filterAsync, type GitPath, ifPresent, parentsOf } from '../../git/paths.ts';
+import { ignoresCase, spellingIn } from '../../git/spelling.ts';
 import type { Layout } from '../layout.ts';
 import type { Inventory, Setup } from '../records.ts';
+import { addAllReadable } from './unreadable.ts';
 
 /** Copied files stay out under any name, even if staged or no longer ignored. So does what set-up wrote, unless edited. */
 export interface SnapshotOptions extends Partial<Inventory> {
@@ -14,6 +16,11 @@ export interface SnapshotOptions extends Partial<Inventory> {
   since?: string;
   /** Takes edits that `update-index --skip-worktree` hides. In a user's checkout those are meant to stay private. */
   revealSkipped?: boolean;
+  /**
+   * Rejects if git fails on a file, rather than listing it as `unread`. That is the default with `revealSkipped`, since a
+   * lane is overwritten on the strength of its snapshot.
+   */
+  strict?: boolean;
 }
 
 /** A working tree as a git tree, and what did not fit into one. */
@@ -28,6 +35,11 @@ export interface Snapshot {
   submodules: GitPath[];
   /** Repositories that are not submodules. They are left out. */
   nested: GitPath[];
+  /** Files and folders that could not be read, or kept changing. The tree has the index's version of these, if any. */
+  unread: GitPath[];
+  untracked: GitPath[];
+  /** Files of `since` that the index had dropped. The tree has them, although git may list them as ignored. */
+  readded: GitPath[];
 }
 
 /** Reads a working tree as it is on disk. Nothing is written but objects. */
@@ -38,10 +50,24 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     const copied = options.index !== undefined && (await copyIndex(options.index, copy));
     if (!copied && options.since) await git.run(['read-tree', options.since]);
 
+    const { strict = options.revealSkipped } = options;
+    const unread = new Set<GitPath>();
+    const addReadable = async (error: unknown, list: () => Promise<GitPath[]>): Promise<void> => {
+      if (strict) throw error;
+      const add = async (paths: GitPath[]): Promise<void> => {
+        // Git is killed, and leaves its lock, if a file shrinks while it is mapped into memory.
+        await rm(`${copy}.lock`, { force: true });
+        await addFiles(git, paths);
+      };
+      for (const path of await addAllReadable(git.top, await list(), add)) unread.add(path);
+    };
+    const addChanged = (): Promise<boolean> =>
+      addTracked(git).catch((error) => addReadable(error, () => listChanged(git)).then(() => true));
+
     // These three commands each visit every file, so they run at once. The two that only read use a link to the old index.
     const original = worktree.withIndex(`${copy}.before`);
     await ifPresent(link(copy, `${copy}.before`)).catch(() => copyIndex(copy, `${copy}.before`));
-    const reading = [readIndex(original), listUntracked(original), addTracked(git)] as const;
+    const reading = [readIndex(original), listUntracked(original, unread), addChanged()] as const;
     await Promise.allSettled(reading);
     let [{ unmerged, assumed, skipped, gitlinks }, untracked, removedAny] = await Promise.all(reading);
 
@@ -51,17 +77,18 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       const left = await readIndex(git);
       await updateIndex(git, ['--no-assume-unchanged'], left.assumed);
       if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
-      removedAny = (await addTracked(git)) || removedAny;
+      removedAny = (await addChanged()) || removedAny;
     }
+    if (await ignoresCase(git.top)) await followCaseRenames(git);
     // A deleted file's index entry hides a repository that has taken its place, so list again.
-    if (removedAny) untracked = await listUntracked(git);
+    if (removedAny) untracked = await listUntracked(git, unread);
 
     const isRepository = (path: GitPath): boolean => path.endsWith('/');
     const withheld = new Set(options.copied);
     const newFiles = untracked.filter((path) => !isRepository(path) && !withheld.has(path));
-    await addFiles(git, newFiles);
+    await addFiles(git, newFiles).catch((error) => addReadable(error, async () => newFiles));
     await updateIndex(git, ['--force-remove'], [...withheld]);
-    const strays = options.since ? await reconcile(git, options.since) : [];
+    const { strays = [], readded = [] } = options.since ? await reconcile(git, options.since) : {};
     if (options.setup) await withholdSetupChanges(git, options.setup);
     if (options.copiedContent) await withholdCopies(git, options.copiedContent);
 
@@ -72,6 +99,9 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       hadHiddenFiles: reveal || assumed.length > 0,
       submodules: gitlinks.filter((path) => !strays.includes(path)),
       nested: [...untracked.filter(isRepository).map((path) => path.slice(0, -1)), ...strays],
+      unread: [...unread].filter((path) => !withheld.has(path)).sort(),
+      untracked: newFiles.filter((path) => !unread.has(path)),
+      readded,
     };
   });
 }
@@ -109,8 +139,51 @@ async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'ski
   };
 }
 
-function listUntracked(git: Git): Promise<GitPath[]> {
-  return git.records(['ls-files', '--others', '--exclude-standard', '-z']);
+/** Of a folder that it cannot open, git only warns. Those are added to `unread`. */
+async function listUntracked(git: Git, unread: Set<GitPath>): Promise<GitPath[]> {
+  const command = ['ls-files', '--others', '--exclude-standard', '-z'];
+  const exit = await git.attempt(command);
+  if (exit.code !== 0) throw git.failure(command, exit);
+  for (const [, folder = ''] of exit.stderr.matchAll(
+    /^warning: could not open directory '(.+)\/': Permission denied$/gm,
+  )) {
+    unread.add(Buffer.from(folder).toString('latin1'));
+  }
+  return recordsOf(exit.stdout);
+}
+
+async function listChanged(git: Git): Promise<GitPath[]> {
+  return [...new Set(await git.records(['diff-files', '--name-only', '--ignore-submodules=dirty', '-z']))];
+}
+
+/** Where the file system ignores case, git does not notice that `mv` has renamed `a` to `A`. */
+async function followCaseRenames(git: Git): Promise<void> {
+  const entries = (await git.records(['ls-files', '--stage', '-z'])).map((entry) => {
+    const cut = entry.indexOf('\t') + 1;
+    return { info: entry.slice(0, cut), path: entry.slice(cut) };
+  });
+  const withParents = (path: GitPath): GitPath[] => [...parentsOf(path), path];
+  const known = new Set(entries.flatMap(({ path }) => withParents(path)));
+  const spell = spellingIn(git.top);
+  const renames: { from: GitPath; to: string }[] = [];
+  for (const { info, path } of entries) {
+    const spelled = await spell(path);
+    if (spelled === path) continue;
+    // A repository may hold both spellings, of which this disk can show only one. That is no rename.
+    const old = withParents(path);
+    const isRenamed = withParents(spelled).every((part) => old.includes(part) || !known.has(part));
+    if (isRenamed) renames.push({ from: path, to: info + spelled });
+  }
+  if (renames.length === 0) return;
+  await updateIndex(
+    git,
+    ['--force-remove'],
+    renames.map(({ from }) => from),
+  );
+  await git.run(
+    ['update-index', '-z', '--index-info'],
+    renames.map(({ to }) => to),
+  );
 }
 
 /** Resolves with whether any file was gone. */
@@ -139,27 +212,29 @@ async function withholdCopies(git: Git, { start, blobs }: NonNullable<Inventory[
 
 /**
  * Corrects two ways in which an index misdescribes what happened since a commit. A file that was only untracked and
- * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: these are returned.
+ * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: it is a stray.
  */
-async function reconcile(git: Git, since: string): Promise<GitPath[]> {
+async function reconcile(git: Git, since: string): Promise<Record<'strays' | 'readded', GitPath[]>> {
   const differences = await compareWithIndex(git, since);
   const missing = differences.filter(({ to }) => !to).map(({ path }) => path);
-  await addFiles(git, await filterAsync(missing, (path) => isFileNamedExactly(git.top, path)));
+  const spell = spellingIn(git.top);
+  const readded = await filterAsync(
+    missing,
+    async (path) => (await isFile(git.top, path)) && (await spell(path)) === path,
+  );
+  await addFiles(git, readded);
 
   const added = differences.filter(({ from, to }) => to?.mode === gitlinkMode && from?.mode !== gitlinkMode);
-  if (added.length === 0) return [];
+  if (added.length === 0) return { strays: [], readded };
   const declared = await declaredSubmodules(git);
   const strays = added.map(({ path }) => path).filter((path) => !declared.includes(path));
   await updateIndex(git, ['--force-remove'], strays);
-  return strays;
+  return { strays, readded };
 }
 
-/** Where the file system ignores case, `lstat` would also find a file that was renamed from `a` to `A`. */
-async function isFileNamedExactly(top: string, path: GitPath): Promise<boolean> {
+async function isFile(top: string, path: GitPath): Promise<boolean> {
   const entry = await entryAt(top, path);
-  if (!entry?.isFile() && !entry?.isSymbolicLink()) return false;
-  const [folder, name] = splitPath(path);
-  return (await readdir(onDisk(top, folder), 'latin1')).includes(name);
+  return entry !== undefined && (entry.isFile() || entry.isSymbolicLink());
 }
 
 async function declaredSubmodules(git: Git): Promise<GitPath[]> {

@@ -1,6 +1,7 @@
 import type { Git } from '../../git/git.ts';
 import { filterAsync, type GitPath, readable } from '../../git/paths.ts';
 import { isMidOperation } from '../../git/repository.ts';
+import type { Note } from '../../model/note.ts';
 import type { Inventory } from '../records.ts';
 import { untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { hasContent, isDirty, isUnchangedSubmodule } from '../setup/submodules.ts';
@@ -8,8 +9,10 @@ import type { Snapshot } from './snapshot.ts';
 
 /** Something that a snapshot could not hold, or holds in a way that may surprise. */
 export interface LaneWarning {
-  code: 'mid_operation' | 'nested_repository' | 'submodule_changes' | 'history_moved';
+  code: Note['code'];
   paths: string[];
+  /** The ref or folder that keeps what was left out. It never expires. */
+  keptAt?: string;
 }
 
 /** What people should know about a snapshot. A lane that git no longer recognises has no `gitDir`. */

@@ -1,0 +1,64 @@
+import { compareTrees } from '../../git/diff.ts';
+import { headOf, type Lane } from './lane.ts';
+
+/** One entry of the reflog of a lane's HEAD. */
+interface Step {
+  commit: string;
+  /** A checkout replaces the files. A reset may have, since the reflog does not tell `--hard` from `--soft`. */
+  move?: 'checkout' | 'reset';
+}
+
+/**
+ * Whether the lane's files, `tree`, rest on another commit than `start`. Their difference from `start` then holds more
+ * than the agent did, and may revert the user's work. Committing, amending and squashing do not count.
+ */
+export async function restsOnAnotherCommit(lane: Lane, start: string, tree: string): Promise<boolean> {
+  if (!lane.gitDir || lane.detachedAt === start) return false;
+  const head = await headOf(lane);
+  if (!head) return true;
+  const steps = await stepsSince(lane, start);
+  // The reflog may be turned off.
+  if (steps.at(-1)?.commit !== head) steps.push({ commit: head, move: 'reset' });
+
+  const own = new Set([start]);
+  let away: Step | undefined;
+  for (const [at, step] of steps.entries()) {
+    if (step.commit === steps[at - 1]?.commit) continue;
+    if (own.has(step.commit)) away = undefined;
+    else if (step.move === 'checkout' || (step.move && away?.move !== 'checkout')) away = step;
+    else if (!away) own.add(step.commit);
+  }
+  if (!away) return false;
+
+  const brought = await compareTrees(lane.git, start, away.commit);
+  if (away.move === 'checkout') return brought.length > 0;
+  if (steps.length === 1 && (await lane.git.attempt(['merge-base', '--is-ancestor', start, head])).code === 0)
+    return false;
+  const edited = new Set((await compareTrees(lane.git, away.commit, tree)).map(({ path }) => path));
+  return brought.some(({ path }) => !edited.has(path));
+}
+
+/** Oldest first, from where Threadlane put the lane at `start`. */
+async function stepsSince({ git }: Lane, start: string): Promise<Step[]> {
+  const log = await git.records([
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '-z',
+    '--format=%H %gn: %gs',
+    'HEAD',
+    '--',
+  ]);
+  const prepared = log.findIndex((entry) => entry.startsWith(`${start} Threadlane: `));
+  return log
+    .slice(0, prepared < 0 ? undefined : prepared)
+    .reverse()
+    .map((entry) => ({
+      commit: entry.slice(0, start.length),
+      move: /^[^:]+: (checkout|[^:]*\(start\)):/.test(entry)
+        ? 'checkout'
+        : /^[^:]+: reset:/.test(entry)
+          ? 'reset'
+          : undefined,
+    }));
+}
