@@ -1,5 +1,5 @@
 import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, symlink, unlink } from 'node:fs/promises';
-import { entryAt, type GitPath, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
+import { entryAt, type GitPath, ifPresent, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
 import { ignoresCase, spellingIn } from '../../git/spelling.ts';
 import { blockingParent, filesAt } from './blockers.ts';
 import { type FileState, flush, isSame, stateOf } from './files.ts';
@@ -47,7 +47,7 @@ export async function rollBack(journal: Journal, entry: Entry): Promise<Entry> {
   for (const step of removalsFirst(steps)) {
     // Where the file system ignores case, the file that answers to a new name may still be the one with the old name.
     const isOldFile = !step.after && splitPath(await spell(step.path))[1] !== splitPath(step.path)[1];
-    const neverWritten = isOldFile || isSame(await stateOf(target.top, step.path), step.after);
+    const neverWritten = isOldFile || isSame(await currentState(target.top, step.path), step.after);
     if (!neverWritten && !(await applyStep(target, step))) leftAlone.push(step.path);
   }
   await pruneFolders(target, steps);
@@ -69,7 +69,7 @@ function removalsFirst(steps: Step[]): Step[] {
 /** Resolves with `false` if the path is no longer as the step expects. That is checked just before the write. */
 async function applyStep(target: Target, { path, before, after }: Step): Promise<boolean> {
   const { top } = target;
-  const isAsExpected = async (): Promise<boolean> => isSame(await stateOf(top, path), before);
+  const isAsExpected = async (): Promise<boolean> => isSame(await currentState(top, path), before);
   if (!after) {
     if (!(await isAsExpected())) return false;
     await rm(onDisk(top, path), { force: true });
@@ -81,6 +81,11 @@ async function applyStep(target: Target, { path, before, after }: Step): Promise
   const expected = await isAsExpected();
   await (expected ? rename(temporary, onDisk(top, path)) : unlink(temporary));
   return expected;
+}
+
+/** A file system that caches names may still list `A` after `a` was removed, and admit only on opening that it is gone. */
+function currentState(top: string, path: GitPath): Promise<FileState | undefined> {
+  return ifPresent(stateOf(top, path));
 }
 
 function temporaryFor({ journal }: Target, path: GitPath): GitPath {

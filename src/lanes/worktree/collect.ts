@@ -88,7 +88,7 @@ async function save(context: Context, lane: Lane, { id, start, base, isReadonly 
 
   const commitAs = async (ref: string, tree: string, parent: string | undefined, message: string): Promise<string> => {
     const commit = await commitTree(git, tree, parent, message);
-    await pin(context, ref, commit, start);
+    await pin(context, ref, commit, parent);
     await keepLfs(context, id, start, commit);
     return commit;
   };

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { startHost } from '../support/host.ts';
+import { makeRepo } from '../support/repo.ts';
+
+/** A host whose harness `sh` runs this script, whatever it is asked. */
+async function hostRunning(script: string, workspace = {}) {
+  const repo = await makeRepo({ 'app.txt': 'one\n', '.gitignore': 'lib/\n' });
+  const sh = { type: 'command', command: ['/bin/sh', '-c', `cat > /dev/null; ${script}; echo Done`] };
+  return startHost({ repo, workspace, harnesses: { sh }, config: { defaults: { harness: 'sh' } } });
+}
+
+test('a row does not send people to a lane that the agent deleted', async () => {
+  const { ask } = await hostRunning('rm -r "$PWD"');
+  const { text } = await ask('tidy up', 'failed: its lane was deleted');
+  console.log(text);
+  expect(text).toContain('Whatever it had changed in its lane is lost');
+  expect(text).not.toContain('still in');
+});
+
+test('a row offers nothing from another branch, and says where the files are', async () => {
+  const { ask, repo } = await hostRunning('git checkout -q --detach main; echo own > own.txt');
+  await repo.write('mine.txt', 'untracked');
+  const { text, buttons } = await ask('fix it', /not offered for your checkout\. Kept at \S+\/rescued\/[\s\S]*Done/);
+  console.log(text);
+  expect(text).not.toContain('mine.txt');
+  expect(buttons).toEqual([]);
+});
