@@ -1,10 +1,9 @@
-import { markersIn } from '../git/merge.ts';
 import { recover } from '../lanes/integrate/integrate.ts';
 import type { Context } from '../lanes/lanes.ts';
 import { collect, LaneGone } from '../lanes/worktree/collect.ts';
 import type { Changes } from '../model/artifact.ts';
 import { TaskAbort } from '../model/failure.ts';
-import { type Note, noteOn } from '../model/note.ts';
+import type { Note } from '../model/note.ts';
 import { type Origin, offers, startCommit } from '../model/task.ts';
 import { saveChanges } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
@@ -37,11 +36,6 @@ export async function collectChanges(run: TaskRun): Promise<void> {
       }
       throw new TaskAbort('collect_failed', messageOf(error));
     });
-  const { brief, artifact, workspace } = run.task;
-  if (!brief.resolves || !artifact) return;
-  // A harness may say that it has resolved a conflict, and have left markers all the same.
-  const { git } = await run.workspaces.context(workspace);
-  await run.note(noteOn('conflict_remains', await markersIn(git, origin.checkpoint.commit, artifact.commit)));
 }
 
 /** After a crash, rolls back any half-applied worker's change in a coordinator's lane. It never rejects. */

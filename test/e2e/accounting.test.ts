@@ -12,7 +12,6 @@ async function hostRunning(script: string, workspace = {}) {
 test('a row does not send people to a lane that the agent deleted', async () => {
   const { ask } = await hostRunning('rm -r "$PWD"');
   const { text } = await ask('tidy up', 'failed: its lane was deleted');
-  console.log(text);
   expect(text).toContain('Whatever it had changed in its lane is lost');
   expect(text).not.toContain('still in');
 });
@@ -21,7 +20,6 @@ test('a row offers nothing from another branch, and says where the files are', a
   const { ask, repo } = await hostRunning('git checkout -q --detach main; echo own > own.txt');
   await repo.write('mine.txt', 'untracked');
   const { text, buttons } = await ask('fix it', /not offered for your checkout\. Kept at \S+\/rescued\/[\s\S]*Done/);
-  console.log(text);
   expect(text).not.toContain('mine.txt');
   expect(buttons).toEqual([]);
 });
