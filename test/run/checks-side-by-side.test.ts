@@ -2,8 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { undoCheck } from '../../src/lanes/setup/undo-check.ts';
 import { CheckGate } from '../../src/run/check-gate.ts';
-import { makeRepo, tempDir } from '../support/repo.ts';
+import { world } from '../lanes/setup.ts';
+import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
 import { startManager } from './rig.ts';
 
 async function arrange(limits = {}) {
@@ -103,4 +105,13 @@ test('a cancel ends each kind of wait, and opens the gate', async () => {
   second.abort(new Error('cancelled'));
   await expect(closing).rejects.toThrow('cancelled');
   expect(await after()).toEqual(['new', 'late']);
+});
+
+test('a lane whose check was undone, and cancelled before it ran again, has nothing to rescue', async () => {
+  const { repo, lanes } = await world({ 'a.txt': 'a\n' });
+  const { top } = await lanes.prepare(repo, 'thread', 'HEAD');
+  for (const file of ['a.txt', 'report']) await repoAt(top).write(file, 'by the check');
+  await undoCheck(lanes.context(repo), top, 'task');
+  expect(await repoAt(top).git('status', '--porcelain')).toBe('');
+  expect((await lanes.prepare(repo, 'thread', 'HEAD')).rescued).toBeUndefined();
 });

@@ -48,7 +48,7 @@ export async function startManager({ workspace, agent, env, limits }: Setup) {
     };
     const [task] = (await manager.admission.submit(asking, { objective: 'go', ...request })).tasks;
     const now = async () => task && (await ledger.findTask(task.id))?.task;
-    await expect.poll(now, { timeout: 60_000 }).toMatchObject({ phase: 'done' });
+    await expect.poll(now).toMatchObject({ phase: 'done' });
     return now();
   }
   return { dataDir, run };

@@ -1,7 +1,7 @@
 import { compareTrees, indexInfo } from '../../git/diff.ts';
 import type { Context } from '../lanes.ts';
 import { saveLeftovers } from '../worktree/collect.ts';
-import { lastSaved, openLane } from '../worktree/lane.ts';
+import { lastSaved, markSaved, openLane } from '../worktree/lane.ts';
 import { removeFiles } from './copy.ts';
 
 /**
@@ -21,5 +21,6 @@ export async function undoCheck(context: Context, top: string, id: string): Prom
     await context.layout.withTempIndex(lane.git, indexInfo(changes, 'from'), (git) =>
       git.run(['checkout-index', '-a', '--force']),
     );
+    await markSaved(context, top, before.commit);
   });
 }
