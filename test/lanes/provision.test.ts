@@ -201,7 +201,8 @@ describe('submodules', () => {
     if (how === 'committed') await commitAll(library);
     if (how === 'stashed') await library.git('stash');
     const { warnings, movesTo = '' } = await collect();
-    expect(warnings).toEqual([{ code: 'submodule_changes', paths: ['lib'] }]);
+    const moved = { code: 'submodule_moved', paths: ['lib'], keptAt: 'refs/threadlane/test/rescued/task' };
+    expect(warnings).toEqual([...(how === 'committed' ? [moved] : []), { code: 'submodule_changes', paths: ['lib'] }]);
 
     expect((await enter(w)).setAside).toBe(movesTo);
     const kept = repoAt(join(movesTo, 'lib'));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { rollBack } from '../../src/lanes/integrate/apply.ts';
 import { Journal } from '../../src/lanes/integrate/journal.ts';
-import { artifactOf, commitAll, lanesWith, type World, worldAround } from '../lanes/setup.ts';
+import { artifactOf, commitAll, lanesWith, startTask, type World, worldAround } from '../lanes/setup.ts';
 import { repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 
 /** A checkout and its lanes on an exFAT image, which ignores case and keeps it, as macOS does. */
@@ -52,6 +52,8 @@ describe.runIf(process.platform === 'linux' && process.getuid?.() === 0)('a rena
     expect(await w.lanes.undo(w.repo, 'undo', request.id)).toMatchObject({ outcome: 'applied' });
     expect(await listing(w)).toEqual(['ui', 'ui/button.tsx']);
     expect(await w.user.read('ui/button.tsx')).toBe('button\n');
+    const { lane, start } = await startTask(w, 'next');
+    expect(await w.lanes.collect(w.repo, lane.path, { id: 'next', start, base: start })).toEqual({ warnings: [] });
   });
 
   test('with an edit is rolled back, however often that is repeated', async () => {

@@ -10,7 +10,7 @@ import { headOf, type Lane, lastSaved, markSaved, openLane, snapshotLane } from 
 import { keepLeftOut } from './left-out.ts';
 import { restsOnAnotherCommit } from './moved-head.ts';
 import { pin, retryIfPruned } from './pin.ts';
-import type { Snapshot } from './snapshot.ts';
+import { followCaseRenames, type Snapshot } from './snapshot.ts';
 import { accountForStash } from './stash.ts';
 import { type LaneWarning, warningsFor } from './warnings.ts';
 
@@ -62,6 +62,8 @@ export function collect(context: Context, top: string, request: CollectRequest):
     const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
     const movesTo = hasNestedChanges ? await reserveAside(context, top, id) : undefined;
     await releaseBranch(lane);
+    // Otherwise the lane's next checkout would leave such a rename on disk. A locked index must not cost the artifact.
+    if (lane.gitDir) await followCaseRenames(lane.git).catch(() => {});
     return { ...(artifact && { artifact }), warnings, ...(movesTo && { movesTo }) };
   });
 }

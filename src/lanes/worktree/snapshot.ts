@@ -79,7 +79,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
       removedAny = (await addChanged()) || removedAny;
     }
-    if (await ignoresCase(git.top)) await followCaseRenames(git);
+    await followCaseRenames(git);
     // A deleted file's index entry hides a repository that has taken its place, so list again.
     if (removedAny) untracked = await listUntracked(git, unread);
 
@@ -156,8 +156,9 @@ async function listChanged(git: Git): Promise<GitPath[]> {
   return [...new Set(await git.records(['diff-files', '--name-only', '--ignore-submodules=dirty', '-z']))];
 }
 
-/** Where the file system ignores case, git does not notice that `mv` has renamed `a` to `A`. */
-async function followCaseRenames(git: Git): Promise<void> {
+/** Where the file system ignores case, git does not notice that `mv` has renamed `a` to `A`. This tells the index. */
+export async function followCaseRenames(git: Git): Promise<void> {
+  if (!(await ignoresCase(git.top))) return;
   const entries = (await git.records(['ls-files', '--stage', '-z'])).map((entry) => {
     const cut = entry.indexOf('\t') + 1;
     return { info: entry.slice(0, cut), path: entry.slice(cut) };
