@@ -1,0 +1,31 @@
+import { readdirSync, watch, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { prepareHost } from '../support/host.ts';
+
+test('an Integrate that was killed is taken back at the start, with its workspace renamed and another missing', async () => {
+  const bot = await prepareHost();
+  const { repo, slack, ask, sees } = bot;
+  const first = await bot.startProgram();
+  const names = Array.from({ length: 200 }, (_, n) => `f${n}`);
+  const board = await ask(names.map((name) => `write ${name} x`).join(' ; '), '✓ ant');
+  const written = (): string[] => readdirSync(repo.path).filter((name) => names.includes(name));
+  const watcher = watch(repo.path, (_, name) => name === 'f0' && first.stop('SIGKILL'));
+  onTestFinished(() => watcher.close());
+  await slack.click(board, 'Integrate');
+  await first.exit;
+  watcher.close();
+  const wasComplete = written().length === names.length;
+
+  const gone = join(bot.control, 'gone');
+  const workspaces = { blog: { path: gone }, store: { path: repo.path } };
+  writeFileSync(bot.file, JSON.stringify({ ...bot.config, workspaces }));
+  const second = await bot.startProgram();
+
+  await second.printed(/There is no folder at .*gone\. Requests for blog are refused until it is back/);
+  expect(wasComplete ? [0, names.length] : [0]).toContain(written().length);
+  await ask('say hello', `cannot be used: there is no folder at`);
+  if (written().length === 0) await slack.click(await sees(board, 'the bot stopped part-way'), 'Integrate');
+  await sees(board, 'Integrated');
+  expect(written()).toHaveLength(names.length);
+});
