@@ -109,7 +109,7 @@ export const Origin = z.object({
   branch: z.string().optional(),
   /** The tasks that stopped short, and whose work the lane holds. */
   unfinished: z.array(z.string()).optional(),
-  /** For a Resolve: the conflicted artifact, the files that conflict, and those of them that git could put no markers in. */
+  /** For a Resolve and its follow-ups: the conflicted artifact, the files that conflict, and those that got no markers. */
   conflict: z.object({ commit: z.string(), files: z.array(z.string()), unmarked: z.array(z.string()) }).optional(),
 });
 export type Origin = z.infer<typeof Origin>;
@@ -168,7 +168,7 @@ export const Task = z.object({
   asks: z.array(Ask).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
-  /** For a Resolve: the conflicting files in which it kept only one side. */
+  /** For a Resolve and its follow-ups: the conflicting files in which it kept only one side. */
   oneSided: z.array(z.string()).optional(),
   related: Related.optional(),
   /** For a worker: its coordinator has had its result, in a run that succeeded. */

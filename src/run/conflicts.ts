@@ -7,8 +7,8 @@ import type { TaskRun } from './task-run.ts';
 
 /** Records what the collected files still hold of a conflict, whatever the harness says that it has resolved. */
 export async function checkConflicts(run: TaskRun): Promise<void> {
-  const { origin, artifact } = run.task;
-  if (!origin || !(artifact || origin.conflict)) return;
+  const { origin, artifact, brief } = run.task;
+  if (!origin || !(artifact || brief.resolves)) return;
   const { git } = await run.workspaces.context(run.task.workspace);
   const result = artifact?.commit ?? startCommit(origin);
   await run.note(noteOn('conflict_remains', await markersIn(git, origin.checkpoint.commit, result)));

@@ -39,7 +39,7 @@ export async function startPointFor(run: TaskRun, source: Source): Promise<Start
       ancestors,
       branch: origin.branch,
       unfinished: unfinishedIn(predecessor).filter((one) => !attempts.includes(one)),
-      conflict: task.brief.resolves ? origin.conflict : undefined,
+      conflict: origin.conflict,
       commit: artifact.commit,
       notes: [],
       predecessor,

@@ -95,6 +95,7 @@ test.for([
   const { ask, sees, here } = await conflicted(script, 'mine\0', 'start\0');
   const attempt = await ask('resolve', /✗ ant[\s\S]*Only one side of the conflict is kept in app\.txt/, here);
   expect(attempt.buttons[0]).toBe('Resolve');
+  await ask('write other.txt x', /✗ ant[\s\S]*Only one side[\s\S]*builds on/, here);
   expect((await sees(here, /✓ ant/)).text).not.toContain('Superseded');
 });
 
