@@ -1,17 +1,19 @@
-import { standingDecision } from '../model/artifact.ts';
 import { usageOf } from '../model/spend.ts';
 import { isPartial, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
 import type { TaskResult } from '../ports/operator.ts';
-import { checkoutCaveats, workCaveats } from './view/caveats.ts';
+import { checkoutCaveats, waitingChangeText, workCaveats } from './view/caveats.ts';
 import { noteText } from './view/notes.ts';
 import { failureText } from './view/wording.ts';
 
 /** A task as `--json` prints it. Scripts depend on this shape, so that the stored record is free to change. */
 export function resultOf(task: Task): TaskResult {
   const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact } = task;
-  const caveats = [...workCaveats(task), ...checkoutCaveats(task, artifact?.decisions.at(-1))];
-  const written = artifact && standingDecision(artifact)?.written;
+  const caveats = [
+    ...workCaveats(task),
+    ...(task.related?.waiting ? [waitingChangeText(task.related.waiting)] : []),
+    ...checkoutCaveats(task, artifact?.decisions.at(-1)),
+  ];
   return {
     id,
     parent: task.parent,
@@ -32,7 +34,6 @@ export function resultOf(task: Task): TaskResult {
       commit: artifact.commit,
       partial: isPartial(task),
       files: artifact.files,
-      ...(written && { written }),
     },
     verify: task.verification,
   };

@@ -95,8 +95,13 @@ test.for([
   const { ask, sees, here } = await conflicted(script, 'mine\0', 'start\0');
   const attempt = await ask('resolve', /✗ ant[\s\S]*Only one side of the conflict is kept in app\.txt/, here);
   expect(attempt.buttons[0]).toBe('Resolve');
-  await ask('write other.txt x', /✗ ant[\s\S]*Only one side[\s\S]*builds on/, here);
   expect((await sees(here, /✓ ant/)).text).not.toContain('Superseded');
+});
+
+test('a follow-up on a Resolve that dropped one side says so too', async () => {
+  const { ask, here } = await conflicted('write app.txt theirs', 'mine\0', 'start\0');
+  await ask('resolve', 'Only one side', here);
+  await ask('write other.txt x', /✗ ant[\s\S]*Only one side[\s\S]*builds on/, here);
 });
 
 test('any task that adds conflict markers is marked, and one that removes them is not', async () => {

@@ -278,7 +278,7 @@ test("a judge is given every candidate's diff and verify result, and decides not
   await ask('judge', 'no results to compare');
   const { thread } = await ask(
     'ant,bee for ant write a.txt by-ant ; for bee write a.txt by-bee ; for bee write bad x',
-    '2✓',
+    '1✓ 1✗',
   );
   expect(
     (await ask('judge ; say Recommendation: ant', /^judge · shop · 1✓[\s\S]*Recommendation: ant$/, { thread })).buttons,

@@ -1,5 +1,5 @@
 import type { Decision } from '../../model/artifact.ts';
-import { hasChanges, type Task } from '../../model/task.ts';
+import { hasChanges, type Related, type Task } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { type Line, lines } from '../../model/view.ts';
 import { partialDiffstat } from './figures.ts';
@@ -41,18 +41,22 @@ export function checkoutCaveats({ related, workspace, artifact, origin }: Task, 
 /** For a follow-up that changed nothing: how the changes that it started from stand. */
 export function waitingChangeLines({ related }: Task): Line[] {
   if (!related?.waiting) return [];
-  const { task, files, partial, unresolved, verify } = related.waiting;
+  const { files, partial, unresolved, verify } = related.waiting;
+  const fallsShort = partial || unresolved || verify === 'failed' || verify === 'timed_out';
+  const paths = files.map(({ path }) => path);
+  return [
+    ...lines([waitingChangeText(related.waiting)], fallsShort ? 'warning' : undefined),
+    ...lines([listed(paths, FILES_NAMED)], 'muted'),
+  ];
+}
+
+export function waitingChangeText({ task, files, partial, unresolved, verify }: NonNullable<Related['waiting']>): Text {
   const standing = joined([
     partialDiffstat(files, partial),
     unresolved && say`conflict not resolved`,
     verify && verifyText({ result: verify }),
   ]);
-  const fallsShort = partial || unresolved || verify === 'failed' || verify === 'timed_out';
-  const paths = files.map(({ path }) => path);
-  return [
-    ...lines([say`${code(task)} is still waiting to be integrated: ${standing}`], fallsShort ? 'warning' : undefined),
-    ...lines([listed(paths, FILES_NAMED)], 'muted'),
-  ];
+  return say`${code(task)} is still waiting to be integrated: ${standing}`;
 }
 
 function branchText(branch: string): Text {

@@ -1,6 +1,6 @@
 import type { AgentRun } from '../../support/bot.ts';
 import type { TestRepo } from '../../support/repo.ts';
-import { baseOf, isIntegrated, isLive, offers, type Row, rowsOn } from './boards.ts';
+import { baseOf, hasSucceeded, isIntegrated, isLive, offers, type Row, rowsOn } from './boards.ts';
 import { type Effect, standingOf } from './checkout.ts';
 import type { Message } from './platforms.ts';
 import type { Request, Thread } from './traffic.ts';
@@ -42,10 +42,10 @@ export function audit(thread: Thread, runs: readonly AgentRun[], repo: TestRepo)
 }
 
 function* outcome(row: Row, ran: number, { kind }: Request, { cancelled }: Thread): Generator<Found> {
-  const { id, text, mark } = row;
+  const { id, text } = row;
   const wrong = (why: string): Found => ['boards left wrong', `${id} ${why}`];
   if (isLive(row) || /is (?:integrating|undoing) it/.test(text)) yield wrong('is still under way');
-  else if (mark === '✓') {
+  else if (hasSucceeded(row)) {
     if (ran === 0 || !/^done$/m.test(text)) yield wrong('succeeded without a run or an answer');
   } else if (text.includes('interrupted: the bot stopped')) {
     if (!offers(row, 'retry')) yield wrong('was interrupted, and has no Retry');
@@ -63,7 +63,7 @@ function* standing(row: Row, rows: readonly Row[], effects: readonly Effect[], r
   const isCarried = rows.some((other) => isIntegrated(other) && buildsOnIt(other));
   const is = standingOf(repo, effects);
   if (is === 'torn') {
-    if (row.mark === '✓' || !isCarried) yield ['integrations half in', row.id];
+    if (hasSucceeded(row) || !isCarried) yield ['integrations half in', row.id];
   } else if (isIntegrated(row) ? is === 'out' : is === 'in' && !isCarried) {
     yield ['boards left wrong', `${row.id} is ${is}, and its row says otherwise`];
   }

@@ -34,3 +34,5 @@ export const isLive = ({ mark }: Row): boolean => mark === '▶' || mark === '�
 export const isIntegrated = ({ text }: Row): boolean => /^Integrated into /m.test(text);
 export const baseOf = ({ text }: Row): string | undefined => /^builds on (\w{5})/m.exec(text)?.[1];
 export const offers = ({ board, id }: Row, verb: string): boolean => board.actions.includes(`${verb} ${id}`);
+/** A task that succeeded on top of unfinished work is marked ✗, but has no line about a failure above its figures. */
+export const hasSucceeded = ({ mark, text }: Row): boolean => mark === '✓' || /^.*\npartial: /.test(text);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sent } from '../../support/slack/index.ts';
-import { isLive, offers, rowsOn } from './boards.ts';
+import { hasSucceeded, isLive, offers, rowsOn } from './boards.ts';
 import { type Effect, STOCK, stock } from './checkout.ts';
 import type { Dice } from './dice.ts';
 import type { Platform } from './platforms.ts';
@@ -76,7 +76,7 @@ export class Traffic {
         .replies(thread.id)
         .flatMap(rowsOn)
         // Only a finished task is known to have written all of its files.
-        .filter((row) => offers(row, verb) && (verb !== 'integrate' || row.mark === '✓'))
+        .filter((row) => offers(row, verb) && (verb !== 'integrate' || hasSucceeded(row)))
         .map((row) => ({ thread, row })),
     );
     if (choices.length === 0) return false;
