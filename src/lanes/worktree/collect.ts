@@ -83,7 +83,7 @@ async function collectedEarlier(
 async function save(context: Context, lane: Lane, { id, start, base, isReadonly }: CollectRequest): Promise<Saved> {
   const { git, layout } = context;
   const [files, startTree] = await Promise.all([
-    snapshotLane(context, lane, start, { strict: false }),
+    snapshotLane(context, lane, start, { strict: false, listIgnored: true }),
     treeOf(git, start),
   ]);
   if (files.tree === startTree) return { files, warnings: [] };

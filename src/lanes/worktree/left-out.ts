@@ -42,8 +42,7 @@ export async function keepLeftOut({ layout }: Context, lane: Lane, search: Searc
 
 /** The new or changed ignored files, and the sockets and pipes, which no git command lists. */
 async function findUnlisted({ git, top }: Lane, { files, copied, since }: Search) {
-  const listed = await git.records(['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z']);
-  const ignoredRoots = new Set(listed.map((path) => path.replace(/\/$/, '')));
+  const ignoredRoots = new Set(files.ignored);
   const passedOver = new Set(['.git', ...copied, ...files.nested, ...files.submodules]);
   const found = { ignored: [] as GitPath[], special: [] as GitPath[] };
   const isNew = async (path: GitPath): Promise<boolean> => {
@@ -66,7 +65,7 @@ async function findUnlisted({ git, top }: Lane, { files, copied, since }: Search
       if (passedOver.has(path) || (isIgnored && isGenerated(entry.name, { siblings, isTop: folder === '' }))) continue;
       if (entry.isDirectory()) await walk(`${path}/`, isIgnored);
       else if (entry.isFile() || entry.isSymbolicLink()) {
-        if (isIgnored && !files.readded.includes(path) && (await isNew(path))) found.ignored.push(path);
+        if (isIgnored && (await isNew(path))) found.ignored.push(path);
       } else if (!isIgnored && (await isNew(path))) found.special.push(path);
     }
   }

@@ -21,6 +21,8 @@ export interface SnapshotOptions extends Partial<Inventory> {
    * lane is overwritten on the strength of its snapshot.
    */
   strict?: boolean;
+  /** Fills in `ignored`, which costs another visit to every folder. */
+  listIgnored?: boolean;
 }
 
 /** A working tree as a git tree, and what did not fit into one. */
@@ -38,8 +40,8 @@ export interface Snapshot {
   /** Files and folders that could not be read, or kept changing. The tree has the index's version of these, if any. */
   unread: GitPath[];
   untracked: GitPath[];
-  /** Files of `since` that the index had dropped. The tree has them, although git may list them as ignored. */
-  readded: GitPath[];
+  /** The ignored files that the tree lacks. A folder that holds nothing else stands for its files. */
+  ignored: GitPath[];
 }
 
 /** Reads a working tree as it is on disk. Nothing is written but objects. */
@@ -88,7 +90,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     const newFiles = untracked.filter((path) => !isRepository(path) && !withheld.has(path));
     await addFiles(git, newFiles).catch((error) => addReadable(error, async () => newFiles));
     await updateIndex(git, ['--force-remove'], [...withheld]);
-    const { strays = [], readded = [] } = options.since ? await reconcile(git, options.since) : {};
+    const strays = options.since ? await reconcile(git, options.since) : [];
     if (options.setup) await withholdSetupChanges(git, options.setup);
     if (options.copiedContent) await withholdCopies(git, options.copiedContent);
 
@@ -101,7 +103,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       nested: [...untracked.filter(isRepository).map((path) => path.slice(0, -1)), ...strays],
       unread: [...unread].filter((path) => !withheld.has(path)).sort(),
       untracked: newFiles.filter((path) => !unread.has(path)),
-      readded,
+      ignored: options.listIgnored ? await listIgnored(git) : [],
     };
   });
 }
@@ -150,6 +152,11 @@ async function listUntracked(git: Git, unread: Set<GitPath>): Promise<GitPath[]>
     unread.add(Buffer.from(folder).toString('latin1'));
   }
   return recordsOf(exit.stdout);
+}
+
+async function listIgnored(git: Git): Promise<GitPath[]> {
+  const paths = await git.records(['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z']);
+  return paths.map((path) => path.replace(/\/$/, ''));
 }
 
 async function listChanged(git: Git): Promise<GitPath[]> {
@@ -213,9 +220,9 @@ async function withholdCopies(git: Git, { start, blobs }: NonNullable<Inventory[
 
 /**
  * Corrects two ways in which an index misdescribes what happened since a commit. A file that was only untracked and
- * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: it is a stray.
+ * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: these are returned.
  */
-async function reconcile(git: Git, since: string): Promise<Record<'strays' | 'readded', GitPath[]>> {
+async function reconcile(git: Git, since: string): Promise<GitPath[]> {
   const differences = await compareWithIndex(git, since);
   const missing = differences.filter(({ to }) => !to).map(({ path }) => path);
   const spell = spellingIn(git.top);
@@ -226,11 +233,11 @@ async function reconcile(git: Git, since: string): Promise<Record<'strays' | 're
   await addFiles(git, readded);
 
   const added = differences.filter(({ from, to }) => to?.mode === gitlinkMode && from?.mode !== gitlinkMode);
-  if (added.length === 0) return { strays: [], readded };
+  if (added.length === 0) return [];
   const declared = await declaredSubmodules(git);
   const strays = added.map(({ path }) => path).filter((path) => !declared.includes(path));
   await updateIndex(git, ['--force-remove'], strays);
-  return { strays, readded };
+  return strays;
 }
 
 async function isFile(top: string, path: GitPath): Promise<boolean> {
