@@ -11,7 +11,7 @@ const RETRY_MS = 100;
 
 /** Connects to the running bot, so that its limits hold. With none running, this opens a `host`, which the caller closes. */
 export async function connectOperator(config: Config): Promise<{ operator: TerminalApi; host?: Host }> {
-  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await pause(RETRY_MS)) {
+  for (const deadline = performance.now() + TIMEOUT_MS; performance.now() < deadline; await pause(RETRY_MS)) {
     const operator = await connectSocket(config.dataDir);
     if (operator) return { operator };
     const { openHost } = await import('./host.ts');

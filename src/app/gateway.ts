@@ -1,5 +1,4 @@
 import { Outbox } from '../board/outbox/outbox.ts';
-import { actorOf } from '../bot/intake/access.ts';
 import { createIntake } from '../bot/intake/intake.ts';
 import { SeenInputs } from '../bot/intake/seen.ts';
 import { ChatProxy } from '../gateway/chat-proxy.ts';
@@ -10,6 +9,7 @@ import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
+import { actorOf } from '../settings/access.ts';
 import type { Settings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';

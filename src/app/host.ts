@@ -100,7 +100,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
 
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });
-      const inbox = createResponder(bot, { chat, outbox, seen, log });
+      const inbox = createResponder(bot, { chat, outbox, presenter, seen, log });
       // Register the inbox before connecting, so that close() drains it even if the connection never opens.
       inboxes.push(inbox);
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);

@@ -48,7 +48,7 @@ export interface ManagerOptions {
 export async function openManager(options: ManagerOptions): Promise<Manager> {
   const { settings, ledger, platforms, oneShot, threadReader, hostEnv, log } = options;
   const { newTree = processLauncher(settings, hostEnv, log) } = options;
-  const since = oneShot ? Date.now() : 0;
+  const since = oneShot ? ledger.clock.stamp() : 0;
   const serves = ({ thread, tasks }: Turn): boolean =>
     platforms.has(thread.platform) && tasks.some(({ queuedAt }) => queuedAt >= since);
 

@@ -1,5 +1,5 @@
-import { isLocal } from '../bot/intake/access.ts';
 import { glanceAt } from '../lanes/workspaces.ts';
+import { isLocal } from '../settings/access.ts';
 import type { Config } from '../settings/config.ts';
 import { unlessAborted } from '../util/timers.ts';
 import { type Host, type HostOptions, openHost } from './host.ts';

@@ -1,6 +1,7 @@
 import type { Progress } from '../model/progress.ts';
 import { isLive, isQuarantined, openAsk } from '../model/task.ts';
-import { isOpen, type Turn } from '../model/turn.ts';
+import type { Thread } from '../model/thread.ts';
+import { endOf, isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
 import type { Settings } from '../settings/config.ts';
@@ -17,6 +18,8 @@ const TICK_MS = { least: 5000, most: 60_000, shareOfAge: 0.1 };
 /** Up to this many live boards, a harness's answer gets an urgent edit of its own, before its task has settled. */
 const FEW_BOARDS = 5;
 
+const UNSHOWN_KEPT_MS = 90 * 86_400_000;
+
 /** Where a platform's boards go. */
 export type BoardSink = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
 
@@ -32,6 +35,7 @@ export class Presenter {
   readonly #deps: PresenterDeps;
   readonly #sinks = new Map<string, BoardSink>();
   readonly #boards = new Map<string, { milestones: string; tick?: NodeJS.Timeout }>();
+  readonly #unshown = new Map<string, Thread>();
   readonly #due = new Set<string>();
   readonly #concluding = new Set<Promise<void>>();
 
@@ -50,8 +54,20 @@ export class Presenter {
     for (const { id } of turns.sort((a, b) => a.startedAt - b.startedAt)) this.#schedule(id);
   }
 
+  /** Tries again the boards that a channel refused while it was closed. Call it at any sign of life from there. */
+  redraw({ platform, channel }: Thread): void {
+    for (const [id, thread] of this.#unshown) {
+      if (thread.platform !== platform || thread.channel !== channel) continue;
+      this.#unshown.delete(id);
+      // Without its milestones, the board's next view counts as urgent.
+      clearTimeout(this.#boards.get(id)?.tick);
+      this.#boards.delete(id);
+      this.#schedule(id);
+    }
+  }
+
   view(turn: Turn): View {
-    const { progress, settings } = this.#deps;
+    const { progress, settings, ledger } = this.#deps;
     const { mask, limits } = settings();
     const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
     // Mask the objective before the board clips it, since the mask would not recognise half a secret.
@@ -59,7 +75,10 @@ export class Presenter {
       ...task,
       brief: { ...task.brief, objective: mask(task.brief.objective) },
     }));
-    return boardOf({ ...turn, tasks }, { now: Date.now(), needsMention, progress, queueTimeout: limits.queueTimeout });
+    return boardOf(
+      { ...turn, tasks },
+      { now: ledger.clock.now(), needsMention, progress, queueTimeout: limits.queueTimeout },
+    );
   }
 
   /** Resolves when every turn that has ended has been shown. */
@@ -95,7 +114,8 @@ export class Presenter {
   #present(turn: Turn, sink: BoardSink): void {
     const { id, thread } = turn;
     const [last, milestones] = [this.#boards.get(id), milestonesOf(turn, this.#boards.size <= FEW_BOARDS)];
-    const wait = Math.min(Math.max((Date.now() - turn.startedAt) * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
+    const age = this.#deps.ledger.clock.now() - turn.startedAt;
+    const wait = Math.min(Math.max(age * TICK_MS.shareOfAge, TICK_MS.least), TICK_MS.most);
     clearTimeout(last?.tick);
     this.#boards.set(id, { milestones, tick: isOpen(turn) ? after(wait, () => this.#schedule(id)) : undefined });
 
@@ -105,21 +125,31 @@ export class Presenter {
       ({ key, view, closed }) => sink.show(thread, key, view, { urgent, last: closed }),
     );
     const failures = failureNotices(turn).map(({ key, view }) => sink.once(thread, key, view));
+    const delivered = this.#confirm(turn, [shown, ...asked, ...failures]);
     if (isOpen(turn)) return;
-    const concluding = this.#conclude(turn, sink, [shown, ...asked, ...failures])
+    const concluding = this.#conclude(turn, sink, delivered)
       .catch((error) => this.#deps.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
       .finally(() => this.#concluding.delete(concluding));
     this.#concluding.add(concluding);
   }
 
-  async #conclude(turn: Turn, sink: BoardSink, deliveries: Promise<boolean>[]): Promise<void> {
+  /** A turn whose thread is closed stays live, to be shown later. After a long time it is filed all the same. */
+  async #confirm(turn: Turn, deliveries: Promise<boolean>[]): Promise<boolean> {
+    if ((await Promise.all(deliveries)).every(Boolean)) return true;
+    this.#unshown.set(turn.id, turn.thread);
+    const [endedAt, isStopped] = [endOf(turn), this.#sinks.size === 0];
+    return !isStopped && endedAt !== undefined && this.#deps.ledger.clock.now() - endedAt > UNSHOWN_KEPT_MS;
+  }
+
+  async #conclude(turn: Turn, sink: BoardSink, delivered: Promise<boolean>): Promise<void> {
     const { ledger, settings } = this.#deps;
     // The closing notice mentions people, so the board must be up to date before it is posted.
-    if (!(await Promise.all(deliveries)).every(Boolean)) return;
+    if (!(await delivered)) return;
     const closing = closingNotice(turn, settings().notifyAfter);
-    if (closing && !(await sink.once(turn.thread, closing.key, closing.view))) return;
+    if (closing && !(await this.#confirm(turn, [sink.once(turn.thread, closing.key, closing.view)]))) return;
     if (!(await ledger.markShown(turn.id, turn.revision))) return;
     this.#boards.delete(turn.id);
+    this.#unshown.delete(turn.id);
     sink.release(`board:${turn.id}`);
     for (const { key } of [...askNotices(turn, 0), ...failureNotices(turn), ...(closing ? [closing] : [])])
       sink.release(key);

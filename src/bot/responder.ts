@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { Outbox } from '../board/outbox/outbox.ts';
+import type { Presenter } from '../board/presenter.ts';
 import type { Actor } from '../model/request.ts';
 import { isLive } from '../model/task.ts';
 import { code, mention, say } from '../model/text.ts';
@@ -8,9 +9,9 @@ import { isOpen, type Turn } from '../model/turn.ts';
 import { textView } from '../model/view.ts';
 import type { Chat, Inbox } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
+import { isLocal } from '../settings/access.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Bot, Response } from './commands/context.ts';
-import { isLocal } from './intake/access.ts';
 import { cancellerOf } from './intake/early-cancel.ts';
 import { type Arrival, createIntake, type Intake } from './intake/intake.ts';
 import { RateLimiter } from './intake/rate-limiter.ts';
@@ -25,11 +26,16 @@ export interface Responder extends Intake {
   catchUp(): Promise<void>;
 }
 
+interface Deps {
+  chat: Chat;
+  outbox: Outbox;
+  presenter: Pick<Presenter, 'redraw'>;
+  seen: SeenInputs;
+  log: Log;
+}
+
 /** A host's inbox for one platform: what passes the intake goes to `respond`, and the response to the outbox. */
-export function createResponder(
-  bot: Bot,
-  { chat, outbox, seen, log }: { chat: Chat; outbox: Outbox; seen: SeenInputs; log: Log },
-): Responder {
+export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }: Deps): Responder {
   const { settings, ledger, manager } = bot;
   const rateLimiter = new RateLimiter();
   const slowReplies = new Set<Promise<void>>();
@@ -61,6 +67,7 @@ export function createResponder(
   async function handle(arrival: Arrival, actor: Actor): Promise<void> {
     const { thread, id, key } = arrival;
     const message = 'text' in arrival ? arrival : undefined;
+    presenter.redraw(thread);
     const input = await parse(arrival);
     // A redelivered command could hit another task, so it is marked before it runs, and acts at most once.
     if (typeof input !== 'string') await seen.mark(key);

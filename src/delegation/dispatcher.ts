@@ -1,6 +1,4 @@
-import { budgetSpent } from '../model/coordination.ts';
 import { failureOf, type TaskFailure } from '../model/failure.ts';
-import { isLive, type Task } from '../model/task.ts';
 import { scopeOf } from '../model/thread.ts';
 import { type Turn, tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
@@ -10,7 +8,7 @@ import { CommitFailed, type Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
-import { dollars, duration } from '../util/format.ts';
+import { duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
 import { AwakeClock } from './awake-clock.ts';
@@ -19,6 +17,7 @@ import { Recovery } from './recovery.ts';
 import type { RunningTasks } from './running-tasks.ts';
 import { planFor } from './scheduler.ts';
 import { settleTask } from './settle.ts';
+import { lostRights, reasonNotToStart } from './start-checks.ts';
 
 const LONGEST_GAP_MS = 60_000;
 const RETRY_MS = 1000;
@@ -38,13 +37,14 @@ export class Dispatcher {
   readonly progress = new ProgressTracker();
   readonly #deps: Deps;
   readonly #recovery: Recovery;
-  readonly #clock = new AwakeClock();
+  readonly #clock: AwakeClock;
   #isPassDue = false;
   #isStopped = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(deps: Deps) {
     this.#deps = deps;
+    this.#clock = new AwakeClock(deps.ledger.clock);
     this.#recovery = new Recovery(deps.ledger, deps.runner, deps.log);
   }
 
@@ -96,39 +96,30 @@ export class Dispatcher {
     this.#isPassDue = false;
     if (this.#isStopped) return;
     const { settings, serves, log } = this.#deps;
-    const queued = (): Task[] => tasksOf(tx.live().filter(serves)).filter(({ phase }) => phase === 'queued');
+    const config = settings();
+    const { queueTimeout } = config.limits;
+    const timeLeft = ({ task }: Found): number => queueTimeout - this.#clock.awakeSince(task.queuedAt);
     this.#clock.tick();
     // A task comes after the one that it builds on, so one sweep takes down a whole chain of follow-ups.
-    for (const task of queued()) {
-      const failure = await this.#reasonNotToStart(tx, task);
-      if (failure) await settleTask(tx, task.id, failure, log);
+    for (const found of queuedIn(tx)) {
+      // The time limit also holds for a task that this process cannot start, as when its platform has left the config.
+      const late: TaskFailure = { code: 'queue_timeout', detail: duration(queueTimeout) };
+      const reason = serves(found.turn) ? await reasonNotToStart(tx, config, found) : undefined;
+      const failure = reason ?? (timeLeft(found) <= 0 ? late : undefined);
+      if (failure) await settleTask(tx, found.task.id, failure, log);
     }
-    const { start, waits } = planFor(tx.live(), settings(), serves);
-    starting.push(...start.map(({ id }) => id));
-    for (const id of starting) await this.#start(tx, id);
+    const { start, waits } = planFor(tx.live(), config, serves);
+    for (const found of queuedIn(tx).filter(({ task }) => start.includes(task))) {
+      const failure = await lostRights(tx, config, found);
+      if (failure) await settleTask(tx, found.task.id, failure, log);
+      else starting.push(found.task.id);
+    }
+    for (const { id } of start) if (starting.includes(id)) await this.#start(tx, id);
     this.progress.setWaits(waits);
 
-    const { queueTimeout } = settings().limits;
     // While anything is queued the timer keeps ticking, since the clock tells a sleep from a long wait by a late tick.
-    const due = queued().map(({ queuedAt }) => queueTimeout - this.#clock.awakeSince(queuedAt));
+    const due = queuedIn(tx).map(timeLeft);
     this.#wakeIn(Math.min(...due.map((ms) => Math.min(ms, queueTimeout / 4, LONGEST_GAP_MS))));
-  }
-
-  async #reasonNotToStart(tx: Transaction, task: Task): Promise<TaskFailure | undefined> {
-    const { queueTimeout, dailyBudgetUsd } = this.#deps.settings().limits;
-    const ahead = task.base?.mustSucceed ? (await tx.findTask(task.base.task))?.task : undefined;
-    if (ahead && !isLive(ahead) && ahead.state !== 'succeeded') return { code: 'ahead_failed', detail: ahead.id };
-    const coordinator = task.parent ? await tx.findTask(task.parent) : undefined;
-    if (coordinator && !isLive(coordinator.task)) return { code: 'coordinator_ended' };
-    const overBudget = coordinator && budgetSpent(coordinator.task, coordinator.turn.tasks);
-    if (overBudget) return overBudget;
-    if (this.#clock.awakeSince(task.queuedAt) >= queueTimeout) {
-      return { code: 'queue_timeout', detail: duration(queueTimeout) };
-    }
-    if (dailyBudgetUsd !== undefined && (await tx.spendToday()).usd >= dailyBudgetUsd) {
-      return { code: 'daily_budget', detail: dollars(dailyBudgetUsd) };
-    }
-    return undefined;
   }
 
   async #start(tx: Transaction, id: string): Promise<void> {
@@ -157,4 +148,8 @@ export class Dispatcher {
     });
     running.add(id, handle, settled);
   }
+}
+
+function queuedIn(tx: Transaction): Found[] {
+  return tx.live().flatMap((turn) => turn.tasks.flatMap((task) => (task.phase === 'queued' ? { turn, task } : [])));
 }

@@ -1,8 +1,8 @@
 import type { Bot } from '../bot/commands/context.ts';
-import { isLocal } from '../bot/intake/access.ts';
 import { busySlots } from '../model/task.ts';
 import { isOpen, tasksOf } from '../model/turn.ts';
 import type { Announcement } from '../ports/relay.ts';
+import { isLocal } from '../settings/access.ts';
 import { modeNames } from '../settings/modes.ts';
 
 /** Asking harnesses for their versions starts processes, which is too much for every heartbeat. */

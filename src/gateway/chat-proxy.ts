@@ -32,9 +32,9 @@ export class ChatProxy {
       case 'show':
         return this.#show({ ...call, key: `${host}/${call.key}` });
       case 'attach':
-        return throwIfStopped(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
+        return this.#confirm(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
       case 'react':
-        return throwIfStopped(this.#outbox.react(call.thread, call.messageId));
+        return this.#confirm(this.#outbox.react(call.thread, call.messageId));
       case 'history': {
         // A host searches the history for a missed `cancel`, and must not obey someone whom the gateway would not.
         const remarks = (await this.#chat.history?.(call.thread, call)) ?? [];
@@ -68,8 +68,15 @@ export class ChatProxy {
       this.#open.set(key, { buttons, quiet });
       return { highest: revision, delivery: urgent ? shown : undefined };
     });
-    if (delivery) await throwIfStopped(delivery);
+    if (delivery) await this.#confirm(delivery);
     return highest;
+  }
+
+  async #confirm(delivery: Promise<boolean>): Promise<void> {
+    if (await delivery) return;
+    throw this.#outbox.isStopped
+      ? new ChatError('unavailable', 'The gateway is stopping')
+      : new ChatError('thread_gone', 'The thread is closed to the bot');
   }
 
   #forget(key: string, buttons: string): void {
@@ -77,8 +84,4 @@ export class ChatProxy {
     this.#open.delete(key);
     this.#outbox.release(key);
   }
-}
-
-async function throwIfStopped(delivery: Promise<boolean>): Promise<void> {
-  if (!(await delivery)) throw new ChatError('unavailable', 'The gateway is stopping');
 }

@@ -20,6 +20,8 @@ export const TaskFailure = z.object({
     'idle_timeout',
     'tool_timeout',
     'daily_budget',
+    'access_lost',
+    'privilege_lost',
     'workspace_changed',
     'setup_failed',
     'collect_failed',

@@ -9,6 +9,8 @@ export type Skipped = z.infer<typeof Skipped>;
 const Admitted = z.object({
   /** Made from the id of the message or the click, so that a second delivery of it is recognised. */
   key: z.string(),
+  /** Who asked, and whether they were an admin then. Their rights are checked again when each task starts. */
+  actor: z.object({ person: z.string(), admin: z.boolean() }).optional(),
   skipped: z.array(Skipped),
   /** Taken when the first of the request's tasks needs one, and shared by the others. */
   checkpoint: Checkpoint.optional(),

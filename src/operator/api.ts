@@ -57,8 +57,9 @@ export class LocalOperatorApi implements OperatorApi {
     const { accepted, reply, file, failed } = await this.#respond(`${TERMINAL}:${randomUUID()}`, thread, 'text', input);
     const answer = accepted
       ? await this.#follow(accepted, (board) => onBoard(maskAndTranslate(board, settings)), cancel)
-      : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, file, tasks: [] };
-    return maskAndTranslate(answer, settings);
+      : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, tasks: [] };
+    // A patch must be exact to be applied, and a transcript was masked when it was written.
+    return { ...maskAndTranslate(answer, settings), file };
   }
 
   /** The press counts in its target's thread, whose board then shows it. Only the caller gets the reply. */
@@ -79,7 +80,11 @@ export class LocalOperatorApi implements OperatorApi {
   }
 
   watch(query: Query, onResult: (result: QueryResult) => void): () => void {
-    return this.#watcher.add(this.#open(query), (result) => onResult(maskAndTranslate(result, this.#deps.settings)));
+    return this.#watcher.add(this.#open(query), (result) => {
+      const shown = maskAndTranslate(result, this.#deps.settings);
+      // A change is judged by its diff, so the lines are exact.
+      onResult(shown.kind === 'diff' && result.kind === 'diff' ? { ...shown, lines: result.lines } : shown);
+    });
   }
 
   status(): Promise<Status> {
@@ -113,7 +118,7 @@ export class LocalOperatorApi implements OperatorApi {
       case 'compare':
         return compareQuery(query.task, ledger, cards);
       case 'diff':
-        return diffQuery(query, manager.artifacts, cards, settings);
+        return diffQuery(query, manager.artifacts, cards);
       case 'transcript':
         return transcriptQuery(query, manager.transcripts, cards, settings);
     }

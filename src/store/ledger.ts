@@ -1,16 +1,23 @@
 import pLimit from 'p-limit';
+import { z } from 'zod';
 import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import { isBusy, Turn } from '../model/turn.ts';
 import type { Collection, Records } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
+import { Clock } from '../util/clock.ts';
 import { messageOf } from '../util/strings.ts';
 import { Archive } from './archive.ts';
+import { unlessDamaged } from './damage.ts';
 import { LedgerReader } from './reader.ts';
 import { type Staged, Transaction } from './transaction.ts';
 import type { Transition } from './transitions.ts';
 
 const LIVE = 'live';
+/** The last stamp is stored with each change, in case the system's clock is set back before the next start. */
+const CLOCK = { collection: 'meta', key: 'clock' };
+/** A stored stamp that is further ahead than this came from a clock that was simply wrong, and is not followed. */
+const LONGEST_CLOCK_STEP_MS = 2 * 86_400_000;
 const REWRITE_MS = 5000;
 
 /** A transaction that had to be on disk could not be stored, so none of it has happened. */
@@ -31,10 +38,9 @@ export class Ledger extends LedgerReader {
   /** The turns whose stored copy may differ from the one in memory, because a write failed. */
   readonly #stale = new Set<string>();
   #rewrite: NodeJS.Timeout | undefined;
-  #lastStamp = 0;
 
   private constructor(records: Records, log: Log, hasBoard: (thread: Thread) => boolean) {
-    super(new Map(), new Archive(records, log));
+    super(new Map(), new Archive(records, log), new Clock());
     this.#records = records;
     this.#stored = records.collections(LIVE, Turn);
     this.#log = log;
@@ -45,6 +51,8 @@ export class Ledger extends LedgerReader {
   static async open(records: Records, log: Log, hasBoard: (thread: Thread) => boolean = () => true): Promise<Ledger> {
     const ledger = new Ledger(records, log, hasBoard);
     for await (const [id, turn] of ledger.#stored.entries()) ledger.liveTurns.set(id, turn);
+    const stamp = await unlessDamaged(records.collections(CLOCK.collection, z.number()).get(CLOCK.key), log, () => 0);
+    if (stamp && stamp < Date.now() + LONGEST_CLOCK_STEP_MS) ledger.clock.resumeAfter(stamp);
     for (const turn of ledger.live()) ledger.#fileIfBoardless(turn);
     return ledger;
   }
@@ -56,7 +64,7 @@ export class Ledger extends LedgerReader {
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.#exclusive(async () => {
       const staged: Staged = { turns: new Map(), scopes: [], mustPersist: false, afterCommit: [] };
-      const result = await work(new Transaction(this.liveTurns, this.archive, staged, () => this.#stamp()));
+      const result = await work(new Transaction(this.liveTurns, this.archive, this.clock, staged));
       await this.#commit(staged);
       return result;
     });
@@ -89,15 +97,10 @@ export class Ledger extends LedgerReader {
     clearTimeout(this.#rewrite);
   }
 
-  #stamp(): number {
-    this.#lastStamp = Math.max(Date.now(), this.#lastStamp + 1);
-    return this.#lastStamp;
-  }
-
   async #commit({ turns, scopes, mustPersist, afterCommit }: Staged): Promise<void> {
     const writes = [...scopes, ...[...turns].map(([key, value]) => ({ collection: LIVE, key, value }))];
     try {
-      if (writes.length > 0) await this.#records.setAll(writes);
+      if (writes.length > 0) await this.#records.setAll([...writes, { ...CLOCK, value: this.clock.lastStamp }]);
     } catch (cause) {
       this.#log.error({ turns: [...turns.keys()], error: messageOf(cause) }, 'could not store a turn');
       // A write that failed or timed out may still have landed, so the copy in memory is written over it either way.

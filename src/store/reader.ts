@@ -3,6 +3,7 @@ import { dayOf, type Spend } from '../model/spend.ts';
 import type { Task } from '../model/task.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { type Turn, tasksOf } from '../model/turn.ts';
+import type { Clock } from '../util/clock.ts';
 import type { Archive } from './archive.ts';
 import { DamagedRecord } from './damage.ts';
 
@@ -13,10 +14,13 @@ export interface Found {
 
 /** Looks up turns and tasks, first among the live turns in memory and then in the archive. */
 export class LedgerReader {
+  /** The source of every time in the records. Compare those with this clock, and not with the system's. */
+  readonly clock: Clock;
   protected readonly liveTurns: Map<string, Turn>;
   protected readonly archive: Archive;
 
-  constructor(liveTurns: Map<string, Turn>, archive: Archive) {
+  constructor(liveTurns: Map<string, Turn>, archive: Archive, clock: Clock) {
+    this.clock = clock;
     this.liveTurns = liveTurns;
     this.archive = archive;
   }
@@ -60,7 +64,7 @@ export class LedgerReader {
   }
 
   spendToday(): Promise<Spend> {
-    const now = Date.now();
+    const now = this.clock.now();
     return this.archive.spend(dayOf(now), this.live(), now);
   }
 

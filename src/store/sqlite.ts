@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { statSync } from 'node:fs';
 import type { KeyvStoreAdapter, StoredData } from 'keyv';
 import Database from 'libsql';
 
@@ -12,6 +13,7 @@ interface Row {
 /** One table of keys and values. A write has reached the disk when it returns. */
 export class Table {
   readonly #database: Database.Database;
+  readonly #identities: Map<string, number | undefined>;
   readonly #statements: Record<'get' | 'set' | 'delete' | 'clear' | 'page', Database.Statement>;
 
   constructor(file: string) {
@@ -23,6 +25,7 @@ export class Table {
       CREATE TABLE IF NOT EXISTS keyv (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     `);
     this.#database = database;
+    this.#identities = new Map([file, `${file}-wal`].map((path) => [path, inodeOf(path)]));
     this.#statements = {
       get: database.prepare('SELECT key, value FROM keyv WHERE key = ?'),
       set: database.prepare('INSERT OR REPLACE INTO keyv (key, value) VALUES (?, ?)'),
@@ -38,12 +41,12 @@ export class Table {
   }
 
   write(statement: 'set' | 'delete' | 'clear', ...values: string[]): boolean {
-    this.#checkOpen();
+    this.#checkWritable();
     return this.#statements[statement].run(values).changes > 0;
   }
 
   setAll(rows: readonly Row[]): void {
-    this.#checkOpen();
+    this.#checkWritable();
     this.#database.exec('BEGIN IMMEDIATE');
     try {
       for (const { key, value } of rows) this.#statements.set.run([key, value]);
@@ -56,6 +59,15 @@ export class Table {
 
   close(): void {
     if (this.#database.open) this.#database.close();
+  }
+
+  /** SQLite goes on writing to a file that has been deleted, and all of that is gone when the process ends. */
+  #checkWritable(): void {
+    this.#checkOpen();
+    for (const [path, inode] of this.#identities) {
+      if (inode === undefined || inodeOf(path) === inode) continue;
+      throw new Error(`${path} was deleted or replaced while the bot ran. Restart the bot`);
+    }
   }
 
   /** libsql's prepared statements go on working after `close`, when another bot may own the file. */
@@ -104,4 +116,8 @@ export class SqliteAdapter extends EventEmitter implements KeyvStoreAdapter {
       last = rows[PAGE_SIZE - 1]?.key;
     }
   }
+}
+
+function inodeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.ino;
 }

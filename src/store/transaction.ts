@@ -3,6 +3,7 @@ import type { Checkpoint, Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Turn } from '../model/turn.ts';
 import type { Write } from '../ports/collections.ts';
+import type { Clock } from '../util/clock.ts';
 import type { Archive } from './archive.ts';
 import { LedgerReader } from './reader.ts';
 import type { Transition } from './transitions.ts';
@@ -17,14 +18,15 @@ export interface Staged {
 
 /** Changes that are stored together or not at all. Its reads see the turns as it has changed them so far. */
 export class Transaction extends LedgerReader {
-  /** A time that is never the same twice, so it also tells which of two events came first. */
-  readonly stamp: () => number;
   readonly #staged: Staged;
 
-  constructor(liveTurns: Map<string, Turn>, archive: Archive, staged: Staged, stamp: () => number) {
-    super(new Map(liveTurns), archive);
+  constructor(liveTurns: Map<string, Turn>, archive: Archive, clock: Clock, staged: Staged) {
+    super(new Map(liveTurns), archive, clock);
     this.#staged = staged;
-    this.stamp = stamp;
+  }
+
+  stamp(): number {
+    return this.clock.stamp();
   }
 
   /** Stores a turn to which admission has added a request and its queued tasks. */

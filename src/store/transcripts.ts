@@ -41,9 +41,10 @@ export class Transcripts {
     const stream = createWriteStream(file, { flags: 'a', mode: 0o600 }).on('error', warn);
     this.#open.add(basename(file));
     let written = 0;
+    const openedAt = performance.now() - Math.max(0, Date.now() - (task.startedAt ?? 0));
     const write = (label: string, text: string): void => {
       const lines = this.#settings().mask(text).replaceAll('\n', '\n    ');
-      const entry = `${stopwatch(Date.now() - (task.startedAt ?? 0))} ${label}: ${lines}\n`;
+      const entry = `${stopwatch(performance.now() - openedAt)} ${label}: ${lines}\n`;
       written += Buffer.byteLength(entry);
       if (stream.writable) stream.write(entry);
     };

@@ -111,7 +111,7 @@ test('an outage is retried with growing pauses, and a thread that is gone is not
   fail('post', 'thread_gone', 100);
   const delivery = outbox.show(THREAD, 'board', textView('done'), URGENT);
   await seconds(600);
-  expect([await delivery, made('post').length]).toEqual([true, 16]);
+  expect([await delivery, made('post').length]).toEqual([false, 16]);
 });
 
 test('nothing is posted twice after a lost response, even by the next process', async () => {

@@ -30,6 +30,7 @@ export interface From {
 }
 
 const SETTINGS = {
+  access: { users: ['ada', 'bob'], admins: ['root'] },
   // Only `shop` and `blog` have git.
   workspaces: { shop: { path: '/shop' }, blog: { path: '/blog', channels: 'CBLOG' }, notes: { path: '/notes' } },
   harnesses: { claude: {}, codex: { type: 'claude' }, amp: { type: 'claude', maxConcurrent: 1 } },

@@ -149,7 +149,7 @@ test('renames, modes, binary files, links and a missing last newline are shown a
   ]);
 });
 
-test('every answer is masked, even where it is cut, and in the language of the config', async () => {
+test('every answer but the lines of a diff is masked, even where it is cut, and in the language of the config', async () => {
   const { ask, file, texts } = await openOperatorApi('zh');
   const brief = briefOf(`${'x'.repeat(190)} ${SECRET}`);
   const turn = turnOf('slack:a', 9000, { id: 's2cre', brief, answer: SECRET, artifact: artifactOf('pending') });
@@ -161,10 +161,11 @@ test('every answer is masked, even where it is cut, and in the language of the c
     ask({ kind: 'thread', thread: turn.thread }),
     ask({ kind: 'queue', limit: 5 }),
     ask({ kind: 'compare', task }),
-    ask({ kind: 'diff', task, file: 0, page: 0 }),
     ask({ kind: 'transcript', task }),
   ]);
-  for (const result of results) {
+  const { lines, ...aroundTheDiff } = await ask({ kind: 'diff', task, file: 0, page: 0 });
+  expect(lines.at(-1)?.text).toBe(SECRET);
+  for (const result of [...results, aroundTheDiff]) {
     expect(JSON.stringify(result), result.kind).toContain('[secret]');
     expect(JSON.stringify(result), result.kind).not.toContain('hunter');
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Database from 'libsql';
 import { onTestFinished } from 'vitest';
-import type { Records } from '../../src/ports/collections.ts';
+import type { Records, Write } from '../../src/ports/collections.ts';
 import type { Log } from '../../src/ports/log.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -58,8 +58,7 @@ export class Disk {
       throw new Error('the disk is full');
     };
     return {
-      setAll: (writes) =>
-        attempt('set', [...new Set(writes.map(({ collection }) => collection))], () => setAll(writes)),
+      setAll: (writes) => attempt('set', collectionsOf(writes), () => setAll(writes)),
       collections: (name, schema) => {
         const real = collections(name, schema);
         return {
@@ -71,6 +70,11 @@ export class Disk {
       },
     };
   }
+}
+
+/** The ledger adds the time to each of its writes, which does not make them two. */
+function collectionsOf(writes: readonly Write[]): string[] {
+  return [...new Set(writes.map(({ collection }) => collection))].filter((name) => name !== 'meta');
 }
 
 export async function gather<T>(items: AsyncIterable<T>): Promise<T[]> {

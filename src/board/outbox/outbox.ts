@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { code, say } from '../../model/text.ts';
 import { scopeOf, Thread } from '../../model/thread.ts';
 import { type Attachment, textView, type View } from '../../model/view.ts';
-import type { Chat, Shown } from '../../ports/chat.ts';
+import { type Chat, ChatError, type Shown } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import type { Log } from '../../ports/log.ts';
+import { isLocal } from '../../settings/access.ts';
 import { messageOf } from '../../util/strings.ts';
 import { maskAndTranslate, type OutputSettings } from '../outgoing.ts';
 import { Draft, Posted } from './draft.ts';
@@ -16,7 +17,8 @@ type Unsent = z.infer<typeof Unsent>;
 
 /**
  * Sends everything that goes to one platform, masked and translated. Nothing is posted twice, even across a restart.
- * Each call resolves with `true` once there is nothing more to do, or with `false` if the outbox stopped first.
+ * Each call resolves with `true` once there is nothing more to do, or with `false` if the outbox stopped first or the
+ * thread is closed to the bot for now.
  */
 export class Outbox {
   readonly #sender: Sender;
@@ -73,6 +75,8 @@ export class Outbox {
     const draft = this.#draft(thread, key, view);
     draft.delivery ??= this.#track(thread, async () => {
       if (!(await this.#loadRecord(draft))?.messageId) await this.#post(draft);
+    }).finally(() => {
+      if (!draft.record?.messageId) draft.delivery = undefined;
     });
     return draft.delivery;
   }
@@ -91,8 +95,18 @@ export class Outbox {
     });
   }
 
+  /** A masked patch would still apply, and write the wrong text. So the operator gets it exact, and chat is told. */
   attach(thread: Thread, key: string, { name, content }: Attachment): Promise<boolean> {
-    return this.#track(thread, () => this.#attach(thread, key, { name, content: this.#settings().mask(content) }));
+    const shown = isLocal(thread.platform) ? content : this.#settings().mask(content);
+    const warning = say`Secrets in ${code(name)} are replaced by ${code('[secret]')}, so it is not exact. The terminal and the dashboard show it as it is.`;
+    return this.#track(thread, async () => {
+      if (shown !== content) await this.reply(thread, `${key}:masked`, textView(warning));
+      await this.#attach(thread, key, { name, content: shown });
+    });
+  }
+
+  get isStopped(): boolean {
+    return this.#stopping.signal.aborted;
   }
 
   react(thread: Thread, messageId: string): Promise<boolean> {
@@ -114,16 +128,20 @@ export class Outbox {
   }
 
   async #deliver(draft: Draft): Promise<void> {
+    let edited: Posted | undefined;
     try {
       if ((await this.#loadRecord(draft))?.ended) return;
       while (draft.needsSending) {
         const { messageId } = draft.record ?? {};
+        if (messageId) edited = draft.record;
         const shown = await (messageId ? this.#edit(draft, messageId) : this.#post(draft));
         if (shown) await this.#attachShortened(draft, filesOf(draft.markDelivered()), shown);
       }
       if (draft.isFinal) await this.#saveRecord(draft, { ended: true });
     } catch (error) {
       draft.giveUp();
+      // A closed thread refuses the edit and the new post alike. The old message can be edited if the thread opens again.
+      if (edited && isClosed(error)) await this.#saveRecord(draft, edited);
       throw error;
     } finally {
       draft.delivery = undefined;
@@ -202,11 +220,15 @@ export class Outbox {
         (error) => {
           if (this.#stopping.signal.aborted) return false;
           this.#log.error({ thread: scopeOf(thread), error: messageOf(error) }, 'gave up on a chat message');
-          return true;
+          return !isClosed(error);
         },
       )
       .finally(() => this.#inFlight.delete(done));
     this.#inFlight.add(done);
     return done;
   }
+}
+
+function isClosed(error: unknown): boolean {
+  return error instanceof ChatError && error.code === 'thread_gone';
 }

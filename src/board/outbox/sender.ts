@@ -106,15 +106,15 @@ export class Sender {
   ): Promise<T> {
     let last: ChatError | undefined;
     for (let attempts = 1; ; attempts++) {
-      if (this.#quietUntil > Date.now()) await pause(this.#quietUntil - Date.now(), this.#signal);
+      if (this.#quietUntil > performance.now()) await pause(this.#quietUntil - performance.now(), this.#signal);
       this.#signal.throwIfAborted();
       try {
         return await attempt(last);
       } catch (error) {
         last = error instanceof ChatError ? error : new ChatError('unknown_outcome', messageOf(error));
       }
-      if (last.code === 'quota_spent' && this.#quietUntil <= Date.now()) {
-        this.#quietUntil = Date.now() + QUOTA_MS;
+      if (last.code === 'quota_spent' && this.#quietUntil <= performance.now()) {
+        this.#quietUntil = performance.now() + QUOTA_MS;
         this.#log.error({ error: last.message }, 'the quota of API calls is spent: nothing is sent for an hour');
       }
       if (this.#signal.aborted || attempts >= maxAttempts || isPermanent(last)) throw last;

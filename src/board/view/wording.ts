@@ -52,6 +52,10 @@ export function failureText(task: Task): Text {
       return say`timed out: a tool was silent for ${detail}`;
     case 'daily_budget':
       return say`not started: today's budget of ${detail} is spent`;
+    case 'access_lost':
+      return say`not started: whoever asked for it may no longer use this bot`;
+    case 'privilege_lost':
+      return because(say`not started, because it is no longer allowed`);
     case 'workspace_changed':
       return because(say`not started, because the workspace has changed`);
     case 'setup_failed':

@@ -52,7 +52,7 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
 /** Whether the ask is too new to have been read, and follows another that the reply may have been meant for. */
 async function mayMeanAnother({ ledger, message }: Context, { id }: Task, ask: Ask): Promise<boolean> {
   const asks = (await ledger.findTask(id))?.turn.tasks.flatMap((task) => task.asks ?? []) ?? [];
-  const sentAt = Math.min(message?.at ?? Date.now(), Date.now());
+  const sentAt = ledger.clock.now() - Math.max(0, Date.now() - (message?.at ?? Date.now()));
   return !ask.verdict && sentAt < ask.at + READING_MS && asks.some(({ verdict, at }) => verdict && at < ask.at);
 }
 

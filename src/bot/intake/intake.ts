@@ -6,10 +6,10 @@ import { scopeOf } from '../../model/thread.ts';
 import { textView } from '../../model/view.ts';
 import type { Click, Inbox, Message } from '../../ports/chat.ts';
 import type { Log } from '../../ports/log.ts';
+import { actorOf } from '../../settings/access.ts';
 import type { Settings } from '../../settings/config.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { type Command, parseAction, parseCommand } from '../grammar/command.ts';
-import { actorOf } from './access.ts';
 import { recordCancel } from './early-cancel.ts';
 import type { SeenInputs } from './seen.ts';
 

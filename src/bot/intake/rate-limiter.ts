@@ -7,7 +7,7 @@ export class RateLimiter {
 
   /** Returns `reached` only for the first input over the limit, so that a flood is not answered with a flood. */
   count(person: string, perMinute: number): 'within' | 'reached' | 'over' {
-    if (Date.now() - this.#since >= WINDOW_MS) [this.#counts, this.#since] = [new Map(), Date.now()];
+    if (performance.now() - this.#since >= WINDOW_MS) [this.#counts, this.#since] = [new Map(), performance.now()];
     const count = (this.#counts.get(person) ?? 0) + 1;
     this.#counts.set(person, count);
     return count <= perMinute ? 'within' : count === perMinute + 1 ? 'reached' : 'over';

@@ -210,7 +210,7 @@ export class Admission {
       tasks.push({ ...draft, ...own, phase: 'queued', state: 'queued', queuedAt: now, runs: [], notes: [] });
     }
     const before = open ?? { id: newTurnId(now), thread, revision: 0, startedAt: now, requests: [], tasks: [] };
-    const requests = [...before.requests, { key, skipped, checkpoint }];
+    const requests = [...before.requests, { key, actor, skipped, checkpoint }];
     const turn = tx.admit({ ...before, requests, tasks: [...before.tasks, ...tasks] });
     if (noQueue) checkStartsNow(tasks, planFor(tx.live(), config, serves));
     for (const { id, retryOf } of tasks) if (retryOf) await tx.apply(retryOf, markRetried(id));

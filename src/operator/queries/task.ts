@@ -42,7 +42,7 @@ export function compareQuery(id: string, ledger: Ledger, cards: Cards): LiveQuer
   };
 }
 
-export function diffQuery(query: QueryOf<'diff'>, artifacts: Artifacts, cards: Cards, settings: Settings): LiveQuery {
+export function diffQuery(query: QueryOf<'diff'>, artifacts: Artifacts, cards: Cards): LiveQuery {
   // An artifact's commit never changes, so git is asked once.
   let shown: (Paged & { file: number; lines: DiffLine[] }) | undefined;
   return {
@@ -50,7 +50,7 @@ export function diffQuery(query: QueryOf<'diff'>, artifacts: Artifacts, cards: C
     async read() {
       const { task, card } = await cards.find(query.task);
       if (!shown) {
-        const sections = sectionsOf(settings().mask(await artifacts.patch(task)));
+        const sections = sectionsOf(await artifacts.patch(task));
         const file = Math.max(0, Math.min(query.file, sections.length - 1));
         const lines = linesOf(sections[file] ?? '');
         const { page, pages } = paged(lines.length, DIFF_LINES, query.page);

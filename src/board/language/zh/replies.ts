@@ -1,5 +1,9 @@
 /** What the bot says to commands. */
 export const REPLIES: Record<string, string> = {
+  'not started: whoever asked for it may no longer use this bot': '未开始：发起人已无权使用本机器人',
+  'not started, because it is no longer allowed': '未开始：已不再被允许',
+  'Secrets in {} are replaced by {}, so it is not exact. The terminal and the dashboard show it as it is.':
+    '{0} 中的密钥已替换为 {1}，因此与原文不完全一致。终端和控制台会显示原文。',
   'Whoever runs it can add your id, {}, to {} in the config.': '请让机器人的维护者把你的 ID {0} 加入配置中的 {1}。',
   '{} you are not allowed to use this bot. {}': '{0} 你还没有使用这个机器人的权限。{1}',
   'No question is waiting in this thread.': '本话题中没有等待回答的问题。',

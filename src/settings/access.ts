@@ -1,5 +1,5 @@
-import type { Actor } from '../../model/request.ts';
-import type { Config } from '../../settings/config.ts';
+import type { Actor } from '../model/request.ts';
+import type { Config } from './config.ts';
 
 /** The dashboard's token and the socket's file mode admit only whoever runs the bot. */
 export function isLocal(platform: string): boolean {

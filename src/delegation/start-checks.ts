@@ -1,0 +1,51 @@
+import { budgetSpent } from '../model/coordination.ts';
+import type { TaskFailure } from '../model/failure.ts';
+import { Refusal } from '../model/request.ts';
+import { EMPTY_SCOPE } from '../model/scope.ts';
+import { isLive } from '../model/task.ts';
+import { actorOf } from '../settings/access.ts';
+import type { Config } from '../settings/config.ts';
+import type { Found, LedgerReader } from '../store/reader.ts';
+import { dollars } from '../util/format.ts';
+import { checkPrivileges } from './admission/brief.ts';
+
+/** Why a queued task may never start, given what has happened and what the config says since it was admitted. */
+export async function reasonNotToStart(
+  ledger: LedgerReader,
+  config: Config,
+  found: Found,
+): Promise<TaskFailure | undefined> {
+  const { base, parent } = found.task;
+  const ahead = base?.mustSucceed ? (await ledger.findTask(base.task))?.task : undefined;
+  if (ahead && !isLive(ahead) && ahead.state !== 'succeeded') return { code: 'ahead_failed', detail: ahead.id };
+  const coordinator = parent ? await ledger.findTask(parent) : undefined;
+  if (coordinator && !isLive(coordinator.task)) return { code: 'coordinator_ended' };
+  const overBudget = coordinator && budgetSpent(coordinator.task, coordinator.turn.tasks);
+  if (overBudget) return overBudget;
+  const { dailyBudgetUsd } = config.limits;
+  if (dailyBudgetUsd !== undefined && (await ledger.spendToday()).usd >= dailyBudgetUsd) {
+    return { code: 'daily_budget', detail: dollars(dailyBudgetUsd) };
+  }
+  return undefined;
+}
+
+/** Checks again that whoever asked for a task may have it run. A worker has the rights of its coordinator. */
+export async function lostRights(ledger: LedgerReader, config: Config, found: Found): Promise<TaskFailure | undefined> {
+  const { turn, task } = (found.task.parent && (await ledger.findTask(found.task.parent))) || found;
+  const { thread } = turn;
+  // A retry keeps the task's person, but it runs on the rights of whoever pressed Retry.
+  const then = turn.requests.find(({ key }) => key === task.request)?.actor;
+  const actor = actorOf(thread.platform, then?.person ?? task.person, config);
+  if (!actor) return { code: 'access_lost' };
+  const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
+  if (bound && bound.name !== task.workspace.name && then?.admin && !actor.admin) return { code: 'privilege_lost' };
+  // Only `--resume` is judged by the thread's history, so an ordinary start reads nothing from the store.
+  const state = task.brief.resume ? await ledger.thread(thread) : { thread, scope: EMPTY_SCOPE, turns: [] };
+  try {
+    checkPrivileges(task.brief, actor, state, config);
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return { code: 'privilege_lost', detail: error.message };
+    throw error;
+  }
+}
