@@ -86,7 +86,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
       if (!oneShot) maintenance.start();
     },
     async stop() {
-      await Promise.all([dispatcher.stop(), maintenance.stop(), artifacts.idle(), harnesses.stop()]);
+      await Promise.all([dispatcher.stop(), maintenance.stop(), artifacts.stop(), harnesses.stop()]);
     },
   };
 }

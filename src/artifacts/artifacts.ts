@@ -13,9 +13,11 @@ import * as transitions from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
-import { executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
+import { contextFor, executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
 import { updateRelated, withCulprit } from './related.ts';
 import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './supersede.ts';
+
+const RECOVER_AGAIN_MS = 15_000;
 
 interface Deps extends IntentDeps {
   log: Log;
@@ -25,6 +27,7 @@ interface Deps extends IntentDeps {
 export class Artifacts {
   readonly #deps: Deps;
   readonly #checkouts = new KeyedMutex();
+  #isStopped = false;
 
   constructor(deps: Deps) {
     this.#deps = deps;
@@ -66,20 +69,37 @@ export class Artifacts {
   async patch(task: Task): Promise<string> {
     if (!hasArtifact(task)) throw new Refusal('wrong_state', stateText(task));
     this.#checkKept(task);
-    const { git } = await this.#deps.workspaces.context(task.workspace);
+    const { git } = await this.#deps.workspaces.contextOf(task);
     return patch(git, task.origin.checkpoint.commit, task.artifact.commit);
   }
 
   /** Concludes the intents that the last process left open. */
   async recover(): Promise<void> {
     for (const task of tasksOf(this.#deps.ledger.live()).filter(hasArtifact)) {
-      const { intent } = task.artifact;
-      if (intent) await this.#conclude(task.id, intent, await recoverIntent(this.#deps, task, intent));
+      if (task.artifact.intent) await this.#recover(task, task.artifact.intent);
     }
   }
 
-  idle(): Promise<void> {
+  /** Resolves when no Integrate or Undo is under way. */
+  stop(): Promise<void> {
+    this.#isStopped = true;
     return this.#checkouts.idle();
+  }
+
+  /** While its repository is out of reach, the checkout may be half written. So the intent stays open, and is tried again. */
+  #recover(task: TaskWithArtifact, intent: Intent): Promise<void> {
+    return this.#checkouts.run(task.workspace.path, async () => {
+      try {
+        await contextFor(this.#deps.workspaces, task);
+      } catch (error) {
+        this.#deps.log.warn(
+          { task: task.id, error: messageOf(error) },
+          `cannot yet finish an interrupted ${intent.action}`,
+        );
+        return void setTimeout(() => this.#isStopped || this.#recover(task, intent), RECOVER_AGAIN_MS).unref();
+      }
+      await this.#conclude(task.id, intent, await recoverIntent(this.#deps, task, intent));
+    });
   }
 
   #checkUndoable(task: TaskWithArtifact): void {
@@ -91,7 +111,7 @@ export class Artifacts {
 
   #checkKept(task: Task): void {
     const { keepDiscarded } = this.#deps.settings().limits;
-    if (!isExpired(task, keepDiscarded, Date.now())) return;
+    if (!isExpired(task, keepDiscarded, this.#deps.ledger.clock.now())) return;
     const kept = say`${duration(keepDiscarded)} (${code('limits.keepDiscarded')})`;
     throw new Refusal('limit', say`${code(task.id)} has expired: it was kept for ${kept}.`);
   }

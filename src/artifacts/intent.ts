@@ -1,6 +1,7 @@
 import { deleteBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import { type Integration, integrate, recover, undo } from '../lanes/integrate/integrate.ts';
+import type { Context } from '../lanes/lanes.ts';
 import { restoreLfs } from '../lanes/lfs.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
 import type { IntegrationFailure, Intent, Outcome } from '../model/artifact.ts';
@@ -37,7 +38,7 @@ export async function recoverIntent(
     failure: error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files },
   });
   try {
-    const context = await workspaces.context(task.workspace);
+    const context = await contextFor(workspaces, task);
     if (action === 'undo' ? !delivery : as === 'apply') {
       const { applied, leftAlone } = await recover(context, id);
       return applied ? await checkoutOutcome(context, task, intent) : notDone(leftAlone);
@@ -53,7 +54,7 @@ export async function recoverIntent(
 
 async function executeIntegrate(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
   const { id, as = 'apply' } = intent;
-  const context = await deps.workspaces.context(task.workspace);
+  const context = await contextFor(deps.workspaces, task);
   if (as !== 'apply') {
     await restoreLfs(context);
     return { failure: await publish(deps, context.repo, task, as) };
@@ -65,7 +66,7 @@ async function executeIntegrate(deps: IntentDeps, task: TaskWithArtifact, intent
 }
 
 async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
-  const context = await deps.workspaces.context(task.workspace);
+  const context = await contextFor(deps.workspaces, task);
   const { delivery, integration } = task.artifact;
   if (delivery) {
     const isGone = await deleteBranch(context.git, delivery.branch, delivery.commit);
@@ -73,6 +74,11 @@ async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Int
   }
   if (!integration) throw new Error('no integration is on record');
   return checkoutOutcome(context, task, intent, integrationFailureOf(await undo(context, intent.id, integration)));
+}
+
+/** A delivered branch outlives its artifact's commit, so its repository is looked for by the path alone. */
+export function contextFor(workspaces: Workspaces, task: TaskWithArtifact): Promise<Context> {
+  return task.artifact.delivery ? workspaces.context(task.workspace) : workspaces.contextOf(task);
 }
 
 export function integrationFailureOf(integration: Integration): IntegrationFailure | undefined {

@@ -18,7 +18,7 @@ export function createCoordinators(deps: ToolDeps): Coordinators {
       const { tools, stop } = await serveTools({ ...deps, session }, countCall);
       return {
         tools,
-        activeAt: () => session.activeAt(),
+        idleMs: () => session.idleMs(),
         workersSettled: (signal) => session.settled(signal),
         beginPrompt: () => session.beginPrompt(),
         confirmRead: () => session.confirmRead(),

@@ -36,7 +36,7 @@ export class WorkerSession {
   }
 
   noteCall(): void {
-    this.#calledAt = Date.now();
+    this.#calledAt = this.#ledger.clock.now();
   }
 
   /** Aborts when the client gives up on the call with this id. */
@@ -75,9 +75,9 @@ export class WorkerSession {
     return outcome;
   }
 
-  activeAt(): number {
-    const ends = this.#liveTurnWorkers().map((task) => (isLive(task) ? Date.now() : (task.endedAt ?? 0)));
-    return Math.max(this.#calledAt, ...ends);
+  idleMs(): number {
+    const ends = this.#liveTurnWorkers().map((task) => (isLive(task) ? this.#ledger.clock.now() : (task.endedAt ?? 0)));
+    return this.#ledger.clock.now() - Math.max(this.#calledAt, ...ends);
   }
 
   /** Resolves when none of these workers is live, or when the signal aborts. By default, all of them. */

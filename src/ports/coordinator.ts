@@ -9,8 +9,8 @@ export interface Coordinators {
 /** One coordinator's dealings with its workers, for as long as its task runs. */
 export interface CoordinatorSession {
   readonly tools: ToolServer;
-  /** When the coordinator last had a live worker or called a tool. Its silence until then does not count as idle. */
-  activeAt(): number;
+  /** How long ago the coordinator last had a live worker or called a tool. Its silence until then does not count. */
+  idleMs(): number;
   /** Resolves when no worker is live, or when the signal aborts. */
   workersSettled(signal: AbortSignal): Promise<void>;
   /** Call it before each prompt. It gives the results that the coordinator has not had yet, as text for that prompt. */

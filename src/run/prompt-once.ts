@@ -38,7 +38,7 @@ export async function promptOnce(
 
   const save = (record: PromptRecord, notes?: Note[]): Promise<unknown> =>
     run.apply(recordRuns([...earlier, { ...record, directory }]), notes);
-  const watchdog = new Watchdog(run.config.limits, session?.activeAt);
+  const watchdog = new Watchdog(run.config.limits, session?.idleMs);
   // Once the harness has done anything, its conversation's id is saved, so that it can be resumed even after a crash.
   const recorder: EventRecorder = new EventRecorder(run, watchdog, () => void save(recorder.record));
   const approvals = new ApprovalQueue(run, watchdog, recorder.emit);

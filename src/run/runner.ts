@@ -59,7 +59,7 @@ export class TaskRunner implements Runner {
 
   async #runSteps(run: TaskRun): Promise<TaskFailure | undefined> {
     const prepared = await prepareTask(this.#deps, run);
-    await runAgent(this.#deps, run, prepared);
+    await runAgent(this.#deps, run, prepared).finally(prepared.reviewGitSettings);
     await collectChanges(run);
     await checkConflicts(run);
     if (!run.task.failure) await verifyChanges(run, prepared.directory);

@@ -8,16 +8,16 @@ const MOST_TOOLS = 1000;
 /** Aborts its signal when a harness has been silent for too long. A running tool is given longer. */
 export class Watchdog {
   readonly #limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>;
-  /** When the harness was last busy without printing anything, such as by waiting for its workers. */
-  readonly #activeAt: () => number;
+  /** How long ago the harness was last busy without printing anything, such as by waiting for its workers. */
+  readonly #idleMs: () => number;
   readonly #controller = new AbortController();
   readonly #tools = new Set<string>();
   #timer: Countdown | undefined;
   #stopped = false;
   #paused = false;
 
-  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>, activeAt: () => number = () => 0) {
-    this.#activeAt = activeAt;
+  constructor(limits: Pick<Limits, 'idleTimeout' | 'toolIdleTimeout'>, idleMs: () => number = () => Infinity) {
+    this.#idleMs = idleMs;
     this.#limits = limits;
     this.#arm();
   }
@@ -56,7 +56,7 @@ export class Watchdog {
     const inTool = this.#tools.size > 0;
     const ms = inTool ? this.#limits.toolIdleTimeout : this.#limits.idleTimeout;
     const expire = (): void => {
-      if (Date.now() - this.#activeAt() < ms) this.#arm();
+      if (this.#idleMs() < ms) this.#arm();
       else this.#controller.abort(new TaskAbort(inTool ? 'tool_timeout' : 'idle_timeout', duration(ms)));
     };
     this.#timer = this.#stopped || this.#paused ? undefined : countdown(ms, expire);

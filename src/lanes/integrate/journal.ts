@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { entryAt, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import { entryAt, exists, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
 import { writeAtomically } from '../../util/atomic-write.ts';
 import { FileState, flush, hashFile } from './files.ts';
 
@@ -52,8 +52,9 @@ export class Journal {
     const text = await ifPresent(readFile(this.#file, 'utf8'));
     if (text === undefined) return undefined;
     const entry = this.#parse(text);
-    if (entry.top !== top) throw new Error(`The journal ${this.#file} belongs to ${entry.top}, not to ${top}`);
-    return entry;
+    // A checkout that has left its old path has been moved, and its journals go with it.
+    if (entry.top === top || !(await exists(entry.top))) return { ...entry, top };
+    throw new Error(`The journal ${this.#file} belongs to ${entry.top}, not to ${top}`);
   }
 
   async write(entry: Entry): Promise<void> {
