@@ -109,6 +109,8 @@ export const Origin = z.object({
   branch: z.string().optional(),
   /** The tasks that stopped short, and whose work the lane holds. */
   unfinished: z.array(z.string()).optional(),
+  /** For a Resolve: the merge, markers included, that its lane was put at in place of the checkpoint. */
+  merged: z.string().optional(),
   /** For a Resolve and its follow-ups: the conflicted artifact, the files that conflict, and those that got no markers. */
   conflict: z.object({ commit: z.string(), files: z.array(z.string()), unmarked: z.array(z.string()) }).optional(),
 });
@@ -269,8 +271,4 @@ export function shownState(task: Task): TaskState {
 
 export function canRetry(task: Task): boolean {
   return !isLive(task) && task.state !== 'succeeded' && task.retriedAs === undefined;
-}
-
-export function sameWorkspace(a: WorkspaceRef, b: WorkspaceRef): boolean {
-  return a.name === b.name && a.path === b.path && a.git === b.git;
 }

@@ -96,6 +96,7 @@ async function conflictOf(id: string, run: TaskRun, source: Source): Promise<Sta
     ancestors: [],
     branch: branchTip ? origin.branch : await startingBranch(run, source.git),
     unfinished: unfinishedIn(conflicted),
+    merged: commit,
     conflict: {
       commit: artifact.commit,
       files: conflicts,
