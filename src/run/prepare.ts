@@ -1,6 +1,7 @@
 import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
+import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
 import { failureOf, TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
@@ -77,6 +78,7 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
   // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
   await setUp(run, { context: lanes.context(repo, signal), settings, lane, start: commit }, signal);
 
+  await recordBaseline(lanes.context(repo, signal), lane.top, task.id);
   const origin = { ...start, worktree: lane.top };
   const diff = await diffInFocus(run, git, origin, signal);
   const candidates = await candidatesToJudge(run, git);

@@ -23,3 +23,16 @@ test('a row offers nothing from another branch, and says where the files are', a
   expect(text).not.toContain('mine.txt');
   expect(buttons).toEqual([]);
 });
+
+test('a row names ignored files and a popped stash entry, and says that verify saw more than the changes', async () => {
+  const script = 'git stash -q; git stash pop -q; mkdir -p src/lib; echo util > src/lib/util.js';
+  const workspace = { setup: 'mkdir lib; echo > lib/made.js', verify: 'cat src/lib/util.js' };
+  const { ask, repo } = await hostRunning(script, workspace);
+  await repo.write('app.txt', 'mine\n');
+  await repo.git('stash');
+  const { text } = await ask('add a helper', 'verify passed');
+  expect(text).toMatch(/so they are left out: \W?src\/lib\/util\.js\W?\. Kept at \S+\/rescued\//);
+  expect(text).toContain('An entry was taken from your stash while it ran. Kept at');
+  expect(text).toMatch(/Its changes to \W?app\.txt\W? may be yours/);
+  expect(text).toContain('Verify may have relied on files that the changes lack');
+});
