@@ -9,6 +9,7 @@ import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore } from '../../src/store/store.ts';
+import { beginIntent } from '../../src/store/transitions.ts';
 import { gitEnv, makeRepo, repoAt, tempDir } from '../support/repo.ts';
 
 const log = { debug() {}, info() {}, warn() {}, error() {} };
@@ -47,7 +48,7 @@ async function arrange() {
     }
     const decide = async (action: 'integrate' | 'undo', { id }: Task) =>
       (await (await manager.artifacts.begin(action, id, 'you')).done).artifact;
-    return { manager, run, decide };
+    return { manager, ledger, run, decide };
   };
 }
 
@@ -77,7 +78,10 @@ test('artifacts outlive the name of their workspace, and no task starts where th
 
 test('a repository that was moved keeps its artifacts and its lanes', async () => {
   const [start, repo] = await Promise.all([arrange(), makeRepo({ a: 'a' })]);
-  const first = await (await start({ shop: repo.path })).run('echo b > b');
+  const before = await start({ shop: repo.path });
+  const integrated = await before.run('echo e > e', {}, 'other');
+  await before.decide('integrate', integrated);
+  const first = await before.run('echo b > b');
   await start({});
   const moved = repoAt(join(tempDir(), 'moved'));
   await rename(repo.path, moved.path);
@@ -88,6 +92,8 @@ test('a repository that was moved keeps its artifacts and its lanes', async () =
   expect([filesOf(next), next.origin?.worktree, next.notes]).toEqual([['b', 'c'], first.origin?.worktree, []]);
   await decide('integrate', next);
   expect(await moved.read('b')).toBe('b\n');
+  await decide('undo', integrated);
+  expect(existsSync(join(moved.path, 'e'))).toBe(false);
   skipADay();
   expect((await manager.collectGarbage({ dryRun: false })).errors).toEqual([]);
   expect(await moved.git('worktree', 'list')).not.toContain(basename(first.origin?.worktree ?? ''));
@@ -98,12 +104,15 @@ test.each(['the same', 'another'])('after a new clone at %s path, a follow-up sa
   const old = join(tempDir(), 'shop');
   const path = where === 'another' ? `${old}2` : old;
   await origin.git('clone', '.', old);
-  const lane = (await (await start({ shop: old })).run('echo b > b')).origin?.worktree ?? '';
+  const first = await (await start({ shop: old })).run('echo b > b');
+  const lane = first.origin?.worktree ?? '';
   await start({});
   await rm(old, { recursive: true });
   await origin.git('clone', '.', path);
 
-  const { manager, run } = await start({ shop: path });
+  const { manager, run, decide } = await start({ shop: path });
+  await expect(manager.artifacts.patch(first)).rejects.toThrow(`Its files are in ${lane}`);
+  expect((await decide('integrate', first))?.decisions[0]?.failure?.detail).toContain(`Its files are in ${lane}`);
   const next = await run('echo c > c');
   expect([filesOf(next), next.notes]).toEqual([['c'], [{ code: 'earlier_work_elsewhere', detail: lane }]]);
   skipADay();
@@ -121,4 +130,28 @@ test('a missing workspace costs only its own requests, and works again once it i
 
   await rename(shop.path, path);
   expect([filesOf(await run('cp a b')), existsSync(join(path, 'b'))]).toEqual([['b'], false]);
+});
+
+test('an interrupted Integrate stays open while its repository is out of reach', async () => {
+  const [start, repo] = await Promise.all([arrange(), makeRepo({ a: 'a' })]);
+  const { ledger, run } = await start({ shop: repo.path });
+  const { id } = await run('echo b > b');
+  await ledger.transaction((tx) => tx.apply(id, beginIntent({ id: `${id}-0`, action: 'integrate', by: 'you' })));
+  const artifact = async () => (await ledger.findTask(id))?.task.artifact;
+
+  const away = join(tempDir(), 'away');
+  await rename(repo.path, away);
+  await start({ shop: repo.path });
+  expect(await artifact()).toMatchObject({ intent: { action: 'integrate' } });
+
+  await rename(away, repo.path);
+  await start({ shop: repo.path });
+  expect(await artifact()).toMatchObject({ decisions: [{ failure: { code: 'interrupted' } }] });
+  expect((await artifact())?.intent).toBeUndefined();
+});
+
+test('a task that changes the git settings of the checkout says so, even if it fails', async () => {
+  const [start, repo] = await Promise.all([arrange(), makeRepo({ a: 'a' })]);
+  const { notes } = await (await start({ shop: repo.path })).run('git config user.name Agent; exit 1');
+  expect(notes).toEqual([{ code: 'git_settings_changed', detail: 'user.name' }]);
 });

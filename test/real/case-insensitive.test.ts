@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { readdir, rename, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -35,8 +36,10 @@ async function worldOnExfat(): Promise<World> {
 
 const mv = (from: string, to: string) => (lane: TestRepo) => rename(join(lane.path, from), join(lane.path, to));
 
-// Only root may attach a loop device.
-describe.runIf(process.platform === 'linux' && process.getuid?.() === 0)('a rename that only changes case', () => {
+// Only root may attach a loop device, and a container may have neither that nor FUSE.
+const canMount = process.getuid?.() === 0 && ['/dev/loop-control', '/dev/fuse'].every(existsSync);
+
+describe.runIf(canMount)('a rename that only changes case', () => {
   const listing = async ({ user }: World): Promise<string[]> =>
     (await readdir(user.path, { recursive: true })).filter((path) => !path.startsWith('.git'));
 

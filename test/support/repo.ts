@@ -45,8 +45,10 @@ export interface RepoState {
 export function tempDir(): string {
   const path = realpathSync(mkdtempSync(join(tmpdir(), 'threadlane-')));
   const remove = () => rm(path, { recursive: true, force: true, maxRetries: 5 });
-  // A test of permissions may leave folders that their owner cannot write.
-  onTestFinished(() => remove().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', path]).then(remove)));
+  // A test of permissions may leave folders that their owner cannot write. chmod may complain of files that the failed
+  // removal is still deleting, so only the second removal's result counts.
+  const open = () => promisify(execFile)('chmod', ['-R', 'u+rwX', path]);
+  onTestFinished(() => remove().catch(() => open().then(remove, remove)));
   return path;
 }
 

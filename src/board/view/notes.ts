@@ -39,7 +39,7 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'kept_aside':
       return say`They stay in its lane, and move to ${code(detail)} when that is reused`;
     case 'not_copied':
-      return say`Not copied into its lane, being missing or outside the workspace: ${code(detail)}`;
+      return say`Not copied into its lane, being missing, outside the workspace or a Python environment: ${code(detail)}`;
     case 'submodule_empty':
       return say`The checkout lacks the commit that these submodules need: ${code(detail)}`;
     case 'setup_rewrote':

@@ -184,8 +184,8 @@ export const BOARD: Record<string, string> = {
   'the bot stopped part-way. Your files are as they were. Try again.{}':
     '机器人中途停止，你的文件保持原样，请重试。{0}',
   'They stay in its lane, and move to {} when that is reused': '它们保留在工作目录中，该目录被复用时会移到 {0}',
-  'Not copied into its lane, being missing or outside the workspace: {}':
-    '这些文件不存在或不在工作区内，未复制到工作目录：{0}',
+  'Not copied into its lane, being missing, outside the workspace or a Python environment: {}':
+    '这些文件不存在、不在工作区内或属于 Python 环境，未复制到工作目录：{0}',
   'The checkout lacks the commit that these submodules need: {}': '本地缺少这些子模块所需的提交：{0}',
   'waiting for its workers': '正在等待子任务',
   'Applied by {}': '已被 {0} 采用',
