@@ -54,7 +54,7 @@ export async function recoverApplies({ task, ledger, lanes }: TaskRun): Promise<
 async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Promise<void> {
   const { id, brief, failure } = run.task;
   const isReadonly = brief.permission === 'readonly';
-  const request = { id, start: startCommit(origin), base: origin.checkpoint.commit, isReadonly };
+  const request = { id, start: startCommit(origin), base: origin.checkpoint.commit, merged: origin.merged, isReadonly };
   const { artifact, warnings, movesTo } = await collect(context, origin.worktree, request);
 
   const notes = notesOf(warnings);

@@ -20,6 +20,8 @@ interface CollectRequest {
   start: string;
   /** The commit that the whole change is measured against. For a follow-up it is older than `start`. */
   base: string;
+  /** For a Resolve: the merge that the lane was put at, on top of `start`. */
+  merged?: string;
   /** The task was not to write, so its changes are kept but not offered. */
   isReadonly?: boolean;
 }
@@ -80,7 +82,11 @@ async function collectedEarlier(
 }
 
 /** Makes the artifact of what can be delivered. If that is not everything, a `rescued` ref gets the whole. */
-async function save(context: Context, lane: Lane, { id, start, base, isReadonly }: CollectRequest): Promise<Saved> {
+async function save(
+  context: Context,
+  lane: Lane,
+  { id, start, base, merged, isReadonly }: CollectRequest,
+): Promise<Saved> {
   const { git, layout } = context;
   const [files, startTree] = await Promise.all([
     snapshotLane(context, lane, start, { strict: false, listIgnored: true }),
@@ -101,7 +107,7 @@ async function save(context: Context, lane: Lane, { id, start, base, isReadonly 
     await markSaved(context, lane.top, commit);
     return [{ code, paths, keptAt }];
   };
-  if (await restsOnAnotherCommit(lane, start, files.tree))
+  if (await restsOnAnotherCommit(lane, merged ?? start, files.tree))
     return { files, warnings: await keepWhole('other_commit', []) };
   if (isReadonly) {
     const written = (await changes(git, start, files.tree)).map(({ path }) => path);
