@@ -46,6 +46,12 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`Verify ran with ${code(detail)} as set-up rewrote it. The result lacks that, so run set-up after integrating`;
     case 'mid_operation':
       return say`It started in the middle of a merge or rebase, conflict markers included`;
+    case 'left_mid_operation':
+      return say`It left a merge or rebase unfinished`;
+    case 'left_commits':
+      return say`It committed ${code(detail)} and then switched away, so those changes are left out`;
+    case 'worktree_beside':
+      return say`A worktree was added at ${code(detail)} while it ran. Any work there is left out`;
     case 'nested_repository':
       return say`Nested repositories are left out: ${code(detail)}`;
     case 'submodule_changes':

@@ -7,9 +7,12 @@ import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
 import { baselineOf } from './baseline.ts';
 import { headOf, type Lane, lastSaved, markSaved, openLane, snapshotLane } from './lane.ts';
+import { keepLeftCommits } from './left-commits.ts';
 import { keepLeftOut } from './left-out.ts';
 import { restsOnAnotherCommit } from './moved-head.ts';
+import { linksIntoLanes, worktreesBeside } from './outside.ts';
 import { pin, retryIfPruned } from './pin.ts';
+import { commitsMade } from './reflog.ts';
 import { followCaseRenames, type Snapshot } from './snapshot.ts';
 import { accountForStash } from './stash.ts';
 import { type LaneWarning, warningsFor } from './warnings.ts';
@@ -55,10 +58,16 @@ export function collect(context: Context, top: string, request: CollectRequest):
     const [lane, inventory] = await Promise.all([openLane(context, top), context.records.inventoryOf(top)]);
     const baseline = await baselineOf(lane, id);
     const { files, artifact, ...saved } = await retryIfPruned(context, () => save(context, lane, request));
+    const made = await commitsMade(lane, start);
+    const own = [start, ...made.flatMap(({ commits }) => commits)];
+    const changed = artifact?.files ?? [];
     const found = await Promise.all([
-      warningsFor(lane.git, lane.gitDir, files, inventory),
+      warningsFor(lane.git, lane.gitDir, files, inventory, 'left_mid_operation'),
       keepLeftOut(context, lane, { id, files, copied: inventory.copied, since: baseline?.time }),
-      baseline ? accountForStash(context, baseline.stash, { start, files: artifact?.files ?? [] }) : [],
+      baseline ? accountForStash(context, baseline.stash, { own, files: changed }) : [],
+      keepLeftCommits(context, made, { id, tree: files.tree }),
+      linksIntoLanes(top, changed),
+      baseline ? worktreesBeside(context, top, baseline.time) : [],
     ]);
     const warnings = [...saved.warnings, ...found.flat()];
     const hasNestedChanges = warnings.some(({ code }) => code === 'nested_repository' || code === 'submodule_changes');

@@ -69,7 +69,7 @@ async function linkedGitDir(top: string): Promise<string | undefined> {
   return gitDir && (await followPointer(join(gitDir, 'gitdir'))) === (await realpath(link)) ? gitDir : undefined;
 }
 
-async function followPointer(file: string): Promise<string | undefined> {
+export async function followPointer(file: string): Promise<string | undefined> {
   const target = (await ifPresent(readFile(file, 'utf8')))?.replace(/^gitdir: /, '').trimEnd();
   return target && ifPresent(realpath(resolve(dirname(file), target)));
 }

@@ -1,12 +1,6 @@
 import { compareTrees } from '../../git/diff.ts';
 import { headOf, type Lane } from './lane.ts';
-
-/** One entry of the reflog of a lane's HEAD. */
-interface Step {
-  commit: string;
-  /** A checkout replaces the files. A reset may have, since the reflog does not tell `--hard` from `--soft`. */
-  move?: 'checkout' | 'reset';
-}
+import { type Step, stepsSince } from './reflog.ts';
 
 /**
  * Whether the lane's files, `tree`, rest on another commit than `start`. Their difference from `start` then holds more
@@ -36,29 +30,4 @@ export async function restsOnAnotherCommit(lane: Lane, start: string, tree: stri
     return false;
   const edited = new Set((await compareTrees(lane.git, away.commit, tree)).map(({ path }) => path));
   return brought.some(({ path }) => !edited.has(path));
-}
-
-/** Oldest first, from where Threadlane put the lane at `start`. */
-async function stepsSince({ git }: Lane, start: string): Promise<Step[]> {
-  const log = await git.records([
-    'log',
-    '--walk-reflogs',
-    '--no-show-signature',
-    '-z',
-    '--format=%H %gn: %gs',
-    'HEAD',
-    '--',
-  ]);
-  const prepared = log.findIndex((entry) => entry.startsWith(`${start} Threadlane: `));
-  return log
-    .slice(0, prepared < 0 ? undefined : prepared)
-    .reverse()
-    .map((entry) => ({
-      commit: entry.slice(0, start.length),
-      move: /^[^:]+: (checkout|[^:]*\(start\)):/.test(entry)
-        ? 'checkout'
-        : /^[^:]+: reset:/.test(entry)
-          ? 'reset'
-          : undefined,
-    }));
 }

@@ -18,12 +18,13 @@ export async function stashEntries(git: Git): Promise<StashEntry[]> {
 
 /**
  * Every lane shares the user's stash. This keeps the entries that have left it since `before`, and names the changed
- * files that may have come from them, and the entries that were made on the task's start and never taken back.
+ * files that may have come from them, and the entries that were made on one of the task's `own` commits and
+ * never taken back.
  */
 export async function accountForStash(
   { git, layout }: Context,
   before: readonly string[],
-  { start, files }: { start: string; files: readonly FileChange[] },
+  { own, files }: { own: readonly string[]; files: readonly FileChange[] },
 ): Promise<LaneWarning[]> {
   const now = await stashEntries(git);
   const warnings: LaneWarning[] = [];
@@ -38,7 +39,7 @@ export async function accountForStash(
     if (paths.length > 0) warnings.push({ code: 'stash_in_changes', paths });
   }
   for (const { commit, madeOn } of now) {
-    if (madeOn !== start || before.includes(commit)) continue;
+    if (!own.includes(madeOn) || before.includes(commit)) continue;
     warnings.push({ code: 'left_in_stash', paths: [...(await filesInStash(git, commit))] });
   }
   return warnings;

@@ -21,12 +21,13 @@ export async function warningsFor(
   gitDir: string | undefined,
   files: Snapshot,
   { submodules: filled, setup }: Pick<Inventory, 'submodules' | 'setup'>,
+  unfinished: 'mid_operation' | 'left_mid_operation' = 'mid_operation',
 ): Promise<LaneWarning[]> {
   const warnings: LaneWarning[] = [];
   const warn = (code: LaneWarning['code'], paths: GitPath[]): void => {
     warnings.push({ code, paths: paths.map(readable) });
   };
-  if (files.unmerged.length > 0 || (gitDir && (await isMidOperation(gitDir)))) warn('mid_operation', files.unmerged);
+  if (files.unmerged.length > 0 || (gitDir && (await isMidOperation(gitDir)))) warn(unfinished, files.unmerged);
   const setupRepos = files.nested.length > 0 ? await untouchedSetupRepos(git, setup) : [];
   const nested = files.nested.filter((path) => !setupRepos.includes(path));
   if (nested.length > 0) warn('nested_repository', nested);

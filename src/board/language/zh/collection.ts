@@ -13,6 +13,11 @@ export const COLLECTION: Record<string, string> = {
   'Verify may have relied on files that the changes lack': '验证可能依赖了改动中没有的文件',
   'An entry was taken from your stash while it ran': '它运行期间，你的 stash 中有一条记录被取走',
   'Its changes to {} may be yours, from that stash entry': '它对 {0} 的改动可能是你的，来自那条 stash 记录',
+  'It left a merge or rebase unfinished': '它留下了未完成的合并或变基',
+  'It committed {} and then switched away, so those changes are left out':
+    '它提交了 {0} 后又切换到别处，因此这些改动未包含在内',
+  'A worktree was added at {} while it ran. Any work there is left out':
+    '它运行期间在 {0} 新增了一个工作树，其中的改动未包含在内',
   'Changes to {} were stashed while it ran, and are still in your stash':
     '它运行期间，对 {0} 的改动被存入 stash，现在仍在你的 stash 中',
   'Whatever it had changed in its lane is lost': '它在工作目录中做过的改动都已丢失',
