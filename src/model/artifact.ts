@@ -13,6 +13,7 @@ export const IntegrationFailure = z.object({
     'in_the_way',
     'submodule',
     'outside_sparse',
+    'no_permission',
     'changed_meanwhile',
     'off_branch',
     'already_there',

@@ -27,7 +27,7 @@ test('an Undo of a change that is stashed says so, and can be pressed again', as
   await ask('undo', 'changed nothing: the change is not in shop now', here);
   expect((await sees(board, /Integrated into[\s\S]*not in shop now/)).buttons).toContain('Undo');
   await repo.git('stash', 'pop');
-  await ask('undo', /Took \w+ out of shop again: 1 file \+5 −1\.$/, here);
+  await ask('undo', /Took \w+ out of shop again: 1 file \+5 −1\. What you staged or committed stays in git\.$/, here);
   expect(await repo.git('status', '--short')).toBe('');
 });
 
@@ -37,7 +37,11 @@ test('Integrate and Undo count only what they wrote, and an Integrate that write
   const here = { thread: board.thread };
   await ask('integrate', '2 files', here);
   await repo.git('stash');
-  await ask('undo', 'again: 1 file +0 −1. There was nothing to take out of app.txt.', here);
+  await ask(
+    'undo',
+    'again: 1 file +0 −1. What you staged or committed stays in git. There was nothing to take out of app.txt.',
+    here,
+  );
   await repo.git('stash', 'pop');
   await repo.write('b.txt', 'b\n');
   await ask('integrate', 'changed nothing: shop has all of it already', here);

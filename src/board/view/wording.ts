@@ -99,7 +99,9 @@ export function integrationFailureText(
     case 'submodule':
       return say`it changes a submodule, which has to be done by hand: ${names}.`;
     case 'outside_sparse':
-      return say`these are not checked out in ${where}: ${names}.`;
+      return say`these are outside the sparse checkout of ${where}, or marked skip-worktree: ${names}. Check them out or clear the mark, and try again.`;
+    case 'no_permission':
+      return say`the bot may not change these in ${where}: ${names}. Make them readable and their folders writable, and try again.`;
     case 'changed_meanwhile':
       return say`${names} changed in ${where} at that very moment. Try again.`;
     case 'off_branch':

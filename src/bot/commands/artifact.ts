@@ -69,7 +69,7 @@ async function changeCheckout(
     const size = written ? diffstat(written) : say`its files could not be counted`;
     const text =
       action === 'undo'
-        ? say`Took ${code(id)} out of ${where} again: ${size}.`
+        ? say`Took ${code(id)} out of ${where} again: ${size}. What you staged or committed stays in git.`
         : say`Integrated ${code(id)} into ${where}: ${size}. Nothing is staged or committed.`;
     return confirmation(context, withCaveats(text, task));
   };

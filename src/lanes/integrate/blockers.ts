@@ -1,11 +1,17 @@
-import { readdir } from 'node:fs/promises';
+import { access, constants, readdir } from 'node:fs/promises';
 import { type Difference, isGitlink } from '../../git/diff.ts';
-import { entryAt, filterAsync, type GitPath, onDisk, parentsOf } from '../../git/paths.ts';
+import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, parentsOf } from '../../git/paths.ts';
 import { spellingIn } from '../../git/spelling.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
 
 export type BlockerReason =
-  'operation_in_progress' | 'unmerged' | 'in_the_way' | 'submodule' | 'outside_sparse' | 'changed_meanwhile';
+  | 'operation_in_progress'
+  | 'unmerged'
+  | 'in_the_way'
+  | 'submodule'
+  | 'outside_sparse'
+  | 'no_permission'
+  | 'changed_meanwhile';
 
 interface Blocker {
   reason: BlockerReason;
@@ -15,10 +21,12 @@ interface Blocker {
 /** Why a clean merge cannot be written to the checkout, if there is a reason. */
 export async function findBlocker(top: string, ours: Snapshot, touched: Difference[]): Promise<Blocker | undefined> {
   const skipped = new Set(ours.skipped);
+  const paths = touched.map(({ path }) => path);
   const candidates: Blocker[] = [
     { reason: 'submodule', paths: touched.filter(isGitlink).map(({ path }) => path) },
-    { reason: 'outside_sparse', paths: touched.map(({ path }) => path).filter((path) => skipped.has(path)) },
+    { reason: 'outside_sparse', paths: paths.filter((path) => skipped.has(path)) },
     { reason: 'in_the_way', paths: await inTheWay(top, touched) },
+    { reason: 'no_permission', paths: await filterAsync(paths, (path) => lacksPermission(top, path)) },
   ];
   return candidates.find(({ paths }) => paths.length > 0);
 }
@@ -34,6 +42,18 @@ async function inTheWay(top: string, touched: Difference[]): Promise<GitPath[]> 
   // Where the file system ignores case, a file that is renamed from `a` to `A` seems to be in its own way.
   const spell = spellingIn(top);
   return filterAsync(occupants, async (path) => !removed.has(await spell(path)));
+}
+
+/** A file is backed up and then replaced, so it must be readable and its folder writable. It may itself be read-only. */
+async function lacksPermission(top: string, path: GitPath): Promise<boolean> {
+  const isDenied = (at: GitPath, mode: number): Promise<boolean> =>
+    ifPresent(access(onDisk(top, at), mode)).then(
+      () => false,
+      () => true,
+    );
+  const folders = await filterAsync(parentsOf(path), async (parent) => !!(await entryAt(top, parent))?.isDirectory());
+  if (await isDenied(folders.at(-1) ?? '.', constants.W_OK)) return true;
+  return !!(await entryAt(top, path))?.isFile() && isDenied(path, constants.R_OK);
 }
 
 /** A parent of `path` that is a file or a link, where a folder is needed. */

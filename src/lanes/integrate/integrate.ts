@@ -87,7 +87,8 @@ export function undo(context: Context, id: string, integration: string): Promise
     if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
     const journal = await journalOf(context, integration);
     const entry = await readRecovered(context, journal);
-    if (entry?.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
+    if (!entry) throw new Error('There is no integration on record: its journal is gone. Take the change out by hand.');
+    if (entry.state !== 'applied') throw new Error(`There is no integration ${integration} to undo`);
     // An undo is an integration too: of the change that leads from the checkout after back to the checkout before.
     return bringIn(context, { id, base: entry.after, artifact: entry.before }, { journal, entry });
   });

@@ -150,7 +150,10 @@ export const BOARD: Record<string, string> = {
   '{} has unresolved conflicts in {}.': '{0} 的 {1} 中有未解决的冲突。',
   'an ignored file or a nested repository in {} is in the way: {}.': '{0} 中有被忽略的文件或嵌套仓库占用了位置：{1}。',
   'it changes a submodule, which has to be done by hand: {}.': '它改动了子模块，需要手动处理：{0}。',
-  'these are not checked out in {}: {}.': '这些文件未在 {0} 中检出：{1}。',
+  'these are outside the sparse checkout of {}, or marked skip-worktree: {}. Check them out or clear the mark, and try again.':
+    '这些文件不在 {0} 的稀疏检出范围内，或被标记为 skip-worktree：{1}。请检出它们或清除标记，然后重试。',
+  'the bot may not change these in {}: {}. Make them readable and their folders writable, and try again.':
+    '机器人无权修改 {0} 中的这些文件：{1}。请让文件可读、所在文件夹可写，然后重试。',
   '{} changed in {} at that very moment. Try again.': '{1} 中的 {0} 恰好在此时被修改，请重试。',
   'verify passed': '验证通过',
   'verify failed': '验证未通过',

@@ -17,7 +17,8 @@ export const REPLIES: Record<string, string> = {
   'Discarded {}. {} brings it back.': '已丢弃 {0}。发送 {1} 可以找回。',
   'Nothing has been discarded in this thread.': '本话题中没有已丢弃的改动。',
   'Restored {}. {} puts it in the checkout.': '已恢复 {0}。发送 {1} 即可合入。',
-  'Took {} out of {} again: {}.': '已从 {1} 中撤销 {0}：{2}。',
+  'Took {} out of {} again: {}. What you staged or committed stays in git.':
+    '已从 {1} 中撤销 {0}：{2}。你已暂存或提交的内容仍留在 git 中。',
   'Integrated {} into {}: {}. Nothing is staged or committed.': '已将 {0} 合入 {1}：{2}。没有暂存，也没有提交。',
   'Nothing is running or queued in this thread.': '本话题中没有运行中或排队中的任务。',
   'Those tasks have all ended already.': '这些任务都已结束。',
