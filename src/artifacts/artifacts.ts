@@ -13,7 +13,7 @@ import * as transitions from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
-import { contextFor, executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
+import { executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
 import { updateRelated, withCulprit } from './related.ts';
 import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './supersede.ts';
 
@@ -88,15 +88,15 @@ export class Artifacts {
 
   /** While its repository is out of reach, the checkout may be half written. So the intent stays open, and is tried again. */
   #recover(task: TaskWithArtifact, intent: Intent): Promise<void> {
+    const { workspaces, log } = this.#deps;
+    const warn = (error: unknown): void =>
+      log.warn({ task: task.id, error: messageOf(error) }, `cannot yet finish an interrupted ${intent.action}`);
     return this.#checkouts.run(task.workspace.path, async () => {
       try {
-        await contextFor(this.#deps.workspaces, task);
+        await workspaces.context(task.workspace);
       } catch (error) {
-        this.#deps.log.warn(
-          { task: task.id, error: messageOf(error) },
-          `cannot yet finish an interrupted ${intent.action}`,
-        );
-        return void setTimeout(() => this.#isStopped || this.#recover(task, intent), RECOVER_AGAIN_MS).unref();
+        setTimeout(() => this.#isStopped || this.#recover(task, intent).catch(warn), RECOVER_AGAIN_MS).unref();
+        return warn(error);
       }
       await this.#conclude(task.id, intent, await recoverIntent(this.#deps, task, intent));
     });

@@ -77,7 +77,7 @@ async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Int
 }
 
 /** A delivered branch outlives its artifact's commit, so its repository is looked for by the path alone. */
-export function contextFor(workspaces: Workspaces, task: TaskWithArtifact): Promise<Context> {
+function contextFor(workspaces: Workspaces, task: TaskWithArtifact): Promise<Context> {
   return task.artifact.delivery ? workspaces.context(task.workspace) : workspaces.contextOf(task);
 }
 

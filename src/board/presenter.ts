@@ -59,7 +59,7 @@ export class Presenter {
     for (const [id, thread] of this.#unshown) {
       if (thread.platform !== platform || thread.channel !== channel) continue;
       this.#unshown.delete(id);
-      // Without its milestones, the board's next view counts as urgent.
+      // Forget what was last sent, so that the board is sent again at once although nothing on it has changed.
       clearTimeout(this.#boards.get(id)?.tick);
       this.#boards.delete(id);
       this.#schedule(id);

@@ -43,6 +43,8 @@ const Inventory = z.object({
   copied: z.array(z.string()).default([]),
   /** The blob ids of copied files, which identify them under any name, and the commit they were copied on top of. */
   copiedContent: z.object({ start: z.string(), blobs: z.array(z.string()) }).optional(),
+  /** The ignored files that the tasks of one owner wrote. They have been copied out, and go when the lane changes hands. */
+  leftOut: z.object({ owner: z.string().optional(), paths: z.array(z.string()) }).optional(),
   /** The commit that each submodule was filled from. */
   submodules: z.array(z.object({ path: z.string(), commit: z.string() })).default([]),
   /** The last set-up, for as long as it need not run again. */
@@ -73,6 +75,10 @@ export class LaneRecords {
 
   get poolEntries(): PoolEntry[] {
     return [...this.#poolEntries.values()];
+  }
+
+  ownerOf(top: string): string | undefined {
+    return this.#poolEntries.get(basename(top))?.owner;
   }
 
   async setPoolEntry(entry: PoolEntry): Promise<void> {

@@ -69,21 +69,16 @@ export class Workspaces {
     return this.#lanes.context(await (signal ? unlessAborted(finding, signal) : finding), signal);
   }
 
-  /** The context of the repository that has a task's artifact. If none has, the error says where the files are. */
+  /**
+   * The context for a task's artifact. If its workspace's repository lacks that, the error says where the files are.
+   * Another workspace may have the commit too, as a worktree or a copy does, but it is not the task's checkout.
+   */
   async contextOf(task: TaskWithArtifact): Promise<Context> {
-    const holding = async (repo: Repository | undefined): Promise<Context | undefined> => {
-      const context = repo && this.#lanes.context(repo);
-      return context && (await commitOf(context.git, task.artifact.commit)) ? context : undefined;
-    };
-    const usual = await holding(await this.#repositoryOf(task.workspace).catch(() => undefined));
-    if (usual) return usual;
-    for (const { repo } of await this.resolveAll()) {
-      const moved = await holding(repo);
-      if (moved) return moved;
-    }
-    const { path } = task.workspace;
+    const context = await this.context(task.workspace).catch(() => undefined);
+    if (context && (await commitOf(context.git, task.artifact.commit))) return context;
+    const { name, path } = task.workspace;
     const lane = this.#laneOf(task);
-    const advice = lane ? `Its files are in ${lane}` : 'Put it back, or add its new path to the config';
+    const advice = lane ? `Its files are in ${lane}` : `Put it back, or set the path of ${name} to where it is now`;
     throw new TaskAbort('workspace_changed', `the repository that has this change is no longer at ${path}. ${advice}`);
   }
 

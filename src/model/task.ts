@@ -263,9 +263,15 @@ export function leavesConflict({ notes, oneSided }: Task): boolean {
   return oneSided !== undefined || notes.some(({ code }) => code === 'conflict_remains');
 }
 
+/** Whether the task left files that rest on another commit, and so are kept but not offered. */
+export function withholdsChanges({ notes }: Pick<Task, 'notes'>): boolean {
+  return notes.some(({ code }) => code === 'other_commit');
+}
+
 /** The state that marks and colours go by. A task shows as succeeded only if its work is whole and no check failed. */
 export function shownState(task: Task): TaskState {
-  const fallsShort = failsVerify(task) || leavesConflict(task) || (hasChanges(task) && isPartial(task));
+  const fallsShort =
+    failsVerify(task) || leavesConflict(task) || withholdsChanges(task) || (hasChanges(task) && isPartial(task));
   return task.state === 'succeeded' && fallsShort ? 'failed' : task.state;
 }
 

@@ -26,7 +26,7 @@ export class CheckGate {
     }
   }
 
-  /** Runs a check while no other runs. The signal ends the wait. Once the check has begun, it must see to that itself. */
+  /** Runs a check while no other runs. The signal ends the wait, but does not stop a check that has begun. */
   async alone<T>(check: () => Promise<T>, signal: AbortSignal): Promise<T> {
     // New checks may still start during this first wait, or one slow check would hold up all of them.
     await this.#runningEnded(signal);

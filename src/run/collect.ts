@@ -4,7 +4,7 @@ import { collect, LaneGone } from '../lanes/worktree/collect.ts';
 import type { Changes } from '../model/artifact.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
-import { type Origin, offers, startCommit } from '../model/task.ts';
+import { type Origin, offers, startCommit, withholdsChanges } from '../model/task.ts';
 import { saveChanges } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
 import { notesOf } from './checkpoints.ts';
@@ -58,10 +58,11 @@ async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Pro
   const { artifact, warnings, movesTo } = await collect(context, origin.worktree, request);
 
   const notes = notesOf(warnings);
-  // This note says "They", so it follows the one that names the repositories.
+  // `kept_aside` does not name the repositories again, so it must come right after the note that does.
   const lastNested = notes.findLastIndex(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
   if (movesTo) notes.splice(lastNested + 1, 0, { code: 'kept_aside', detail: movesTo });
-  const changes = isReadonly ? undefined : (artifact ?? (await workCompletedByRetry(run, origin)));
+  const changes =
+    isReadonly || withholdsChanges({ notes }) ? undefined : (artifact ?? (await workCompletedByRetry(run, origin)));
   const willVerify = brief.verify && !isReadonly && !failure && (changes || brief.verify.asked);
   if (willVerify && notes.some(({ code }) => ONLY_IN_LANE.includes(code))) notes.push({ code: 'verify_saw_more' });
   await run.apply(saveChanges(changes), notes);

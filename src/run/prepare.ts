@@ -2,7 +2,7 @@ import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
 import { recordBaseline } from '../lanes/worktree/baseline.ts';
-import { reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
+import { hooksMentioning, reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
 import { failureOf, TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
 import { hasArtifact, type Task } from '../model/task.ts';
@@ -30,7 +30,7 @@ export interface Prepared {
   conflicts?: string[];
   candidates?: string[];
   threadContext?: ThreadContext;
-  /** Notes what has changed in the git settings that the lane shares with the checkout. Call it when the agent ends. */
+  /** Notes what has changed in the git settings and hooks that the lane shares with the checkout. Call it when the agent ends. */
   reviewGitSettings?(): Promise<void>;
 }
 
@@ -75,6 +75,7 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
   await run.note(notes);
+  const before = await sharedSettings(context);
   // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
   await setUp(run, { context: lanes.context(repo, signal), settings, lane, start: commit }, signal);
 
@@ -83,11 +84,11 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
   const diff = await diffInFocus(run, git, origin, signal);
   const candidates = await candidatesToJudge(run, git);
   await run.apply(enterLane(origin), diff === '' ? [{ code: 'empty_diff' }] : []);
-  const before = await sharedSettings(context);
   const reviewGitSettings = async (): Promise<void> => {
     // Settings that git cannot read must not keep the task's changes from being collected.
     const changed = await reviewSharedSettings(context, before).catch(() => ['config']);
-    await run.note(noteOn('git_settings_changed', changed));
+    const hooks = await hooksMentioning(context, lane.top);
+    await run.note([...noteOn('git_settings_changed', changed), ...noteOn('points_into_lane', hooks)]);
   };
   return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff, candidates, reviewGitSettings };
 }

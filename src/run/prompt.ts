@@ -1,4 +1,4 @@
-import type { Task } from '../model/task.ts';
+import { isPartial, type Task } from '../model/task.ts';
 import type { ThreadContext } from '../ports/thread-context.ts';
 import { clip } from '../util/strings.ts';
 import type { Prepared } from './prepare.ts';
@@ -94,7 +94,7 @@ function followsOn(task: Task, { predecessor, resumed }: PromptInput): string | 
   if (!predecessor) return false;
   const holdsWork = task.origin?.ancestors[0]?.task === predecessor.id;
   const whose = predecessor.harness === task.harness ? 'your' : `${predecessor.harness}'s`;
-  const extent = predecessor.state === 'succeeded' ? 'changes' : 'unfinished changes';
+  const extent = isPartial(predecessor) ? 'unfinished changes' : 'changes';
   const files = holdsWork ? `The files already hold ${whose} ${extent} from an earlier task. Go on from there.` : '';
   if (resumed && predecessor.lane === task.lane) return files;
   return `${files}\nThe earlier task, for your information:\n${exchange(predecessor, EARLIER_ANSWER_CHARS)}`.trim();

@@ -54,9 +54,18 @@ async function runCheck(run: TaskRun, command: string, directory: string): Promi
   if (result.end === 'passed' || !overlapped || outer.aborted) return result;
 
   run.transcript.milestone('verify', 'Another check ran at the same time, so this one will run again alone.');
-  const { id, origin } = task;
-  if (origin) await run.withRepository({ what: 'saving', outer }, (context) => undoCheck(context, origin.worktree, id));
-  return gate.alone(attempt, outer);
+  // The first result stands unless the second run gets to its end.
+  try {
+    const { id, origin } = task;
+    if (origin)
+      await run.withRepository({ what: 'saving', outer }, (context) => undoCheck(context, origin.worktree, id));
+    const again = await gate.alone(attempt, outer);
+    return again.end === 'aborted' && outer.aborted ? result : again;
+  } catch (error) {
+    if (run.survivors) throw error;
+    run.log.warn({ task: task.id, error: messageOf(error) }, 'could not run verify again');
+    return result;
+  }
 }
 
 /** Saves what the check wrote in the lane. If that fails, the lane's next task saves the same files and says so. */

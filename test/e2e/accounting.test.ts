@@ -20,7 +20,8 @@ test('a row offers nothing from another branch, and says where the files are', a
   const { ask, repo } = await hostRunning('git checkout -q --detach main; echo own > own.txt');
   await repo.write('mine.txt', 'untracked');
   const { text, buttons } = await ask('fix it', /not offered for your checkout\. Kept at \S+\/rescued\/[\s\S]*Done/);
-  expect(text).not.toContain('mine.txt');
+  expect(text).toContain('✗ sh');
+  expect(text).not.toMatch(/mine\.txt|no changes/);
   expect(buttons).toEqual([]);
 });
 
@@ -34,5 +35,5 @@ test('a row names ignored files and a popped stash entry, and says that verify s
   expect(text).toMatch(/so they are left out: \W?src\/lib\/util\.js\W?\. Kept at \S+\/rescued\//);
   expect(text).toContain('An entry was taken from your stash while it ran. Kept at');
   expect(text).toMatch(/Its changes to \W?app\.txt\W? may be yours/);
-  expect(text).toContain('Verify may have relied on files that the changes lack');
+  expect(text).toContain('Verify may have relied on files that Integrate will not bring');
 });

@@ -78,7 +78,10 @@ describe('ignored files', () => {
       copy: ['.env'],
       setUp: writing('setup.local'),
     });
-    expect(warnings).toMatchObject([{ code: 'ignored_files', paths: ['edited.local'] }]);
+    expect(warnings).toMatchObject([{ code: 'ignored_files', paths: ['.env', 'edited.local'] }]);
+    expect((await runTask(w, writing('more'), { id: 'next', copy: ['.env'] })).warnings).toMatchObject([
+      { paths: ['earlier.local', 'edited.local'] },
+    ]);
   });
 });
 

@@ -150,8 +150,38 @@ test('an interrupted Integrate stays open while its repository is out of reach',
   expect((await artifact())?.intent).toBeUndefined();
 });
 
-test('a task that changes the git settings of the checkout says so, even if it fails', async () => {
+test('a task that changes the git settings or hooks of the checkout says so, even if it fails', async () => {
   const [start, repo] = await Promise.all([arrange(), makeRepo({ a: 'a' })]);
-  const { notes } = await (await start({ shop: repo.path })).run('git config user.name Agent; exit 1');
-  expect(notes).toEqual([{ code: 'git_settings_changed', detail: 'user.name' }]);
+  const hooks = join(repo.path, '.git/hooks');
+  const { notes } = await (await start({ shop: repo.path })).run(
+    `mkdir -p ${hooks}; pwd > ${hooks}/pre-push; git config user.name Agent; exit 1`,
+  );
+  expect(notes).toEqual([
+    { code: 'git_settings_changed', detail: 'user.name' },
+    { code: 'points_into_lane', detail: `${hooks}/pre-push` },
+  ]);
+});
+
+test('another checkout of the same repository does not stand in for one that is gone', async () => {
+  const [start, repo] = await Promise.all([arrange(), makeRepo({ a: 'a' })]);
+  const shop = join(tempDir(), 'shop');
+  await repo.git('worktree', 'add', '--detach', shop);
+  const { run, decide } = await start({ shop, main: repo.path });
+  const task = await run('echo b > b');
+  await rm(shop, { recursive: true });
+  expect((await decide('integrate', task))?.state).toBe('pending');
+  expect(await repo.git('status', '--porcelain')).toBe('');
+});
+
+test("a thread's ignored files are named on each of its changes, and go when its lane goes to another", async () => {
+  const [start, repo] = await Promise.all([arrange(), makeRepo({ '.gitignore': 'lib/\n' })]);
+  const { run } = await start({ shop: repo.path });
+  const first = await run('mkdir lib; echo util > lib/util.js; echo a > a');
+  expect((await run('true')).notes).toEqual([]);
+  expect((await run('echo b > b')).notes).toMatchObject([{ code: 'ignored_files', detail: 'lib/util.js' }]);
+
+  skipADay();
+  const other = await run('test ! -e lib/util.js && echo c > c', {}, 'other');
+  expect([other.origin?.worktree, filesOf(other), other.notes]).toEqual([first.origin?.worktree, ['c'], []]);
+  expect(await repoAt(first.notes[0]?.keptAt ?? '').read('lib/util.js')).toBe('util\n');
 });

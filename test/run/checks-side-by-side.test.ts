@@ -51,6 +51,12 @@ test('a check that times out beside another gets the whole limit again', async (
   expect(await results(hangsOnce, hangsOnce)).toEqual(['passed', 'passed']);
 });
 
+test('a failure stands if the check cannot be run again', async () => {
+  const { meet, starts, results } = await arrange();
+  expect(await results(`${meet}; rm -r "$PWD"; false`, meet)).toEqual(['failed', 'passed']);
+  expect(starts()).toBe(2);
+});
+
 test('a check that fails alone runs once', async () => {
   const { shared, starts, results } = await arrange();
   expect(await results(`echo >> ${shared}/starts; false`)).toEqual(['failed']);

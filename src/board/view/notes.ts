@@ -59,9 +59,9 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'conflict_remains':
       return say`Conflict markers are left in ${code(detail)}`;
     case 'points_into_lane':
-      return say`${code(detail)} points into its lane, and will break when that is reused`;
+      return say`${code(detail)} points into its lane, and will break when that is reused. Install it again from your checkout`;
     case 'git_settings_changed':
-      return say`It changed the git settings that it shares with your checkout: ${code(detail)}`;
+      return say`Your git settings for this repository changed while it ran: ${code(detail)}`;
     case 'earlier_work_elsewhere':
       return say`It starts without this thread's earlier changes, which are in ${code(detail)}`;
     case 'other_commit':
@@ -69,7 +69,7 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'submodule_moved':
       return say`Adding, moving or removing a submodule is left out: ${code(detail)}`;
     case 'ignored_files':
-      return say`Git ignores these files that it wrote, so they are left out: ${code(detail)}`;
+      return say`Git ignores these new or changed files, so they are left out: ${code(detail)}`;
     case 'special_files':
       return say`Git cannot hold sockets or pipes, so these are left out: ${code(detail)}`;
     case 'unread_in_lane':
@@ -79,7 +79,7 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'large_untracked':
       return say`Each change to a large untracked file makes .git grow. Add these to .gitignore: ${code(detail)}`;
     case 'verify_saw_more':
-      return say`Verify may have relied on files that the changes lack`;
+      return say`Verify may have relied on files that Integrate will not bring`;
     case 'stash_taken':
       return say`An entry was taken from your stash while it ran`;
     case 'stash_in_changes':

@@ -1,7 +1,7 @@
 import { type Artifact, isEmpty, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
-import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
+import { failsVerify, isLive, openAsk, shownState, type Task, withholdsChanges } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
@@ -109,6 +109,7 @@ function settledLines(task: Task, alone: boolean): Line[] {
 function changesText(task: Task): Text | false {
   const { artifact, state, workspace, brief } = task;
   if (artifact && !isEmpty(artifact)) return artifactText(artifact, task);
+  if (withholdsChanges(task)) return false;
   return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
 }
 

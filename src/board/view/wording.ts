@@ -107,7 +107,8 @@ export function integrationFailureText(
     case 'off_branch':
       return say`it builds on work of yours that ${code(detail)} does not have, in ${names}. Commit and push that, or use ${code('integrate --as apply')}.`;
     case 'already_there':
-      if (files.length > 0) return say`${where} has its own part already, but lacks the earlier changes to ${names}.`;
+      if (files.length > 0)
+        return say`the changes of this task are in ${where} already, but not the earlier changes to ${names}.`;
       return say`${detail ? code(detail) : where} has all of it already.`;
     case 'not_there':
       return say`the change is not in ${where} now. If it is stashed or on another branch, bring it back and undo again.`;

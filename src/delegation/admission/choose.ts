@@ -49,7 +49,7 @@ export function checkPresent({ name, path, missing }: ListedWorkspace): void {
   );
 }
 
-/** Whether a task's workspace is this one, perhaps renamed or moved since. Its start checks that the work is there. */
+/** Whether a task's workspace is this one, perhaps renamed or moved since. Only the config is looked at, not the files. */
 export function isSameWorkspace(then: WorkspaceRef, now: WorkspaceRef): boolean {
   return then.git === now.git && (then.path === now.path || (now.git && then.name === now.name));
 }

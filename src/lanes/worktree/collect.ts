@@ -63,7 +63,7 @@ export function collect(context: Context, top: string, request: CollectRequest):
     const changed = artifact?.files ?? [];
     const found = await Promise.all([
       warningsFor(lane.git, lane.gitDir, files, inventory, 'left_mid_operation'),
-      keepLeftOut(context, lane, { id, files, copied: inventory.copied, since: baseline?.time }),
+      keepLeftOut(context, lane, { id, files, inventory, hasArtifact: artifact !== undefined, since: baseline?.time }),
       baseline ? accountForStash(context, baseline.stash, { own, files: changed }) : [],
       keepLeftCommits(context, made, { id, tree: files.tree }),
       linksIntoLanes(top, changed),

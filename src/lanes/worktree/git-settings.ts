@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { recordsOf } from '../../git/git.ts';
-import { ifPresent, readable } from '../../git/paths.ts';
+import { filterAsync, ifPresent, readable } from '../../git/paths.ts';
 import type { Context } from '../lanes.ts';
 
 /** The settings in a lane's own git directory. A new lane inherits them from the checkout. */
@@ -45,6 +45,16 @@ export async function reviewSharedSettings(context: Context, before: GitSettings
     await context.git.run(['config', '--file', join(context.repo.commonDir, 'config'), ...change]);
   }
   return [...keys, ...files.filter((file) => file !== 'config')];
+}
+
+/** The repository's hooks that have this folder's path in them, as one from `pre-commit install` in a lane does. */
+export async function hooksMentioning({ repo }: Context, folder: string): Promise<string[]> {
+  const hooks = join(repo.commonDir, 'hooks');
+  const names = (await readdir(hooks).catch(() => [])).filter((name) => !name.endsWith('.sample'));
+  return filterAsync(
+    names.map((name) => join(hooks, name)),
+    async (hook) => (await readFile(hook, 'utf8').catch(() => '')).includes(folder),
+  );
 }
 
 async function readSettings(folder: string, files: readonly string[]): Promise<GitSettings> {

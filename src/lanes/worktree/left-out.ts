@@ -1,6 +1,7 @@
 import { chmod, constants, copyFile, lstat, mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
 import { type GitPath, ifPresent, onDisk, readable, splitPath } from '../../git/paths.ts';
 import type { Context } from '../lanes.ts';
+import type { Inventory } from '../records.ts';
 import { isGenerated, marksGenerated } from './generated.ts';
 import type { Lane } from './lane.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -9,14 +10,15 @@ import type { LaneWarning } from './warnings.ts';
 interface Search {
   id: string;
   files: Snapshot;
-  /** The files from `copy`. */
-  copied: readonly GitPath[];
+  inventory: Inventory;
+  /** The task offers changes, which may rely on the ignored files of the tasks before it. */
+  hasArtifact: boolean;
   /** When the agent began. If that is not known, its ignored files cannot be told from older ones. */
   since: number | undefined;
 }
 
 /** Names what a task left in its lane that its snapshot lacks, and copies it to where it outlives the lane. */
-export async function keepLeftOut({ layout }: Context, lane: Lane, search: Search): Promise<LaneWarning[]> {
+export async function keepLeftOut(context: Context, lane: Lane, search: Search): Promise<LaneWarning[]> {
   const { ignored, special } = await findUnlisted(lane, search);
   const unread = search.files.unread.filter((path) => !special.includes(path));
   const warnings: LaneWarning[] = [];
@@ -25,25 +27,38 @@ export async function keepLeftOut({ layout }: Context, lane: Lane, search: Searc
     ['unread_in_lane', unread],
   ] as const) {
     if (paths.length === 0) continue;
-    const folder = await layout.folder('rescued', `${search.id}-files`);
+    const folder = await context.layout.folder('rescued', `${search.id}-files`);
     let isKept = true;
     for (const path of paths) {
       lane.git.signal?.throwIfAborted();
-      // A file that cannot be copied costs neither the others nor the artifact. The row then promises no copy.
+      // A file that cannot be copied costs neither the others nor the artifact, but the row must not say that all are kept.
       await copyOut(lane.top, folder, path).catch(() => {
         isKept = false;
       });
     }
     warnings.push({ code, paths: paths.map(readable), keptAt: isKept ? folder : undefined });
+    if (isKept && code === 'ignored_files') await rememberLeftOut(context, lane, search.inventory, paths);
   }
   if (special.length > 0) warnings.push({ code: 'special_files', paths: special.map(readable) });
   return warnings;
 }
 
+/** A store that fails must not cost the artifact. The files then stay in the lane, like any other ignored file. */
+async function rememberLeftOut(
+  { records }: Context,
+  { top }: Lane,
+  { leftOut, copied }: Inventory,
+  found: GitPath[],
+): Promise<void> {
+  const paths = [...new Set([...(leftOut?.paths ?? []), ...found])].filter((path) => !copied.includes(path));
+  await records.updateInventory(top, { leftOut: { owner: records.ownerOf(top), paths } }).catch(() => {});
+}
+
 /** The new or changed ignored files, and the sockets and pipes, which no git command lists. */
-async function findUnlisted({ git, top }: Lane, { files, copied, since }: Search) {
-  const ignoredRoots = new Set(files.ignored);
-  const passedOver = new Set(['.git', ...copied, ...files.nested, ...files.submodules]);
+async function findUnlisted({ git, top }: Lane, { files, inventory, hasArtifact, since }: Search) {
+  const ignoredRoots = new Set([...files.ignored, ...inventory.copied]);
+  const earlier = new Set(hasArtifact ? inventory.leftOut?.paths : []);
+  const passedOver = new Set(['.git', ...files.nested, ...files.submodules]);
   const found = { ignored: [] as GitPath[], special: [] as GitPath[] };
   const isNew = async (path: GitPath): Promise<boolean> => {
     // The change time, unlike the modification time, is also new after `mv`, `cp -p` and `tar`.
@@ -65,7 +80,7 @@ async function findUnlisted({ git, top }: Lane, { files, copied, since }: Search
       if (passedOver.has(path) || (isIgnored && isGenerated(entry.name, { siblings, isTop: folder === '' }))) continue;
       if (entry.isDirectory()) await walk(`${path}/`, isIgnored);
       else if (entry.isFile() || entry.isSymbolicLink()) {
-        if (isIgnored && (await isNew(path))) found.ignored.push(path);
+        if (isIgnored && (earlier.has(path) || (await isNew(path)))) found.ignored.push(path);
       } else if (!isIgnored && (await isNew(path))) found.special.push(path);
     }
   }

@@ -14,6 +14,8 @@ export async function restsOnAnotherCommit(lane: Lane, start: string, tree: stri
   // The reflog may be turned off.
   if (steps.at(-1)?.commit !== head) steps.push({ commit: head, move: 'reset' });
 
+  // Follow HEAD through the reflog. `own` holds the start and what the agent committed on top of it. `away` is the step
+  // that last took HEAD off those commits, unless it has come back since.
   const own = new Set([start]);
   let away: Step | undefined;
   for (const [at, step] of steps.entries()) {

@@ -105,12 +105,16 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
   try {
     const { setup } = await records.inventoryOf(lane.top);
     const setupRepos = await untouchedSetupRepos(lane.git, setup);
-    // An agent that changed a manifest has probably installed something too, so set-up must then run again.
+    const leftOut = inventory.leftOut?.owner === records.ownerOf(lane.top) ? inventory.leftOut : undefined;
+    const ofEarlierOwner = (!leftOut && inventory.leftOut?.paths) || [];
+    // Set-up must run again if the agent changed a manifest, and so probably installed something, or if a file that
+    // set-up may have made is about to go.
     const isCurrent =
       setup &&
+      ofEarlierOwner.length === 0 &&
       setupRepos.length === (setup.repositories?.length ?? 0) &&
       (await isSetupCurrent(context, setup, files.tree));
-    await removeFiles(lane.top, inventory.copied);
+    await removeFiles(lane.top, [...inventory.copied, ...ofEarlierOwner]);
     // Settings such as a sparse checkout have shaped the files and the index, so a lane with new ones is rebuilt.
     if (!lane.gitDir || (await laneSettingsDigest(lane.gitDir)) !== inventory.gitSettings) return false;
     await resetTo(lane.git, lane.gitDir, files, commit);
@@ -121,6 +125,7 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
       records.updateInventory(lane.top, {
         copied: [],
         copiedContent: undefined,
+        leftOut,
         asideAs: undefined,
         setup: isCurrent ? setup : undefined,
       }),
@@ -148,6 +153,7 @@ async function recreate(context: Context, top: string, commit: string): Promise<
   await context.records.updateInventory(top, {
     copied: [],
     copiedContent: undefined,
+    leftOut: undefined,
     submodules: [],
     setup: undefined,
     building: true,

@@ -2,7 +2,8 @@ export const COLLECTION: Record<string, string> = {
   'It moved to another branch or commit, so its files are not offered for your checkout':
     '它切换到了另一个分支或提交，因此其文件不提供合入',
   'Adding, moving or removing a submodule is left out: {}': '对子模块的添加、移动或删除未包含在改动中：{0}',
-  'Git ignores these files that it wrote, so they are left out: {}': '它写入的这些文件被 git 忽略，未包含在改动中：{0}',
+  'Git ignores these new or changed files, so they are left out: {}':
+    '这些新增或改动的文件被 git 忽略，未包含在改动中：{0}',
   'Git cannot hold sockets or pipes, so these are left out: {}': 'git 无法保存套接字或管道，这些未包含在改动中：{0}',
   'These could not be read or kept changing, so they are left out: {}':
     '这些文件无法读取或一直在变化，未包含在改动中：{0}',
@@ -10,7 +11,7 @@ export const COLLECTION: Record<string, string> = {
     '这些文件无法读取或一直在变化，任务开始时未带上你对它们的改动：{0}',
   'Each change to a large untracked file makes .git grow. Add these to .gitignore: {}':
     '未跟踪的大文件每次变化都会让 .git 变大。请把这些加入 .gitignore：{0}',
-  'Verify may have relied on files that the changes lack': '验证可能依赖了改动中没有的文件',
+  'Verify may have relied on files that Integrate will not bring': '验证可能依赖了合入时不会带上的文件',
   'An entry was taken from your stash while it ran': '它运行期间，你的 stash 中有一条记录被取走',
   'Its changes to {} may be yours, from that stash entry': '它对 {0} 的改动可能是你的，来自那条 stash 记录',
   'It left a merge or rebase unfinished': '它留下了未完成的合并或变基',

@@ -1,8 +1,8 @@
 export const INTEGRATION: Record<string, string> = {
   'conflict not resolved': '冲突未解决',
   'it conflicts with {}, in {}. Undo that first.': '与 {0} 冲突，涉及 {1}。请先撤销它。',
-  '{} has its own part already, but lacks the earlier changes to {}.':
-    '{0} 中已有它自己的改动，但缺少此前对 {1} 的改动。',
+  'the changes of this task are in {} already, but not the earlier changes to {}.':
+    '{0} 中已有本任务的改动，但缺少此前对 {1} 的改动。',
   'the change is not in {} now. If it is stashed or on another branch, bring it back and undo again.':
     '这些改动目前不在 {0} 中。如果它们在 stash 里或在其他分支上，请先恢复，再撤销。',
   'It holds the unfinished work of {}': '其中包含 {0} 未完成的工作',
