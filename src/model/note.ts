@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { escapeControls } from '../util/strings.ts';
 
 /** How many paths a note names, and how many notes with one code a row shows. The rest are counted. */
 const MOST_SHOWN = 5;
@@ -60,7 +61,7 @@ export function noteOn(code: Note['code'], paths: readonly string[]): Note[] {
 }
 
 export function pathList(paths: readonly string[]): string {
-  const shown = paths.slice(0, MOST_SHOWN).join(', ');
+  const shown = paths.slice(0, MOST_SHOWN).map(escapeControls).join(', ');
   return paths.length > MOST_SHOWN ? `${shown} (+${paths.length - MOST_SHOWN})` : shown;
 }
 

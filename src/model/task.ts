@@ -263,9 +263,9 @@ export function leavesConflict({ notes, oneSided }: Task): boolean {
   return oneSided !== undefined || notes.some(({ code }) => code === 'conflict_remains');
 }
 
-/** Whether the task left files that rest on another commit, and so are kept but not offered. */
-export function withholdsChanges({ notes }: Pick<Task, 'notes'>): boolean {
-  return notes.some(({ code }) => code === 'other_commit');
+/** Whether all of the task's work is on other commits than its own, and so is kept but not offered. */
+export function withholdsChanges({ notes, artifact }: Pick<Task, 'notes' | 'artifact'>): boolean {
+  return !artifact && notes.some(({ code }) => code === 'other_commit' || code === 'left_commits');
 }
 
 /** The state that marks and colours go by. A task shows as succeeded only if its work is whole and no check failed. */

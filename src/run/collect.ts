@@ -61,8 +61,8 @@ async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Pro
   // `kept_aside` does not name the repositories again, so it must come right after the note that does.
   const lastNested = notes.findLastIndex(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
   if (movesTo) notes.splice(lastNested + 1, 0, { code: 'kept_aside', detail: movesTo });
-  const changes =
-    isReadonly || withholdsChanges({ notes }) ? undefined : (artifact ?? (await workCompletedByRetry(run, origin)));
+  const mayComplete = !isReadonly && !withholdsChanges({ notes });
+  const changes = artifact ?? (mayComplete ? await workCompletedByRetry(run, origin) : undefined);
   const willVerify = brief.verify && !isReadonly && !failure && (changes || brief.verify.asked);
   if (willVerify && notes.some(({ code }) => ONLY_IN_LANE.includes(code))) notes.push({ code: 'verify_saw_more' });
   await run.apply(saveChanges(changes), notes);

@@ -15,3 +15,8 @@ export function oneLine(text: string, limit: number): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A file's name may have a newline or another control character in it, which would break the line that shows it. */
+export function escapeControls(text: string): string {
+  return text.replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
+}

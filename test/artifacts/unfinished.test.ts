@@ -109,3 +109,11 @@ test('any task that adds conflict markers is marked, and one that removes them i
   await ask('write old mended', '✓ ant');
   await ask(String.raw`write new a\n>>>>>>> feature`, /✗ ant[\s\S]*markers are left in new/);
 });
+
+test('a follow-up on a task that was cancelled halfway is partial', async () => {
+  const { ask, sees, slack } = await startHost();
+  const first = await ask('write a.txt a ; say halfway ; wait never', /\nhalfway/);
+  await slack.click(first, 'Cancel');
+  await sees(first, 'partial: 1 file');
+  await ask('write b.txt b', /✗ ant.*\npartial: 2 files/, { thread: first.thread });
+});

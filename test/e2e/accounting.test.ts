@@ -37,3 +37,35 @@ test('a row names ignored files and a popped stash entry, and says that verify s
   expect(text).toMatch(/Its changes to \W?app\.txt\W? may be yours/);
   expect(text).toContain('Verify may have relied on files that Integrate will not bring');
 });
+
+test('work that is only on a branch which the agent left is not marked as done', async () => {
+  const commit = 'git -c user.name=A -c user.email=a@example.com commit -qm Fix';
+  const { ask } = await hostRunning(`git switch -qc fix; echo > own.txt; git add .; ${commit}; git checkout -q -`);
+  expect((await ask('fix it', /✗ sh[\s\S]*own\.txt[\s\S]*Done/)).text).not.toContain('no changes');
+});
+
+test('a newline in the name of a file does not break its row', async () => {
+  const { ask } = await hostRunning('mkdir lib; echo > "a\nb"; echo > "lib/c\nd"');
+  await ask('write them', /a\\nb[\s\S]*lib\/c\\nd/);
+});
+
+test('a task runs beside a file that keeps changing, and its row names that and a large one', async () => {
+  const { ask, repo } = await hostRunning('echo two >> app.txt');
+  // Git fails on a changing file only now and then. This filter changes the file and fails every time.
+  await repo.write('.git/info/attributes', '*.sqlite filter=changing\n');
+  await repo.git('config', 'filter.changing.clean', 'echo more >> %f; false');
+  await repo.git('config', 'filter.changing.required', 'true');
+  await repo.write('dev.sqlite', 'data');
+  await repo.write('dump.bin', Buffer.alloc(6e6, 1));
+  await ask('edit', /✓ sh[\s\S]*1 file[\s\S]*kept changing: \W?dev\.sqlite/);
+  await repo.write('dump.bin', Buffer.alloc(6e6, 2));
+  await ask('edit', /✓ sh[\s\S]*Add these to \.gitignore: \W?dump\.bin/);
+});
+
+test('a row accounts for each of twelve attachments that are too large', async () => {
+  const { ask } = await startHost({ config: { limits: { attachmentBytes: 10 } } });
+  const files = Array.from({ length: 12 }, (_, at) => ({ name: `${at}.bin`, content: 'x'.repeat(11) }));
+  const { text } = await ask('say hi', '✓ ant', { files });
+  expect(text.match(/\d+\.bin is left out/g)).toHaveLength(5);
+  expect(text).toContain('(and 7 more like it)');
+});

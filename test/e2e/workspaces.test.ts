@@ -1,6 +1,7 @@
-import { readdirSync, watch, writeFileSync } from 'node:fs';
+import { readdirSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { isAlive } from '../process/rig.ts';
 import { prepareHost } from '../support/host.ts';
 
 test('an Integrate that was killed is taken back at the start, with its workspace renamed and another missing', async () => {
@@ -28,4 +29,18 @@ test('an Integrate that was killed is taken back at the start, with its workspac
   if (written().length === 0) await slack.click(await sees(board, 'the bot stopped part-way'), 'Integrate');
   await sees(board, 'Integrated');
   expect(written()).toHaveLength(names.length);
+});
+
+test("a crashed run's agent is ended although its workspace is missing at the start", async () => {
+  const bot = await prepareHost();
+  const first = await bot.startProgram();
+  const board = await bot.ask('say waiting ; wait never', /\nwaiting/);
+  await first.stop('SIGKILL');
+  const pid = bot.runs()[0]?.pid ?? 0;
+  expect(isAlive(pid)).toBe(true);
+
+  renameSync(bot.repo.path, join(bot.control, 'away'));
+  await bot.startProgram();
+  await bot.sees(board, '✗ ant');
+  expect(isAlive(pid)).toBe(false);
 });

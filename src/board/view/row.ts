@@ -5,7 +5,7 @@ import { failsVerify, isLive, openAsk, shownState, type Task, withholdsChanges }
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
-import { oneLine } from '../../util/strings.ts';
+import { escapeControls, oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { checkoutCaveats, waitingChangeLines, workCaveats } from './caveats.ts';
@@ -118,7 +118,7 @@ function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
   // "+1 more" would take the room of the file that it hides.
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
   const texts = shown.map(
-    (file): Text => [code(file.path), file.added + file.removed > 0 ? ` ${lineCounts([file])}` : ''],
+    (file): Text => [code(escapeControls(file.path)), file.added + file.removed > 0 ? ` ${lineCounts([file])}` : ''],
   );
   return shown.length < files.length ? [...texts, say`+${files.length - shown.length} more`] : texts;
 }
