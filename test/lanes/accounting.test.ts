@@ -7,7 +7,17 @@ import { pin } from '../../src/lanes/worktree/pin.ts';
 import { mergeNotes, type Note, noteOn } from '../../src/model/note.ts';
 import { repoAt, type TestRepo, tempDir } from '../support/repo.ts';
 import { dropRoot } from '../support/unprivileged.ts';
-import { addSubmodule, commitAll, filesIn, lanesWith, optionsFor, startTask, type World, world } from './setup.ts';
+import {
+  addSubmodule,
+  artifactOf,
+  commitAll,
+  filesIn,
+  lanesWith,
+  optionsFor,
+  startTask,
+  type World,
+  world,
+} from './setup.ts';
 
 dropRoot();
 
@@ -114,6 +124,26 @@ test('a checkpoint names what it cannot read, and Integrate works around it', as
   const { start, artifact } = await runTask(w, writing('a'));
   const request = { id: 'task', base: start, artifact: artifact?.commit ?? '' };
   expect(await w.lanes.integrate(w.repo, request)).toMatchObject({ outcome: 'applied', files: ['a'] });
+});
+
+test('Integrate works around untracked files that became unreadable after the checkpoint', async () => {
+  const w = await world({ a: 'old' });
+  await writing('secret', 'data/inner')(w.user);
+  const request = await artifactOf(w, writing('a'));
+  for (const path of ['secret', 'data']) await chmod(join(w.user.path, path), 0);
+  expect(await w.lanes.integrate(w.repo, request)).toEqual({ outcome: 'applied', files: ['a'] });
+});
+
+test('Undo does not take a file that it cannot read for one that is already undone', async () => {
+  const w = await world({ a: 'old', b: 'old' });
+  await w.lanes.integrate(w.repo, await artifactOf(w, writing('a', 'b')));
+  await chmod(join(w.user.path, 'a'), 0);
+  expect(await w.lanes.undo(w.repo, 'undo', 'task')).toEqual({
+    outcome: 'refused',
+    reason: 'no_permission',
+    files: ['a'],
+  });
+  expect(await w.user.read('b')).toBe('text of b');
 });
 
 test("a read-only task's writes are named and kept", async () => {

@@ -1,8 +1,11 @@
 import { access, constants, readdir } from 'node:fs/promises';
-import { type Difference, isGitlink } from '../../git/diff.ts';
+import { compareTrees, type Difference, isGitlink } from '../../git/diff.ts';
+import type { Git } from '../../git/git.ts';
+import type { Change } from '../../git/merge.ts';
 import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, parentsOf } from '../../git/paths.ts';
 import { spellingIn } from '../../git/spelling.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
+import { isUnreadable } from '../worktree/unreadable.ts';
 
 export type BlockerReason =
   | 'operation_in_progress'
@@ -16,6 +19,16 @@ export type BlockerReason =
 interface Blocker {
   reason: BlockerReason;
   paths: GitPath[];
+}
+
+/** The snapshot has an older version of a file that it could not read, so a merge would misjudge a change to that file. */
+export async function findUnread(git: Git, { unread }: Snapshot, change: Change): Promise<Blocker | undefined> {
+  if (unread.length === 0) return undefined;
+  const changed = (await compareTrees(git, change.base, change.artifact)).map(({ path }) => path);
+  const paths = changed.filter((path) => [...parentsOf(path), path].some((part) => unread.includes(part)));
+  const denied = await filterAsync(paths, (path) => isUnreadable(git.top, path));
+  if (denied.length > 0) return { reason: 'no_permission', paths: denied };
+  return paths.length > 0 ? { reason: 'changed_meanwhile', paths } : undefined;
 }
 
 /** Why a clean merge cannot be written to the checkout, if there is a reason. */

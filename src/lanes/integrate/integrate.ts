@@ -8,7 +8,7 @@ import type { Context } from '../lanes.ts';
 import { keepLfs, restoreLfs } from '../lfs.ts';
 import { type Snapshot, snapshot } from '../worktree/snapshot.ts';
 import { apply, rollBack } from './apply.ts';
-import { type BlockerReason, findBlocker } from './blockers.ts';
+import { type BlockerReason, findBlocker, findUnread } from './blockers.ts';
 import { type Entry, Journal, type Step } from './journal.ts';
 import { existingFolders, type Original, stage } from './stage.ts';
 
@@ -48,6 +48,8 @@ async function bringIn(context: Context, request: IntegrateRequest, original?: O
   if (await isMidOperation(repo.gitDir)) return refused('operation_in_progress', []);
   const ours = await snapshotCheckout(context, base);
   if (ours.unmerged.length > 0) return refused('unmerged', ours.unmerged);
+  const unread = await findUnread(git, ours, request);
+  if (unread) return refused(unread.reason, unread.paths);
 
   const merged = await merge(git, base, ours.tree, artifact);
   if ('conflicts' in merged) return { outcome: 'conflict', files: merged.conflicts.map(readable) };

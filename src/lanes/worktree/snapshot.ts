@@ -6,7 +6,7 @@ import { entryAt, filterAsync, type GitPath, ifPresent, parentsOf } from '../../
 import { ignoresCase, spellingIn } from '../../git/spelling.ts';
 import type { Layout } from '../layout.ts';
 import type { Inventory, Setup } from '../records.ts';
-import { addAllReadable } from './unreadable.ts';
+import { addAllReadable, isUnreadable } from './unreadable.ts';
 
 /** Copied files stay out under any name, even if staged or no longer ignored. So does what set-up wrote, unless edited. */
 export interface SnapshotOptions extends Partial<Inventory> {
@@ -90,7 +90,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
     const newFiles = untracked.filter((path) => !isRepository(path) && !withheld.has(path));
     await addFiles(git, newFiles).catch((error) => addReadable(error, async () => newFiles));
     await updateIndex(git, ['--force-remove'], [...withheld]);
-    const strays = options.since ? await reconcile(git, options.since) : [];
+    const strays = options.since ? await reconcile(git, options.since, strict ? undefined : unread) : [];
     if (options.setup) await withholdSetupChanges(git, options.setup);
     if (options.copiedContent) await withholdCopies(git, options.copiedContent);
 
@@ -221,10 +221,15 @@ async function withholdCopies(git: Git, { start, blobs }: NonNullable<Inventory[
 /**
  * Corrects two ways in which an index misdescribes what happened since a commit. A file that was only untracked and
  * ignored has not been deleted. A repository that `git add` swept up has not become a submodule: these are returned.
+ * Given `unread`, an untracked file that cannot be read is added to it and keeps the commit's version.
  */
-async function reconcile(git: Git, since: string): Promise<GitPath[]> {
+async function reconcile(git: Git, since: string, unread?: Set<GitPath>): Promise<GitPath[]> {
   const differences = await compareWithIndex(git, since);
-  const missing = differences.filter(({ to }) => !to).map(({ path }) => path);
+  const absent = differences.filter(({ to }) => !to);
+  const closed = unread ? await filterAsync(absent, ({ path }) => isUnreadable(git.top, path)) : [];
+  if (closed.length > 0) await git.run(['update-index', '-z', '--index-info'], indexInfo(closed, 'from'));
+  for (const { path } of closed) unread?.add(path);
+  const missing = absent.map(({ path }) => path).filter((path) => !unread?.has(path));
   const spell = spellingIn(git.top);
   const readded = await filterAsync(
     missing,

@@ -1,5 +1,5 @@
 import { access, constants, lstat } from 'node:fs/promises';
-import { filterAsync, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import { entryAt, filterAsync, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
 
 /**
  * Git gives up on all files when it cannot read one, and does not always say which. This calls `add` until it passes,
@@ -26,9 +26,9 @@ export async function addAllReadable(
 }
 
 /** A file that is gone is not unreadable: git records it as deleted. */
-async function isUnreadable(top: string, path: GitPath): Promise<boolean> {
+export async function isUnreadable(top: string, path: GitPath): Promise<boolean> {
   try {
-    const entry = await ifPresent(lstat(onDisk(top, path)));
+    const entry = await entryAt(top, path);
     if (!entry?.isFile()) return entry !== undefined && !entry.isDirectory() && !entry.isSymbolicLink();
     await ifPresent(access(onDisk(top, path), constants.R_OK));
     return false;
