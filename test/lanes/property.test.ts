@@ -1,125 +1,255 @@
-import { chmod, lstat, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { lstat, readFile, readlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { repoAt, type TestRepo, tempDir } from '../support/repo.ts';
-import { lines, world } from './setup.ts';
+import { integrationFailureOf } from '../../src/artifacts/intent.ts';
+import { checkoutOutcome } from '../../src/artifacts/outcome.ts';
+import { recordBaseline } from '../../src/lanes/worktree/baseline.ts';
+import type { LaneWarning } from '../../src/lanes/worktree/warnings.ts';
+import type { FileChange, Intent } from '../../src/model/artifact.ts';
+import type { TaskWithArtifact } from '../../src/model/task.ts';
+import { isWithin } from '../../src/process/paths.ts';
+import { dropRoot } from '../support/unprivileged.ts';
+import {
+  asGitSees,
+  changedPaths,
+  contentOf,
+  type Files,
+  isIgnored,
+  makeOracle,
+  only,
+  stateOf,
+} from './property-oracle.ts';
+import {
+  type Lock,
+  type Move,
+  perform,
+  play,
+  rareScenarios,
+  type Scenario,
+  scenario,
+  whileLocked,
+} from './property-scenario.ts';
+import { commitAll, lines, startTask, type World, world } from './setup.ts';
+
+dropRoot();
 
 const seed = Number(process.env.SEED ?? 20_260_101);
+const numRuns = Number(process.env.RUNS ?? 25);
 
-// Few names, so that the two sides meet. `a` and `dir` are each a file in one place and a folder in another.
-const path = fc.constantFrom('a', 'b', 'dir/c', 'dir/d', 'é *', 'new', 'a/inner', 'dir');
-const line = fc.record({ kind: fc.constant('line'), path: fc.constantFrom('a', 'b', 'dir/c'), n: fc.nat(19) });
-const other = fc.record({
-  kind: fc.constantFrom('write', 'binary', 'remove', 'rename', 'link', 'mode'),
-  path,
-  to: path,
-  n: fc.nat(3),
-});
-const edit = fc.oneof(line, other);
-const habit = fc.constantFrom('nothing', 'stage', 'commit');
-const scenario = fc.record({
-  before: fc.array(edit, { maxLength: 2 }),
-  agent: fc.array(edit, { minLength: 1, maxLength: 5 }),
-  meanwhile: fc.array(edit, { maxLength: 4 }),
-  habit,
-});
-type Edit = { kind: string; path: string; to?: string; n: number };
+/** What the default runs must meet, so that no check passes for want of a case. */
+const CASES = [
+  'collect: ignored_files',
+  'collect: unread_in_lane',
+  'collect: read-only',
+  'collect: link',
+  'collect: executable',
+  'integrate: link',
+  'integrate: executable',
+  'integrate: stopped by unreadable',
+  'integrate: stopped by read-only',
+  'integrate: branch named',
+  'undo: branch named',
+  'undo: exact',
+  'undo: not_there',
+  ...['collect', 'integrate', 'undo'].flatMap((step) =>
+    ['stash', 'commit', 'switch'].map((habit) => `${step}: after ${habit}`),
+  ),
+];
 
-async function perform(repo: TestRepo, who: string, edits: readonly Edit[]): Promise<void> {
-  /** Whatever is at the path, or where its folder should be, makes way. */
-  const clear = async (name: string): Promise<string> => {
-    const file = join(repo.path, name);
-    if ((await lstat(dirname(file)).catch(() => undefined))?.isDirectory() === false) await rm(dirname(file));
-    await mkdir(dirname(file), { recursive: true });
-    await rm(file, { recursive: true, force: true });
-    return file;
-  };
-  for (const { kind, path, to = path, n } of edits) {
-    const file = join(repo.path, path);
-    const isFile = (await lstat(file).catch(() => undefined))?.isFile();
-    if (kind === 'write') await writeFile(await clear(path), `${who} ${n}\r\n`);
-    if (kind === 'binary') await writeFile(await clear(path), Buffer.from([0, 255, n]));
-    if (kind === 'link') await symlink(`nowhere-${n}`, await clear(path));
-    if (kind === 'remove') await clear(path);
-    if (kind === 'mode' && isFile) await chmod(file, [0o755, 0o600, 0o700, 0o640][n] ?? 0);
-    if (kind === 'line' && isFile) {
-      const text = (await readFile(file, 'latin1')).split('\n');
-      await writeFile(file, text.toSpliced(n, 1, `${who} ${n}`).join('\n'), 'latin1');
-    }
-    if (kind === 'rename' && isFile) {
-      await rename(file, join(repo.path, 'moving'));
-      await rename(join(repo.path, 'moving'), await clear(to));
-    }
-  }
+interface Run extends World {
+  id: string;
+  oracle: Awaited<ReturnType<typeof makeOracle>>;
+  /** The cases that all runs so far have met. */
+  seen: Set<string>;
 }
 
-/** Plain `git merge` in a repository of its own, which shares no code and no objects with the lanes. */
-async function oracle() {
-  const repo = repoAt(tempDir());
-  await repo.git('init');
-  const commitOf = async ({ path }: TestRepo, ...parent: string[]): Promise<string> => {
-    await repo.git('read-tree', '--empty');
-    await repo.git(`--work-tree=${path}`, 'add', '--all');
-    return repo.git('commit-tree', await repo.git('write-tree'), '-m', path, ...parent.flatMap((id) => ['-p', id]));
-  };
-  async function merge(ours: string, theirs: string): Promise<Record<string, string> | undefined> {
-    await repo.git('read-tree', '--empty');
-    await repo.git('clean', '-fdxq');
-    await repo.git('checkout', '--force', '--detach', ours);
-    const failure = await repo.git('merge', '--no-edit', theirs).then(() => undefined, String);
-    if (failure) expect(failure).toContain('CONFLICT');
-    return failure ? undefined : asGitSees((await repo.state()).files);
-  }
-  return { commitOf, merge };
-}
-
-/** Git knows one bit of a mode, and the ignored file is not its business. */
-function asGitSees({ ignored: _, ...files }: Record<string, string>): Record<string, string> {
-  const plain = (file: string): string => file.replace(/^(\d)\d\d /, (_all, owner) => (owner % 2 ? 'exec ' : 'file '));
-  return Object.fromEntries(Object.entries(files).map(([name, file]) => [name, plain(file)]));
-}
-
-test(`an integration is git's own merge or nothing, and undo restores every byte and mode (SEED=${seed})`, async () => {
+test(`what collection, Integrate and Undo claim is what the files show (SEED=${seed})`, async () => {
   const names = ['a', 'b', 'dir/c', 'dir/d', 'é *'];
   const files = Object.fromEntries(names.map((name) => [name, lines().replaceAll('line', `line of ${name}`)]));
-  const { user, lanes, repo } = await world({ ...files, '.gitignore': 'ignored\n' });
-  await user.write('ignored', 'mine');
+  const w = await world({ ...files, '.gitignore': '*.local\n' });
+  const { user } = w;
+  await user.git('config', 'maintenance.auto', 'false');
+  await user.git('tag', 'first');
+  await perform(user, 'colleague', [{ kind: 'line', path: 'b', n: 10 }]);
+  await commitAll(user);
+  await user.git('tag', 'elsewhere');
+  await user.write('mine.local', 'mine');
   await user.write('b', 'stashed');
   await user.git('stash');
-  const [first, git] = [await user.git('rev-parse', 'HEAD'), await oracle()];
-  const outcomes: string[] = [];
+  const [oracle, seen] = [await makeOracle(), new Set<string>()];
   let runs = 0;
 
-  const holds = fc.asyncProperty(scenario, async ({ before, agent, meanwhile, habit }) => {
-    const id = `run${runs++}`;
-    await user.git('reset', '--hard', first);
+  const holds = fc.asyncProperty(scenario, async (drawn) => {
+    const run = { ...w, oracle, seen, id: `run${runs++}` };
+    await user.git('checkout', '--force', '-B', 'main', 'first');
     await user.git('clean', '-fdq');
-    await perform(user, 'earlier', before);
-    const base = await git.commitOf(user);
-    const { commit: start } = await lanes.checkpoint(repo, id);
-    const lane = repoAt((await lanes.prepare(repo, 'thread', start)).top);
-    await perform(lane, 'agent', agent);
-    const { artifact } = await lanes.collect(repo, lane.path, { id, start, base: start });
-    await perform(user, 'user', meanwhile);
-    if (habit !== 'nothing') await user.git('add', '--all');
-    if (habit === 'commit') await user.git('commit', '--allow-empty', '--message=Meanwhile');
-    const expected = await git.merge(await git.commitOf(user, base), await git.commitOf(lane, base));
-    const [untouched, index] = [await user.state(), await readFile(join(repo.gitDir, 'index'))];
+    await perform(user, 'earlier', drawn.before);
+    const { start, commit, base, offered } = await checkCollection(run, drawn);
 
-    const { outcome } = await lanes.integrate(repo, { id, base: start, artifact: artifact?.commit ?? start });
+    const request = { id: run.id, base: start, artifact: commit };
+    const integrate = () => w.lanes.integrate(w.repo, request);
+    const done = await checkOperation(run, 'integrate', drawn.integrate, [base, offered], integrate);
+    if (!done) return;
 
-    outcomes.push(outcome);
-    const after = await user.state();
-    expect(outcome).toBe(expected ? 'applied' : 'conflict');
-    expect(after).toEqual(expected ? { ...untouched, files: after.files } : untouched);
-    if (expected) {
-      expect([asGitSees(after.files), after.files.ignored]).toEqual([expected, untouched.files.ignored]);
-      expect(await lanes.undo(repo, `${id}-undo`, id)).toMatchObject({ outcome: 'applied' });
-      expect(await user.state()).toEqual(untouched);
+    const undo = () => w.lanes.undo(w.repo, `${run.id}-undo`, run.id);
+    const undone = await checkOperation(run, 'undo', drawn.undo, [done.after, done.before], undo);
+    if (undone && changedPaths(done.after, undone.before).length === 0) {
+      expect(undone.after).toEqual(done.before);
+      seen.add('undo: exact');
     }
-    expect(await readFile(join(repo.gitDir, 'index'))).toEqual(index);
   });
-  await fc.assert(holds, { seed, numRuns: Number(process.env.RUNS ?? 25) });
-  expect(new Set(outcomes)).toEqual(new Set(['applied', 'conflict']));
+  await fc.assert(holds, { seed, numRuns, examples: rareScenarios });
+  const required = [
+    'integrate: written',
+    'integrate: conflict',
+    ...(process.env.SEED || process.env.RUNS ? [] : CASES),
+  ];
+  expect(required.filter((name) => !seen.has(name))).toEqual([]);
 }, 900_000);
+
+/** Each change that the agent made is in the artifact, or else is named and kept. */
+async function checkCollection(run: Run, { agent, collect: { move, lock } }: Scenario) {
+  const { id, user, lanes, repo, oracle, seen } = run;
+  const base = asGitSees((await stateOf(user)).files);
+  const { lane, start } = await startTask(run, id);
+  await recordBaseline(lanes.context(repo), lane.path, id);
+  await perform(lane, 'agent', [...agent.edits, ...agent.ignored]);
+  const { files } = await stateOf(lane);
+  await playBefore('collect', run, move);
+
+  const { artifact, warnings } = await whileLocked(lane, lock, () =>
+    lanes.collect(repo, lane.path, { id, start, base: start }),
+  );
+
+  // The artifact has the start's version of what could not be read.
+  const isUnread = await hiddenBy(lock, lane.path);
+  const offered = { ...only(base, isUnread), ...only(asGitSees(files), (path) => !isUnread(path)) };
+  const commit = artifact?.commit ?? start;
+  expect(await user.git('rev-parse', `${commit}^{tree}`)).toBe(await oracle.treeOf(offered));
+  expectListed(artifact?.files ?? [], base, offered);
+
+  const ignored = agent.ignored.map(({ path }) => path);
+  const leftOut = [...ignored, ...changedPaths(offered, asGitSees(files))];
+  const named = warnings.flatMap(({ paths }) => paths);
+  expect(leftOut.filter((path) => !named.some((name) => isWithin(name, path)))).toEqual([]);
+  for (const warning of warnings) {
+    expect(['ignored_files', 'unread_in_lane']).toContain(warning.code);
+    // The ignored files of earlier tasks in the lane may be named again.
+    const isTrue = (path: string): boolean =>
+      warning.code === 'ignored_files'
+        ? isIgnored(path) && path in files
+        : lock?.kind === 'unreadable' && isWithin(lock.path, path);
+    expect(warning.paths.filter((path) => !isTrue(path))).toEqual([]);
+    await expectKept(warning, files);
+    seen.add(`collect: ${warning.code}`);
+  }
+  noteKinds(run, 'collect', base, offered);
+  if (lock?.kind === 'read-only' && artifact?.files.some(({ path }) => isWithin(lock.path, path)))
+    seen.add('collect: read-only');
+  return { start, commit, base, offered };
+}
+
+/**
+ * An Integrate or an Undo writes git's own merge of the change from `from` to `to`, or nothing, and says which. Resolves
+ * with the checkout's files on either side of it, if it applied.
+ */
+async function checkOperation(
+  run: Run,
+  action: 'integrate' | 'undo',
+  { move, lock }: Scenario['undo'],
+  [from, to]: [Files, Files],
+  operation: () => ReturnType<World['lanes']['integrate']>,
+) {
+  const { user, lanes, repo, oracle, seen } = run;
+  const id = action === 'undo' ? `${run.id}-undo` : run.id;
+  await playBefore(action, run, move);
+  const readIndex = () => readFile(join(repo.gitDir, 'index'));
+  const [before, index] = [await stateOf(user), await readIndex()];
+  const merged = await oracle.merge(asGitSees(from), asGitSees(before.files), asGitSees(to));
+
+  const result = await whileLocked(user, lock, operation);
+
+  const after = await stateOf(user);
+  const changed = changedPaths(before.files, after.files);
+  expect({ ...after, files: before.files }).toEqual(before);
+  expect(await readIndex()).toEqual(index);
+  expect(changed.filter(isIgnored)).toEqual([]);
+
+  if (lock && result.outcome === 'refused') {
+    const needed = [...changedPaths(from, to), ...changedPaths(asGitSees(before.files), merged ?? {})];
+    const isLocked = (path: string): boolean => needed.includes(path) && isWithin(lock.path, path);
+    expect(result).toEqual({ outcome: 'refused', reason: 'no_permission', files: result.files.filter(isLocked) });
+    expect(result.files).not.toEqual([]);
+    seen.add(`${action}: stopped by ${lock.kind}`);
+  } else expect(result.outcome).toBe(merged ? 'applied' : 'conflict');
+
+  // These are all the fields that `checkoutOutcome` reads of a first task and of its intent.
+  const task = {
+    origin: { branch: 'main', ancestors: [] as string[] },
+    artifact: { integration: run.id },
+  } as TaskWithArtifact;
+  const claim = await checkoutOutcome(
+    lanes.context(repo),
+    task,
+    { id, action } as Intent,
+    integrationFailureOf(result),
+  );
+  const branch = /^ref: refs\/heads\/(.*)/.exec(after.head)?.[1];
+  expect(claim.branch).toBe(branch === 'main' ? undefined : branch);
+  if (claim.branch) seen.add(`${action}: branch named`);
+  seen.add(`${action}: ${claim.failure?.code ?? 'written'}`);
+  expectListed(claim.written ?? [], before.files, after.files);
+  expect(claim.failure === undefined).toBe(changed.length > 0);
+  if (result.outcome !== 'applied') return undefined;
+
+  expect(asGitSees(after.files)).toEqual(merged);
+  expect(result.files.toSorted()).toEqual(changed);
+  if (claim.failure) expect(claim.failure.code).toBe(action === 'undo' ? 'not_there' : 'already_there');
+  else {
+    const notUndone = action === 'undo' ? changedPaths(from, to).filter((path) => !changed.includes(path)) : [];
+    expect(claim.missing?.toSorted()).toEqual(notUndone);
+  }
+  noteKinds(run, action, before.files, after.files);
+  return { before: before.files, after: after.files };
+}
+
+async function playBefore(step: string, { user, seen }: Run, move: Move | undefined): Promise<void> {
+  if (!move) return;
+  // `git stash` succeeds also when there is nothing to stash.
+  const stash = async () => move.habit === 'stash' && (await user.git('rev-parse', 'stash'));
+  const earlier = await stash();
+  await play(user, move);
+  if (!earlier || earlier !== (await stash())) seen.add(`${step}: after ${move.habit}`);
+}
+
+/** Tells which paths a lock hides. An unreadable folder hides what is in it, but not a file that had its name. */
+async function hiddenBy(lock: Lock | undefined, top: string): Promise<(path: string) => boolean> {
+  if (lock?.kind !== 'unreadable') return () => false;
+  const entry = await lstat(join(top, lock.path)).catch(() => undefined);
+  if (entry?.isDirectory()) return (path) => path.startsWith(`${lock.path}/`);
+  return (path) => entry?.isFile() === true && path === lock.path;
+}
+
+/** The list has every path that differs and no other, except that a renamed file counts once, under its new name. */
+function expectListed(list: FileChange[], from: Files, to: Files): void {
+  const [listed, changed] = [list.map(({ path }) => path), changedPaths(from, to)];
+  const renamed = changed.filter((path) => !to[path] && !listed.includes(path));
+  expect([...listed, ...renamed].sort()).toEqual(changed);
+  expect(renamed.length).toBeLessThanOrEqual(listed.filter((path) => !from[path]).length);
+}
+
+async function expectKept({ paths, keptAt }: LaneWarning, files: Files): Promise<void> {
+  if (!keptAt) expect.unreachable(`${paths} were not kept`);
+  for (const [path, file] of Object.entries(only(files, (path) => paths.some((name) => isWithin(name, path))))) {
+    const read = file.startsWith('link ') ? readlink : readFile;
+    expect(await read(join(keptAt, path), 'latin1')).toBe(contentOf(file));
+  }
+}
+
+function noteKinds({ seen }: Run, step: string, from: Files, to: Files): void {
+  for (const path of changedPaths(from, to)) {
+    if (to[path]?.startsWith('link ')) seen.add(`${step}: link`);
+    if (to[path]?.startsWith('7') && !from[path]?.startsWith('7')) seen.add(`${step}: executable`);
+  }
+}
