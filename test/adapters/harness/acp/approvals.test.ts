@@ -1,7 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { type Call, newOpenCalls } from '../../../../adapters/harness/acp/calls.ts';
+import type { Call } from '../../../../adapters/harness/acp/calls.ts';
+import { EventAssembler } from '../../../../adapters/harness/acp/events.ts';
 import { approvalOf, verdictOn } from '../../../../adapters/harness/acp/permissions.ts';
 import type { Job } from '../../../../src/ports/harness.ts';
 import { scratchDirectory } from '../../../process/rig.ts';
@@ -112,7 +113,7 @@ test.each([
   [1000, 'x'],
   [10, 'x'.repeat(4_000_000)],
 ])('of %i calls that never finish, the oldest are forgotten', (count, title) => {
-  const calls = newOpenCalls();
+  const { calls } = new EventAssembler({} as Job);
   for (let id = 1; id <= count; id++) calls.set(String(id), callOf({ id: String(id), title }));
   expect([calls.get('1'), calls.get(String(count))?.id]).toEqual([undefined, String(count)]);
 });
