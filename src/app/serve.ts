@@ -36,6 +36,7 @@ async function warningsOf({ manager: { harnesses } }: Host, config: Config): Pro
   const { access, workspaces, limits } = config;
   const installed = [...(await harnesses.installed())];
   const costless = installed.filter((name) => !harnesses.get(name)?.abilities.cost);
+  const venv = workspaces.some((one) => glanceAt(one).git) ? process.env.VIRTUAL_ENV : undefined;
   const inChat = platformsOf(config).some((platform) => !isLocal(platform));
   return [
     installed.length === 0 &&
@@ -45,6 +46,8 @@ async function warningsOf({ manager: { harnesses } }: Host, config: Config): Pro
       .map(glanceAt)
       .filter(({ missing }) => missing)
       .map(({ name, path }) => `There is no folder at ${path}. Requests for ${name} are refused until it is back.`),
+    venv !== undefined &&
+      `Tasks do not use the active Python venv ${venv}, since an install would change it. Have \`setup\` make their own.`,
     inChat &&
       access.users.length + access.admins.length === 0 &&
       'Nobody may use the bot yet. Mention it to learn your id, and add that to `access.admins`.',

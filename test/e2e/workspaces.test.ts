@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
 import { prepareHost } from '../support/host.ts';
+import { tempDir } from '../support/repo.ts';
 
 test('an Integrate that was killed is taken back at the start, with its workspace renamed and another missing', async () => {
   const bot = await prepareHost();
@@ -43,4 +44,10 @@ test("a crashed run's agent is ended although its workspace is missing at the st
   await bot.startProgram();
   await bot.sees(board, '✗ ant');
   expect(isAlive(pid)).toBe(false);
+});
+
+test('a bot that is started in an activated venv says that tasks do not use it', async () => {
+  const venv = tempDir();
+  const program = await (await prepareHost({ env: { VIRTUAL_ENV: venv } })).startProgram();
+  await program.printed(new RegExp(`Tasks do not use the active Python venv ${venv}`));
 });

@@ -70,6 +70,13 @@ describe('ignored files', () => {
     for (const path of paths) expect(await repoAt(task.keptAt).read(path)).toBe(`text of ${path}`);
   });
 
+  test('in bin/ and tmp/ are told from the output beside them', async () => {
+    const w = await world({ '.gitignore': 'bin/\ntmp/\n' });
+    const paths = ['bin/deploy.sh', 'src/bin/tool/main.rs', 'tmp/plan.md'];
+    const output = ['bin/app', 'bin/app.dll', 'bin/Debug/app.json', 'tmp/cache/a.json'];
+    expect((await runTask(w, writing(...paths, ...output))).warnings).toMatchObject([{ paths }]);
+  });
+
   test('make no noise if they are generated, copied, set up or older, until the task changes one', async () => {
     const ignored = 'node_modules\ndist\n*.pyc\n.env\n*.local\nmy-env\n.*_cache\n';
     const w = await world({ '.gitignore': ignored, 'app/package.json': '{}' });

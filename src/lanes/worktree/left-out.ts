@@ -2,7 +2,7 @@ import { chmod, constants, copyFile, lstat, mkdir, readdir, readlink, rm, symlin
 import { type GitPath, ifPresent, onDisk, readable, splitPath } from '../../git/paths.ts';
 import type { Context } from '../lanes.ts';
 import type { Inventory } from '../records.ts';
-import { isGenerated, marksGenerated } from './generated.ts';
+import { isGenerated, isMixedFolder, marksGenerated } from './generated.ts';
 import type { Lane } from './lane.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { LaneWarning } from './warnings.ts';
@@ -66,7 +66,7 @@ async function findUnlisted({ git, top }: Lane, { files, inventory, hasArtifact,
     return since !== undefined && entry !== undefined && entry.ctimeMs >= since;
   };
 
-  async function walk(folder: GitPath, isInIgnored: boolean): Promise<void> {
+  async function walk(folder: GitPath, isInIgnored: boolean, isMixed = false): Promise<void> {
     git.signal?.throwIfAborted();
     const entries = await readdir(onDisk(top, folder), { encoding: 'latin1', withFileTypes: true }).catch(
       () => undefined,
@@ -74,11 +74,12 @@ async function findUnlisted({ git, top }: Lane, { files, inventory, hasArtifact,
     if (!entries && isInIgnored && (await isNew(folder))) found.ignored.push(folder.slice(0, -1));
     const siblings = entries?.map(({ name }) => name) ?? [];
     if (isInIgnored && siblings.some(marksGenerated)) return;
+    const place = { siblings, isTop: folder === '', isMixed };
     for (const entry of entries ?? []) {
       const path = folder + entry.name;
       const isIgnored = isInIgnored || ignoredRoots.has(path);
-      if (passedOver.has(path) || (isIgnored && isGenerated(entry.name, { siblings, isTop: folder === '' }))) continue;
-      if (entry.isDirectory()) await walk(`${path}/`, isIgnored);
+      if (passedOver.has(path) || (isIgnored && isGenerated(entry, place))) continue;
+      if (entry.isDirectory()) await walk(`${path}/`, isIgnored, isMixedFolder(entry.name, place));
       else if (entry.isFile() || entry.isSymbolicLink()) {
         if (isIgnored && (earlier.has(path) || (await isNew(path)))) found.ignored.push(path);
       } else if (!isIgnored && (await isNew(path))) found.special.push(path);
