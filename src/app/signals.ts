@@ -11,6 +11,9 @@ export class Interrupts {
 
   constructor() {
     for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => this.#onSignal(name));
+    // A write past a limit on file size must fail, not end the process. Node ignores the signal for that, but only until
+    // execa or write-file-atomic has listened for it.
+    process.on('SIGXFSZ', () => {});
   }
 
   get signal(): AbortSignal {
