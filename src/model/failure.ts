@@ -10,6 +10,7 @@ export const TaskFailure = z.object({
     'rate_limited',
     'budget_spent',
     'conversation_lost',
+    'context_full',
     'harness_failed',
     // From the host.
     'cancelled',
@@ -34,6 +35,8 @@ export const TaskFailure = z.object({
   detail: z.string().optional(),
   /** A command to run on the host that mends the cause. */
   remedy: z.string().optional(),
+  /** For `rate_limited`: when the limit lifts, in milliseconds since 1970, if the harness said. */
+  resetsAt: z.number().optional(),
 });
 export type TaskFailure = z.infer<typeof TaskFailure>;
 

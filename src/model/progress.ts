@@ -18,6 +18,11 @@ export interface Step {
   text: string;
 }
 
+export interface PlanItem {
+  text: string;
+  state: 'pending' | 'active' | 'done';
+}
+
 /** What a running task is doing just now, in more detail than its stored phase. */
 export interface Activity {
   doing: 'preparing' | 'setup' | 'working' | 'thinking' | 'delegating' | 'collecting' | 'verifying';
@@ -25,6 +30,8 @@ export interface Activity {
   steps: Step[];
   /** How many came before those. */
   earlier: number;
+  /** The agent's own to-do list, if it keeps one. */
+  plan?: PlanItem[];
   costUsd?: number;
 }
 

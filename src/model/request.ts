@@ -1,4 +1,4 @@
-import type { Focus, Source } from './task.ts';
+import type { Focus, Information, Source } from './task.ts';
 import { plain, type Text } from './text.ts';
 
 /** A person who is allowed to use the bot. */
@@ -28,6 +28,8 @@ export interface Request {
   noQueue?: boolean;
   danger?: boolean;
   source?: Source;
+  /** Material for the agent, such as an alert or a check's output. It is quoted in the prompt, and never parsed. */
+  information?: Information;
 }
 
 type RefusalCode =

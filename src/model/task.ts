@@ -74,6 +74,10 @@ export const Source = z.object({
 });
 export type Source = z.infer<typeof Source>;
 
+/** Untrusted material that comes with a task. `about` is our own sentence that introduces it to the agent. */
+export const Information = z.object({ about: z.string(), text: z.string() });
+export type Information = z.infer<typeof Information>;
+
 /** What a task is to do. It is fixed at admission, so that a change of config does not alter a queued task. */
 export const Brief = z.object({
   objective: z.string(),
@@ -89,6 +93,7 @@ export const Brief = z.object({
   resume: z.string().optional(),
   coordinates: z.boolean().optional(),
   source: Source.optional(),
+  information: Information.optional(),
   /** The task whose conflict this one is to resolve. */
   resolves: z.string().optional(),
 });

@@ -4,6 +4,9 @@ import { z } from 'zod';
 export const Thread = z.object({ platform: z.string(), channel: z.string(), id: z.string() });
 export type Thread = z.infer<typeof Thread>;
 
+/** The `id` of the thread that a whole direct chat is under `directChat: continuous`. Its messages are top-level ones. */
+export const MAIN_THREAD = 'main';
+
 export function scopeOf(thread: Thread): string {
   return `${thread.platform}:${thread.channel}:${thread.id}`;
 }

@@ -34,6 +34,8 @@ export interface Row {
 export interface Body {
   kind: 'body';
   format: 'markdown' | 'code';
+  /** For `code`: what to highlight it as, such as `diff`. */
+  language?: string;
   text: string;
   /** The name under which the whole text is attached if it does not fit. Unique within a view. */
   fileName: string;
@@ -56,6 +58,8 @@ export interface Button {
 export interface Attachment {
   name: string;
   content: string;
+  /** Present if `content` stands for bytes and not for text. */
+  encoding?: 'base64';
 }
 
 /** A line for each text that is present, so that callers can write `condition && text`. */

@@ -21,6 +21,12 @@ export interface Chat {
   /** The id of the message that was posted under `key`, if any: asked after a post whose outcome is unknown. */
   find(thread: Thread, key: string): Promise<string | undefined>;
   attach(thread: Thread, file: Attachment): Promise<void>;
+  /** Posts a top-level message, tagged with `key`, and returns the thread that it starts. */
+  openThread?(channel: string, key: string, view: View): Promise<Thread>;
+  /** An address that opens the thread, if the platform has one. */
+  link?(thread: Thread): Promise<string | undefined>;
+  /** What people know a person or a channel by, if the app may ask. */
+  nameOf?(of: { person: string } | { channel: string }): Promise<string | undefined>;
   /** Marks a person's message as received. */
   react(thread: Thread, messageId: string): Promise<void>;
   /**
@@ -59,6 +65,12 @@ export interface Shown {
 export interface Inbox {
   message(message: Message): Promise<void>;
   click(click: Click): Promise<void>;
+  /** A person changed the words of a message. `message` is how it reads now, under the id that it always had. */
+  edited?(message: Message): Promise<void>;
+  /** A message was deleted or recalled. Not every platform says which thread it was in. */
+  deleted?(message: { platform: string; channel: string; id: string }): Promise<void>;
+  /** Another app wrote in a channel, as with an alert. It is never a request. */
+  appMessage?(message: AppMessage): Promise<void>;
   /** A connection that was lost is open again, and messages may have been missed. */
   reconnected?(): void;
 }
@@ -79,10 +91,17 @@ export interface Message {
   /** Whether its thread has earlier messages, which `history` would return. */
   isReply?: boolean;
   files?: SharedFile[];
+  /** The parts that could be read neither as text nor as a file, each by a short name such as `sticker`. */
+  unread?: string[];
+}
+
+export interface AppMessage extends Pick<Message, 'thread' | 'id' | 'text' | 'at' | 'isReply' | 'files' | 'unread'> {
+  /** Every id that the platform knows the app by. */
+  app: string[];
 }
 
 /** An earlier message, by anyone. */
-export interface HistoryMessage extends Pick<Message, 'id' | 'text' | 'addressed' | 'files'> {
+export interface HistoryMessage extends Pick<Message, 'id' | 'text' | 'addressed' | 'files' | 'unread'> {
   at: number;
   /** A person's id, or an app's name. */
   author: string;

@@ -1,4 +1,5 @@
 import type { TaskFailure } from '../model/failure.ts';
+import type { PlanItem } from '../model/progress.ts';
 import type { Permission, Usage } from '../model/task.ts';
 
 /**
@@ -31,6 +32,8 @@ export interface Abilities {
   budget: boolean;
   /** It can ask before it goes beyond its permission. */
   approvals?: boolean;
+  /** It takes further messages while it runs. See `Job.onSteerable`. */
+  steer?: boolean;
   /** It can be given `tools`. */
   tools?: boolean;
   /** The adapter follows the CLI's documents, and has never completed a run with it. */
@@ -50,6 +53,11 @@ export interface Job {
   /** The top of the checkout that `directory` is a worktree of, if it is one. */
   checkout?: string;
   prompt: string;
+  /**
+   * The request as typed, if it begins like a slash command or a skill. If the CLI knows that one, the adapter has it
+   * run as at a terminal. Otherwise `prompt`, which holds the same words, is an ordinary task.
+   */
+  slashCommand?: string;
   /** Files outside `directory` that the prompt names. The harness should be able to read them, and see the images. */
   files?: readonly JobFile[];
   tools?: ToolServer;
@@ -62,6 +70,8 @@ export interface Job {
   signal: AbortSignal;
   launch: Launch;
   emit(event: HarnessEvent): void;
+  /** An adapter with `steer` calls this once, as soon as the run can take a message. */
+  onSteerable?(steer: Steer): void;
   /**
    * `approve` and `ask` wait for a person, perhaps for half an hour, so go on reading the CLI's output meanwhile.
    * Several may be open at once. Neither rejects: one that expires, is withdrawn or outlives its run resolves as a
@@ -70,6 +80,12 @@ export interface Job {
   approve(approval: Approval, withdrawn?: AbortSignal): Promise<boolean>;
   ask(question: Question, withdrawn?: AbortSignal): Promise<string | undefined>;
 }
+
+/**
+ * Gives a message to a run that is under way. It resolves with `true` once the conversation has the message, and with
+ * `false` if it never will. It does not reject, and settles before `run` does. Several may be open, and keep their order.
+ */
+export type Steer = (message: { text: string; files?: readonly JobFile[] }) => Promise<boolean>;
 
 export interface JobFile {
   path: string;
@@ -93,6 +109,8 @@ export interface Approval {
    * mean the same act, since "Always" answers for them from then on.
    */
   subject: string;
+  /** The harness has not said what the call would do, so no answer may stand for a later one. */
+  isOpaque?: boolean;
   /** Why the harness wants it, if it says. */
   reason?: string;
 }
@@ -110,6 +128,8 @@ export type HarnessEvent =
   | { type: 'words'; text: string }
   | { type: 'tool'; id: string; name: string; detail: string }
   | { type: 'tool_done'; id: string; output?: string }
+  /** The whole of the agent's own to-do list, each time that it changes. */
+  | { type: 'plan'; items: PlanItem[] }
   /** The totals of this run so far, never those of the whole conversation. */
   | { type: 'usage'; usage: Usage }
   /** Something that the person should know, such as a retry or a refused tool. */

@@ -2,7 +2,7 @@ import type { PlatformDefinition } from '../ports/definitions.ts';
 import type { HarnessSetup } from '../ports/harness.ts';
 import type { Mask } from '../util/mask.ts';
 import type { ModeFile } from './modes.ts';
-import type { ConfigFile, HarnessEntry, Workspace } from './schema.ts';
+import type { ConfigFile, HarnessEntry, SandboxRules, Workspace } from './schema.ts';
 
 export interface PlatformSettings {
   definition: PlatformDefinition;
@@ -47,4 +47,10 @@ export type Settings = () => Config;
 /** Names match in any letter case, because phones capitalise the first word of a message. */
 export function byName<T extends { name: string }>(items: readonly T[], name: string | undefined): T | undefined {
   return items.find((item) => item.name.toLowerCase() === name?.toLowerCase());
+}
+
+/** The rules of a workspace's sandbox, or nothing if its tasks are not confined. */
+export function sandboxOf(config: Config, workspace: string): SandboxRules | undefined {
+  const sandbox = byName(config.workspaces, workspace)?.sandbox ?? config.sandbox;
+  return sandbox === true ? { allowDomains: [], allowWrite: [], denyRead: [] } : sandbox || undefined;
 }

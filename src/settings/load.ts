@@ -105,6 +105,9 @@ function checkReferences(config: Config): void {
   if (defaults.harness && !byName(harnesses, defaults.harness)) {
     throw wrongKey(file, ['defaults', 'harness'], `expected one of ${harnesses.map(({ name }) => name).join(', ')}`);
   }
+  if (defaults.fallback.some((name) => !byName(harnesses, name))) {
+    throw wrongKey(file, ['defaults', 'fallback'], `expected some of ${harnesses.map(({ name }) => name).join(', ')}`);
+  }
   if (!modeFor(modes, defaults.mode, {})) {
     const general = modes.filter((mode) => !mode.harness && !mode.workspace);
     throw wrongKey(file, ['defaults', 'mode'], `expected one of ${modeNames(general).join(', ')}`);

@@ -10,11 +10,27 @@ function named<T>(entry: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return z.record(z.string().regex(NAME), entry).default({});
 }
 
+const SandboxRules = z.strictObject({
+  allowDomains: listOf(word).default([]).describe('Hosts that commands may reach, besides the package registries.'),
+  allowWrite: listOf(word).default([]).describe('Folders that commands may write, besides their own.'),
+  denyRead: listOf(word).default([]).describe('Files and folders to hide, besides the usual credentials.'),
+  network: z.literal('open').optional().describe('Lifts the limits on the network, as for a local database.'),
+});
+export type SandboxRules = z.infer<typeof SandboxRules>;
+
+const Sandbox = z.union([flag, SandboxRules], 'expected true, false, or keys such as allowDomains');
+
 const Workspace = z.strictObject({
   path: word.describe("Absolute, from ~/, or relative to this file's folder."),
   channels: listOf(id).default([]).describe('Ids of channels whose threads use this workspace.'),
   base: word.default('checkout').describe('What tasks start from: checkout, or a ref such as origin/main.'),
-  deliver: Route.default('apply').describe('What Integrate does.'),
+  deliver: listOf(Route)
+    .refine((routes) => routes.length > 0, 'expected at least one of apply, branch, pr')
+    .default(['apply'])
+    .describe('Where changes go. Each has a button, and the first is what a typed "integrate" does.'),
+  env: z.record(z.string(), text).default({}).describe('Variables for setup, verify and the harness.'),
+  sandbox: Sandbox.optional().describe('Takes the place of the top-level sandbox.'),
+  fixAttempts: integer(0, 10).default(0).describe('How often a failed check goes back to the agent by itself.'),
   copy: listOf(word).default([]).describe('Ignored files that a worktree needs.'),
   setup: word.optional().describe('A shell command that prepares a worktree, such as npm ci.'),
   verify: word.optional().describe('A shell command that checks a result, such as npm test.'),
@@ -59,8 +75,26 @@ const Limits = z.strictObject({
   dailyBudgetUsd: usd.optional(),
   maxTranscripts: integer(0).default(100),
   keepDiscarded: duration(0).prefault('7d'),
+  keepHistory: duration(1).optional(),
 });
 export type Limits = z.infer<typeof Limits>;
+
+const Schedule = z.strictObject({
+  cron: word,
+  timezone: word.optional(),
+  channel: id,
+  as: id.describe('The person whose request it counts as.'),
+  request: word,
+});
+
+const Trigger = z.strictObject({
+  channel: id,
+  app: id,
+  match: word.optional(),
+  as: id.describe('The person whose request it counts as.'),
+  request: word,
+  perHour: integer(1).default(6),
+});
 
 /** The keys that do not depend on the registry. An editor shows each `describe` text over its key. */
 const Core = z.strictObject({
@@ -93,6 +127,7 @@ const Core = z.strictObject({
       mode: word.default('general'),
       model: word.optional(),
       maxBudgetUsd: usd.optional(),
+      fallback: listOf(word).default([]).describe('The harnesses that go on, in order, when one is out of quota.'),
     })
     .prefault({})
     .describe('For a request that names no harness, mode, model or budget.'),
@@ -101,6 +136,14 @@ const Core = z.strictObject({
     .default({})
     .describe('Other names for models: one model, or one for each harness.'),
   allowDangerous: flag.default(false).describe('Lets admins run an agent with its permission checks off.'),
+  sandbox: Sandbox.default(false).describe('Confines what tasks run, so that commands need no approval.'),
+  resumeAfterRestart: flag.default(false).describe('Whether a task that a restart interrupted goes on by itself.'),
+  directChat: z
+    .enum(['threads', 'continuous'])
+    .default('threads')
+    .describe('Whether each direct message starts a thread, or a direct chat is one thread until "new".'),
+  schedules: named(Schedule).describe('Requests that are made at set times.'),
+  triggers: named(Trigger).describe("Requests that an app's message starts."),
   language: z.enum(['en', 'zh']).default('en').describe('What the bot speaks in chat.'),
   notifyAfter: duration(0)
     .prefault('30s')

@@ -52,14 +52,14 @@ test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j giv
 
 test('every key is read', () => {
   const claude = { model: 'opus', effort: 'high', maxConcurrent: 2, args: ['--x'], env: { A: 'b' }, fanOut: false };
-  const shop = { path: '/shop', channels: ['C1'], base: 'origin/main', deliver: 'apply', copy: ['.env'] };
-  const workspace = { ...shop, setup: 'npm ci', verify: 'npm test', trusted: true };
+  const shop = { path: '/shop', channels: ['C1'], base: 'origin/main', deliver: ['apply'], copy: ['.env'] };
+  const workspace = { ...shop, setup: 'npm ci', verify: 'npm test', trusted: true, env: { A: 'b' }, fixAttempts: 2 };
   const verbatim = {
     dataDir: '/data',
     slack: { botToken: 'xoxb-bot', appToken: 'xapp-app', apiUrl: 'http://127.0.0.1:9/api/' },
     web: { port: 0 },
     access: { users: ['U1'], admins: ['U2'] },
-    defaults: { harness: 'mod', mode: 'plan', model: 'max', maxBudgetUsd: 2.5 },
+    defaults: { harness: 'mod', mode: 'plan', model: 'max', maxBudgetUsd: 2.5, fallback: ['claude'] },
     modelAliases: { max: 'opus', cheap: { claude: 'haiku' } },
     allowDangerous: true,
     language: 'en',

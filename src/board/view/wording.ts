@@ -34,6 +34,8 @@ export function failureText(task: Task): Text {
       return because(say`stopped at its budget`);
     case 'conversation_lost':
       return because(say`the conversation could not be resumed`);
+    case 'context_full':
+      return because(say`its context is full, even in a new conversation`);
     case 'cancelled': {
       const who = cancelledBy ? say`cancelled by ${actorText(cancelledBy)}` : say`cancelled`;
       return startedAt === undefined ? say`${who} before it started` : who;

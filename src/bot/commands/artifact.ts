@@ -20,7 +20,7 @@ export async function integrate(context: Context, { target, argument }: Argument
     );
   }
   const task = await oneTarget(context, target, query);
-  const usual = byName(context.settings().workspaces, task.workspace.name)?.deliver;
+  const usual = byName(context.settings().workspaces, task.workspace.name)?.deliver[0];
   if (asked.data && asked.data !== usual && !context.actor.admin) {
     throw new Refusal('not_allowed', say`Only an admin may ${say`use ${code('--as')}`}.`);
   }

@@ -36,10 +36,10 @@ async function checkWorkspace(workspace: WorkspaceSettings): Promise<Finding[]> 
     (await askGit(path, 'rev-parse', '--verify', '--end-of-options', `${base}^{commit}`)) !== undefined;
   const problems = [
     !isKnown && fault(check, `there is no ref ${base}`, `Set ${key}.base to a branch, or to checkout.`),
-    deliver === 'pr' &&
+    deliver.includes('pr') &&
       remotes.length === 0 &&
       fault(check, 'deliver: pr needs a remote', 'Add one with `git remote add origin <url>`.'),
-    deliver === 'pr' &&
+    deliver.includes('pr') &&
       !findProgram('gh') &&
       warning(check, 'deliver: pr uses gh, which is not on PATH', 'Install it and run `gh auth login`.'),
     ...(['setup', 'verify'] as const).map((step) => {

@@ -33,6 +33,7 @@ export function briefFor(request: Request, harness: string, workspace: Workspace
     resume: request.resume,
     coordinates: mode.coordinator,
     source: request.source,
+    information: request.information,
   };
 }
 

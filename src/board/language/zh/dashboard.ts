@@ -1,0 +1,1 @@
+export const DASHBOARD: Record<string, string> = {};

@@ -1,0 +1,1 @@
+export const SANDBOX: Record<string, string> = {};
