@@ -65,12 +65,32 @@ export interface HarnessDefinition {
     npmPackage: string;
     /** Where its own installer puts it, under the home folder. `doctor` looks there if it is not on PATH. */
     installFolder?: string;
-    /** The variable that moves the folder with its login. A service inherits it. */
-    loginVariable?: string;
-    /** How the names of its API keys begin. `service install` warns that the service does not get them. */
-    keyPrefixes?: string[];
   };
+  needs?: HarnessNeeds;
   /** Whether `all` includes it, unless its entry says otherwise. The default is yes. */
   fanOut?: boolean;
   load(setup: HarnessSetup): Promise<Harness>;
+}
+
+/**
+ * What a harness needs of the operator's machine in order to work in a lane as it does in their terminal. The launch, the
+ * service and `doctor` all go by this. In the name of a variable, `*` matches any text.
+ */
+export interface HarnessNeeds {
+  /** Its own settings files. A relative path is in the workspace's checkout. */
+  settingsFiles?(env: Surroundings['env']): readonly string[];
+  /** The variables that choose its provider, account and model. It gets these besides the common ones. */
+  variables(surroundings: Surroundings): readonly string[];
+  /** Other variables that it may read. `doctor` names those that are set and do not reach it. */
+  related: readonly string[];
+  /** The files and folders with its instructions and settings, in any folder. A lane gets those that git ignores. */
+  files: readonly string[];
+}
+
+/** How the operator has set a harness up. */
+export interface Surroundings {
+  /** The host's environment, with the config's `env` over it. */
+  env: Readonly<Record<string, string | undefined>>;
+  /** The text of its settings files, and its arguments and model in the config. */
+  settings: string;
 }

@@ -150,8 +150,6 @@ export type Launch = (spec: LaunchSpec) => Child;
 export interface LaunchSpec {
   command: readonly string[];
   env?: Readonly<Record<string, string>>;
-  /** Host variables to pass on besides the common ones, such as a login. A trailing `*` matches any ending. */
-  inherit?: readonly string[];
   /** Deliver standard error among `lines` too. */
   mergeStderr?: boolean;
 }

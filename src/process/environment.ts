@@ -1,7 +1,7 @@
 export type HostEnvironment = Readonly<Record<string, string | undefined>>;
 
 export interface EnvironmentRules {
-  /** Variables to pass on besides the common ones. A trailing `*` matches any ending. */
+  /** Variables to pass on besides the common ones. In a name, `*` matches any text. */
   inherit?: readonly string[];
   /** Values that no child may see, under any name. */
   secrets: readonly string[];
@@ -40,18 +40,18 @@ export const GIT_CREDENTIALS: readonly string[] = [
 /** The part of the host's environment that a child may have. */
 export function cleanEnvironment(host: HostEnvironment, rules: EnvironmentRules): Record<string, string> {
   const patterns = [...GENERAL, ...TOOLCHAINS, ...(rules.inherit ?? [])];
-  const allowed = Object.entries(host).filter(([name]) => patterns.some((pattern) => matches(pattern, name)));
+  const allowed = Object.entries(host).filter(([name]) => isAmong(patterns, name));
   const clean = withoutSecrets(Object.fromEntries(allowed), rules.secrets);
   if (clean.CONDA_PREFIX && clean.CONDA_DEFAULT_ENV) return clean;
   return Object.fromEntries(Object.entries(clean).filter(([name]) => !isCondaActivation(name)));
 }
 
 export function isToolchainVariable(name: string): boolean {
-  return TOOLCHAINS.some((pattern) => matches(pattern, name));
+  return isAmong(TOOLCHAINS, name);
 }
 
 export function isCondaActivation(name: string): boolean {
-  return CONDA_ACTIVATION.some((pattern) => matches(pattern, name));
+  return isAmong(CONDA_ACTIVATION, name);
 }
 
 /** The environment of every git command that the bot runs, so that a fetch has the same credentials as a push. */
@@ -65,8 +65,10 @@ export function withoutSecrets(environment: HostEnvironment, secrets: readonly s
   return Object.fromEntries(defined.filter(([, value]) => isSafe(value)));
 }
 
-function matches(pattern: string, name: string): boolean {
-  return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+function isAmong(patterns: readonly string[], name: string): boolean {
+  return patterns.some((pattern) =>
+    pattern.includes('*') ? new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name) : name === pattern,
+  );
 }
 
 function namesIn(groups: Record<string, string>): string[] {

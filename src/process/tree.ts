@@ -3,11 +3,10 @@ import pLimit from 'p-limit';
 import type { Permission } from '../model/task.ts';
 import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
 import { startChild, unstarted } from './child.ts';
-import { cleanEnvironment, GIT_CREDENTIALS, type HostEnvironment, withoutSecrets } from './environment.ts';
 import { pointersInto } from './installs.ts';
-import { harnessEnvironment, type LanePlace, laneEnvironment } from './lane-environment.ts';
+import type { LanePlace } from './lane-environment.ts';
+import { type EnvironmentSource, launchPlan } from './launch-plan.ts';
 import { membersOf } from './members.ts';
-import { findProgram, foldersOf } from './paths.ts';
 import { procfs } from './procfs.ts';
 import { ps } from './ps.ts';
 import { identityOf, type ProcessInfo } from './table.ts';
@@ -28,6 +27,9 @@ export interface TreeRequest {
   purpose: Purpose;
   /** The permission of the task that the processes work for, if there is one. */
   permission?: Permission;
+  /** The names of that task's workspace and harness, which decide the processes' environment. */
+  workspace?: string;
+  harness?: string;
   /** Unique to the run. It is all that a new tree needs in order to stop the run after a crash of the bot. */
   marker: string;
   directory: string;
@@ -37,10 +39,7 @@ export interface TreeRequest {
   onOutput?(): void;
 }
 
-export interface TreeOptions extends TreeRequest {
-  hostEnv: HostEnvironment;
-  secrets: readonly string[];
-}
+export type TreeOptions = TreeRequest & EnvironmentSource;
 
 export type Tree = Pick<ProcessTree, 'launch' | 'remember' | 'stop' | 'pointersIntoLane'>;
 export type NewTree = (request: TreeRequest) => Tree;
@@ -65,23 +64,15 @@ export class ProcessTree {
     this.#options = options;
   }
 
-  readonly launch: Launch = ({ command, env = {}, inherit = [], mergeStderr = false }: LaunchSpec): Child => {
+  readonly launch: Launch = (spec: LaunchSpec): Child => {
     if (this.#closed) return unstarted('the run has been stopped');
-    const { purpose, marker, directory, place, hostEnv, secrets, onOutput } = this.#options;
-    const credentials = purpose === 'delivery' ? GIT_CREDENTIALS : [];
-    const clean = cleanEnvironment(hostEnv, { inherit: [...inherit, ...credentials], secrets });
-    const forLane = purpose === 'harness' ? harnessEnvironment : laneEnvironment;
-    const inherited = place ? forLane(clean, place) : clean;
+    const { marker, directory, onOutput } = this.#options;
+    const { command, env } = launchPlan(this.#options, spec);
     return startChild({
-      // A harness may be installed in a folder that the lane's PATH has lost, such as the checkout's node_modules/.bin.
-      command: inherited.PATH === clean.PATH ? command : locate(command, env.PATH ?? clean.PATH),
+      command,
       directory,
-      env: {
-        ...inherited,
-        ...withoutSecrets(env, secrets),
-        [MARKER_VARIABLE]: marker,
-      },
-      mergeStderr,
+      env: { ...env, [MARKER_VARIABLE]: marker },
+      mergeStderr: spec.mergeStderr ?? false,
       onOutput,
       onStart: (pid, reaped) => void this.#track(pid, reaped),
     });
@@ -157,10 +148,6 @@ export class ProcessTree {
       return this.#members;
     });
   }
-}
-
-function locate([program = '', ...args]: readonly string[], path: string | undefined): string[] {
-  return [program.includes('/') ? program : (findProgram(program, foldersOf(path)) ?? program), ...args];
 }
 
 async function send({ pid, started }: ProcessInfo, signal: NodeJS.Signals): Promise<void> {

@@ -106,12 +106,13 @@ export class TaskRun {
 
   /** However `work` ends, this waits until every process that it launched is confirmed gone, or else fails the run. */
   async withProcesses<T>(
-    request: Omit<TreeRequest, 'marker' | 'permission' | 'place'>,
+    request: Omit<TreeRequest, 'marker' | 'permission' | 'workspace' | 'harness' | 'place'>,
     work: (tree: Tree) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
-    const { marker, brief } = this.task;
-    const tree = this.#deps.newTree({ ...request, marker, permission: brief.permission, place: this.place });
+    const { marker, brief, workspace, harness } = this.task;
+    const ofTask = { marker, permission: brief.permission, workspace: workspace.name, harness };
+    const tree = this.#deps.newTree({ ...request, ...ofTask, place: this.place });
     const [result] = await Promise.allSettled([work(tree)]);
     if (!(await tree.stop())) {
       this.survivors = tree;

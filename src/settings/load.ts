@@ -26,6 +26,7 @@ export function buildConfig(registry: Registry, file: string, source: string, en
     name,
     path: resolvePath(workspace.path, folder, env),
   }));
+  const configured = [...Object.values(raw.harnesses), ...workspaces].map((one) => one.env);
   const config: Config = {
     ...raw,
     file,
@@ -41,7 +42,7 @@ export function buildConfig(registry: Registry, file: string, source: string, en
       ...workspaces.flatMap((w) => (w.trusted ? readModes(join(w.path, '.threadlane', 'modes'), w.name) : [])),
     ],
     secrets,
-    mask: maskOf([...secrets, ...findApiKeys([env, dotenv, ...Object.values(raw.harnesses).map((one) => one.env)])]),
+    mask: maskOf([...secrets, ...findApiKeys([env, dotenv, ...configured])]),
   };
   checkReferences(config);
   return config;

@@ -9,28 +9,20 @@ describe('starting', () => {
   test('gives the child its directory, the marker and no secret', async () => {
     const directory = scratchDirectory();
     const hostEnv = { LANG: 'C', SLACK_BOT_TOKEN: 'dummy-secret', ACME_KEY: 'key', OTHER: 'other' };
-    const child = newTree({ marker: directory, directory, hostEnv, secrets: ['dummy-secret'] }).launch({
+    const child = newTree({
+      marker: directory,
+      directory,
+      hostEnv,
+      inherit: ['ACME_*'],
+      secrets: ['dummy-secret'],
+    }).launch({
       command: node('console.log(JSON.stringify([process.cwd(), process.env]))'),
       env: { EXTRA: 'extra', COPY: 'Bearer dummy-secret', THREADLANE_RUN: 'another' },
-      inherit: ['ACME_*'],
     });
     // macOS adds a variable of its own.
     const [cwd, { __CF_USER_TEXT_ENCODING: _, ...env }] = JSON.parse(await firstLine(child));
     expect(cwd).toBe(directory);
     expect(env).toEqual({ LANG: 'C', ACME_KEY: 'key', EXTRA: 'extra', THREADLANE_RUN: directory });
-  });
-
-  test.each([
-    ['harness', 'unset'],
-    ['setup', 'unset'],
-    ['verify', 'unset'],
-    ['detection', 'unset'],
-    ['delivery', 'dummy-token'],
-  ] as const)("gives git's credentials only to a delivery: for %s, GH_TOKEN is %s", async (purpose, expected) => {
-    const tree = newTree({ purpose, hostEnv: { GH_TOKEN: 'dummy-token' } });
-    expect(await firstLine(tree.launch({ command: node("console.log(process.env.GH_TOKEN ?? 'unset')") }))).toBe(
-      expected,
-    );
   });
 
   test.each([

@@ -28,6 +28,5 @@ export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, set
       ...(job.model ? [`--mode=${job.model}`] : []),
     ],
     env,
-    inherit: ['AMP_API_KEY', 'AMP_URL'],
   };
 }

@@ -1,4 +1,5 @@
 import type { HarnessDefinition } from '../../../src/ports/definitions.ts';
+import { needs } from './needs.ts';
 
 export const claude: HarnessDefinition = {
   type: 'claude',
@@ -7,8 +8,7 @@ export const claude: HarnessDefinition = {
     command: 'claude',
     npmPackage: '@anthropic-ai/claude-code',
     installFolder: '.claude/local',
-    loginVariable: 'CLAUDE_CONFIG_DIR',
-    keyPrefixes: ['ANTHROPIC', 'CLAUDE_CODE'],
   },
+  needs,
   load: async (setup) => (await import('./index.ts')).createClaudeHarness(setup),
 };

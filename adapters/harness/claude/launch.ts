@@ -28,23 +28,6 @@ const PERMISSIONS: Record<Permission, readonly string[]> = {
   danger: ['--permission-mode=bypassPermissions'],
 };
 
-/** Not all of `CLAUDE_CODE_*`: a bot started from inside Claude Code would pass that session's variables on. */
-const INHERITED = [
-  'ANTHROPIC_*',
-  'CLAUDE_CONFIG_DIR',
-  'CLAUDE_CODE_OAUTH_TOKEN',
-  'CLAUDE_CODE_USE_*',
-  'CLAUDE_CODE_CLIENT_*',
-  'CLAUDE_CODE_DISABLE_*',
-  'DISABLE_AUTOUPDATER',
-  'DISABLE_ERROR_REPORTING',
-  'DISABLE_TELEMETRY',
-  'AWS_REGION',
-  'AWS_PROFILE',
-  'AWS_BEARER_TOKEN_BEDROCK',
-  'CLOUD_ML_REGION',
-];
-
 /** Four retries outlast a brief failure of the API. The CLI's default of ten takes three minutes. */
 const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
 
@@ -71,7 +54,6 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...option('resume', job.conversation),
     ],
     env: { ...RETRIES, ...STATE_EVENTS, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
-    inherit: INHERITED,
   };
 }
 

@@ -1,17 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { HarnessSetup, Job, LaunchSpec, ToolServer } from '../../../src/ports/harness.ts';
 
-/** Not all of `CODEX_*`: a bot started from inside Codex would pass that session's variables on. */
-const INHERITED = [
-  'OPENAI_*',
-  'AZURE_OPENAI_API_KEY',
-  'CODEX_HOME',
-  'CODEX_SQLITE_HOME',
-  'CODEX_API_KEY',
-  'CODEX_ACCESS_TOKEN',
-  'CODEX_CA_CERTIFICATE',
-];
-
 const FEATURES = {
   default_mode_request_user_input: true,
   // With unbounded retries, a run without a network never ends.
@@ -31,7 +20,7 @@ const UNSANDBOXED_FEATURES = [
 ];
 
 export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
-  return { command: [...command, 'app-server', ...args], env, inherit: INHERITED };
+  return { command: [...command, 'app-server', ...args], env };
 }
 
 /**

@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { REGISTRY } from '../../app/registry.ts';
 import { cleanEnvironment } from '../../process/environment.ts';
 import { findProgram, pathFolders } from '../../process/paths.ts';
 import type { Config } from '../../settings/config.ts';
@@ -9,7 +8,7 @@ import type { Service } from './manager.ts';
 
 /** These describe one login or one terminal, and would be stale in a service. */
 const SESSION_VARIABLES = /^(TERM|NO_COLOR|SSH_AUTH_SOCK|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
-const LOGIN_VARIABLES = REGISTRY.harnesses.flatMap(({ program }) => program?.loginVariable ?? []);
+const LOGIN_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
 
 /** Describes the service with this shell's environment, so that it finds the same harnesses, toolchains and proxy. */
 export function serviceFor({ file, secrets }: Config): Service {

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { loadConfig } from '../../app/config.ts';
-import { REGISTRY } from '../../app/registry.ts';
 import { findProgram } from '../../process/paths.ts';
 import { SettingsError } from '../../settings/check.ts';
 import { writeAtomically } from '../../util/atomic-write.ts';
@@ -14,8 +13,7 @@ import { launchd } from './launchd.ts';
 import type { ServiceManager } from './manager.ts';
 import { systemd } from './systemd.ts';
 
-const KEY_PREFIXES = REGISTRY.harnesses.flatMap(({ program }) => program?.keyPrefixes ?? []);
-const HARNESS_KEY = new RegExp(`^(${KEY_PREFIXES.join('|')})_\\w*(KEY|TOKEN)$`);
+const HARNESS_KEY = /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|GEMINI|GOOGLE|AMP)_\w*(KEY|TOKEN)$/;
 
 export async function install(options: ConfigOption): Promise<number> {
   const config = requireConfig(options);

@@ -12,19 +12,6 @@ import { policyOf } from './policy.ts';
 
 // Tested with version 0.72.0.
 
-const INHERITED = [
-  'GEMINI_API_KEY',
-  'GEMINI_MODEL',
-  'GEMINI_CLI_HOME',
-  'GEMINI_CLI_CUSTOM_HEADERS',
-  'GOOGLE_API_KEY',
-  'GOOGLE_APPLICATION_CREDENTIALS',
-  'GOOGLE_CLOUD_*',
-  'GOOGLE_GENAI_*',
-  'GOOGLE_GEMINI_BASE_URL',
-  'GOOGLE_VERTEX_BASE_URL',
-];
-
 /** Without this, Gemini CLI starts a second copy of itself, only to have more memory. */
 const ONE_PROCESS = { GEMINI_CLI_NO_RELAUNCH: 'true' };
 
@@ -54,7 +41,7 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
   const folder = makeTempFolder('gemini', { [POLICY_FILE]: policyOf(job) });
   const flags = flagsOf(job, join(folder, POLICY_FILE));
   return {
-    spec: { command: [...setup.command, ...setup.args, ...flags], env, inherit: INHERITED },
+    spec: { command: [...setup.command, ...setup.args, ...flags], env },
     hasModel: true,
     countsPerPrompt: true,
     apiErrorInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],

@@ -8,32 +8,6 @@ import { readConversation, type Server, statusOfFailure } from './server.ts';
 
 // Tested with version 1.19.5.
 
-/** Not all of `OPENCODE_*`: a bot started from inside OpenCode would pass that session's variables on. */
-const INHERITED = [
-  'OPENCODE_API_KEY',
-  'OPENCODE_AUTH_CONTENT',
-  'OPENCODE_CONFIG',
-  'OPENCODE_CONFIG_DIR',
-  'OPENCODE_DISABLE_*',
-  'ANTHROPIC_API_KEY',
-  'OPENAI_API_KEY',
-  'OPENROUTER_API_KEY',
-  'GEMINI_API_KEY',
-  'GOOGLE_GENERATIVE_AI_API_KEY',
-  'GOOGLE_APPLICATION_CREDENTIALS',
-  'GOOGLE_CLOUD_PROJECT',
-  'AZURE_API_KEY',
-  'AZURE_RESOURCE_NAME',
-  'AWS_REGION',
-  'AWS_PROFILE',
-  'AWS_BEARER_TOKEN_BEDROCK',
-  'DEEPSEEK_API_KEY',
-  'GROQ_API_KEY',
-  'MISTRAL_API_KEY',
-  'MOONSHOT_API_KEY',
-  'XAI_API_KEY',
-];
-
 export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Server>): Preset {
   return {
     abilities: { ...ACP_ABILITIES, readonly: true, cost: true },
@@ -60,7 +34,6 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
         // The repository's config can lift a denial and run plugins, and loading it makes OpenCode write in the lane.
         OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       },
-      inherit: INHERITED,
     },
     mode: AGENT,
     asksBeforeInput: true,

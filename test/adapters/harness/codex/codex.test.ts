@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { createCodexHarness } from '../../../../adapters/harness/codex/index.ts';
-import { ANSWER_CHARS, type Job, type Launch } from '../../../../src/ports/harness.ts';
+import { ANSWER_CHARS, type Job } from '../../../../src/ports/harness.ts';
 import { newTree } from '../../../process/rig.ts';
 import { describeHarnessContract } from '../contract.ts';
 import { runJob, startJob } from '../rig.ts';
@@ -58,14 +58,6 @@ test('gives its version, and the command to take over', async () => {
   expect(await player([]).detect(newTree().launch)).toBe('0.177.3');
   const harness = createCodexHarness({ command: ['codex'], args: ['--strict-config'], env: {} });
   expect(harness.takeover?.('id')).toEqual(['codex', 'resume', 'id']);
-});
-
-test('inherits its login, and not the variables of a session that started the bot', async () => {
-  const launch = vi.fn<Launch>(newTree().launch);
-  await play('answer', { launch });
-  const { inherit } = launch.mock.calls[0]?.[0] ?? {};
-  expect(inherit).toEqual(expect.arrayContaining(['OPENAI_*', 'CODEX_HOME']));
-  expect(inherit).not.toContain('CODEX_*');
 });
 
 describe('a CLI that misbehaves', () => {
