@@ -4,6 +4,7 @@ import type { Thread } from '../model/thread.ts';
 import { endOf, isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
+import { isLocal } from '../settings/access.ts';
 import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
@@ -66,19 +67,12 @@ export class Presenter {
     }
   }
 
-  view(turn: Turn): View {
+  /** A board is `detailed` where it is read at a desk. */
+  view(turn: Turn, detailed: boolean = isLocal(turn.thread.platform)): View {
     const { progress, settings, ledger } = this.#deps;
-    const { mask, limits } = settings();
+    const { queueTimeout } = settings().limits;
     const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
-    // Mask the objective before the board clips it, since the mask would not recognise half a secret.
-    const tasks = turn.tasks.map((task) => ({
-      ...task,
-      brief: { ...task.brief, objective: mask(task.brief.objective) },
-    }));
-    return boardOf(
-      { ...turn, tasks },
-      { now: ledger.clock.now(), needsMention, progress, queueTimeout: limits.queueTimeout },
-    );
+    return boardOf(this.#masked(turn), { now: ledger.clock.now(), needsMention, progress, queueTimeout, detailed });
   }
 
   /** Resolves when every turn that has ended has been shown. */
@@ -90,6 +84,17 @@ export class Presenter {
   stop(): void {
     this.#sinks.clear();
     for (const { tick } of this.#boards.values()) clearTimeout(tick);
+  }
+
+  /** Masks the texts that a view clips, since the mask would not recognise half a secret afterwards. */
+  #masked(turn: Turn): Turn {
+    const { mask } = this.#deps.settings();
+    const tasks = turn.tasks.map((task) => ({
+      ...task,
+      brief: { ...task.brief, objective: mask(task.brief.objective) },
+      answer: task.answer && mask(task.answer),
+    }));
+    return { ...turn, tasks };
   }
 
   /** One step often changes a turn several times, so drawing waits for the next tick of the event loop. */
@@ -104,7 +109,7 @@ export class Presenter {
       const turn = this.#deps.ledger.liveTurn(id);
       const sink = turn && this.#sinks.get(turn.thread.platform);
       try {
-        if (sink) this.#present(turn, sink);
+        if (sink) this.#present(this.#masked(turn), sink);
       } catch (error) {
         this.#deps.log.error({ turn: id, error: messageOf(error) }, 'could not draw a board');
       }

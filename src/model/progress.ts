@@ -58,7 +58,7 @@ export function waitReasonText(why: WaitReason, harness: string): Text {
     case 'ahead':
       return say`it builds on ${code(why.task)}`;
     case 'lane':
-      return say`${code(why.task)} has its lane`;
+      return say`${code(why.task)} has its worktree`;
     case 'workspace':
       return say`${code(why.task)} is using this workspace, which has no git`;
     case 'quarantine':

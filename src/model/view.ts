@@ -14,6 +14,8 @@ export interface Line {
   kind: 'line';
   text: Text;
   tone?: 'heading' | 'quote' | 'muted' | 'warning';
+  /** In a row, it comes before all that does not lead. */
+  leads?: boolean;
 }
 
 /** One task. An adapter that is short of room cuts the bodies first, then the details, and never a button. */
@@ -39,6 +41,8 @@ export interface Body {
   text: string;
   /** The name under which the whole text is attached if it does not fit. Unique within a view. */
   fileName: string;
+  /** In a row, it comes before the details that do not lead. */
+  leads?: boolean;
 }
 
 export interface Buttons {
@@ -67,6 +71,12 @@ export function lines(texts: readonly (Text | false | undefined)[], tone?: Line[
   return texts.flatMap((text) =>
     text === false || text === undefined || text === '' ? [] : { kind: 'line', text, tone },
   );
+}
+
+/** What stands between a row's title and its buttons, in the order in which to draw it. */
+export function contentOf({ details, bodies }: Row): (Line | Body)[] {
+  const all = [...details, ...bodies];
+  return [...all.filter(({ leads }) => leads), ...all.filter(({ leads }) => !leads)];
 }
 
 /** A message of one line. */

@@ -14,7 +14,7 @@ async function withFollowUp() {
   await slack.click(first, 'Integrate');
   await sees(first, 'Integrated into');
   open('go');
-  const second = await sees(first, /✓ ant.*\n2 files/);
+  const second = await sees(first, /✓ ant.*\n+begun\n2 files/);
   return { ...host, here, first, a: idsOn(first)[0], b: idsOn(second)[0] };
 }
 
@@ -55,7 +55,7 @@ test('a file of the earlier task that was deleted by hand is named', async () =>
   const { repo, ask, sees, here, b } = await withFollowUp();
   rmSync(join(repo.path, 'a.txt'));
   await ask(`integrate ${b}`, /into shop: 1 file .* lacked the earlier changes to a\.txt/, here);
-  await sees(here, /✓ ant.*\n1 file[\s\S]*Integrated into[\s\S]*lacked the earlier changes to a\.txt/);
+  await sees(here, /✓ ant.*\n+begun\n1 file[\s\S]*Integrated into[\s\S]*lacked the earlier changes to a\.txt/);
   expect([existsSync(join(repo.path, 'a.txt')), await repo.read('b.txt')]).toEqual([false, 'b\n']);
 });
 
@@ -99,7 +99,7 @@ test('both branches are named if the checkout has moved to another, also for a f
 
 test('a follow-up that changes nothing shows the pending change for as long as that waits', async () => {
   const { ask, sees } = await startHost({ workspace: { verify: 'exit 1' } });
-  const board = await ask('write a.txt a', /1✗[\s\S]*✗ ant[\s\S]*verify failed/);
+  const board = await ask('write a.txt a', /✗ ant[\s\S]*verify failed/);
   const here = { thread: board.thread };
   const waiting = `${idsOn(board)[0]} is still waiting to be integrated: 1 file +1 −0 · verify failed\na.txt`;
   await ask('say fine', waiting, here);

@@ -33,7 +33,7 @@ test.for<[string, Partial<Task>]>([
   const ended = task('claude', { state: 'succeeded', startedAt: 0, endedAt: 9, artifact: artifact(['a']), ...more });
   const row = rowOf(ended, boardContext(), true);
   expect([row.state, plain(row.title)[0], row.buttons[0]?.style]).toEqual(['failed', '✗', undefined]);
-  expect(plain(closingNotice(turn(ended), 0)?.view.summary ?? '')).toMatch(/^@UALICE ✗ claude/);
+  expect(plain(closingNotice(turn(ended), 0)?.view.summary ?? '')).toMatch(/^@UALICE ✗ add rate/);
   expect(resultOf(ended)).toMatchObject({ state: 'succeeded', artifact: { partial: 'origin' in more } });
 });
 

@@ -34,21 +34,18 @@ test('a board with a row in each state', () => {
     boardContext(steps('Read: a.ts', 'Bash: npm test'), { why: { kind: 'harness', cap: 1 }, place: 1 }),
   );
   expect(draw(view, (action) => `[${action}]`)).toMatchInlineSnapshot(`
-    "implement · shop-api · 1✓ 1✗ 1▶ 1… · 0:42 · $0.18 + 1 unknown
+    "1✓ 1✗ 1▶ 1… · 0:42
     > add rate limiting to /login
 
     ✓ claude · c2ude · 0:38
+      Done.
+
       5 files +140 −10 · verify passed · $0.18
       \`a.ts\` +28 −2
       \`b.ts\` +28 −2
       \`c.ts\` +28 −2
       +2 more
-      sonnet · high effort · 5 turns · 41.2k tokens in · 950 out · 8% of context
-
-      Done.
-
-      │ $ npm test
-      │ 12 passed
+      sonnet · high effort
 
       [integrate c2ude]
       [diff c2ude]
@@ -68,27 +65,31 @@ test('a board with a row in each state', () => {
     … amp · a2amp
       queued, next in line: 1 of 1 amp slots busy (waits up to 1 h)
 
-      [cancel a2amp]"
+      [cancel a2amp]
+    implement · shop-api · $0.18 + 1 run of unknown cost"
   `);
 });
 
 test('one harness alone shows its last steps, and that it is thinking', () => {
   const activity = { ...steps(...'abcdef'), doing: 'thinking' as const };
   expect(draw(boardOf(turn(running('claude')), boardContext(activity)))).toMatch(
-    /\+2 earlier\s+c\s+d\s+e\s+f\s+thinking$/,
+    /\+2 earlier\s+c\s+d\s+e\s+f\s+thinking\nimplement/,
   );
 });
 
 test('a cost that was not reported is never zero, and one that was is', () => {
-  const heading = (...tasks: Task[]) => draw(boardOf(turn(...tasks), boardContext())).split('\n')[0];
-  expect(heading(ended('amp'))).toBe('implement · shop-api · 1✓ · 0:38');
-  expect(heading(ended('claude', { runs: [{ usage: { costUsd: 0 } }] }))).toMatch(/\$0\.00$/);
-  expect(heading(ended('claude', { runs: [{ usage: { costUsd: 0.001 } }] }), running('amp'))).toMatch(/<\$0\.01$/);
+  const footer = (...tasks: Task[]) =>
+    draw(boardOf(turn(...tasks), boardContext()))
+      .split('\n')
+      .at(-1);
+  expect(footer(ended('amp'))).toBe('implement · shop-api');
+  expect(footer(ended('claude', { runs: [{ usage: { costUsd: 0 } }] }))).toMatch(/\$0\.00$/);
+  expect(footer(ended('claude', { runs: [{ usage: { costUsd: 0.001 } }] }), running('amp'))).toMatch(/<\$0\.01$/);
 });
 
 test('a quarantine is said while it lasts', () => {
   const stuck = ended('claude', { state: 'interrupted', failure: { code: 'exit_unconfirmed' }, phase: 'working' });
-  expect(draw(boardOf(turn(stuck), boardContext()))).toContain('Its lane is quarantined');
+  expect(draw(boardOf(turn(stuck), boardContext()))).toContain('Its worktree is quarantined');
   expect(draw(boardOf(turn({ ...stuck, phase: 'done' }), boardContext()))).toContain('the quarantine is over');
 });
 
@@ -106,8 +107,12 @@ test('a long turn closes by calling everyone who did not cancel it themselves', 
   const closing = (notifyAfter: number, ...tasks: Task[]) =>
     plain(closingNotice(turn(...tasks), notifyAfter)?.view.summary ?? '');
   const cancelled = ended('codex', { state: 'cancelled', failure: { code: 'cancelled' }, cancelledBy: 'UALICE' });
-  expect(closing(30_000, ended('claude'), ended('amp', { person: 'UBOB' }))).toBe('@UALICE @UBOB Finished in 0:38: 2✓');
-  expect(closing(30_000, { ...cancelled, cancelledBy: 'UROOT' })).toMatch(/^@UALICE ✗ codex .* cancelled by @UROOT$/);
+  expect(closing(30_000, ended('claude'), ended('amp', { person: 'UBOB' }))).toBe(
+    '@UALICE @UBOB add rate limiting to /login · 2✓',
+  );
+  expect(closing(30_000, { ...cancelled, cancelledBy: 'UROOT' })).toBe(
+    '@UALICE ✗ add rate limiting to /login · cancelled',
+  );
   expect(closing(30_000, cancelled)).toBe('');
   expect(closing(60_000, ended('claude'))).toBe('');
   expect(closing(0, ended('claude'), running('amp'))).toBe('');

@@ -12,14 +12,14 @@ async function hostRunning(script: string, workspace = {}) {
 test('a row does not send people to a lane that the agent deleted', async () => {
   const { ask } = await hostRunning('rm -r "$PWD"');
   const { text } = await ask('tidy up', 'failed: its lane was deleted');
-  expect(text).toContain('Whatever it had changed in its lane is lost');
+  expect(text).toContain('Whatever it had changed in its worktree is lost');
   expect(text).not.toContain('still in');
 });
 
 test('a row offers nothing from another branch, and says where the files are', async () => {
   const { ask, repo } = await hostRunning('git checkout -q --detach main; echo own > own.txt');
   await repo.write('mine.txt', 'untracked');
-  const { text, buttons } = await ask('fix it', /not offered for your checkout\. Kept at \S+\/rescued\/[\s\S]*Done/);
+  const { text, buttons } = await ask('fix it', /Done[\s\S]*not offered for your checkout\. Kept at \S+\/rescued\//);
   expect(text).toContain('✗ sh');
   expect(text).not.toMatch(/mine\.txt|no changes/);
   expect(buttons).toEqual([]);
@@ -41,7 +41,7 @@ test('a row names ignored files and a popped stash entry, and says that verify s
 test('work that is only on a branch which the agent left is not marked as done', async () => {
   const commit = 'git -c user.name=A -c user.email=a@example.com commit -qm Fix';
   const { ask } = await hostRunning(`git switch -qc fix; echo > own.txt; git add .; ${commit}; git checkout -q -`);
-  expect((await ask('fix it', /✗ sh[\s\S]*own\.txt[\s\S]*Done/)).text).not.toContain('no changes');
+  expect((await ask('fix it', /✗ sh.*changes not offered\nDone[\s\S]*own\.txt/)).text).not.toContain('no changes');
 });
 
 test('a newline in the name of a file does not break its row', async () => {

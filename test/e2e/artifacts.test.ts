@@ -48,7 +48,7 @@ test('Resolve hands the conflict to the harness on a new checkpoint, and its res
 
   await Promise.all([1, 2].map(() => slack.click(conflicted, 'Resolve')));
   const resolved = await sees(board, /✓ ant[\s\S]*resolves the conflict of/);
-  expect(resolved.text).toMatch(/1 file[\s\S]*<{7} \w+\s+mine[\s\S]*theirs/);
+  expect(resolved.text).toMatch(/<{7} \w+\s+mine[\s\S]*theirs[\s\S]*1 file/);
   expect(runs()).toHaveLength(2);
   expect(runs()[1]?.prompt).toContain('These files conflict: app.txt.');
   await sees(board, `Superseded by ${idsOn(resolved)[0]}`);

@@ -18,7 +18,7 @@ test('an approval calls its person with the whole command, and the first answer 
   await slack.click(call, 'Deny', { user: 'UROOT' });
   await slack.press(call, call.actions[0] ?? '');
   await sees(call, /is closed\. Denied by @UROOT/);
-  await sees(call, /2✓[\s\S]*Denied by @UROOT\ngot deny/);
+  await sees(call, /2✓[\s\S]*got deny[\s\S]*Denied by @UROOT/);
   expect((await sees(call, /asks to use Bash[\s\S]*Denied by @UROOT$/)).buttons).toEqual([]);
 });
 
@@ -82,7 +82,7 @@ test('a question is answered by a button, a number or words, and "answer" is a c
   const { slack, ask, sees, runs } = await withOwl();
   const call = await ask(
     'owl question Colour? red blue ; question Size? S M ; question Name?',
-    /has a question\s+Colour\?\n1\. red/,
+    /has a question\s+Colour\?\nOr say/,
   );
   const { thread } = call;
   expect(call.buttons).toEqual(['red', 'blue', 'Skip']);

@@ -19,7 +19,7 @@ test('a plain "cancel" ends every process, and keeps the partial work', async ()
   await slack.say('stop', { thread: sent.thread });
   await slack.mention('status', { thread: sent.thread });
   await sees(sent, 'slots busy');
-  expect(slack.replies(sent.thread).map(({ text }) => text.split(' ')[0])).toEqual(['general', 'Stopping', '0']);
+  expect(slack.replies(sent.thread).map(({ text }) => text.split(' ')[0])).toEqual(['write', 'Stopping', '0']);
 });
 
 test('in a direct message, a "cancel" on its own means the thread that is live', async () => {

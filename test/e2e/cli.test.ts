@@ -148,7 +148,7 @@ test('the demo works with no account, and its agents say that they are scripted'
 test('at a terminal, run shows the row while the task is still going', async () => {
   const { env, file, control, open } = await prepareBot();
   const terminal = atTerminal(['run', '--config', file, 'say halfway ; wait go'], env, control);
-  await expect.poll(terminal.screen).toMatch(/▶ ant.*\r?\n.*halfway/);
+  await expect.poll(terminal.screen).toMatch(/▶ ant[\s\S]*\n +halfway/);
   expect(terminal.screen()).not.toContain('✓ ant');
   open('go');
   expect(await terminal.exit).toBe(0);

@@ -13,7 +13,7 @@ test('log, where, status, history, use, new and help answer in the thread', asyn
   );
   const { slack, ask, runs } = bot;
   expect((await bot.start()).output()).toContain('report no cost: ant, bee, cat');
-  const board = await ask('--model max write a.txt a ; say for the record', 'max (as configured)');
+  const board = await ask('--model max write a.txt a ; say for the record', /✓ ant[\s\S]*max \(as configured\)/);
   const { thread } = board;
   const [id] = idsOn(board);
 
@@ -31,7 +31,7 @@ test('log, where, status, history, use, new and help answer in the thread', asyn
   await ask('use blgo', 'Choose from shop, blog', { thread });
   await ask('use Blog', 'now works in blog', { thread });
   await ask('new', 'new conversation', { thread });
-  await ask('read other.txt', /general · blog · 1✓/, { thread });
+  await ask('read other.txt', /✓ \w+[\s\S]*general · blog/, { thread });
   await ask(`log ${id}`, 'no longer kept', { thread });
   await ask('use bee', 'now go to bee', { thread });
   await ask('say hi', '✓ bee', { thread });
@@ -41,7 +41,7 @@ test('bad input is answered with its cause and a right example, and runs nothing
   const { ask, runs } = await startHost({ config: { limits: { objectiveChars: 50 } } });
   await ask('--modle opus fix it', 'Did you mean --model sonnet?');
   await ask('--budget lots fix it', 'cannot be lots. Write it like --budget 2.50');
-  await ask('--harness nope fix it', 'There is no harness nope');
+  await ask('--harness nope fix it', 'There is no agent nope');
   await ask('implement', 'The task itself is missing');
   await ask('x'.repeat(51), 'That is 51 characters');
   await ask('cancel', 'Nothing is running');

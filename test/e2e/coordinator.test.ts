@@ -103,7 +103,7 @@ test('workers run side by side from one checkpoint, are applied to the lane, and
   expect(await repo.git('status', '--short')).toBe('');
 
   end();
-  const board = await sees(sent, /✓ ant.*\n2 files/);
+  const board = await sees(sent, /✓ ant.*\n+Combined\.\n2 files/);
   expect(board.buttons).toEqual(['Integrate', 'Diff', 'Discard', 'Diff', 'Diff']);
   expect(runs()).toHaveLength(4);
   await slack.click(board, 'Integrate');
@@ -128,7 +128,7 @@ test('a conflict changes nothing, a discard can be restored, and what is left un
   const board = await sees(sent, '4✓');
   expect(board.text).toContain(`Discarded by ${idsOn(board)[0]}`);
   expect(board.actions).toEqual(expect.arrayContaining([`integrate ${bee}`, `restore ${cat}`]));
-  await ask('read app.txt', /builds on \w+\nant$/, { thread: sent.thread });
+  await ask('read app.txt', /\nant\n[\s\S]*builds on \w+/, { thread: sent.thread });
 });
 
 test('unread results resume the coordinator, cut to size, and come again after a run that failed', async () => {
@@ -143,7 +143,7 @@ test('unread results resume the coordinator, cut to size, and come again after a
   end();
   await sees(sent, 'waiting for its workers');
   open('go');
-  const board = await sees(sent, /^.*\n.*\n✗ ant/);
+  const board = await sees(sent, /^✗ ant/m);
   await slack.click(board, 'Retry');
   await expect.poll(() => runs().filter(({ prompt }) => prompt.includes('These workers have ended'))).toHaveLength(2);
   for (const { prompt } of runs().slice(-2)) {
@@ -243,7 +243,7 @@ test('with one slot, a cap of one and several coordinators, nothing deadlocks, a
   await Promise.all([first.finished(taskId), second.finished(queued.taskId)]);
   for (const { end } of [first, second]) end();
   for (const board of [first.sent, second.sent]) await first.sees(board, '2✓');
-  await first.sees(third, '1✓');
+  await first.sees(third, /^✓ /m);
 });
 
 test("without git, workers take turns inside their coordinator's hold, ahead of whoever waits for the folder", async () => {
@@ -259,7 +259,7 @@ test("without git, workers take turns inside their coordinator's hold, ahead of 
   open('go');
   for (const { taskId } of tasks) await finished(taskId);
   end();
-  await sees(outsider, /✓ cat[\s\S]*by bee$/);
+  await sees(outsider, /✓ cat[\s\S]*by bee\n/);
 });
 
 test("the budget and the board's spend cover the workers", async () => {
@@ -270,7 +270,7 @@ test("the budget and the board's spend cover the workers", async () => {
   expect((await call('delegate', { harness: 'owl', objective: 'say three' })).error).toContain(
     'budget of $0.50 is spent',
   );
-  await sees(sent, /^coordinate · shop · 2✓ 1▶ · .* · \$0\.50/);
+  await sees(sent, /^2✓ 1▶[\s\S]*coordinate · shop · \$0\.50/);
 });
 
 test("a judge is given every candidate's diff and verify result, and decides nothing", async () => {
@@ -281,7 +281,8 @@ test("a judge is given every candidate's diff and verify result, and decides not
     '1✓ 1✗',
   );
   expect(
-    (await ask('judge ; say Recommendation: ant', /^judge · shop · 1✓[\s\S]*Recommendation: ant$/, { thread })).buttons,
+    (await ask('judge ; say Recommendation: ant', /✓ \w+.*\n+Recommendation: ant\n[\s\S]*judge · shop/, { thread }))
+      .buttons,
   ).toEqual([]);
   expect(runs()[2]?.prompt).toMatch(
     /read-only[\s\S]*by ant[\s\S]*Verify: passed[\s\S]*\+by-ant[\s\S]*by bee[\s\S]*Verify: failed[\s\S]*\+by-bee/,
@@ -296,5 +297,5 @@ test('a coordinator that applies a partial worker is partial too', async () => {
   const { taskId } = await work('bee', 'write a.txt a ; fail broke');
   await apply(taskId);
   end();
-  await sees(sent, new RegExp(`✗ ant.*\\npartial: 1 file.*\\n.*holds the unfinished work of ${taskId}`));
+  await sees(sent, new RegExp(`✗ ant.*\\n+Combined.\\npartial: 1 file[^]*holds the unfinished work of ${taskId}`));
 });

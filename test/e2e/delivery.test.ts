@@ -148,5 +148,5 @@ test('with a base, each task starts from what the remote has now', async () => {
   const stale = await repo.git('rev-parse', 'origin/main');
   await repo.git('push', 'origin', 'main');
   await repo.git('update-ref', 'refs/remotes/origin/main', stale);
-  await ask('read unpushed.txt', /✓ ant[\s\S]*\nunpushed$/);
+  await ask('read unpushed.txt', /✓ ant[\s\S]*\nunpushed\n/);
 });

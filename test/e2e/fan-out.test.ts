@@ -29,7 +29,7 @@ test('several candidates make the bot ask, and integrating one supersedes the re
   const board = await ask('Bee,nope,ant for ant write a.txt ant ; for bee write a.txt bee', '2✓');
   const { thread } = board;
   const [bee, ant] = idsOn(board);
-  expect(board.text).toMatch(/no such harness: nope\n✓ bee[\s\S]*✓ ant/);
+  expect(board.text).toMatch(/no such agent: nope\n✓ bee[\s\S]*✓ ant/);
   await ask('now add tests', 'Which one should go on: bee, ant?', { thread });
   await ask('integrate', `Which one? integrate ${bee} (bee), integrate ${ant} (ant)`, { thread });
 

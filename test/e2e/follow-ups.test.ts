@@ -10,7 +10,7 @@ test('a follow-up queues behind its task, builds on it, and supersedes it', asyn
   open('go');
   const board = await sees({ thread }, /2✓[\s\S]*Superseded/);
   expect(board.text).toContain(`Superseded by ${second}`);
-  expect(board.text).toMatch(new RegExp(`2 files \\+2 −0[\\s\\S]*builds on ${first}\\nfirst`));
+  expect(board.text).toMatch(new RegExp(`\\nfirst\\n2 files \\+2 −0[\\s\\S]*builds on ${first}`));
   await slack.click(board, 'Integrate');
   await sees({ thread }, 'Integrated into');
   expect([await repo.read('a.txt'), await repo.read('b.txt')]).toEqual(['first\n', 'second\n']);
@@ -35,7 +35,7 @@ test('work that the checkout has through a follow-up is neither merged nor built
   const bob = { thread: first.thread, user: 'UBOB' };
   await ask('write f.txt v2 ; remove junk.txt', '✓ ant', bob);
   await ask('integrate', 'Integrated', bob);
-  await ask('read f.txt', /✓ ant[\s\S]*\nv2$/, bob);
+  await ask('read f.txt', /✓ ant[\s\S]*\nv2\n/, bob);
   await ask(`bee --on ${idsOn(first)[0]} write other.txt o`, '✓ bee', bob);
   await ask('integrate', 'Integrated', bob);
   expect([await repo.git('status', '--short'), await repo.read('f.txt')]).toEqual(['?? f.txt\n?? other.txt', 'v2\n']);
@@ -46,5 +46,5 @@ test('a follow-up that takes everything back leaves nothing to integrate', async
   const { thread } = await ask('write f.txt v1', '✓ ant');
   expect((await ask('remove f.txt', /✓ ant.*\nno changes/, { thread })).buttons).toEqual([]);
   await sees({ thread }, 'Superseded by');
-  await ask('read f.txt', /✓ ant[\s\S]*no f.txt$/, { thread });
+  await ask('read f.txt', /✓ ant[\s\S]*no f.txt\n/, { thread });
 });

@@ -25,7 +25,7 @@ test('a workspace in a subdirectory gets its .env and its set-up, and delivers o
   await sees(board, 'Integrated');
   expect(await repo.git('status', '--porcelain')).toBe(' M api/app.txt');
 
-  await ask('read generated.txt', /✓ ant[\s\S]*no changes[\s\S]*made/, { thread });
+  await ask('read generated.txt', /✓ ant[\s\S]*made\nno changes/, { thread });
   expect(timesSetUp()).toBe(1);
   await repo.write('api/package.json', '{"name":"api"}');
   await ask('say again', '✓ ant', { thread });

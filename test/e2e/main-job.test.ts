@@ -15,9 +15,8 @@ test('a mention gets one board, edited until Integrate puts the change beside un
   expect((await sees(sent, /▶ ant.*\nstaged/)).buttons).toEqual(['Cancel']);
   open('go');
   const board = await sees(sent, '✓ ant');
-  expect(board.text).toMatch(/^general · shop · 1✓ · \d:\d\d\n/);
-  expect(board.text).toContain('1 file +1 −1 · cost unknown\napp.txt +1 −1');
-  expect(board.text).toContain('Done.');
+  expect(board.text).toMatch(/\n✓ ant · \w{5} · \d:\d\d\n+staged\n+Done\.\n1 file \+1 −1\napp\.txt\ngeneral · shop$/);
+  expect(board.fallback).toMatch(/^✓ read staged\.txt ; wait go .*… · 1 file \+1 −1$/);
   expect(board.buttons).toEqual(['Integrate', 'Diff', 'Discard']);
   expect(runs()[0]?.prompt).toMatch(
     /never edit the checkout.*Do not push, switch branches, stash or change git config/,
@@ -49,7 +48,7 @@ test('a direct message needs no mention, a failure keeps its reason, and silence
     buttons: ['Retry'],
   });
   expect(await sees(silent, '✓ ant')).toMatchObject({
-    text: expect.stringMatching(/no changes.*\nIt finished without a word/),
+    text: expect.stringMatching(/no changes\nIt finished without a word/),
     buttons: [],
   });
 });

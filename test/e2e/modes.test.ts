@@ -9,7 +9,7 @@ test('review is handed the uncommitted diff, skips verify, and nothing that it w
   await repo.write('app.txt', 'one\ntwo\nthree\nfour\nfive\nsix\n');
   const board = await ask('review ; write sneaky.txt x', '✓ ant');
   expect(runs()[0]?.prompt).toContain('+six');
-  expect(board.text).toContain('verify skipped (read-only)');
+  expect(board.text).not.toContain('verify');
   expect(board.text).toContain('Those changes are not offered');
   expect(board.buttons).toEqual([]);
 });
@@ -38,11 +38,11 @@ test('verify runs in the lane after collection, and changes neither the outcome 
     config: { limits: { verifyTimeout: '3s' } },
   });
   const board = await ask('write new.txt seen by verify', 'verify failed');
-  expect(board.text).toMatch(/✗ ant.*\n1 file \+1 −0.*\n⚠ verify failed[\s\S]*\nseen by verify$/);
+  expect(board.text).toMatch(/✗ ant[\s\S]*\n1 file \+1 −0\n.*\n⚠ verify failed[\s\S]*\nseen by verify\n/);
   const followUp = await ask('write more.txt more', 'verify failed', { thread: board.thread });
   expect(followUp.text).toContain('2 files');
   expect(followUp.text).not.toContain('Unsaved');
-  await ask('—verify “sleep 600” say hi', /✗ ant[\s\S]*⚠ verify timed out/, { user: 'UROOT' });
+  await ask('—verify “sleep 600” say hi', /✗ ant.* · verify timed out/, { user: 'UROOT' });
 });
 
 test("modes beside the config apply, and a repository's own only if it is trusted", async () => {
@@ -55,7 +55,7 @@ test("modes beside the config apply, and a repository's own only if it is truste
   mkdirSync(join(control, 'modes/bee'), { recursive: true });
   writeFileSync(join(control, 'modes/bee/plan.md'), 'Plan like a bee.');
   await start();
-  await ask('tally', /^tally · known · 1✓.*\nCount the files/);
+  await ask('tally', /^Count the files.*\n✓ ant[\s\S]*tally · known/);
   await ask('--workspace foreign --mode sneak go', 'There is no mode sneak');
   await ask('ant,bee plan the move', '2✓');
   const planned = runs().filter(({ prompt }) => prompt.includes('Plan like a bee.'));

@@ -52,7 +52,7 @@ test.each(['SIGKILL', 'SIGTERM'] as const)(
 
     open('go');
     await slack.click(board, 'Retry');
-    expect((await sees(first, '✓ ant')).text).toMatch(/continues \w{5}\nhalf/);
+    expect((await sees(first, '✓ ant')).text).toMatch(/\nhalf\n[\s\S]*continues \w{5}/);
   },
 );
 
@@ -69,7 +69,7 @@ test('a result that could not be shown before a kill is shown after it', async (
 
   await takeOver(bot);
   await sees(sent, /^@UALICE ✓ ant \w+ has finished/);
-  expect(slack.replies(sent.thread).map(({ text }) => /\nthe result$/.test(text))).toEqual([true, false]);
+  expect(slack.replies(sent.thread).map(({ text }) => /\nthe result\n/.test(text))).toEqual([true, false]);
 });
 
 test('a lost response, a rate limit and a deleted board lose nothing and double nothing', async () => {

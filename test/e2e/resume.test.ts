@@ -9,7 +9,7 @@ test('a follow-up continues the conversation, also after a crash, until new', as
   await program.stop('SIGKILL');
   await takeOver(bot);
   await sees({ thread }, 'interrupted');
-  await ask('say second', /✓ owl.*\n.*\$0\.25\nfake-1/, { thread });
+  await ask('say second', /✓ owl[\s\S]*fake-1 · \$0\.25/, { thread });
   const [first, second] = runs();
   expect(second).toMatchObject({ resumed: first?.conversation, prompt: expect.stringContaining('Read them again') });
   await ask('where', new RegExp(`cd ${first?.cwd} && .*--resume.${first?.conversation}`), { thread });

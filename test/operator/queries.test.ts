@@ -28,7 +28,7 @@ test('threads of every platform are listed once each, by their newest turn', asy
   expect(all).toMatchObject({ more: false, live: 1 });
   expect(await ask({ kind: 'threads', limit: 2 })).toMatchObject({ more: true, threads: { length: 2 } });
   const { turns } = await ask({ kind: 'thread', thread: live.thread });
-  expect(turns.map(({ board }) => plain(board.summary))).toEqual(['general · shop · 1✗', 'general · shop · 1▶']);
+  expect(turns.map(({ board }) => plain(board.summary))).toEqual(['✗ work in a · failed', '▶ work in a · working']);
 });
 
 test('a long history is read only as far as the page or the window goes', async () => {

@@ -31,7 +31,7 @@ test.each([
   expect(main.startsWith(prefix)).toBe(true);
 
   const { slack, repo, ask, sees, program } = await startBot({ main, config: { web: { port: 0 } } });
-  const board = await ask('implement it ; write new.txt new', /^implement · shop · 1✓/);
+  const board = await ask('implement it ; write new.txt new', /^✓ [\s\S]*\nimplement · shop/m);
   await slack.click(board, 'Integrate');
   await sees(board, 'Integrated into');
   expect(await repo.read('new.txt')).toBe('new\n');

@@ -29,7 +29,7 @@ test('Claude Code edits a clone of this project, and Integrate leaves the uncomm
   const sent = await slack.mention('claude finish the licence');
   const board = await sees(sent, '✓ claude');
   expect(board.history[0]).toMatch(/[▶…] claude/);
-  expect(board.text).toMatch(/1 file \+1 −1 · <?\$\d[\s\S]*claude-\S+ · .*3 turns[\s\S]*It is final now\.$/);
+  expect(board.text).toMatch(/It is final now\.\n1 file \+1 −1[\s\S]*claude-\S+ · .*\$\d[\d.]*$/);
 
   await repo.write('LICENSE', `${licence}A line added meanwhile.\n`);
   const before = await repo.state();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry, FileEntry, Snapshot, Update } from '../../adapters/chat/web/wire.ts';
 import { plain } from '../../src/model/text.ts';
-import type { Attachment, Button, Part, View } from '../../src/model/view.ts';
+import { type Attachment, type Button, contentOf, type Part, type View } from '../../src/model/view.ts';
 import type { Query } from '../../src/ports/queries.ts';
 
 interface WebMessage {
@@ -104,6 +104,6 @@ function buttonsIn(entry: Entry): Button[] {
 }
 
 function linesOf(part: Part): string[] {
-  if (part.kind === 'row') return [plain(part.title), ...[...part.details, ...part.bodies].flatMap(linesOf)];
+  if (part.kind === 'row') return [plain(part.title), ...contentOf(part).flatMap(linesOf)];
   return part.kind === 'buttons' ? [] : [plain(part.text)];
 }

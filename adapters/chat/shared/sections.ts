@@ -1,4 +1,4 @@
-import type { Body, Button, Line, Part } from '../../../src/model/view.ts';
+import { type Body, type Button, contentOf, type Line, type Part } from '../../../src/model/view.ts';
 
 /** Text with the buttons under it: one row of a board, or the parts between two rows. */
 export interface SectionOf<P, B> {
@@ -28,7 +28,10 @@ export function groupSections<P, B>(parts: Part[], { line, body, button }: Conve
   for (const part of parts) {
     if (part.kind === 'row') {
       const title = line({ kind: 'line', text: part.title }, 'line');
-      const passages = [title, ...part.details.map((detail) => line(detail, 'detail')), ...part.bodies.map(body)];
+      const passages = [
+        title,
+        ...contentOf(part).map((one) => (one.kind === 'line' ? line(one, 'detail') : body(one))),
+      ];
       sections.push({ isRow: true, passages, buttons: part.buttons.map(button) });
       continue;
     }

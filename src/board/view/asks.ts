@@ -5,47 +5,52 @@ import { type Body, type Button, type Line, lines, type View } from '../../model
 import type { PendingAsk } from '../../ports/operator.ts';
 import { duration } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
+import { requestText } from './summary.ts';
 
 const SUMMARY_CHARS = 120;
 const CHOICE_BUTTONS = 10;
+/** What a phone shows of a button's label. */
+const LABEL_CHARS = 24;
 
 /** The task's open approval or question, as a list of one or none. */
 export function pendingAsksOf(task: Task, approvalTimeout: number): PendingAsk[] {
   const ask = openAsk(task);
   if (!ask || !task.asks) return [];
   const id = askId(task, task.asks.length - 1);
-  return [{ id, isQuestion: !ask.tool, view: askView(task, ask, id, approvalTimeout) }];
+  // A terminal has no buttons to carry the choices.
+  return [{ id, isQuestion: !ask.tool, view: askView(task, ask, id, approvalTimeout, true) }];
 }
 
 /** The message that puts an approval or a question to a person, and afterwards shows the verdict. */
-export function askView(task: Task, ask: Ask, id: string, approvalTimeout: number): View {
+export function askView(task: Task, ask: Ask, id: string, approvalTimeout: number, mustList: boolean = false): View {
+  const { question, options } = splitQuestion(ask);
   const who = say`${bold(task.harness)} ${code(task.id)}`;
   const heading = ask.tool ? say`${who} asks to use ${code(ask.tool)}` : say`${who} has a question`;
   const body: Body = {
     kind: 'body',
     format: ask.tool ? 'code' : 'markdown',
-    text: ask.tool ? escapeInvisible(ask.text) : ask.text,
+    text: ask.tool ? escapeInvisible(ask.text) : question,
     fileName: `${ask.tool ? 'approval' : 'question'}-${id.replace('/', '-')}.txt`,
   };
   if (ask !== openAsk(task)) {
     const outcome = verdictText(ask.verdict);
     return { summary: joined([heading, outcome]), parts: [...lines([heading]), body, ...lines([outcome])] };
   }
-  const summary = joined([mention(task.person), heading]);
+  const call = joined([mention(task.person), heading]);
+  const isListed = mustList || !fitsOnButtons(options, ask);
   const timeout = duration(approvalTimeout);
   const hint = ask.tool
     ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${timeout} it is denied.`
     : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${timeout} it goes on without.`;
   return {
-    summary,
+    summary: joined([call, requestText(task)]),
     parts: [
-      ...lines([summary]),
+      ...lines([call]),
       body,
       ...lines([ask.reason], 'quote'),
-      // The choices are listed in full, since a button has room for only a few words.
-      ...lines(ask.choices.map((choice, at) => `${at + 1}. ${choice}`)),
+      ...lines(isListed ? options.map((option, at) => `${at + 1}. ${option}`) : []),
       ...lines([hint], 'muted'),
-      { kind: 'buttons', buttons: buttonsOf(ask, id) },
+      { kind: 'buttons', buttons: buttonsOf(ask, id, isListed) },
     ],
   };
 }
@@ -66,8 +71,9 @@ export function verdictLines({ asks = [] }: Task): Line[] {
   return last ? lines([joined([askSummary(last), verdictText(last.verdict), earlier])], 'muted') : [];
 }
 
-export function askSummary({ tool, text }: Ask): Text {
-  return tool ? say`${tool} ${code(oneLine(escapeInvisible(text), SUMMARY_CHARS))}` : oneLine(text, SUMMARY_CHARS);
+export function askSummary(ask: Ask): Text {
+  if (!ask.tool) return oneLine(splitQuestion(ask).question, SUMMARY_CHARS);
+  return say`${ask.tool} ${code(oneLine(escapeInvisible(ask.text), SUMMARY_CHARS))}`;
 }
 
 export function verdictText(verdict: Verdict | undefined): Text {
@@ -89,9 +95,25 @@ export function verdictText(verdict: Verdict | undefined): Text {
   }
 }
 
-function buttonsOf({ tool, choices }: Ask, id: string): Button[] {
+/** A question's text may explain a choice in a line `choice: meaning`. Such a line stands in for the bare choice. */
+function splitQuestion({ text, choices }: Ask): { question: string; options: string[] } {
+  const [first = '', ...rest] = text.split('\n');
+  const options = choices.map((choice) => rest.find((line) => line.startsWith(`${choice}: `)) ?? choice);
+  const meanings = options.filter((option, at) => option !== choices[at]);
+  return { question: [first, ...rest.filter((line) => !meanings.includes(line))].join('\n'), options };
+}
+
+function fitsOnButtons(options: readonly string[], { choices }: Ask): boolean {
+  const fits = (option: string, at: number): boolean => option === choices[at] && option.length <= LABEL_CHARS;
+  return options.length <= CHOICE_BUTTONS && options.every(fits);
+}
+
+/** Choices that are listed have buttons with their numbers, so that each is read once. */
+function buttonsOf({ tool, choices }: Ask, id: string, isListed: boolean): Button[] {
   if (!tool) {
-    const picks = choices.slice(0, CHOICE_BUTTONS).map((label, at) => ({ label, action: `choose ${id} ${at + 1}` }));
+    const picks = choices
+      .slice(0, CHOICE_BUTTONS)
+      .map((choice, at) => ({ label: isListed ? at + 1 : choice, action: `choose ${id} ${at + 1}` }));
     return [...picks, { label: say`Skip`, action: `deny ${id}` }];
   }
   return [

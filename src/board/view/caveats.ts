@@ -1,11 +1,26 @@
 import type { Decision } from '../../model/artifact.ts';
-import { hasChanges, type Related, type Task } from '../../model/task.ts';
+import {
+  failsVerify,
+  hasChanges,
+  leavesConflict,
+  type Related,
+  type Task,
+  withholdsChanges,
+} from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { type Line, lines } from '../../model/view.ts';
 import { partialDiffstat } from './figures.ts';
 import { verifyText } from './wording.ts';
 
 const FILES_NAMED = 5;
+
+/** In a few words, why a task whose agent finished has no ✓. Its agent's answer may well claim success. */
+export function shortfallText(task: Task): Text | undefined {
+  if (task.state !== 'succeeded') return undefined;
+  if (task.verification && failsVerify(task)) return verifyText(task.verification);
+  if (leavesConflict(task)) return say`conflict not resolved`;
+  return withholdsChanges(task) ? say`changes not offered` : undefined;
+}
 
 /** Why a task's changes are less than they seem. */
 export function workCaveats(task: Task): Text[] {

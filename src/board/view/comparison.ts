@@ -1,27 +1,20 @@
-import { spendOf } from '../../model/spend.ts';
 import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../../model/task.ts';
 import { joined, listed, say, type Text } from '../../model/text.ts';
 import { type Line, lines } from '../../model/view.ts';
-import { spendText } from './figures.ts';
 
 const MAX_OVERLAPS = 4;
 const FILES_NAMED = 4;
 
 type Group<T> = [T, ...T[]];
 
-/** The lines below a settled fan-out: who made identical changes, whose files overlap, and the total spend. */
+/** The lines below a settled fan-out: who made identical changes, and whose files overlap. */
 export function comparisonOf(tasks: readonly Task[]): Line[] {
   if (tasks.length < 2 || tasks.some(isLive)) return [];
   const byTree = groupBy(tasks.filter(hasArtifact), ({ artifact }) => artifact.tree);
   const identical = byTree
     .filter((group) => group.length > 1)
     .map((group) => say`${names(group)} made identical changes`);
-  const spend = spendOf(tasks);
-  return lines([
-    ...identical,
-    ...overlaps(byTree),
-    spend.known + spend.unknown > 0 && say`Total spend: ${spendText(spend)}`,
-  ]);
+  return lines([...identical, ...overlaps(byTree)]);
 }
 
 /** Files that differing artifacts have in common, grouped by who touched them. */

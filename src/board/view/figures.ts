@@ -1,8 +1,9 @@
-import { type Artifact, type FileChange, shownFiles } from '../../model/artifact.ts';
+import { type Artifact, type FileChange, isEmpty, shownFiles } from '../../model/artifact.ts';
 import { type Spend, usageOf } from '../../model/spend.ts';
-import { isPartial, shownState, type Task } from '../../model/task.ts';
-import { joined, say, type Text } from '../../model/text.ts';
+import { isPartial, shownState, type Task, withholdsChanges } from '../../model/task.ts';
+import { code, joined, say, type Text } from '../../model/text.ts';
 import { compact, dollars } from '../../util/format.ts';
+import { escapeControls } from '../../util/strings.ts';
 
 const MARKS = ['✓', '✗', '▶', '…'] as const;
 
@@ -24,6 +25,10 @@ export function lineCounts(files: readonly FileChange[]): string {
   return `+${sum('added')} −${sum('removed')}`;
 }
 
+export function fileText(file: FileChange): Text {
+  return joined([code(escapeControls(file.path)), file.added + file.removed > 0 && lineCounts([file])], ' ');
+}
+
 export function diffstat(files: readonly FileChange[]): Text {
   return files.length === 1 ? say`1 file ${lineCounts(files)}` : say`${files.length} files ${lineCounts(files)}`;
 }
@@ -31,6 +36,14 @@ export function diffstat(files: readonly FileChange[]): Text {
 /** The size of a task's artifact, and whether that holds unfinished work. */
 export function artifactText(artifact: Artifact, task: Task): Text {
   return partialDiffstat(shownFiles(artifact), isPartial(task));
+}
+
+/** The size of a task's changes, or that there are none where there could have been. */
+export function changesText(task: Task): Text | false {
+  const { artifact, state, workspace, brief } = task;
+  if (artifact && !isEmpty(artifact)) return artifactText(artifact, task);
+  if (withholdsChanges(task)) return false;
+  return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
 }
 
 export function partialDiffstat(files: readonly FileChange[], partial: boolean): Text {

@@ -33,13 +33,13 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'files_left_out':
       return say`There were too many files, so the last ${detail} are left out`;
     case 'rescued':
-      return say`Unsaved files in its lane were kept at ${code(detail)}`;
+      return say`Unsaved files in its worktree were kept at ${code(detail)}`;
     case 'set_aside':
-      return say`Nested repositories in its lane were moved to ${code(detail)}`;
+      return say`Nested repositories in its worktree were moved to ${code(detail)}`;
     case 'kept_aside':
-      return say`They stay in its lane, and move to ${code(detail)} when that is reused`;
+      return say`They stay in its worktree, and move to ${code(detail)} when that is reused`;
     case 'not_copied':
-      return say`Not copied into its lane, being missing, outside the workspace or a Python environment: ${code(detail)}`;
+      return say`Not copied into its worktree, being missing, outside the workspace or a Python environment: ${code(detail)}`;
     case 'submodule_empty':
       return say`The checkout lacks the commit that these submodules need: ${code(detail)}`;
     case 'setup_rewrote':
@@ -59,7 +59,7 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'conflict_remains':
       return say`Conflict markers are left in ${code(detail)}`;
     case 'points_into_lane':
-      return say`${code(detail)} points into its lane, and will break when that is reused. Install it again from your checkout`;
+      return say`${code(detail)} points into its worktree, and will break when that is reused. Install it again from your checkout`;
     case 'git_settings_changed':
       return say`Your git settings for this repository changed while it ran: ${code(detail)}`;
     case 'earlier_work_elsewhere':
@@ -87,7 +87,7 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
     case 'left_in_stash':
       return say`Changes to ${code(detail)} were stashed while it ran, and are still in your stash`;
     case 'lane_deleted':
-      return say`Whatever it had changed in its lane is lost`;
+      return say`Whatever it had changed in its worktree is lost`;
     case 'history_moved':
       return say`It moved to another commit, so its changes may revert newer work. Read the diff first`;
   }

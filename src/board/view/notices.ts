@@ -2,11 +2,12 @@ import { askId } from '../../model/ask.ts';
 import { isLive, leavesConflict, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
-import { textView, type View } from '../../model/view.ts';
+import { lines, type View } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { askView } from './asks.ts';
 import { artifactText, markOf, stateCounts } from './figures.ts';
-import { failureText, verifyText } from './wording.ts';
+import { summaryOf, taskSummary } from './summary.ts';
+import { failureText, isSkipped, verifyText } from './wording.ts';
 
 /** A short reply beside the board, since an edit notifies nobody. It derives from the turn alone, and is posted once. */
 export interface Notice {
@@ -35,7 +36,10 @@ export function failureNotices({ tasks }: Turn): Notice[] {
   return tasks
     .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
     .filter((task) => tasks.some((other) => outlasts(other, task) && other.base?.task !== task.id))
-    .map((task) => ({ key: `failure:${task.id}`, view: textView(say`${mention(task.person)} ${outcomeText(task)}`) }));
+    .map((task) => ({
+      key: `failure:${task.id}`,
+      view: callView([task.person], outcomeText(task), taskSummary(task)),
+    }));
 }
 
 export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefined {
@@ -47,7 +51,13 @@ export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefin
   const [only] = tasks;
   const time = stopwatch(endedAt - startedAt);
   const outcome = only && tasks.length === 1 ? outcomeText(only) : say`Finished in ${time}: ${stateCounts(tasks)}`;
-  return { key: `closing:${id}`, view: textView(joined([...[...people].map(mention), outcome], ' ')) };
+  return { key: `closing:${id}`, view: callView([...people], outcome, summaryOf(turn)) };
+}
+
+/** The line is read under its board, but the summary is read in a notification, and so has to name the request. */
+function callView(people: readonly string[], line: Text, summary: Text): View {
+  const called = (text: Text): Text => joined([...people.map(mention), text], ' ');
+  return { summary: called(summary), parts: lines([called(line)]) };
 }
 
 function outcomeText(task: Task): Text {
@@ -57,6 +67,6 @@ function outcomeText(task: Task): Text {
     say`${markOf(task)} ${bold(harness)} ${code(id)} has finished`,
     artifact && artifactText(artifact, task),
     leavesConflict(task) && say`conflict not resolved`,
-    verification && verifyText(verification),
+    verification && !isSkipped(verification) && verifyText(verification),
   ]);
 }

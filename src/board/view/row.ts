@@ -1,17 +1,18 @@
-import { type Artifact, isEmpty, shownFiles, standingDecision } from '../../model/artifact.ts';
+import { type Artifact, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
-import { failsVerify, isLive, openAsk, shownState, type Task, withholdsChanges } from '../../model/task.ts';
+import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
 import { stopwatch } from '../../util/format.ts';
 import { escapeControls, oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
-import { checkoutCaveats, waitingChangeLines, workCaveats } from './caveats.ts';
-import { artifactText, costText, diffstat, lineCounts, markOf, modelText, usageText } from './figures.ts';
+import { checkoutCaveats, shortfallText, waitingChangeLines, workCaveats } from './caveats.ts';
+import { changesText, costText, diffstat, fileText, markOf, modelText, usageText } from './figures.ts';
 import { noteText } from './notes.ts';
-import { failureText, integrationFailureText, verifyText } from './wording.ts';
+import { planLines } from './plan.ts';
+import { failureText, integrationFailureText, isSkipped, verifyText } from './wording.ts';
 
 const OBJECTIVE_CHARS = 100;
 
@@ -22,20 +23,23 @@ export interface BoardContext {
   queueTimeout: number;
   /** The platform delivers only replies that mention the bot, so a plain `cancel` would not arrive. */
   needsMention?: boolean;
+  /** For a desk and not a phone: rows also have their tokens, a skipped check and a passing check's output. */
+  detailed?: boolean;
 }
 
-/** A row that is `alone` in its request has room for more steps and more files. */
+/** A row that is `alone` in its request has room for more steps and files, and needs no figures to be compared by. */
 export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
   const { id, harness, startedAt, endedAt = context.now } = task;
   const time = startedAt !== undefined && stopwatch(endedAt - startedAt);
+  const shortfall = hasAnswer(task) && shortfallText(task);
   return {
     kind: 'row',
     id,
     state: shownState(task),
-    title: joined([say`${markOf(task)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time]),
+    title: joined([say`${markOf(task)} ${task.parent ? '↳ ' : ''}${bold(harness)}`, code(id), time, shortfall]),
     details: [
-      ...lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote'),
-      ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, alone)),
+      ...leading(lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote')),
+      ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, context, alone)),
       ...verdictLines(task),
       ...lines([baseText(task, context)], 'muted'),
       ...lines(
@@ -43,7 +47,7 @@ export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
         'warning',
       ),
     ],
-    bodies: bodiesOf(task),
+    bodies: bodiesOf(task, context),
     buttons: buttonsOf(task),
   };
 }
@@ -58,14 +62,16 @@ function liveLines(task: Task, { progress, queueTimeout }: BoardContext, alone: 
   const doing = activityText(activity, task);
   const steps = activity.steps.map(({ text }) => text);
   const now = openAsk(task) ? waitingLines(task) : lines([doing ?? steps.pop() ?? say`working`]);
-  if (!alone || task.answer !== undefined) return now;
+  if (task.answer !== undefined) return now;
+  if (activity.plan?.length) return [...planLines(activity.plan, alone), ...now];
+  if (!alone) return now;
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
 }
 
 function activityText({ doing }: Activity, { workspace, brief }: Task): Text | undefined {
   switch (doing) {
     case 'preparing':
-      return workspace.git ? say`preparing its lane` : say`starting`;
+      return workspace.git ? say`preparing its worktree` : say`starting`;
     case 'setup':
       return say`running set-up`;
     case 'thinking':
@@ -81,16 +87,19 @@ function activityText({ doing }: Activity, { workspace, brief }: Task): Text | u
   }
 }
 
-function settledLines(task: Task, alone: boolean): Line[] {
+function settledLines(task: Task, { detailed }: BoardContext, alone: boolean): Line[] {
   const { artifact, verification, retriedAs, state } = task;
-  const verified = verification && verifyText(verification);
-  const figures = [changesText(task), !failsVerify(task) && verified, costText(task)];
-  const smallPrint = [modelText(task), usageText(task)];
+  const isCompared = detailed || !alone;
+  const verified = verification && (detailed || !isSkipped(verification)) && verifyText(verification);
+  const figures = [changesText(task), !failsVerify(task) && verified, isCompared && costText(task)];
+  const smallPrint = [isCompared && modelText(task), detailed && usageText(task)];
   return [
-    ...lines([state !== 'succeeded' && failureText(task), figures.some(Boolean) && joined(figures)]),
-    ...lines([failsVerify(task) && verified, ...workCaveats(task)], 'warning'),
+    ...leading(lines([state !== 'succeeded' && failureText(task)])),
+    ...lines([figures.some(Boolean) && joined(figures)]),
+    ...lines(fileTexts(artifact, alone ? 5 : 3), 'muted'),
+    ...lines([failsVerify(task) && !hasAnswer(task) && verified, ...workCaveats(task)], 'warning'),
     ...waitingChangeLines(task),
-    ...lines([...fileTexts(artifact, alone ? 5 : 3), smallPrint.some(Boolean) && joined(smallPrint)], 'muted'),
+    ...lines([smallPrint.some(Boolean) && joined(smallPrint)], 'muted'),
     ...lines(
       [verification?.stale && say`The checkout has changed since this started, so verify ran on the older base`],
       'warning',
@@ -101,25 +110,26 @@ function settledLines(task: Task, alone: boolean): Line[] {
         task.cancelledBy &&
         say`Verify was cancelled by ${actorText(task.cancelledBy)}`,
       retriedAs && say`retried as ${code(retriedAs)}`,
-      state === 'succeeded' && !task.answer?.trim() && say`It finished without a word.`,
+      state === 'succeeded' && !hasAnswer(task) && say`It finished without a word.`,
     ]),
   ];
 }
 
-function changesText(task: Task): Text | false {
-  const { artifact, state, workspace, brief } = task;
-  if (artifact && !isEmpty(artifact)) return artifactText(artifact, task);
-  if (withholdsChanges(task)) return false;
-  return state === 'succeeded' && workspace.git && brief.permission !== 'readonly' && say`no changes`;
+/** An answer may claim success and push the rest out of sight, so its row says in the title what fell short. */
+function hasAnswer({ answer }: Task): boolean {
+  return Boolean(answer?.trim());
+}
+
+function leading<T extends Line | Body>(parts: T[]): T[] {
+  return parts.map((part) => ({ ...part, leads: true }));
 }
 
 function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
   const files = artifact ? shownFiles(artifact) : [];
   // "+1 more" would take the room of the file that it hides.
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
-  const texts = shown.map(
-    (file): Text => [code(escapeControls(file.path)), file.added + file.removed > 0 ? ` ${lineCounts([file])}` : ''],
-  );
+  // The counts of a single file are those of the line above it.
+  const texts = shown.map((file) => (files.length === 1 ? code(escapeControls(file.path)) : fileText(file)));
   return shown.length < files.length ? [...texts, say`+${files.length - shown.length} more`] : texts;
 }
 
@@ -178,17 +188,15 @@ function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: Boar
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf({ id, harness, answer, brief, verification, artifact }: Task): Body[] {
-  // Of a verify run that passed, only the last lines are shown, which hold its summary.
-  const output = verification?.output
-    .split('\n')
-    .slice(verification.result === 'passed' ? -3 : 0)
-    .join('\n');
+function bodiesOf({ id, harness, answer, brief, verification, artifact }: Task, { detailed }: BoardContext): Body[] {
+  // The last lines of a check that passed hold its summary.
+  const summary = detailed ? verification?.output.split('\n').slice(-3).join('\n') : undefined;
+  const output = verification?.result === 'passed' ? summary : verification?.output;
   const body = (format: Body['format'], suffix: string, text: string | undefined): Body[] =>
     text?.trim() ? [{ kind: 'body', format, text, fileName: `${harness}-${id}${suffix}` }] : [];
   return [
+    ...leading(body('markdown', '.md', answer)),
     ...body('markdown', '-link.txt', artifact?.delivery?.url),
-    ...body('markdown', '.md', answer),
     ...body('code', '-verify.txt', output && `$ ${brief.verify?.command}\n${output}`),
   ];
 }

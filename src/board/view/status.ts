@@ -18,7 +18,7 @@ export function statusView({ harnesses, slots, running, queued, pending, spendTo
     parts: [
       ...lines([summary], 'heading'),
       ...lines([joined([say`Spent today: ${spendText(spendToday)}`, budget])]),
-      ...section(say`Harnesses`, harnesses.map(harnessText), harnesses.length),
+      ...section(say`Agents`, harnesses.map(harnessText), harnesses.length),
       ...section(say`Running`, running.map(entryText)),
       ...section(say`Queued`, queued.map(entryText)),
       ...section(say`Waiting to be integrated`, pending.map(entryText)),

@@ -22,7 +22,7 @@ export function failureText(task: Task): Text {
   const { failure, cancelledBy, startedAt, origin, workspace } = task;
   const detail = oneLine(failure?.detail ?? '', DETAIL_CHARS);
   const remedy = failure?.remedy && say`run ${code(failure.remedy)} on the host`;
-  const because = (what: Text): Text => joined([what, joined([remedy, detail])], ': ');
+  const because = (what: Text): Text => joined([what, (remedy || detail) && joined([remedy, detail])], ': ');
   switch (failure?.code) {
     case 'not_installed':
       return because(say`not installed`);
@@ -45,7 +45,7 @@ export function failureText(task: Task): Text {
     case 'coordinator_ended':
       return say`not started, because its coordinator had ended`;
     case 'cannot_coordinate':
-      return say`it takes no tools, so it cannot coordinate. Name another harness`;
+      return say`it takes no tools, so it cannot coordinate. Name another agent`;
     case 'queue_timeout':
       return say`timed out after ${detail} in the queue, and never started`;
     case 'idle_timeout':
@@ -72,7 +72,7 @@ export function failureText(task: Task): Text {
       if (!isQuarantined(task))
         return say`interrupted: a process was slow to end. It is gone now, and the quarantine is over`;
       return workspace.git
-        ? say`interrupted: a process has not ended. Its lane is quarantined until it does`
+        ? say`interrupted: a process has not ended. Its worktree is quarantined until it does`
         : say`interrupted: a process has not ended. The workspace is quarantined until it does`;
     case 'internal':
       return because(say`failed inside Threadlane`);
@@ -121,6 +121,10 @@ export function integrationFailureText(
     case 'error':
       return say`${oneLine(detail, DETAIL_CHARS)}${edited}`;
   }
+}
+
+export function isSkipped({ result }: Pick<Verification, 'result'>): boolean {
+  return result === 'skipped_readonly' || result === 'skipped_unchanged';
 }
 
 export function verifyText({ result }: Pick<Verification, 'result'>): Text {

@@ -16,22 +16,22 @@ export async function help({ settings }: Context): Promise<Response> {
       parts: [
         ...lines([
           summary,
-          item('fix the flaky login test', say`goes to the usual harness`),
-          item(`${first} review`, say`names a harness, then a mode`),
-          item('all: why is the build slow?', say`asks every installed harness`),
+          item('fix the flaky login test', say`goes to the usual agent`),
+          item(`${first} review`, say`names an agent, then a mode`),
+          item('all: why is the build slow?', say`asks every installed agent`),
         ]),
         ...lines([say`Commands`], 'heading'),
         ...lines([
           item('cancel', say`stops your tasks in this thread, and needs no mention`),
           say`${listed(['integrate', 'discard', 'undo', 'restore', 'resolve', 'retry', 'diff'])} do what the buttons do`,
-          say`${listed(['allow', 'always', 'deny', 'answer <text>'])} reply to a harness that asks`,
+          say`${listed(['allow', 'always', 'deny', 'answer <text>'])} reply to an agent that asks`,
           say`${listed(['log', 'where'])} give a task's transcript and its folder`,
           say`${listed(['status', 'history'])} show what is going on and what has been`,
-          item('use <workspace|harness>', say`switches this thread`),
+          item('use <workspace|agent>', say`switches this thread`),
           item('new', say`begins a new conversation`),
         ]),
         ...lines(
-          [say`Add a harness or a task id where there is a choice, as in ${code(`integrate ${first}`)}.`],
+          [say`Add an agent or a task id where there is a choice, as in ${code(`integrate ${first}`)}.`],
           'muted',
         ),
         ...lines([say`Modes`], 'heading'),
@@ -40,7 +40,7 @@ export async function help({ settings }: Context): Promise<Response> {
         ),
         ...lines([say`Names and flags`], 'heading'),
         ...lines([
-          say`Harnesses: ${listed(harnesses)}`,
+          say`Agents: ${listed(harnesses)}`,
           config.workspaces.length > 0 && say`Workspaces: ${listed(config.workspaces.map(({ name }) => name))}`,
           say`Flags, before the task: ${listed(FLAG_NAMES)}`,
         ]),
@@ -51,7 +51,7 @@ export async function help({ settings }: Context): Promise<Response> {
 
 /** The descriptions of the built-in modes, repeated here as `say` phrases so that they are translated. */
 const BUILT_IN_DESCRIPTIONS: readonly Text[] = [
-  say`Split the work among other harnesses, and combine it`,
+  say`Split the work among other agents, and combine it`,
   say`Compare the results of a fan-out, and recommend one`,
   say`Write or update documentation`,
   say`Any question or change`,

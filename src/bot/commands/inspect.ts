@@ -1,6 +1,8 @@
+import { costText, modelText, usageText } from '../../board/view/figures.ts';
+import { verifyText } from '../../board/view/wording.ts';
 import { Refusal } from '../../model/request.ts';
 import { isLive, offers, type Task } from '../../model/task.ts';
-import { code, listed, say } from '../../model/text.ts';
+import { code, joined, listed, plain, say } from '../../model/text.ts';
 import { lines, type Part } from '../../model/view.ts';
 import { shellWord } from '../../util/format.ts';
 import type { Arguments, Context, Response } from './context.ts';
@@ -27,13 +29,21 @@ export async function log(context: Context, { target }: Arguments): Promise<Resp
   const none = say`No task has started in this thread.`;
   const task = await oneTarget(context, target, { verb: 'log', select: started, none, readOnly: true });
   const content = await context.manager.transcripts.read(task);
-  if (content !== undefined) return { file: { name: `${task.harness}-${task.id}.log`, content } };
+  const name = `${task.harness}-${task.id}.log`;
+  if (content !== undefined) return { file: { name, content: content + figuresOf(task) } };
   throw new Refusal(
     'no_target',
     task.startedAt === undefined
       ? say`${code(task.id)} has not started, so it has no transcript.`
       : say`The transcript of ${code(task.id)} is no longer kept (${code('limits.maxTranscripts')}).`,
   );
+}
+
+/** The transcript's last line, with the figures that the board leaves out. */
+function figuresOf(task: Task): string {
+  const { verification } = task;
+  const figures = [modelText(task), usageText(task), costText(task), verification && verifyText(verification)];
+  return isLive(task) || !figures.some(Boolean) ? '' : `figures: ${plain(joined(figures))}\n`;
 }
 
 export async function where(context: Context, { target }: Arguments): Promise<Response> {
@@ -46,9 +56,9 @@ export async function where(context: Context, { target }: Arguments): Promise<Re
 function locationOf(task: Task, { manager }: Context): Part[] {
   const { id, harness, origin, workspace, runs } = task;
   const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
-  if (!directory) return lines([say`${harness} ${code(id)} has no lane.`]);
+  if (!directory) return lines([say`${harness} ${code(id)} has no worktree.`]);
   if (origin && !manager.holdsLane(task)) {
-    return lines([say`${harness} ${code(id)}: its lane has been reused or removed. Its result is not affected.`]);
+    return lines([say`${harness} ${code(id)}: its worktree has been reused or removed. Its result is not affected.`]);
   }
   const place = lines([say`${harness} ${code(id)}: ${code(directory)}`]);
   const takeover = conversation && manager.harnesses.get(harness)?.takeover?.(conversation);

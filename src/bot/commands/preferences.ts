@@ -16,7 +16,7 @@ export async function use(context: Context, { target }: Arguments): Promise<Resp
     return { reply: textView(say`Requests in this thread now go to ${code(harness.name)}.`) };
   }
   const names = [...workspaces, ...harnesses].map(({ name }) => name);
-  const fault = target ? say`There is no workspace or harness ${code(target)}.` : say`Use what?`;
+  const fault = target ? say`There is no workspace or agent ${code(target)}.` : say`Use what?`;
   const task = target ? say` If you meant it as a task, say a little more.` : '';
   throw new Refusal(
     'bad_request',

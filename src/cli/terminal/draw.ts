@@ -1,6 +1,6 @@
 import { stripVTControlCharacters, styleText } from 'node:util';
 import { plain, type Text } from '../../model/text.ts';
-import type { Body, Line, Part, View } from '../../model/view.ts';
+import { type Body, contentOf, type Line, type Part, type View } from '../../model/view.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -34,8 +34,11 @@ function linesOf(part: Part, hint?: (action: string) => string): string[] {
     case 'row': {
       const colour = part.state === 'succeeded' ? 'green' : part.state === 'running' ? 'cyan' : 'red';
       const actions = hint && part.buttons.length > 0 ? ['', ...part.buttons.map(({ action }) => hint(action))] : [];
-      const inner = [...part.details, ...part.bodies].flatMap((inside) => linesOf(inside));
+      const inner = contentOf(part).flatMap((inside) =>
+        inside.kind === 'body' && inside.leads ? [...bodyOf(inside), ''] : linesOf(inside),
+      );
       const title = paint(part.state === 'queued' ? 'dim' : colour, wordsOf(part.title).replaceAll('`', ''));
+      if (inner.at(-1) === '') inner.pop();
       const rest = [...inner, ...actions.map((line) => line && paint('dim', line))];
       return ['', title, ...rest.map((line) => line && `  ${line}`)];
     }

@@ -90,7 +90,7 @@ export class Admission {
         if (request.resume && harnesses.length > 1) {
           throw new Refusal(
             'bad_request',
-            say`A conversation belongs to one harness. Name just that one with ${code('--resume')}.`,
+            say`A conversation belongs to one agent. Name just that one with ${code('--resume')}.`,
           );
         }
         const tasks = tasksOf(state.turns);

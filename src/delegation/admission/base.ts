@@ -60,6 +60,6 @@ function named(target: string, tasks: readonly Task[]): Task {
     : say`Leave out ${code('--on')} to start from the checkout.`;
   throw new Refusal(
     'no_target',
-    say`${code(target)} has no artifact or live task in this thread to build on. ${advice}`,
+    say`${code(target)} has no changes or live task in this thread to build on. ${advice}`,
   );
 }

@@ -82,13 +82,13 @@ export function chooseHarnesses(
   installed: Set<string>,
 ): HarnessChoice {
   const [first] = config.harnesses;
-  if (!first) throw new Refusal('unavailable', say`Every harness is switched off in the config.`);
+  if (!first) throw new Refusal('unavailable', say`Every agent is switched off in the config.`);
   const { harnesses: asked = [usualHarness(request, state, config, installed) ?? first.name] } = request;
   if (asked === 'all') {
     const harnesses = config.harnesses.filter(({ name, fanOut }) => fanOut && installed.has(name));
     if (harnesses.length === 0) {
-      const hint = say`A command harness joins ${code('all')} only with ${code('fanOut: true')}.`;
-      throw new Refusal('unavailable', say`No harness for ${code('all')} is installed on the host. ${hint}`);
+      const hint = say`A command agent joins ${code('all')} only with ${code('fanOut: true')}.`;
+      throw new Refusal('unavailable', say`No agent for ${code('all')} is installed on the host. ${hint}`);
     }
     const missing = config.harnesses.filter(({ name, fanOut }) => fanOut && !installed.has(name));
     return {
@@ -108,8 +108,8 @@ export function chooseHarnesses(
   throw new Refusal(
     'bad_request',
     skipped.every(({ why }) => why === 'unknown')
-      ? say`There is no harness ${listed(names)}, only ${listed(known)}. Try ${code(`${first.name} fix the failing test`)}.`
-      : say`None of ${listed(names)} is installed on the host. ${code('status')} shows which harnesses are.`,
+      ? say`There is no agent ${listed(names)}, only ${listed(known)}. Try ${code(`${first.name} fix the failing test`)}.`
+      : say`None of ${listed(names)} is installed on the host. ${code('status')} shows which agents are.`,
   );
 }
 

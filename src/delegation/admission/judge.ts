@@ -20,6 +20,6 @@ export function withCandidates(brief: Brief, workspace: WorkspaceRef, all: reado
   if (candidates.length > 1) return { ...brief, focus: { kind: 'candidates', tasks: candidates } };
   throw new Refusal(
     'no_target',
-    say`There are no results to compare in this thread. Ask several harnesses first, as in ${code('all: fix the flaky test')}.`,
+    say`There are no results to compare in this thread. Ask several agents first, as in ${code('all: fix the flaky test')}.`,
   );
 }

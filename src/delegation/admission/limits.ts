@@ -17,7 +17,7 @@ export async function checkLimits(
 ): Promise<void> {
   const total = (open?.tasks.length ?? 0) + wanted;
   if (total > tasksPerTurn) {
-    const advice = open ? say`Ask again when its tasks have ended.` : say`Name fewer harnesses.`;
+    const advice = open ? say`Ask again when its tasks have ended.` : say`Name fewer agents.`;
     const limit = say`A board holds ${tasksPerTurn} tasks (${code('limits.tasksPerTurn')})`;
     throw new Refusal('limit', say`${limit}, and this would make ${total}. ${advice}`);
   }

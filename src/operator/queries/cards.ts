@@ -45,7 +45,7 @@ export class Cards {
   }
 
   board(turn: Turn): View {
-    return this.#presenter.view(masked(turn, this.#settings().mask));
+    return this.#presenter.view(masked(turn, this.#settings().mask), true);
   }
 
   asks(task: Task): View[] {

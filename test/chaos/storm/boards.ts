@@ -12,6 +12,7 @@ export interface Row {
 }
 
 const TITLE = /^([✓✗▶…]) (\w+) · (\w{5})\b/;
+const FAILURE = /^.*\n(?:failed|cancelled|interrupted|timed out|not started|set-up failed|its changes could not)/;
 const OBJECTIVE = /^(?:> )?(q\d+) ;/;
 
 export function rowsOn(board: Message): Row[] {
@@ -34,5 +35,6 @@ export const isLive = ({ mark }: Row): boolean => mark === '▶' || mark === '�
 export const isIntegrated = ({ text }: Row): boolean => /^Integrated into /m.test(text);
 export const baseOf = ({ text }: Row): string | undefined => /^builds on (\w{5})/m.exec(text)?.[1];
 export const offers = ({ board, id }: Row, verb: string): boolean => board.actions.includes(`${verb} ${id}`);
-/** A task that succeeded on top of unfinished work is marked ✗, but has no line about a failure above its figures. */
-export const hasSucceeded = ({ mark, text }: Row): boolean => mark === '✓' || /^.*\npartial: /.test(text);
+/** A task that succeeded on top of unfinished work is marked ✗, but has no line about a failure under its title. */
+export const hasSucceeded = ({ mark, text }: Row): boolean =>
+  mark === '✓' || (/^partial: /m.test(text) && !FAILURE.test(text));

@@ -24,9 +24,9 @@ describe('a fan-out', () => {
   test('with nobody to run it is refused, but a lone missing harness gets its row', async () => {
     const rig = await openRig();
     for (const name of ['claude', 'codex', 'amp']) rig.missing.add(name);
-    expect(await refusalOf(rig.submit({ harnesses: 'all' }))).toContain('No harness for `all` is installed');
+    expect(await refusalOf(rig.submit({ harnesses: 'all' }))).toContain('No agent for `all` is installed');
     expect(await refusalOf(rig.submit({ harnesses: ['amp', 'codex'] }))).toContain('None of `amp`, `codex`');
-    expect(await refusalOf(rig.submit({ harnesses: ['nope'] }))).toContain('no harness `nope`, only `claude`');
+    expect(await refusalOf(rig.submit({ harnesses: ['nope'] }))).toContain('no agent `nope`, only `claude`');
     expect((await rig.askOf('amp')).harness).toBe('amp');
   });
 });

@@ -1,5 +1,13 @@
 import { plain, type Span, spansOf, type Text } from '../../../../src/model/text.ts';
-import type { Body, Button, Line, Part, Row, View } from '../../../../src/model/view.ts';
+import {
+  type Body,
+  type Button,
+  contentOf,
+  type Line,
+  type Part,
+  type Row,
+  type View,
+} from '../../../../src/model/view.ts';
 import { drawMarkdown } from './markdown.ts';
 import { taskLink } from './routes.ts';
 import { type Child, h, type Tree } from './tree.ts';
@@ -40,14 +48,13 @@ export function drawLine({ text, tone }: Line): Tree {
 }
 
 export function drawRow(row: Row): Tree {
-  const { id, state, title, details, bodies, buttons } = row;
+  const { id, state, title, buttons } = row;
   return h(
     'div',
     { key: id, class: 'row', role: 'group', 'aria-label': `Task ${id}`, 'data-state': state, tabindex: '-1' },
     h('p', { class: 'title' }, drawTitle(title)),
     drawTranscriptLink(row),
-    details.map(drawLine),
-    bodies.map(drawBody),
+    contentOf(row).map(drawPart),
     buttons.length > 0 && drawButtons(buttons),
   );
 }

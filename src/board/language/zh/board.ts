@@ -20,7 +20,7 @@ export const BOARD: Record<string, string> = {
   Always: '始终允许',
   Deny: '拒绝',
   'To stop it, press Cancel, or mention me and say {}.': '如需停止，请点“取消”，或 @ 我并发送 {0}。',
-  'Skipped, no such harness: {}': '已跳过，没有这个智能体：{0}',
+  'Skipped, no such agent: {}': '已跳过，没有这个智能体：{0}',
   'Skipped, not installed: {}': '已跳过，尚未安装：{0}',
   '{}: no sandbox and no approvals for {}': '{0}：{1} 不受沙箱限制，也无需批准',
   '{} is not a git repository: tasks change its files directly, one at a time, with no Integrate or Undo':
@@ -61,8 +61,8 @@ export const BOARD: Record<string, string> = {
   'A file could not be fetched, and is left out: {}': '有文件下载失败，已略过：{0}',
   '{} is left out: it is larger than {}': '已略过 {0}：大小超过 {1}',
   'There were too many files, so the last {} are left out': '文件太多，已略过最后 {0} 个',
-  'Unsaved files in its lane were kept at {}': '工作目录中未保存的文件已存到 {0}',
-  'Nested repositories in its lane were moved to {}': '工作目录中的嵌套仓库已移到 {0}',
+  'Unsaved files in its worktree were kept at {}': '工作目录中未保存的文件已存到 {0}',
+  'Nested repositories in its worktree were moved to {}': '工作目录中的嵌套仓库已移到 {0}',
   'It started in the middle of a merge or rebase, conflict markers included':
     '任务开始时合并或变基尚未完成，文件中可能带有冲突标记',
   'Nested repositories are left out: {}': '未包含嵌套仓库：{0}',
@@ -77,7 +77,7 @@ export const BOARD: Record<string, string> = {
   'stopping: cancelled by {}': '正在停止：{0} 已取消',
   queued: '排队中',
   working: '正在处理',
-  'preparing its lane': '正在准备工作目录',
+  'preparing its worktree': '正在准备工作目录',
   starting: '正在启动',
   'running set-up': '正在初始化环境',
   thinking: '正在思考',
@@ -107,7 +107,7 @@ export const BOARD: Record<string, string> = {
   '{} pending': '{0} 个待合入',
   'budget {}': '预算 {0}',
   'Spent today: {}': '今日费用：{0}',
-  Harnesses: '智能体',
+  Agents: '智能体',
   Running: '运行中',
   Queued: '排队中',
   'Waiting to be integrated': '等待合入',
@@ -137,7 +137,7 @@ export const BOARD: Record<string, string> = {
   'interrupted: the bot stopped while it ran': '已中断：运行期间机器人停止了',
   'interrupted: a process was slow to end. It is gone now, and the quarantine is over':
     '已中断：有进程迟迟未退出。它现已结束，隔离已解除',
-  'interrupted: a process has not ended. Its lane is quarantined until it does':
+  'interrupted: a process has not ended. Its worktree is quarantined until it does':
     '已中断：有进程尚未退出，在此之前它的工作目录将被隔离',
   'interrupted: a process has not ended. The workspace is quarantined until it does':
     '已中断：有进程尚未退出，在此之前该工作区将被隔离',
@@ -162,7 +162,7 @@ export const BOARD: Record<string, string> = {
   'verify skipped (read-only)': '已跳过验证（只读）',
   'verify skipped': '已跳过验证',
   'it builds on {}': '它基于 {0}',
-  '{} has its lane': '{0} 正占用它的工作目录',
+  '{} has its worktree': '{0} 正占用它的工作目录',
   '{} is using this workspace, which has no git': '{0} 正在使用这个没有 git 的工作区',
   'a process of {} has not ended yet': '{0} 还有进程未退出',
   '{} of {} {} slots busy': '{2} 的名额已用 {0}/{1}',
@@ -172,7 +172,6 @@ export const BOARD: Record<string, string> = {
   '{} and {} more': '{0} 及另外 {1} 项',
   '{} covers exactly this, in this thread. With no answer in {} it is denied.':
     '{0}只对本话题中完全相同的操作生效。{1} 内无人处理则视为拒绝。',
-  '{} + {} unknown': '{0}，另有 {1} 次未知',
   Resolve: '解决冲突',
   'The checkout has changed since this started, so verify ran on the older base':
     '任务开始后代码已有变化，验证是在较旧的版本上运行的',
@@ -186,16 +185,19 @@ export const BOARD: Record<string, string> = {
   'the branch {} is checked out or has new commits, so it stays.': '分支 {0} 已被检出或有了新提交，因此予以保留。',
   'the bot stopped part-way. Your files are as they were. Try again.{}':
     '机器人中途停止，你的文件保持原样，请重试。{0}',
-  'They stay in its lane, and move to {} when that is reused': '它们保留在工作目录中，该目录被复用时会移到 {0}',
-  'Not copied into its lane, being missing, outside the workspace or a Python environment: {}':
+  'They stay in its worktree, and move to {} when that is reused': '它们保留在工作目录中，该目录被复用时会移到 {0}',
+  'Not copied into its worktree, being missing, outside the workspace or a Python environment: {}':
     '这些文件不存在、不在工作区内或属于 Python 环境，未复制到工作目录：{0}',
   'The checkout lacks the commit that these submodules need: {}': '本地缺少这些子模块所需的提交：{0}',
   'waiting for its workers': '正在等待子任务',
   'Applied by {}': '已被 {0} 采用',
   'not started, because its coordinator had ended': '未开始：协调者已结束',
-  'it takes no tools, so it cannot coordinate. Name another harness':
+  'it takes no tools, so it cannot coordinate. Name another agent':
     '它不支持外部工具，无法担任协调者，请指定其他智能体',
   '{} of {} coordinator slots busy': '协调者名额已用 {0}/{1}',
   'it builds on work of yours that {} does not have, in {}. Commit and push that, or use {}.':
     '它依赖你尚未进入 {0} 的改动，涉及 {1}。请先提交并推送，或使用 {2}。',
+  'waiting for you': '等你处理',
+  'changes not offered': '改动不提供合入',
+  '{} of {} done': '已完成 {0}/{1}',
 };

@@ -21,7 +21,7 @@ export const COLLECTION: Record<string, string> = {
     '它运行期间在 {0} 新增了一个工作树，其中的改动未包含在内',
   'Changes to {} were stashed while it ran, and are still in your stash':
     '它运行期间，对 {0} 的改动被存入 stash，现在仍在你的 stash 中',
-  'Whatever it had changed in its lane is lost': '它在工作目录中做过的改动都已丢失',
+  'Whatever it had changed in its worktree is lost': '它在工作目录中做过的改动都已丢失',
   '{}. Kept at {}': '{0}。已保存在 {1}',
   '{} (and {} more like it)': '{0}（另有 {1} 条类似提示）',
   'It changed {} although it was read-only. Those changes are not offered':

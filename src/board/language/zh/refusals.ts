@@ -1,6 +1,6 @@
 /** Why the manager says no. */
 export const REFUSALS: Record<string, string> = {
-  'A conversation belongs to one harness. Name just that one with {}.':
+  'A conversation belongs to one agent. Name just that one with {}.':
     '一段对话只属于一个智能体，使用 {0} 时请只指定那一个。',
   'has not ended': '尚未结束',
   'did not fail': '并没有失败',
@@ -8,7 +8,7 @@ export const REFUSALS: Record<string, string> = {
   '{} is no longer in the config, so {} cannot be retried.': '配置中已没有 {0}，因此无法重试 {1}。',
   'I could not store the request, so nothing will run: {}': '无法保存这个请求，因此不会运行：{0}',
   'Ask again when its tasks have ended.': '请等这些任务结束后再试。',
-  'Name fewer harnesses.': '请少指定几个智能体。',
+  'Name fewer agents.': '请少指定几个智能体。',
   'A board holds {} tasks ({})': '一个看板最多容纳 {0} 个任务（{1}）',
   '{}, and this would make {}. {}': '{0}，加上这次将有 {1} 个。{2}',
   '{} of {}, {}': '已用 {0}，上限 {1}，见 {2}',
@@ -18,7 +18,7 @@ export const REFUSALS: Record<string, string> = {
     '没有启动任何任务，因为 {0} 需要等待：{1}。去掉 {2} 即可排队。',
   'There is {}: try {}.': '可选的有 {0}，试试 {1}。',
   'Leave out {} to start from the checkout.': '去掉 {0} 即可从当前代码开始。',
-  '{} has no artifact or live task in this thread to build on. {}':
+  '{} has no changes or live task in this thread to build on. {}':
     '本话题中 {0} 没有可作为起点的改动或进行中的任务。{1}',
   '{} has no git, so it has no diff. Name paths, as in {}.': '{0} 没有 git，因此没有差异。请指定路径，例如 {1}。',
   'It needs {} in the config, and an admin to ask for it.': '需要在配置中设置 {0}，并由管理员发起。',
@@ -38,11 +38,11 @@ export const REFUSALS: Record<string, string> = {
   'There is no workspace {}, only {}. Try {}.': '没有 {0} 这个工作区，只有 {1}。试试 {2}。',
   'This channel is bound to {}. Only an admin may choose another workspace.':
     '本群已绑定 {0}，只有管理员才能选择其他工作区。',
-  'Every harness is switched off in the config.': '配置中所有智能体都已停用。',
-  'A command harness joins {} only with {}.': '命令型智能体只有设置了 {1} 才会加入 {0}。',
-  'No harness for {} is installed on the host. {}': '主机上没有安装可用于 {0} 的智能体。{1}',
-  'There is no harness {}, only {}. Try {}.': '没有 {0} 这个智能体，只有 {1}。试试 {2}。',
-  'None of {} is installed on the host. {} shows which harnesses are.':
+  'Every agent is switched off in the config.': '配置中所有智能体都已停用。',
+  'A command agent joins {} only with {}.': '命令型智能体只有设置了 {1} 才会加入 {0}。',
+  'No agent for {} is installed on the host. {}': '主机上没有安装可用于 {0} 的智能体。{1}',
+  'There is no agent {}, only {}. Try {}.': '没有 {0} 这个智能体，只有 {1}。试试 {2}。',
+  'None of {} is installed on the host. {} shows which agents are.':
     '{0} 都没有在主机上安装。发送 {1} 可查看已安装的智能体。',
   'Which one should go on: {}? Start with its name, as in {}.': '要让哪一个继续：{0}？请把名称写在开头，例如 {1}。',
   '{}, from the same request, is being integrated already.': '同一请求中的 {0} 正在合入。',
@@ -63,7 +63,7 @@ export const REFUSALS: Record<string, string> = {
   '{} has no conflict to resolve.': '{0} 没有需要解决的冲突。',
   '{} is a pull request by now. Close that instead: {}': '{0} 已经是拉取请求了，请直接关闭它：{1}',
   'Not yet: {} has not finished.': '请稍等：{0} 还没有结束。',
-  'There are no results to compare in this thread. Ask several harnesses first, as in {}.':
+  'There are no results to compare in this thread. Ask several agents first, as in {}.':
     '本话题中没有可比较的结果。请先同时询问多个智能体，例如 {0}。',
   'A worker cannot be given the mode {}.': '子任务不能使用 {0} 模式。',
   'The budget of {} is spent.': '预算 {0} 已用完。',
