@@ -85,7 +85,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const presenter = new Presenter({ settings, ledger, progress: manager.progress, log });
   const bot = { settings, ledger, manager };
   const seen = new SeenInputs(collections, log);
-  const operator = new LocalOperatorApi({ ...bot, presenter, log });
+  const operator = new LocalOperatorApi({ ...bot, presenter, seen, log });
   const inboxes: Responder[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
   let server: SocketServer | undefined;
@@ -106,6 +106,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
       connected.push({ chat, outbox });
       threads.connect(chat);
+      operator.chats.connect(chat, outbox);
       presenter.connect(chat.platform, outbox);
       // Look for missed cancels before `serve` starts the queue, so that a task cancelled meanwhile never starts.
       await Promise.race([inbox.catchUp(), pause(CATCH_UP_MS)]);

@@ -1,4 +1,5 @@
 import type { WebChatOptions } from '../../adapters/chat/web/index.ts';
+import { translated } from '../board/language/translate.ts';
 import type { PlatformServices } from '../ports/definitions.ts';
 import type { Log } from '../ports/log.ts';
 import type { Config } from '../settings/config.ts';
@@ -28,7 +29,8 @@ export async function loadChats(
   const connections: Connection[] = [];
   if (web) {
     const { createWebChat } = await import('../../adapters/chat/web/index.ts');
-    const chat = createWebChat({ ...web, collections, log, welcome, operator: host.operator });
+    const { operator } = host;
+    const chat = createWebChat({ ...web, collections, log, welcome: translated(welcome, config.language), operator });
     connections.push({ chat, link: chat.url, greeting: () => `The dashboard is at ${chat.url()}` });
   }
   if (!relay?.host) return [...connections, ...(await loadPlatforms(config, { collections, log }))];

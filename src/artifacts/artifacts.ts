@@ -73,6 +73,15 @@ export class Artifacts {
     return patch(git, task.origin.checkpoint.commit, task.artifact.commit);
   }
 
+  /** A file's bytes at the checkpoint, or in the artifact. */
+  async file(task: Task, side: 'before' | 'after', path: string): Promise<Buffer> {
+    if (!hasArtifact(task)) throw new Refusal('wrong_state', stateText(task));
+    this.#checkKept(task);
+    const { git } = await this.#deps.workspaces.contextOf(task);
+    const { commit } = side === 'before' ? task.origin.checkpoint : task.artifact;
+    return Buffer.from(await git.run(['cat-file', 'blob', `${commit}:${path}`]), 'latin1');
+  }
+
   /** Concludes the intents that the last process left open. */
   async recover(): Promise<void> {
     for (const task of tasksOf(this.#deps.ledger.live()).filter(hasArtifact)) {

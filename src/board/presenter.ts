@@ -5,7 +5,7 @@ import { endOf, isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
 import { isLocal } from '../settings/access.ts';
-import type { Settings } from '../settings/config.ts';
+import { byName, type Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
@@ -72,7 +72,9 @@ export class Presenter {
     const { progress, settings, ledger } = this.#deps;
     const { queueTimeout } = settings().limits;
     const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
-    return boardOf(this.#masked(turn), { now: ledger.clock.now(), needsMention, progress, queueTimeout, detailed });
+    const prints = (harness: string): boolean => byName(settings().harnesses, harness)?.type === 'command';
+    const now = ledger.clock.now();
+    return boardOf(this.#masked(turn), { now, needsMention, progress, queueTimeout, detailed, prints });
   }
 
   /** Resolves when every turn that has ended has been shown. */

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, rename, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -11,22 +13,15 @@ import { serve } from '../app/serve.ts';
 import type { Connection } from '../app/service.ts';
 import { Git } from '../git/git.ts';
 import { checkGit } from '../git/repository.ts';
+import { say } from '../model/text.ts';
 import { withoutSecrets } from '../process/environment.ts';
 import type { Config, HarnessSettings } from '../settings/config.ts';
 import { defaultDataDir, PACKAGE_ROOT } from '../settings/files.ts';
 import type { ConfigOption } from './config.ts';
+import { installedHarnesses } from './doctor/harnesses.ts';
 
 const MATERIAL = join(PACKAGE_ROOT, 'config', 'demo');
-
-const EXAMPLES: Welcome['examples'] = [
-  { text: 'add rate limiting to login', about: 'One scripted agent. Read its diff, then integrate it' },
-  {
-    text: 'scripted-quick,scripted-careful,scripted-broken implement rate limiting for login',
-    about: 'Three scripted agents at once, side by side',
-  },
-  { text: 'claude review --scope src', about: 'The real Claude Code, if you have it. This spends your own tokens' },
-  { text: 'help', about: 'See what else you can say' },
-];
+const USUAL_PORT = 4770;
 
 interface DemoOptions extends ConfigOption {
   port?: number;
@@ -42,7 +37,7 @@ export async function demo({ config: file, port, open }: DemoOptions): Promise<n
 
   const harnesses = createScriptedHarnesses(MATERIAL);
   const scripted = [...harnesses.keys()].map(
-    (name): HarnessSettings => ({ name, type: 'command', command: [], args: [], env: {}, fanOut: true }),
+    (name): HarnessSettings => ({ name, type: 'scripted', command: [], args: [], env: {}, fanOut: true }),
   );
   const settings = {
     dataDir: 'data',
@@ -51,22 +46,49 @@ export async function demo({ config: file, port, open }: DemoOptions): Promise<n
   const base = parseConfig(join(folder, 'demo.json'), JSON.stringify(settings), process.env);
   const config: Config = {
     ...base,
-    web: { port: port ?? own?.web?.port ?? 4770 },
+    web: { port: await choosePort(port, own?.web?.port ?? USUAL_PORT) },
     harnesses: [...scripted, ...(own ?? base).harnesses],
     defaults: { ...base.defaults, harness: scripted[0]?.name },
     secrets: own?.secrets ?? [],
     mask: (own ?? base).mask,
     language: (own ?? base).language,
   };
-  const note = `This is the demo. Agents named "scripted" play a fixed script and use no model. The rest is real, and Integrate changes the sample repository in ${sample}.`;
+  const note = say`This is the demo. Agents named "scripted" play a fixed script and use no model. The rest is real, and Integrate changes the sample repository in ${sample}.`;
   console.log(`The sample repository is ${sample}. Delete ${folder} to start afresh.`);
   return serve({
     config,
     harnesses,
     log: createLog(config, 'warn'),
-    welcome: { note, examples: EXAMPLES },
+    welcome: { note, examples: await examplesFor(own ?? base) },
     onReady: async ([page]) => void (open && process.stdout.isTTY && page && (await openInBrowser(page, folder))),
   });
+}
+
+/** The real agent's example is offered only if it can run. */
+async function examplesFor(config: Config): Promise<Welcome['examples']> {
+  const harnesses = config.harnesses.filter(({ name }) => name === 'claude');
+  const hasClaude = (await installedHarnesses({ ...config, harnesses })).size > 0;
+  const real = { text: 'claude review --scope src', about: say`The real Claude Code. This spends your own tokens` };
+  return [
+    { text: say`add rate limiting to login`, about: say`One scripted agent. Read its diff, then integrate it` },
+    {
+      text: ['scripted-quick,scripted-careful,scripted-broken implement ', say`rate limiting for login`],
+      about: say`Three scripted agents at once, side by side`,
+    },
+    ...(hasClaude ? [real] : []),
+    { text: 'help', about: say`See what else it can do` },
+  ];
+}
+
+/** If the usual port is taken, any free one will do. One that was asked for is not replaced in silence. */
+async function choosePort(asked: number | undefined, usual: number): Promise<number> {
+  const port = asked ?? usual;
+  const probe = createServer().listen(port, '127.0.0.1');
+  const isFree = await once(probe, 'listening').then(Boolean, () => false);
+  await new Promise((resolve) => probe.close(resolve));
+  if (isFree) return port;
+  if (asked === undefined) return 0;
+  throw new Error(`The dashboard cannot listen on port ${port}. Give another --port, or leave it out for a free one.`);
 }
 
 /** Builds the sample repository in a temporary folder, so that an interrupted start leaves no half-made sample. */

@@ -1,5 +1,6 @@
 import { createLog } from '../app/log.ts';
 import { serve } from '../app/serve.ts';
+import { say } from '../model/text.ts';
 import { wrongKey } from '../settings/check.ts';
 import { type ConfigOption, findConfig, requireConfig } from './config.ts';
 
@@ -17,9 +18,12 @@ export async function start(options: ConfigOption & { orDemo?: boolean }): Promi
     );
   }
   const examples = [
-    { text: 'review', about: 'Have your uncommitted changes reviewed' },
-    { text: 'all: what would you improve first in this project?', about: 'Ask every installed harness, and compare' },
-    { text: 'help', about: 'See what else you can say' },
+    { text: 'review', about: say`Have your uncommitted changes reviewed` },
+    {
+      text: ['all: ', say`what would you improve first in this project?`],
+      about: say`Ask every installed agent, and compare`,
+    },
+    { text: 'help', about: say`See what else it can do` },
   ];
   return serve({ config, log: createLog(config, 'info'), welcome: { examples } });
 }

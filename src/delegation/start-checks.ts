@@ -1,5 +1,6 @@
 import { budgetSpent } from '../model/coordination.ts';
 import type { TaskFailure } from '../model/failure.ts';
+import { OPERATOR } from '../model/operator.ts';
 import { Refusal } from '../model/request.ts';
 import { EMPTY_SCOPE } from '../model/scope.ts';
 import { isLive } from '../model/task.ts';
@@ -35,7 +36,8 @@ export async function lostRights(ledger: LedgerReader, config: Config, found: Fo
   const { thread } = turn;
   // A retry keeps the task's person, but it runs on the rights of whoever pressed Retry.
   const then = turn.requests.find(({ key }) => key === task.request)?.actor;
-  const actor = actorOf(thread.platform, then?.person ?? task.person, config);
+  const person = then?.person ?? task.person;
+  const actor = person === OPERATOR.person ? OPERATOR : actorOf(thread.platform, person, config);
   if (!actor) return { code: 'access_lost' };
   const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
   if (bound && bound.name !== task.workspace.name && then?.admin && !actor.admin) return { code: 'privilege_lost' };

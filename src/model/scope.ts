@@ -56,7 +56,8 @@ export function conversationOf(scope: Scope, lane: string): Conversation | undef
 function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
   if (isAuxiliary(task)) return scope;
   const alone = turn.tasks.every((other) => other === task || other.request !== task.request);
-  const usedAt = task.artifact?.state === 'integrated' ? task.artifact.since : alone ? task.queuedAt : undefined;
+  const isChosen = alone && task.failure?.code !== 'not_installed';
+  const usedAt = task.artifact?.state === 'integrated' ? task.artifact.since : isChosen ? task.queuedAt : undefined;
   const { conversation, directory } = task.runs.at(-1) ?? {};
   return {
     ...scope,

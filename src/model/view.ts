@@ -38,6 +38,8 @@ export interface Body {
   format: 'markdown' | 'code';
   /** For `code`: what to highlight it as, such as `diff`. */
   language?: string;
+  /** For `markdown`: it is what a program printed, which may not be meant as Markdown. */
+  printed?: boolean;
   text: string;
   /** The name under which the whole text is attached if it does not fit. Unique within a view. */
   fileName: string;

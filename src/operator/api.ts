@@ -3,47 +3,61 @@ import { maskAndTranslate } from '../board/outgoing.ts';
 import type { Presenter } from '../board/presenter.ts';
 import { resultOf } from '../board/result.ts';
 import { pendingAsksOf } from '../board/view/asks.ts';
-import type { Bot, Context, Response } from '../bot/commands/context.ts';
+import type { Context, Response } from '../bot/commands/context.ts';
 import { statusOf } from '../bot/commands/status.ts';
 import { parseAction } from '../bot/grammar/command.ts';
 import { type Input, inputOf, respond } from '../bot/respond.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
-import { say } from '../model/text.ts';
+import { OPERATOR } from '../model/operator.ts';
+import { type Language, say } from '../model/text.ts';
 import type { Thread } from '../model/thread.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
-import type { Log } from '../ports/log.ts';
-import type { LiveBoard, OperatorApi, OperatorReply, OperatorRequest, PressResult, Status } from '../ports/operator.ts';
+import type {
+  LiveBoard,
+  OperatorApi,
+  OperatorReply,
+  OperatorRequest,
+  PressResult,
+  Reply,
+  ReplyResult,
+  Review,
+  Side,
+  Status,
+} from '../ports/operator.ts';
 import type { Query, QueryResult } from '../ports/queries.ts';
+import { ConnectedChats } from './chats.ts';
 import { Cards } from './queries/cards.ts';
+import { diffQuery } from './queries/diff.ts';
 import type { LiveQuery } from './queries/live-query.ts';
 import { queueQuery } from './queries/queue.ts';
 import { spendQuery } from './queries/spend.ts';
-import { compareQuery, diffQuery, transcriptQuery } from './queries/task.ts';
+import { compareQuery, transcriptQuery } from './queries/task.ts';
 import { boardsQuery, threadsQuery } from './queries/threads.ts';
 import { QueryWatcher } from './queries/watcher.ts';
+import { Replies, type ReplyDeps, refused } from './replies.ts';
 
 export const TERMINAL = 'terminal';
 
-/** The dashboard's own threads use the same name, so the operator is one person everywhere. */
-const OPERATOR = { person: 'you', admin: true };
 /** Used for a press whose target is not on record, so that the command can refuse it in its own words. */
 const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'dashboard' };
 const REDRAW_MS = 250;
 
-interface OperatorDeps extends Bot {
+interface OperatorDeps extends ReplyDeps {
   presenter: Pick<Presenter, 'view'>;
-  log: Log;
 }
 
 /** The `OperatorApi` in the host's own process. Other processes reach it through `socket/`. */
 export class LocalOperatorApi implements OperatorApi {
+  readonly chats = new ConnectedChats(() => this.#watcher.refreshAll());
   readonly #deps: OperatorDeps;
   readonly #watcher: QueryWatcher;
+  readonly #replies: Replies;
 
   constructor(deps: OperatorDeps) {
     this.#deps = deps;
     this.#watcher = new QueryWatcher(deps.ledger, deps.manager.progress, deps.log);
+    this.#replies = new Replies(deps, this.chats);
   }
 
   async ask(
@@ -79,6 +93,27 @@ export class LocalOperatorApi implements OperatorApi {
     return maskAndTranslate({ ok: !failed, reply: reply?.summary }, settings);
   }
 
+  reply(reply: Reply): Promise<ReplyResult> {
+    return this.#resultOf(this.#replies.reply(reply));
+  }
+
+  review(review: Review): Promise<ReplyResult> {
+    return this.#resultOf(this.#replies.review(review));
+  }
+
+  useWorkspace(thread: Thread, name: string): Promise<ReplyResult> {
+    return this.#resultOf(this.#respond(`desk:${randomUUID()}`, thread, 'button', { name: 'use', target: name }));
+  }
+
+  async file(id: string, side: Side, path: string): Promise<Uint8Array | undefined> {
+    const found = await this.#deps.ledger.findTask(id);
+    return found && this.#deps.manager.artifacts.file(found.task, side, path).catch(() => undefined);
+  }
+
+  language(): Language {
+    return this.#deps.settings().language;
+  }
+
   watch(query: Query, onResult: (result: QueryResult) => void): () => void {
     return this.#watcher.add(this.#open(query), (result) => {
       const shown = maskAndTranslate(result, this.#deps.settings);
@@ -103,20 +138,25 @@ export class LocalOperatorApi implements OperatorApi {
     return (await first.later) ?? first;
   }
 
+  async #resultOf(response: Promise<Response>): Promise<ReplyResult> {
+    const { failed, reply } = await response.catch(refused);
+    return maskAndTranslate({ ok: !failed, view: reply }, this.#deps.settings);
+  }
+
   #open(query: Query): LiveQuery {
     const { settings, ledger, manager, presenter } = this.#deps;
-    const cards = new Cards(ledger, presenter, settings);
+    const cards = new Cards(ledger, presenter, settings, this.chats);
     switch (query.kind) {
       case 'threads':
-        return threadsQuery(query.limit, ledger, cards);
+        return threadsQuery(query.limit, ledger, cards, settings);
       case 'thread':
         return boardsQuery(query.thread, ledger, cards);
       case 'queue':
-        return queueQuery(query.limit, ledger, cards, settings);
+        return queueQuery(query.limit, cards, { ledger, settings, progress: manager.progress });
       case 'spend':
         return spendQuery(ledger, settings);
       case 'compare':
-        return compareQuery(query.task, ledger, cards);
+        return compareQuery(query.task, cards);
       case 'diff':
         return diffQuery(query, manager.artifacts, cards);
       case 'transcript':

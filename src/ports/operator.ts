@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { FileChange } from '../model/artifact.ts';
 import type { Spend } from '../model/spend.ts';
-import type { Permission, TaskState, Usage, Verification } from '../model/task.ts';
-import type { Text } from '../model/text.ts';
+import { type Permission, TASK_ID, type TaskState, type Usage, type Verification } from '../model/task.ts';
+import type { Language, Text } from '../model/text.ts';
+import { Thread } from '../model/thread.ts';
 import type { Attachment, View } from '../model/view.ts';
 import type { GarbageReport } from './gc.ts';
 import type { Query, QueryResult } from './queries.ts';
@@ -15,6 +17,14 @@ export interface OperatorApi {
   ask(request: OperatorRequest, onBoard: (board: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply>;
   /** Presses a button of any thread, and resolves when its work is done. A repeated `clickId` is a replay. */
   press(clickId: string, action: string): Promise<PressResult>;
+  /** Takes a message for a thread of any platform, and shows it there. A repeated `id` is a replay. */
+  reply(reply: Reply): Promise<ReplyResult>;
+  /** Sends comments on an artifact to its harness, as one follow-up. A repeated `id` is a replay. */
+  review(review: Review): Promise<ReplyResult>;
+  useWorkspace(thread: Thread, name: string): Promise<ReplyResult>;
+  /** A file's bytes before or after a task's change, if it has such a file. */
+  file(task: string, side: Side, path: string): Promise<Uint8Array | undefined>;
+  language(): Language;
   /** Calls `onResult` soon, and again whenever the result changes, until the returned function is called. */
   watch(query: Query, onResult: (result: QueryResult) => void): () => void;
   status(): Promise<Status>;
@@ -23,7 +33,39 @@ export interface OperatorApi {
 
 /** The calls that the socket serves to other processes. */
 export type TerminalApi = Pick<OperatorApi, 'ask' | 'status' | 'gc'>;
-export type DashboardApi = Pick<OperatorApi, 'press' | 'watch'>;
+export type DashboardApi = Omit<OperatorApi, keyof TerminalApi>;
+
+const Id = z.string().regex(/^[\w-]{1,64}$/);
+const Words = z.string().regex(/\S/, 'Expected some text');
+
+export const Side = z.enum(['before', 'after']);
+export type Side = z.infer<typeof Side>;
+
+export const Reply = z.object({ id: Id, thread: Thread, text: Words });
+export type Reply = z.infer<typeof Reply>;
+
+/** `first` and `last` are line numbers on that side of the change, and `quote` is those lines of the diff. */
+const LineComment = z.object({
+  path: z.string(),
+  side: Side,
+  first: z.int().min(1),
+  last: z.int().min(1),
+  quote: z.string(),
+  text: Words,
+});
+export type LineComment = z.infer<typeof LineComment>;
+
+/** `text` is about the change as a whole. */
+export const Review = z
+  .object({ id: Id, task: z.string().regex(TASK_ID), text: z.string(), comments: z.array(LineComment) })
+  .refine(({ text, comments }) => text.trim() !== '' || comments.length > 0, 'Expected some text or a comment');
+export type Review = z.infer<typeof Review>;
+
+export interface ReplyResult {
+  ok: boolean;
+  /** The bot's response, if it is not a board. */
+  view?: View;
+}
 
 export interface PressResult {
   ok: boolean;

@@ -17,7 +17,7 @@ export const Query = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('queue'), limit }),
   z.object({ kind: z.literal('spend') }),
   z.object({ kind: z.literal('compare'), task }),
-  z.object({ kind: z.literal('diff'), task, file: index, page: index }),
+  z.object({ kind: z.literal('diff'), task, file: index, page: index, whole: z.boolean().optional() }),
   z.object({ kind: z.literal('transcript'), task, page: index.optional() }),
 ]);
 export type Query = z.infer<typeof Query>;
@@ -31,6 +31,8 @@ export interface Threads {
   more: boolean;
   /** How many tasks are running or queued. */
   live: number;
+  /** What a new thread can choose from, the default first. */
+  workspaces: string[];
 }
 
 /** A thread in the list, described by its newest turn. */
@@ -46,7 +48,9 @@ export interface Boards {
   kind: 'thread';
   thread: Thread;
   title: string;
-  turns: { id: string; at: number; people: string[]; board: View; asks: View[] }[];
+  /** The channel's name, if it is known. */
+  channel?: string;
+  turns: { id: string; at: number; people: Text[]; board: View; asks: View[] }[];
 }
 
 /** A task's row, with what is needed to show it outside its board. */
@@ -54,6 +58,7 @@ export interface Card {
   thread: Thread;
   objective: string;
   harness: string;
+  workspace: string;
   row: Row;
   /** The approval or question that it waits on. */
   asks: View[];
@@ -63,8 +68,9 @@ export interface Queue {
   kind: 'queue';
   slots: { busy: number; total: number };
   running: Card[];
+  /** In the order in which they will start. */
   queued: Card[];
-  /** Tasks whose artifact waits for a decision. */
+  /** Tasks whose artifact waits for a decision. Each keeps its place while the query is watched, even once decided. */
   pending: Card[];
   more: boolean;
 }
@@ -94,6 +100,7 @@ export interface Comparison {
   candidates: Candidate[];
 }
 
+/** A candidate's newest artifact. Its time and cost include the tasks that led to that. */
 export interface Candidate extends Card {
   verify?: Verification['result'];
   ms?: number;
@@ -111,15 +118,34 @@ export interface Paged {
 export interface Diff extends Paged {
   kind: 'diff';
   card: Card;
-  files: FileChange[];
+  /** The fan-out's candidates that have changes, this one included. `file` is where each has the open file. */
+  candidates: { id: string; harness: string; file: number }[];
+  files: (FileChange & FileFacts)[];
   file: number;
   lines: DiffLine[];
+  /** Whether the file has unchanged lines to ask for, and whether `lines` has them all. */
+  canExpand: boolean;
+  whole: boolean;
+  /** What the changed lines now end in, if they all ended in the other. */
+  lineEndings?: 'LF' | 'CRLF';
+}
+
+/** What happened to a file, apart from its lines. */
+export interface FileFacts {
+  status: 'added' | 'deleted' | 'renamed' | 'modified';
+  kind: 'text' | 'binary' | 'link' | 'submodule';
+  /** Its name before a rename. */
+  from?: string;
+  /** Git's modes, if they differ. */
+  modes?: [before: string, after: string];
 }
 
 /** `before` and `after` are the line's numbers in the old and the new file. */
 export interface DiffLine {
-  kind: 'header' | 'hunk' | 'context' | 'added' | 'removed';
+  kind: 'hunk' | 'context' | 'added' | 'removed';
   text: string;
+  /** It is the file's last line, and no newline follows. */
+  unended?: boolean;
   before?: number;
   after?: number;
 }
@@ -128,6 +154,8 @@ export interface Transcript extends Paged {
   kind: 'transcript';
   card: Card;
   text: string;
+  /** How the task ended, in words. The text has only a code for it. */
+  outcome?: Text;
 }
 
 interface Unavailable {

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { planFor } from '../../src/delegation/scheduler.ts';
 import { PREPARING, withStep } from '../../src/model/progress.ts';
 import { plain } from '../../src/model/text.ts';
-import { linesOf, sectionsOf } from '../../src/operator/queries/patch.ts';
+import { factsOf, lineEndingsOf, linesOf, sectionsOf, withWholeFile } from '../../src/operator/queries/patch.ts';
 import type { QueryResult } from '../../src/ports/queries.ts';
 import { admit } from '../store/records.ts';
 import { tempDir } from '../support/repo.ts';
@@ -28,7 +29,33 @@ test('threads of every platform are listed once each, by their newest turn', asy
   expect(all).toMatchObject({ more: false, live: 1 });
   expect(await ask({ kind: 'threads', limit: 2 })).toMatchObject({ more: true, threads: { length: 2 } });
   const { turns } = await ask({ kind: 'thread', thread: live.thread });
-  expect(turns.map(({ board }) => plain(board.summary))).toEqual(['✗ work in a · failed', '▶ work in a · working']);
+  expect(turns.map(({ board }) => board.parts.find((part) => part.kind === 'row')?.state)).toEqual([
+    'failed',
+    'running',
+  ]);
+});
+
+test('a thread is listed by how its last request ended, and not by a follow-up that never started', async () => {
+  const { ask, file } = await openOperatorApi();
+  const dropped = { group: 'later', state: 'cancelled', failure: { code: 'ahead_failed' } } as const;
+  await file(turnOf('slack:a', 9000, {}, { group: 'later', state: 'failed' }));
+  await file(turnOf('slack:b', 8000, { state: 'interrupted' }, dropped));
+  const { threads } = await ask({ kind: 'threads', limit: 5 });
+  expect(threads.map(({ state }) => state)).toEqual(['interrupted', 'failed']);
+});
+
+test('people and channels go by their names, once the platform has told them', async () => {
+  const { operator, file } = await openOperatorApi();
+  const decisions = [{ action: 'discard' as const, by: 'UBOB', at: 0 }];
+  const turn = turnOf('slack:a', 9000, { artifact: artifactOf('discarded', { decisions }) });
+  await file(turn);
+  const names: Record<string, string> = { UALICE: 'Alice', UBOB: 'Bob', C1: 'shop-dev' };
+  const outbox = { reply: async () => true, attach: async () => true };
+  operator.chats.connect({ platform: 'slack', nameOf: async (of) => names[Object.values(of).join()] }, outbox);
+  let seen: QueryResult | undefined;
+  onTestFinished(operator.watch({ kind: 'thread', thread: turn.thread }, (result) => (seen = result)));
+  await expect.poll(() => seen).toMatchObject({ channel: 'shop-dev', turns: [{ people: [{ person: 'Alice' }] }] });
+  await expect.poll(() => JSON.stringify(seen)).toContain('{"person":"Bob"}');
 });
 
 test('a long history is read only as far as the page or the window goes', async () => {
@@ -77,6 +104,46 @@ test('the queue is pushed as it changes, and nothing is heard once nobody watche
   expect(heard).toHaveBeenCalledTimes(1);
 });
 
+test('queued tasks are listed as they will start, and only one is next', async () => {
+  const { ask, ledger, progress, config } = await openOperatorApi();
+  config.limits.concurrent = 1;
+  const queued = (id: string) => ({ id, state: 'queued', startedAt: undefined, endedAt: undefined }) as const;
+  await admit(ledger, turnOf('slack:a', 9000, RUNNING, queued('a2two')));
+  await admit(ledger, turnOf('slack:b', 8000, queued('b1one'), queued('b2two')));
+  await admit(ledger, turnOf('slack:c', 7000, queued('c1one')));
+  progress.setWaits(planFor(ledger.live(), config, () => true).waits);
+  const rows = (await ask({ kind: 'queue', limit: 5 })).queued.map(({ row }) => row);
+  expect(rows.map(({ id }) => id)).toEqual(['b1one', 'c1one', 'a2two', 'b2two']);
+  const places = rows.map(({ details }) => /next|number \d/.exec(plain(details.map(({ text }) => text)))?.[0]);
+  expect(places).toEqual(['next', 'number 2', 'number 3', 'number 4']);
+});
+
+test('a candidate is its newest artifact, at the cost of all that led to it', async () => {
+  const { ask, file } = await openOperatorApi();
+  const artifact = artifactOf('superseded', { supersededBy: { task: 'm2end', as: 'follow_up' } });
+  const failing = { id: 'f2ail', artifact, verification: { result: 'failed', output: '' }, ...costing(1) } as const;
+  const first = turnOf('slack:a', 9000, failing, { id: 'r2val', harness: 'bee', artifact: artifactOf('pending') });
+  await file(first);
+  const origin = {
+    checkpoint: { commit: 'c' },
+    ancestors: [{ task: 'f2ail', group: first.id, commit: 'c' }],
+    worktree: '',
+  };
+  const verification = { result: 'passed', output: '' } as const;
+  await file(
+    turnOf('slack:a', 4000, { id: 'm2end', origin, artifact: artifactOf('pending'), verification, ...costing(2) }),
+  );
+  for (const task of ['f2ail', 'm2end', 'r2val']) {
+    const { candidates } = await ask({ kind: 'compare', task });
+    expect(candidates).toMatchObject([
+      { row: { id: 'm2end' }, verify: 'passed', costUsd: 3, ms: 8000 },
+      { row: { id: 'r2val' } },
+    ]);
+  }
+  const { candidates } = await ask({ kind: 'diff', task: 'r2val', file: 0, page: 0 });
+  expect(candidates.map(({ id }) => id)).toEqual(['m2end', 'r2val']);
+});
+
 test('candidates include a retry in a later turn, and no other request', async () => {
   const { ask, file } = await openOperatorApi();
   const verification = { result: 'passed', output: '' } as const;
@@ -116,7 +183,7 @@ test("a patch is split by git's own headings, whatever the files hold", () => {
   ]);
 });
 
-test('renames, modes, binary files, links and a missing last newline are shown as git reports them', () => {
+test('renames, modes, binary files, links and a missing last newline are each told for what they are', () => {
   const folder = tempDir();
   const env = { PATH: process.env.PATH, HOME: folder };
   const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, encoding: 'utf8', env });
@@ -124,29 +191,39 @@ test('renames, modes, binary files, links and a missing last newline are shown a
     for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   };
   git('init', '--quiet');
-  write({ binary: '\0a', crlf: 'a\r\nb\r\n', link: 'text\n', mode: 'm\n', old: 'moved\n', tail: 'a' });
+  write({ binary: '\0a', crlf: 'a\nb\n', gone: 'g\n', link: 'text\n', mode: 'm\n', old: 'moved\n', tail: 'a' });
   git('add', '.');
   const before = git('write-tree').trim();
-  write({ binary: '\0b', crlf: 'a\r\nc\r\n', tail: 'b' });
-  rmSync(join(folder, 'link'));
+  write({ binary: '\0b', crlf: 'a\r\nb\r\n', tail: 'b' });
+  for (const name of ['gone', 'link']) rmSync(join(folder, name));
   symlinkSync('mode', join(folder, 'link'));
   chmodSync(join(folder, 'mode'), 0o755);
   git('mv', 'old', 'renamed');
   git('add', '.');
 
   const sections = sectionsOf(git('diff', '--cached', '--find-renames', before));
-  const noNewline = 'header \\ No newline at end of file';
-  expect(sections.map((section) => linesOf(section).map(({ kind, text }) => `${kind} ${text}`))).toEqual([
-    ['header Binary files a/binary and b/binary differ'],
-    ['hunk @@ -1,2 +1,2 @@', 'context a\r', 'removed b\r', 'added c\r'],
-    [
-      ...['header deleted file mode 100644', 'hunk @@ -1 +0,0 @@', 'removed text'],
-      ...['header new file mode 120000', 'hunk @@ -0,0 +1 @@', 'added mode', noNewline],
-    ],
-    ['header old mode 100644', 'header new mode 100755'],
-    ['header similarity index 100%', 'header rename from old', 'header rename to renamed'],
-    ['hunk @@ -1 +1 @@', 'removed a', noNewline, 'added b', noNewline],
+  expect(sections.map(factsOf)).toEqual([
+    { status: 'modified', kind: 'binary' },
+    { status: 'modified', kind: 'text' },
+    { status: 'deleted', kind: 'text' },
+    { status: 'modified', kind: 'link', modes: ['100644', '120000'] },
+    { status: 'modified', kind: 'text', modes: ['100644', '100755'] },
+    { status: 'renamed', kind: 'text', from: 'old' },
+    { status: 'modified', kind: 'text' },
   ]);
+  expect(sections.flatMap((section, index) => (lineEndingsOf(linesOf(section)) === 'CRLF' ? index : []))).toEqual([1]);
+  expect(linesOf(sections.at(-1) ?? '').slice(1)).toEqual([
+    { kind: 'removed', text: 'a', before: 1, unended: true },
+    { kind: 'added', text: 'b', after: 1, unended: true },
+  ]);
+});
+
+test('a whole file has every line once, with its number on each side', () => {
+  const lines = linesOf('diff --git a/a b/a\n@@ -2,2 +2,1 @@\n-b\n c\n@@ -5,1 +4,3 @@\n e\n+x\n+y\n');
+  const whole = withWholeFile(lines, 'a\nc\nd\ne\nx\ny\nf\n');
+  expect(whole.map(({ before = '-', after = '-', text }) => `${before}${after}${text}`).join(' ')).toBe(
+    '11a 2-b 32c 43d 54e -5x -6y 67f',
+  );
 });
 
 test('every answer but the lines of a diff is masked, even where it is cut, and in the language of the config', async () => {

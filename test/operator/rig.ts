@@ -3,6 +3,7 @@ import Database from 'libsql';
 import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../src/app/config.ts';
 import { Presenter } from '../../src/board/presenter.ts';
+import { SeenInputs } from '../../src/bot/intake/seen.ts';
 import { newTurnId } from '../../src/delegation/admission/ids.ts';
 import type { Manager } from '../../src/delegation/manager.ts';
 import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
@@ -51,11 +52,13 @@ export async function openOperatorApi(language = 'en') {
     transcripts: { read: async () => texts.transcript },
   } as unknown as Manager;
   const presenter = new Presenter({ settings: () => config, ledger, progress, log });
-  const operator = new LocalOperatorApi({ settings: () => config, ledger, manager, presenter, log });
+  const seen = new SeenInputs(store.collections, log);
+  const operator = new LocalOperatorApi({ settings: () => config, ledger, manager, presenter, seen, log });
   onTestFinished(() => store.close());
 
   return {
     operator,
+    config,
     ledger,
     progress,
     reads,

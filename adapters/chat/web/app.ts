@@ -1,22 +1,24 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { streamSSE } from 'hono/streaming';
+import { OPERATOR } from '../../../src/model/operator.ts';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
-import type { DashboardApi } from '../../../src/ports/operator.ts';
+import { type DashboardApi, Reply, Review, Side } from '../../../src/ports/operator.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { assets } from './assets.ts';
 import type { Channel } from './channel.ts';
 import { feed } from './feed.ts';
 import { guard } from './guard.ts';
-import { bodyOf, ClickBody, MessageBody, PressBody, queriesOf } from './requests.ts';
+import { imageTypeOf } from './images.ts';
+import { bodyOf, ClickBody, MessageBody, PressBody, queriesOf, WorkspaceBody } from './requests.ts';
 import type { Token } from './token.ts';
 import type { Welcome } from './wire.ts';
 
 export const PLATFORM = 'web';
 const CHANNEL = 'local';
-const PERSON = 'you';
+const { person } = OPERATOR;
 
 interface AppDeps {
   channel: Channel;
@@ -32,7 +34,7 @@ export function createApp(deps: AppDeps): Hono {
     .use(guard(deps.token))
     .route('/:token/api', apiRoutes(deps))
     .get('/:token', (c) => c.redirect(`${c.req.path}/`))
-    .get('/:token/*', assets)
+    .get('/:token/*', (c) => assets(c, deps.operator.language()))
     .onError((error, c) => {
       if (error instanceof HTTPException) return c.text(error.message, error.status);
       // The path stays out of the log, since it starts with the token.
@@ -56,23 +58,38 @@ function apiRoutes(deps: AppDeps): Hono {
       const { id, thread, text } = await bodyOf(c, MessageBody);
       // Store the message first, so that it appears above the reply. A replay is passed on too: the inbox detects it.
       await channel.add(thread, { kind: 'message', id, at: Date.now(), text, received: false });
-      await inbox.message({ thread: threadOf(thread), id, person: PERSON, text, addressed: true });
+      await inbox.message({ thread: threadOf(thread), id, person, text, addressed: true });
       return c.body(null, 204);
     })
     .post('/clicks', async (c) => {
       const { id, thread, action } = await bodyOf(c, ClickBody);
-      await inbox.click({ thread: threadOf(thread), id, person: PERSON, action });
+      await inbox.click({ thread: threadOf(thread), id, person, action });
       return c.body(null, 204);
     })
     .post('/presses', async (c) => {
       const { id, action } = await bodyOf(c, PressBody);
       return c.json(await operator.press(id, action));
     })
+    .post('/replies', async (c) => c.json(await operator.reply(await bodyOf(c, Reply))))
+    .post('/reviews', async (c) => c.json(await operator.review(await bodyOf(c, Review))))
+    .post('/workspace', async (c) => {
+      const { thread, name } = await bodyOf(c, WorkspaceBody);
+      return c.json(await operator.useWorkspace(threadOf(thread), name));
+    })
     .get('/files/:id', async (c) => {
       const file = await channel.file(c.req.param('id'));
-      // Serve plain text whatever the name, so that no file can become a page of this origin.
-      return file ? c.text(file.content) : c.notFound();
+      return file ? download(c, file.name, Buffer.from(file.content, file.encoding)) : c.notFound();
+    })
+    .get('/tasks/:task/:side', async (c) => {
+      const [{ data: side }, path = ''] = [Side.safeParse(c.req.param('side')), c.req.query('path')];
+      const bytes = side && imageTypeOf(path) && (await operator.file(c.req.param('task'), side, path));
+      return bytes ? download(c, path, bytes) : c.notFound();
     });
+}
+
+/** All but a picture is served as plain text, so that no file can become a page of this origin. */
+function download(c: Context, name: string, bytes: Uint8Array): Response {
+  return c.body(new Uint8Array(bytes), 200, { 'Content-Type': imageTypeOf(name) ?? 'text/plain; charset=utf-8' });
 }
 
 function threadOf(id: string): Thread {

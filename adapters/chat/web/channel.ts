@@ -3,7 +3,7 @@ import type { Attachment } from '../../../src/model/view.ts';
 import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
-import { FileRecord, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
+import { FileRecord, hasEntry, newThread, RecentRecord, summaryOf, ThreadRecord, withEntry } from './records.ts';
 import { type Change, Entry, type ThreadSummary } from './wire.ts';
 
 /** Older threads are listed by the `threads` query, like those of any other platform. */
@@ -87,9 +87,10 @@ export function openChannel(collections: Collections, log: Log): Channel {
   return {
     add,
 
-    async addFile(thread, id, { name, content }) {
-      await files.set(id, { name, content });
-      await add(thread, { kind: 'file', id, at: Date.now(), name, bytes: Buffer.byteLength(content) });
+    async addFile(thread, id, { name, content, encoding }) {
+      await files.set(id, { name, content, encoding });
+      const bytes = Buffer.byteLength(content, encoding);
+      await add(thread, { kind: 'file', id, at: Date.now(), name, bytes, binary: encoding && true });
     },
 
     amend: (threadId, id, change) =>
@@ -116,10 +117,6 @@ export function openChannel(collections: Collections, log: Log): Channel {
         return { ...snapshot, stop: () => void watchers.delete(watcher) };
       }),
   };
-}
-
-function hasEntry(thread: ThreadRecord | undefined, id: string): boolean {
-  return thread?.entries.some((entry) => entry.id === id) ?? false;
 }
 
 function keyOf(thread: string, id: string): string {

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import { plain, type Text } from '../../../src/model/text.ts';
 import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
@@ -18,7 +19,7 @@ export interface WebChatOptions {
   port: number;
   collections: Collections;
   log: Log;
-  welcome: Welcome;
+  welcome: Welcome<Text>;
   operator: DashboardApi;
 }
 
@@ -55,7 +56,7 @@ export function createWebChat({ port, collections, log, welcome, operator }: Web
 
     async start(inbox) {
       const token = await issueToken(collections);
-      const app = createApp({ channel, inbox, operator, token, welcome, log });
+      const app = createApp({ channel, inbox, operator, token, welcome: flattened(welcome), log });
       // By default the listener would replace the global Request and Response of the whole process.
       server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
       url = `http://${LOOPBACK}:${await listen(server, port)}/${token.secret}/`;
@@ -93,6 +94,13 @@ export function createWebChat({ port, collections, log, welcome, operator }: Web
     async react(thread, messageId) {
       await amend(thread.id, messageId, (entry) => (entry.kind === 'message' ? { ...entry, received: true } : entry));
     },
+  };
+}
+
+function flattened({ note, examples }: Welcome<Text>): Welcome {
+  return {
+    note: note === undefined ? undefined : plain(note),
+    examples: examples.map(({ text, about }) => ({ text: plain(text), about: plain(about) })),
   };
 }
 

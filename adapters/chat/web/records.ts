@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { TaskState } from '../../../src/model/task.ts';
 import { plain } from '../../../src/model/text.ts';
 import { oneLine } from '../../../src/util/strings.ts';
 import type { Entry, ThreadSummary } from './wire.ts';
@@ -11,14 +10,14 @@ export const ThreadRecord = z.object({
   id: z.string(),
   title: z.string(),
   at: z.number(),
-  entries: z.array(z.object({ id: z.string(), state: TaskState.optional() })),
+  entries: z.array(z.object({ id: z.string() })),
 });
 export type ThreadRecord = z.infer<typeof ThreadRecord>;
 
 /** The threads that were last written in, so that opening the page does not read them all. */
 export const RecentRecord = z.object({ newestFirst: z.array(z.string()) });
 
-export const FileRecord = z.object({ name: z.string(), content: z.string() });
+export const FileRecord = z.object({ name: z.string(), content: z.string(), encoding: z.literal('base64').optional() });
 
 /** A thread with nothing listed yet, named after the entry that opens it. */
 export function newThread(id: string, first: Entry): ThreadRecord {
@@ -26,27 +25,15 @@ export function newThread(id: string, first: Entry): ThreadRecord {
   return { id, title: oneLine(title, TITLE_CHARS), at: first.at, entries: [] };
 }
 
-/** The thread with this entry listed as it now is. It is the same record if there is nothing to change. */
-export function withEntry(thread: ThreadRecord, entry: Entry): ThreadRecord {
-  const item = { id: entry.id, state: stateOf(entry) };
-  const index = thread.entries.findIndex(({ id }) => id === entry.id);
-  if (index < 0) return { ...thread, at: entry.at, entries: [...thread.entries, item] };
-  if (thread.entries[index]?.state === item.state) return thread;
-  return { ...thread, entries: thread.entries.with(index, item) };
+/** The thread with this entry listed. It is the same record if it has the entry already. */
+export function withEntry(thread: ThreadRecord, { id, at }: Entry): ThreadRecord {
+  return hasEntry(thread, id) ? thread : { ...thread, at, entries: [...thread.entries, { id }] };
 }
 
-export function summaryOf({ id, title, at, entries }: ThreadRecord): ThreadSummary {
-  const states = entries.flatMap(({ state }) => state ?? []);
-  return { id, title, at, state: liveAmong(states) ?? states.at(-1) };
+export function hasEntry(thread: ThreadRecord | undefined, id: string): boolean {
+  return thread?.entries.some((entry) => entry.id === id) ?? false;
 }
 
-function stateOf(entry: Entry): TaskState | undefined {
-  if (entry.kind !== 'view') return undefined;
-  const states = entry.view.parts.flatMap((part) => (part.kind === 'row' ? part.state : []));
-  // A settled fan-out counts as succeeded if any candidate did.
-  return liveAmong(states) ?? (states.includes('succeeded') ? 'succeeded' : states.at(-1));
-}
-
-function liveAmong(states: TaskState[]): TaskState | undefined {
-  return (['running', 'queued'] as const).find((state) => states.includes(state));
+export function summaryOf({ id, title, at }: ThreadRecord): ThreadSummary {
+  return { id, title, at };
 }

@@ -1,13 +1,18 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
+import { Reply } from '../../../src/ports/operator.ts';
 import { Query } from '../../../src/ports/queries.ts';
 
-const Id = z.string().regex(/^[\w-]{1,64}$/);
+const Id = Reply.shape.id;
 
 /** For `api/messages`. The page makes both ids, so that sending a message again is a replay. */
-export const MessageBody = z.object({ id: Id, thread: Id, text: z.string().regex(/\S/, 'Expected some text') });
+export const MessageBody = z.object({ id: Id, thread: Id, text: Reply.shape.text });
 export type MessageBody = z.infer<typeof MessageBody>;
+
+/** For `api/workspace`: where one of the dashboard's own threads is to work. */
+export const WorkspaceBody = z.object({ thread: Id, name: z.string().min(1) });
+export type WorkspaceBody = z.infer<typeof WorkspaceBody>;
 
 /** For `api/clicks`: a button in one of the dashboard's own threads. */
 export const ClickBody = z.object({ id: Id, thread: Id, action: z.string().min(1).max(200) });

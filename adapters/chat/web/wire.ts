@@ -1,13 +1,13 @@
 // What the server sends to the page. Both sides compile this file, and the page imports only its types.
 import { z } from 'zod';
-import type { TaskState } from '../../../src/model/task.ts';
+import type { Text } from '../../../src/model/text.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Query, QueryResult } from '../../../src/ports/queries.ts';
 
 /** What an empty thread shows. */
-export interface Welcome {
-  note?: string;
-  examples: readonly { text: string; about: string }[];
+export interface Welcome<Words extends Text = string> {
+  note?: Words;
+  examples: readonly { text: Words; about: Words }[];
 }
 
 export interface ThreadSummary {
@@ -15,7 +15,6 @@ export interface ThreadSummary {
   title: string;
   /** When its newest message was added. Edits do not count, so that the list keeps its order while tasks run. */
   at: number;
-  state?: TaskState;
 }
 
 const stamped = z.object({ id: z.string(), at: z.number() });
@@ -27,7 +26,7 @@ export const Entry = z.discriminatedUnion('kind', [
   stamped.extend({ kind: z.literal('message'), text: z.string(), received: z.boolean() }),
   stamped.extend({ kind: z.literal('view'), view: z.custom<View>((view) => hasParts.safeParse(view).success) }),
   // A file's content is fetched separately, from `api/files/<id>`.
-  stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number() }),
+  stamped.extend({ kind: z.literal('file'), name: z.string(), bytes: z.number(), binary: z.boolean().optional() }),
 ]);
 export type Entry = z.infer<typeof Entry>;
 export type MessageEntry = Extract<Entry, { kind: 'message' }>;

@@ -25,6 +25,8 @@ export interface BoardContext {
   needsMention?: boolean;
   /** For a desk and not a phone: rows also have their tokens, a skipped check and a passing check's output. */
   detailed?: boolean;
+  /** Whether a harness's answer is simply what its command printed. */
+  prints?(harness: string): boolean;
 }
 
 /** A row that is `alone` in its request has room for more steps and files, and needs no figures to be compared by. */
@@ -188,14 +190,17 @@ function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: Boar
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf({ id, harness, answer, brief, verification, artifact }: Task, { detailed }: BoardContext): Body[] {
+function bodiesOf(
+  { id, harness, answer, brief, verification, artifact }: Task,
+  { detailed, prints }: BoardContext,
+): Body[] {
   // The last lines of a check that passed hold its summary.
   const summary = detailed ? verification?.output.split('\n').slice(-3).join('\n') : undefined;
   const output = verification?.result === 'passed' ? summary : verification?.output;
   const body = (format: Body['format'], suffix: string, text: string | undefined): Body[] =>
     text?.trim() ? [{ kind: 'body', format, text, fileName: `${harness}-${id}${suffix}` }] : [];
   return [
-    ...leading(body('markdown', '.md', answer)),
+    ...leading(body('markdown', '.md', answer)).map((one) => (prints?.(harness) ? { ...one, printed: true } : one)),
     ...body('markdown', '-link.txt', artifact?.delivery?.url),
     ...body('code', '-verify.txt', output && `$ ${brief.verify?.command}\n${output}`),
   ];

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Turn } from '../../model/turn.ts';
-import type { QueryResult } from '../../ports/queries.ts';
+import type { Paged, QueryResult } from '../../ports/queries.ts';
 import type { Ledger } from '../../store/ledger.ts';
 
 const TURNS_PER_YIELD = 100;
@@ -13,6 +13,8 @@ export interface LiveQuery {
   onTurnChange(turn: Turn): boolean;
   /** Whether the result shows this live turn's progress and clock. */
   showsProgressOf?(turn: Turn): boolean;
+  /** How long a result holds if nothing happens, where time alone can change it. */
+  holdsForMs?(): number;
 }
 
 /** The live turns, then the filed ones, newest first. The store is synchronous, so this yields to the event loop. */
@@ -22,4 +24,13 @@ export async function* allTurns(ledger: Ledger): AsyncIterable<Turn> {
     yield turn;
     if (++count % TURNS_PER_YIELD === 0) await setImmediate();
   }
+}
+
+export function hasTask(id: string): (turn: Turn) => boolean {
+  return ({ tasks }) => tasks.some((task) => task.id === id);
+}
+
+export function paged(length: number, size: number, wanted: number = Number.POSITIVE_INFINITY): Paged {
+  const pages = Math.max(1, Math.ceil(length / size));
+  return { page: Math.min(wanted, pages - 1), pages };
 }

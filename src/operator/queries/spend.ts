@@ -10,6 +10,7 @@ import { allTurns, type LiveQuery } from './live-query.ts';
 const DAYS = 30;
 const MAX_TURNS = 2000;
 const DAY_MS = 86_400_000;
+const MINUTE_MS = 60_000;
 
 /** Reads the last 30 days from the store once. After that, a changed turn replaces only its own figures. */
 export function spendQuery(ledger: Ledger, settings: Settings): LiveQuery {
@@ -40,6 +41,8 @@ export function spendQuery(ledger: Ledger, settings: Settings): LiveQuery {
       tally(turn);
       return true;
     },
+    // A timer for midnight itself would be late on a machine that has slept, so this looks at each full minute.
+    holdsForMs: () => MINUTE_MS - (Date.now() % MINUTE_MS),
     async read() {
       stoppedEarly ??= await load();
       const since = start();

@@ -1,7 +1,9 @@
 import { isLive, shownState, type TaskState } from '../../model/task.ts';
+import { mention } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { type Turn, tasksOf } from '../../model/turn.ts';
 import type { Listing } from '../../ports/queries.ts';
+import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Cards } from './cards.ts';
 import { allTurns, type LiveQuery } from './live-query.ts';
@@ -10,7 +12,7 @@ import { allTurns, type LiveQuery } from './live-query.ts';
 const TURNS_PER_THREAD = 20;
 
 /** The newest `limit` threads. It reads the store once, and after that follows the turns that change. */
-export function threadsQuery(limit: number, ledger: Ledger, cards: Cards): LiveQuery {
+export function threadsQuery(limit: number, ledger: Ledger, cards: Cards, settings: Settings): LiveQuery {
   const newest = new Map<string, Listing>();
   let stoppedEarly: boolean | undefined;
 
@@ -46,7 +48,9 @@ export function threadsQuery(limit: number, ledger: Ledger, cards: Cards): LiveQ
       stoppedEarly ??= await load();
       const threads = [...newest.values()].sort((a, b) => b.at - a.at);
       const live = tasksOf(ledger.live()).filter(isLive).length;
-      return { kind: 'threads', threads: threads.slice(0, limit), more: stoppedEarly || threads.length > limit, live };
+      const more = stoppedEarly || threads.length > limit;
+      const workspaces = settings().workspaces.map(({ name }) => name);
+      return { kind: 'threads', threads: threads.slice(0, limit), more, live, workspaces };
     },
   };
 }
@@ -62,20 +66,28 @@ export function boardsQuery(thread: Thread, ledger: Ledger, cards: Cards): LiveQ
         kind: 'thread',
         thread,
         title: cards.title(turns.at(-1)?.tasks[0]),
-        turns: turns.map((turn) => ({
-          id: turn.id,
-          at: turn.startedAt,
-          people: [...new Set(turn.tasks.map(({ person }) => person))],
-          board: cards.board(turn),
-          asks: turn.tasks.flatMap((task) => cards.asks(task)),
-        })),
+        channel: cards.channelName(thread),
+        turns: turns.map((turn) =>
+          cards.named(thread, {
+            id: turn.id,
+            at: turn.startedAt,
+            people: [...new Set(turn.tasks.map(({ person }) => person))].map(mention),
+            board: cards.board(turn),
+            asks: turn.tasks.flatMap((task) => cards.asks(task)),
+          }),
+        ),
       };
     },
   };
 }
 
-/** A settled fan-out counts as succeeded if any candidate did. */
+/**
+ * A settled turn goes by its last request, and a fan-out counts as succeeded if any candidate did. A follow-up that was
+ * dropped because of the task ahead says nothing of its own.
+ */
 function stateOf({ tasks }: Turn): TaskState | undefined {
-  const states = tasks.filter(({ parent }) => !parent).map(shownState);
+  const own = tasks.filter(({ parent }) => !parent);
+  const last = own.findLast(({ failure }) => failure?.code !== 'ahead_failed') ?? own.at(-1);
+  const states = own.filter((task) => isLive(task) || task.group === last?.group).map(shownState);
   return (['running', 'queued', 'succeeded'] as const).find((state) => states.includes(state)) ?? states.at(-1);
 }

@@ -53,6 +53,7 @@ export class QueryWatcher {
       if (isDue) watch.refresh();
       // A running task's clock moves with no event, and a transcript reaches the disk just after its task has ended.
       else if (followed.some(isOpen) || mayGrow) timer = setTimeout(watch.refresh, CLOCK_MS - GAP_MS).unref();
+      else if (query.holdsForMs) timer = setTimeout(watch.refresh, query.holdsForMs()).unref();
     };
     const watch: Watch = { query, refresh: () => void refresh().catch((error: unknown) => this.#unavailable(error)) };
 
@@ -64,6 +65,10 @@ export class QueryWatcher {
       this.#watches.delete(watch);
       if (this.#watches.size === 0) this.#unsubscribe?.();
     };
+  }
+
+  refreshAll(): void {
+    for (const { refresh } of this.#watches) refresh();
   }
 
   #onTurnChange(turn: Turn): void {

@@ -1,3 +1,4 @@
+import { plain } from '../../../../src/model/text.ts';
 import type { Boards, Card, Query, QueryResult, Queue } from '../../../../src/ports/queries.ts';
 import { drawComparison } from './compare.ts';
 import { drawCard, drawDiff, drawTranscript } from './inspect.ts';
@@ -48,7 +49,7 @@ function drawBoards({ thread, turns }: Boards): Tree {
     h(
       'article',
       { key: id, class: 'entry', tabindex: '-1' },
-      h('div', { class: 'byline' }, h('strong', {}, `For ${people.join(', ')}`), ' ', drawTime(at)),
+      h('div', { class: 'byline' }, h('strong', {}, `For ${people.map(plain).join(', ')}`), ' ', drawTime(at)),
       drawView(board),
       asks.map((ask) => h('div', { class: 'ask' }, drawView(ask))),
     );

@@ -22,8 +22,14 @@ export function drawNavigation({ query, listed }: State): Tree[] {
 export function drawThreadList(state: State): Tree[] {
   const { threads, listed, limit } = state;
   const own = new Set(threads.map(({ id }) => id));
+  const stateOf = (id: string): Listing['state'] =>
+    listed?.threads.find(({ thread }) => thread.platform === 'web' && thread.id === id)?.state;
   const all: Listing[] = [
-    ...threads.map(({ id, ...rest }) => ({ ...rest, thread: { platform: 'web', channel: 'local', id } })),
+    ...threads.map(({ id, ...rest }) => ({
+      ...rest,
+      state: stateOf(id),
+      thread: { platform: 'web', channel: 'local', id },
+    })),
     ...(listed?.threads.filter(({ thread }) => thread.platform !== 'web' || !own.has(thread.id)) ?? []),
   ].sort((a, b) => b.at - a.at);
   const current = currentLink(state);

@@ -50,6 +50,11 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
       watched.set(query, onResult);
       return () => void watched.delete(query);
     },
+    reply: async () => ({ ok: true }),
+    review: async () => ({ ok: true }),
+    useWorkspace: async () => ({ ok: true }),
+    file: async () => undefined,
+    language: () => 'en',
     async press(_id, action) {
       presses.push(action);
       return { ok: false, reply: 'Not now.' };

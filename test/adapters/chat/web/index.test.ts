@@ -98,7 +98,7 @@ describe('an open tab', () => {
     const { messageId } = await chat.post(threadOf('t1'), 'turn', board('running'));
     const updates = client.updates('t1');
     const next = async () => (await updates.next()).value;
-    expect(await next()).toMatchObject({ welcome: WELCOME, threads: [{ title: 'fix it now', state: 'running' }] });
+    expect(await next()).toMatchObject({ welcome: WELCOME, threads: [{ title: 'fix it now' }] });
 
     await chat.edit(threadOf('t1'), messageId, board('running', 'Nearly there'));
     expect(await next()).toMatchObject({ kind: 'entry', entry: { view: board('running', 'Nearly there') } });
@@ -106,7 +106,6 @@ describe('an open tab', () => {
     expect(await next()).toMatchObject({ kind: 'thread', thread: { id: 't2' } });
     await chat.edit(threadOf('t1'), messageId, board('failed'));
     expect(await next()).toMatchObject({ kind: 'entry', entry: { id: messageId } });
-    expect(await next()).toMatchObject({ kind: 'thread', thread: { id: 't1', state: 'failed' } });
     await updates.return(undefined);
   });
 

@@ -1,0 +1,49 @@
+import type { Artifacts } from '../../artifacts/artifacts.ts';
+import { hasChanges, type Task } from '../../model/task.ts';
+import { tasksOf } from '../../model/turn.ts';
+import type { Diff, DiffLine, Query } from '../../ports/queries.ts';
+import { candidateChains } from './candidates.ts';
+import type { Cards } from './cards.ts';
+import { hasTask, type LiveQuery, paged } from './live-query.ts';
+import { factsOf, lineEndingsOf, linesOf, sectionsOf, withWholeFile } from './patch.ts';
+
+const PAGE_LINES = 1000;
+
+type DiffQuery = Extract<Query, { kind: 'diff' }>;
+type Contents = Omit<Diff, 'kind' | 'card' | 'candidates'>;
+
+export function diffQuery(query: DiffQuery, artifacts: Artifacts, cards: Cards): LiveQuery {
+  // An artifact's commit never changes, so git is asked once.
+  let contents: Contents | undefined;
+  return {
+    onTurnChange: hasTask(query.task),
+    async read() {
+      const { turn, task, card } = await cards.find(query.task);
+      contents ??= await contentsOf(query, task, artifacts);
+      const path = contents.files[contents.file]?.path;
+      const candidates = candidateChains(task, tasksOf(await cards.turnsAround(turn)))
+        .flatMap((chain) => (chain.some(({ id }) => id === task.id) ? task : (chain.at(-1) ?? [])))
+        .filter(hasChanges)
+        .map(({ id, harness, artifact }) => {
+          const file = artifact?.files.findIndex((change) => change.path === path) ?? 0;
+          return { id, harness, file: Math.max(0, file) };
+        });
+      return { kind: 'diff', card, candidates, ...contents };
+    },
+  };
+}
+
+async function contentsOf(query: DiffQuery, task: Task, artifacts: Artifacts): Promise<Contents> {
+  const sections = sectionsOf(await artifacts.patch(task));
+  const files = (task.artifact?.files ?? []).map((change, index) => ({ ...change, ...factsOf(sections[index] ?? '') }));
+  const file = Math.max(0, Math.min(query.file, sections.length - 1));
+  const changed = linesOf(sections[file] ?? '');
+  const { path, status, kind } = files[file] ?? {};
+  const canExpand = (status === 'modified' || status === 'renamed') && kind === 'text';
+  const whole = Boolean(canExpand && query.whole);
+  const all: DiffLine[] =
+    whole && path ? withWholeFile(changed, String(await artifacts.file(task, 'after', path))) : changed;
+  const { page, pages } = paged(all.length, PAGE_LINES, query.page);
+  const lines = all.slice(page * PAGE_LINES, (page + 1) * PAGE_LINES);
+  return { files, file, page, pages, lines, whole, canExpand, lineEndings: lineEndingsOf(changed) };
+}
