@@ -16,10 +16,14 @@ oauth_config:
       - channels:history # Hear a plain "cancel", read a thread's earlier messages, find a post whose response was lost.
       - groups:history # The same in private channels.
       - im:history # The same in direct messages.
+      - mpim:history # The same in group direct messages.
       - chat:write # Post and edit boards.
       - files:read # Give attached screenshots and files to the harness.
       - files:write # Attach diffs and long answers.
       - reactions:write # Mark a request that joins a live board.
+      - users:read # Show people by name.
+      - channels:read # Show channels by name.
+      - groups:read # The same for private channels.
 settings:
   socket_mode_enabled: true
   interactivity:
@@ -30,3 +34,4 @@ settings:
       - message.channels
       - message.groups
       - message.im
+      - message.mpim

@@ -21,12 +21,15 @@ export interface Chat {
   /** The id of the message that was posted under `key`, if any: asked after a post whose outcome is unknown. */
   find(thread: Thread, key: string): Promise<string | undefined>;
   attach(thread: Thread, file: Attachment): Promise<void>;
-  /** Posts a top-level message, tagged with `key`, and returns the thread that it starts. */
+  /**
+   * Posts a top-level message, and returns the thread that it starts, which has that message's id. If the outcome is
+   * unknown, `find` has it under `key` in the channel's `MAIN_THREAD`.
+   */
   openThread?(channel: string, key: string, view: View): Promise<Thread>;
   /** An address that opens the thread, if the platform has one. */
   link?(thread: Thread): Promise<string | undefined>;
-  /** What people know a person or a channel by, if the app may ask. */
-  nameOf?(of: { person: string } | { channel: string }): Promise<string | undefined>;
+  /** What people know a person or a channel by, if the app may ask. Each answer costs a call, so keep it. */
+  nameOf?(of: Named): Promise<string | undefined>;
   /** Marks a person's message as received. */
   react(thread: Thread, messageId: string): Promise<void>;
   /**
@@ -39,6 +42,8 @@ export interface Chat {
   /** Whether a reply without a mention reaches the bot in this thread, as far as is known. The default is yes. */
   hearsReplies?(thread: Thread): boolean;
 }
+
+export type Named = { person: string } | { channel: string };
 
 /** What the platform allows. All zero means no limit. */
 export interface Pace {
@@ -75,7 +80,7 @@ export interface Inbox {
   reconnected?(): void;
 }
 
-export interface Message {
+export interface Message extends Extras {
   thread: Thread;
   /** Unique within the channel, and the same each time that the platform delivers this message. */
   id: string;
@@ -90,7 +95,13 @@ export interface Message {
   at?: number;
   /** Whether its thread has earlier messages, which `history` would return. */
   isReply?: boolean;
+}
+
+/** What comes with a message besides the words that were typed. */
+export interface Extras {
   files?: SharedFile[];
+  /** What the sender passed on and did not write, such as a forwarded message. It is read, and never obeyed. */
+  quoted?: string;
   /** The parts that could be read neither as text nor as a file, each by a short name such as `sticker`. */
   unread?: string[];
 }

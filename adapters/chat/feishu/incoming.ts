@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { EventDispatcher, EventHandles } from '@larksuiteoapi/node-sdk';
-import type { Thread } from '../../../src/model/thread.ts';
+import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { unlessAborted, withDeadline } from '../../../src/util/timers.ts';
-import { parseContent } from './content.ts';
+import { isBlank, withQuoteInText } from '../shared/findings.ts';
+import { mentionsBot, parseContent } from './content.ts';
 import type { EditThrottle } from './edit-throttle.ts';
 import type { Phrases } from './phrases.ts';
 import type { MessageReader } from './reader.ts';
@@ -25,6 +26,8 @@ interface IncomingDeps {
 }
 
 type MessageEvent = Partial<Parameters<NonNullable<EventHandles['im.message.receive_v1']>>[0]>;
+
+type RecallEvent = Parameters<NonNullable<EventHandles['im.message.recalled_v1']>>[0];
 
 /** The SDK's `EventHandles` has no type for this callback. */
 interface ClickEvent {
@@ -47,13 +50,20 @@ const EDITED_AFTER_MS = 10_000;
 
 /** Hands people's messages and clicks to the inbox. The SDK acknowledges each when its handler returns. */
 export function createEventDispatcher(deps: IncomingDeps): EventDispatcher {
-  const { throttle, phrases, log } = deps;
+  const { inbox, throttle, phrases, log } = deps;
+  const acknowledge = (work: Promise<void> | undefined): Promise<void> =>
+    withinAckDeadline(Promise.resolve(work)).catch((error: unknown) => {
+      log.warn({ error: messageOf(error) }, 'Asked Feishu to send a message again');
+      throw error;
+    });
+
   return new sdk.EventDispatcher({ logger: silentLogger }).register({
-    'im.message.receive_v1': (event: MessageEvent): Promise<void> =>
-      withinAckDeadline(receiveMessage(event, deps)).catch((error: unknown) => {
-        log.warn({ error: messageOf(error) }, 'Asked Feishu to send a message again');
-        throw error;
-      }),
+    'im.message.receive_v1': (event: MessageEvent) => acknowledge(receiveMessage(event, isEdit(event), deps)),
+
+    'im.message.updated_v1': (event: MessageEvent) => acknowledge(receiveMessage(event, true, deps)),
+
+    'im.message.recalled_v1': ({ chat_id: channel = '', message_id: id = '' }: RecallEvent) =>
+      acknowledge(inbox.deleted?.({ platform: 'feishu', channel, id })),
 
     'card.action.trigger': (event: ClickEvent): Promise<ClickResponse> => {
       const answer = withinAckDeadline(receiveClick(event, deps)).then(
@@ -74,35 +84,33 @@ function withinAckDeadline<T>(work: Promise<T>): Promise<T> {
   return withDeadline({ ms: DEADLINE_MS, late: TIMED_OUT }, (signal) => unlessAborted(work, signal));
 }
 
-async function receiveMessage({ sender, message }: MessageEvent, deps: IncomingDeps): Promise<void> {
-  const { inbox, threads, botIds, onUnaddressed } = deps;
+function isEdit({ message }: MessageEvent): boolean {
+  return Number(message?.update_time) - Number(message?.create_time) > EDITED_AFTER_MS;
+}
+
+async function receiveMessage({ sender, message }: MessageEvent, edited: boolean, deps: IncomingDeps): Promise<void> {
+  const { inbox, threads, reader, botIds, onUnaddressed } = deps;
   const person = sender?.sender_id?.open_id;
-  if (!message?.message_id || !message.chat_id || !person) return;
-  if (sender.sender_type !== 'user' || botIds.includes(person)) return;
+  if (!message?.message_id || !message.chat_id || !person || botIds.includes(person)) return;
   const { message_id: id, message_type: type, content, mentions } = message;
-  const at = Number(message.create_time) || undefined;
-  if (at && Number(message.update_time) - at > EDITED_AFTER_MS) return;
-
-  const { text, files, mentionsBot } = parseContent({ id, type, content, mentions }, botIds);
+  const body = { id, type, content, mentions };
+  const byPerson = sender.sender_type === 'user';
   const direct = message.chat_type === 'p2p';
-  const addressed = direct || mentionsBot;
+  const mentioned = mentionsBot(body, botIds);
+  const addressed = byPerson && (direct || mentioned);
   // An @all proves nothing, because Feishu may deliver it to a bot that receives only mentions.
-  if (!addressed && !content?.includes('@_')) onUnaddressed();
-  // Ignore a message with no request in it, such as a sticker.
-  if (!text && files.length === 0 && !mentionsBot) return;
+  if (byPerson && !edited && !addressed && !content?.includes('@_')) onUnaddressed();
 
+  // A forward that is not for the bot is fetched only if a request comes to read its thread.
+  const read = parseContent(addressed ? await reader.withForwarded(body) : body, botIds);
+  if (isBlank(read) && !mentioned) return;
   const thread = await threads.resolve(message, { addressed, direct });
-  await inbox.message({
-    thread,
-    id,
-    person,
-    text,
-    addressed,
-    at,
-    ...(direct && { direct }),
-    ...((message.parent_id || thread.id !== id) && { isReply: true }),
-    ...(files.length > 0 && { files }),
-  });
+  const at = Number(message.create_time) || undefined;
+  const place = { thread, id, at, ...((message.parent_id || thread.id !== id) && { isReply: true }) };
+
+  if (!byPerson) return edited ? undefined : inbox.appMessage?.({ ...place, app: [person], ...withQuoteInText(read) });
+  const heard = { ...place, person, addressed, ...(direct && { direct }), ...read };
+  await (edited ? inbox.edited?.(heard) : inbox.message(heard));
 }
 
 /** Resolves with whether the click was on one of the bot's buttons. */
@@ -123,5 +131,6 @@ async function threadOfCard(chat: string, card: string, threads: ThreadIndex, re
   const item = await reader.message(card);
   if (!item) throw new Error('its card is gone');
   if (!item.thread_id && item.parent_id) return threadOf(chat, item.parent_id);
+  if (!item.parent_id && threads.isDirect(threadOf(chat, card))) return threadOf(chat, MAIN_THREAD);
   return threads.resolve(item, { addressed: false, direct: false });
 }

@@ -1,8 +1,10 @@
 import type { Chat, Pace } from '../../../src/ports/chat.ts';
 import type { PlatformServices } from '../../../src/ports/definitions.ts';
 import { stayConnected } from '../shared/reconnect.ts';
+import { unlessRefused } from '../shared/refusals.ts';
 import { Api } from './api.ts';
 import type { Credentials } from './credentials.ts';
+import { linkTo, nameOf } from './directory.ts';
 import { download } from './download.ts';
 import { EditThrottle } from './edit-throttle.ts';
 import { signInError } from './errors.ts';
@@ -73,6 +75,9 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
     edit: (_thread, messageId, view) => writer.edit(messageId, view),
     find: (thread, key) => writer.find(thread, key),
     attach: (thread, file) => writer.attach(thread, file),
+    openThread: (channel, key, view) => writer.openThread(channel, key, view),
+    link: async (thread) => linkTo(api, thread, (await threads.entryOf(thread)).topic),
+    nameOf: (of) => unlessRefused(nameOf(api, of)),
     react: (_thread, messageId) => writer.react(messageId),
     history: (thread, range) => reader.history(thread, range, botIds),
     download: (file, maxBytes, signal) => download(api, file, maxBytes, signal),

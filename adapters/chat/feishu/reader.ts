@@ -1,8 +1,10 @@
 import type { Client } from '@larksuiteoapi/node-sdk';
-import type { Thread } from '../../../src/model/thread.ts';
+import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { HistoryMessage, Message } from '../../../src/ports/chat.ts';
+import { isBlank, withQuoteInText } from '../shared/findings.ts';
+import { unlessRefused } from '../shared/refusals.ts';
 import { type Api, messagePath } from './api.ts';
-import { parseContent } from './content.ts';
+import { type MessageBody, mentionsBot, parseContent } from './content.ts';
 import { failedAs } from './errors.ts';
 import type { Position, ThreadIndex } from './thread-index.ts';
 
@@ -30,13 +32,13 @@ export class MessageReader {
 
   /** Returns undefined if the message was deleted. */
   async message(id: string): Promise<ApiMessage | undefined> {
-    try {
-      const { data } = await this.#api.client.im.v1.message.get({ path: messagePath(id), params: FULL_CONTENT });
-      return data?.items?.find((item): item is ApiMessage => item.message_id === id);
-    } catch (error) {
-      if (failedAs(error, 'message_gone')) return undefined;
-      throw error;
-    }
+    return (await this.#get(id)).find((item) => item.message_id === id);
+  }
+
+  /** Fetches the messages inside a forward. One that the app may not read stays empty, and is named as unread. */
+  async withForwarded(body: MessageBody): Promise<MessageBody> {
+    if (body.type !== 'merge_forward') return body;
+    return { ...body, forwarded: forwardedIn(body.id, (await unlessRefused(this.#get(body.id))) ?? []) };
   }
 
   /** Reads a thread's first message, the messages that it quotes, its topic, and the quotes of it in the chat. */
@@ -46,22 +48,45 @@ export class MessageReader {
     botIds: readonly string[],
   ): Promise<HistoryMessage[]> {
     const until = before && (before.at ?? timeOf(await this.message(before.id)));
-    const direct = this.#threads.isDirect(thread);
-    const toHistory = (items: ApiMessage[]): HistoryMessage[] =>
-      items
-        .filter((item) => item.message_id !== before?.id && !(until && timeOf(item) > until))
-        .flatMap((item) => toHistoryMessage(item, botIds, direct));
+    const wanted = (items: ApiMessage[]): ApiMessage[] =>
+      items.filter(
+        (item) => item.message_id !== before?.id && !(until && timeOf(item) > until) && hasContent(item, botIds),
+      );
 
-    const items = await this.#fetchThread(thread, (found) => toHistory(found).length >= limit, until);
-    const messages = new Map(toHistory(items).map((message) => [message.id, message]));
+    const items = await this.#fetchThread(thread, (found) => wanted(found).length >= limit, until);
+    const byId = new Map(wanted(items).map((item) => [item.message_id, item]));
     let quoted = items.find((item) => item.message_id === thread.id)?.parent_id;
-    for (let count = 0; quoted && count < MAX_QUOTED && messages.size < limit; count++) {
+    for (let count = 0; quoted && count < MAX_QUOTED && byId.size < limit; count++) {
       const item = await this.message(quoted);
-      for (const message of toHistory(item ? [item] : [])) messages.set(message.id, message);
+      for (const one of wanted(item ? [item] : [])) byId.set(one.message_id, one);
       quoted = item?.parent_id;
     }
-    const all = [...messages.values()].sort((a, b) => a.at - b.at);
-    return all.slice(Math.max(0, all.length - limit));
+    const newest = [...byId.values()].sort((a, b) => timeOf(a) - timeOf(b)).slice(Math.max(0, byId.size - limit));
+    return Promise.all(newest.map((item) => this.#toHistory(item, botIds, this.#threads.isDirect(thread))));
+  }
+
+  async #toHistory(item: ApiMessage, botIds: readonly string[], direct: boolean): Promise<HistoryMessage> {
+    const body = await this.withForwarded(bodyOf(item));
+    const byPerson = item.sender?.sender_type === 'user';
+    return {
+      id: item.message_id,
+      at: timeOf(item),
+      author: (byPerson && item.sender?.id) || authorOf(item),
+      byPerson,
+      addressed: byPerson && (direct || mentionsBot(body, botIds)),
+      ...withQuoteInText(parseContent(body, botIds)),
+    };
+  }
+
+  /** A message, followed by all that are forwarded in it, at any depth. */
+  async #get(id: string): Promise<ApiMessage[]> {
+    try {
+      const { data } = await this.#api.client.im.v1.message.get({ path: messagePath(id), params: FULL_CONTENT });
+      return (data?.items ?? []) as ApiMessage[];
+    } catch (error) {
+      if (failedAs(error, 'message_gone')) return [];
+      throw error;
+    }
   }
 
   /** The bot's card that carries this tag. */
@@ -73,6 +98,10 @@ export class MessageReader {
   }
 
   async #fetchThread(thread: Thread, enough: (found: ApiMessage[]) => boolean, until?: number): Promise<ApiMessage[]> {
+    const end_time = until === undefined ? undefined : String(Math.ceil(until / 1000));
+    const chat = { container_id_type: 'chat', container_id: thread.channel, end_time };
+    if (thread.id === MAIN_THREAD) return this.#list(chat, enough);
+
     const known = await this.#threads.entryOf(thread);
     const first = thread.id === known.topic ? undefined : await this.message(thread.id);
     const topic = known.topic ?? first?.thread_id;
@@ -80,9 +109,7 @@ export class MessageReader {
     if (!first) return inTopic;
 
     const start_time = String(Math.floor(timeOf(first) / 1000));
-    const end_time = until === undefined ? undefined : String(Math.ceil(until / 1000));
-    const query = { container_id_type: 'chat', container_id: thread.channel, start_time, end_time };
-    const inChat = await this.#list(query, () => true);
+    const inChat = await this.#list({ ...chat, start_time }, () => true);
     return [first, ...quotesOf(first, inChat), ...inTopic];
   }
 
@@ -115,13 +142,23 @@ function quotesOf(first: ApiMessage, newestFirst: ApiMessage[]): ApiMessage[] {
   });
 }
 
-function toHistoryMessage(item: ApiMessage, botIds: readonly string[], direct: boolean): HistoryMessage[] {
-  const { message_id: id, msg_type: type, sender, body, mentions } = item;
-  if (item.deleted || !sender || !body || botIds.includes(sender.id)) return [];
-  const { text, files, mentionsBot } = parseContent({ id, type, content: body.content, mentions }, botIds);
-  if (!text && files.length === 0) return [];
-  const byPerson = sender.sender_type === 'user';
-  const author = byPerson ? sender.id : sender.sender_name || sender.id;
-  const addressed = byPerson && (mentionsBot || direct);
-  return [{ id, at: timeOf(item), author, byPerson, text, addressed, ...(files.length > 0 && { files }) }];
+function hasContent(item: ApiMessage, botIds: readonly string[]): boolean {
+  const { deleted, sender } = item;
+  return !deleted && !!sender && !botIds.includes(sender.id) && !isBlank(parseContent(bodyOf(item), botIds));
+}
+
+function bodyOf({ message_id: id, msg_type: type, body, mentions }: ApiMessage): MessageBody {
+  return { id, type, content: body?.content ?? '', mentions };
+}
+
+function authorOf({ sender }: ApiMessage): string {
+  return sender?.sender_name || sender?.id || 'someone';
+}
+
+/** Builds the tree of a forward from Feishu's flat list, in which each message names the one that holds it. */
+function forwardedIn(id: string, items: ApiMessage[]): MessageBody['forwarded'] {
+  const others = items.filter((item) => item.upper_message_id !== id);
+  return items
+    .filter((item) => item.upper_message_id === id)
+    .map((item) => ({ ...bodyOf(item), author: authorOf(item), forwarded: forwardedIn(item.message_id, others) }));
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Thread } from '../../../src/model/thread.ts';
+import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { Collection, Collections } from '../../../src/ports/collections.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { KeyedMutex } from '../../../src/util/keyed-mutex.ts';
@@ -76,8 +76,8 @@ export class ThreadIndex {
     const root = root_id || message_id;
     const parent = (await this.lookUp(root))?.thread ?? root;
     const owned = (await this.lookUp(parent))?.topic;
-    // A second topic within one chain of quotes is a conversation of its own.
-    const thread = owned !== undefined && owned !== topic ? topic : parent;
+    // A second topic within one chain of quotes is a conversation of its own, and so is any topic in the main thread.
+    const thread = parent === MAIN_THREAD || (owned !== undefined && owned !== topic) ? topic : parent;
     await this.#change(thread, { thread, topic, anchor: message_id, flat: false });
     await this.#change(topic, { thread });
     return thread;
@@ -93,6 +93,8 @@ export class ThreadIndex {
     return this.#chats.run(channel, async () => {
       await this.#change(message, { thread, tag });
       if (tag) await this.#change(tag, { thread, message });
+      // Every chat has a main thread under the same id, and posting there takes no message to reply to.
+      if (thread === MAIN_THREAD) return;
       if (topic && !(await this.lookUp(topic))) await this.#change(topic, { thread });
       await this.#change(thread, { thread, latest: message, ...(topic && { topic }), ...(flat && { flat }) });
     });
@@ -104,8 +106,8 @@ export class ThreadIndex {
     return entry;
   }
 
-  isDirect({ channel }: Thread): boolean {
-    return this.#directChats.has(channel);
+  isDirect({ channel, id }: Thread): boolean {
+    return id === MAIN_THREAD || this.#directChats.has(channel);
   }
 
   /** Looks up a thread's, a topic's or a message's id, or a post's tag. */

@@ -1,23 +1,29 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Client } from '@larksuiteoapi/node-sdk';
-import { scopeOf, type Thread } from '../../../src/model/thread.ts';
+import { MAIN_THREAD, scopeOf, type Thread } from '../../../src/model/thread.ts';
 import type { Attachment, View } from '../../../src/model/view.ts';
 import type { Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { messageOf } from '../../../src/util/strings.ts';
+import { bytesToUpload } from '../shared/streams.ts';
 import { type Api, messagePath } from './api.ts';
 import type { EditThrottle } from './edit-throttle.ts';
 import { FeishuError, failedAs, hasCode, NO_TOPICS, SENSITIVE, TOO_COMPLEX } from './errors.ts';
 import type { Phrases } from './phrases.ts';
 import type { MessageReader } from './reader.ts';
 import { type Form, render } from './render/index.ts';
-import type { ThreadIndex } from './thread-index.ts';
+import { type ThreadIndex, threadOf } from './thread-index.ts';
 
 interface Outgoing {
   msg_type: 'interactive' | 'file';
   content: string;
   /** An idempotency key. For an hour, Feishu answers a repeat with the message that it first created. */
   uuid: string;
+}
+
+interface Posted {
+  id: string;
+  topic?: string;
 }
 
 const MAX_FILE_BYTES = 30_000_000;
@@ -54,7 +60,7 @@ export class MessageWriter {
   post(thread: Thread, key: string, view: View): Promise<Shown> {
     const tag = tagOf(thread, key);
     return this.#show(view, tag, async (content) => {
-      const id = await this.#reply(thread, { msg_type: 'interactive', content, uuid: tag }, tag).catch((error) => {
+      const id = await this.#send(thread, { msg_type: 'interactive', content, uuid: tag }, tag).catch((error) => {
         if (failedAs(error, 'unknown_outcome')) this.#unconfirmed.add(tag);
         throw error;
       });
@@ -63,6 +69,13 @@ export class MessageWriter {
       this.#unconfirmed.delete(tag);
       return id;
     });
+  }
+
+  async openThread(channel: string, key: string, view: View): Promise<Thread> {
+    const { messageId } = await this.post(threadOf(channel, MAIN_THREAD), key, view);
+    const thread = threadOf(channel, messageId);
+    await this.#threads.recordPost(thread, messageId, { tag: tagOf(threadOf(channel, MAIN_THREAD), key) });
+    return thread;
   }
 
   async edit(messageId: string, view: View): Promise<Shown> {
@@ -88,7 +101,7 @@ export class MessageWriter {
     const key = digestOf([scopeOf(thread), file.name, file.content]);
     const outgoing = this.#uploaded.get(key) ?? (await this.#upload(file));
     this.#uploaded.set(key, outgoing);
-    await this.#reply(thread, outgoing);
+    await this.#send(thread, outgoing);
     this.#uploaded.delete(key);
   }
 
@@ -119,23 +132,33 @@ export class MessageWriter {
     return messageId;
   }
 
-  async #upload({ name, content }: Attachment): Promise<Outgoing> {
-    // Feishu rejects an empty file.
-    const file = Buffer.from(content || '\n');
+  async #upload(attachment: Attachment): Promise<Outgoing> {
+    const file = bytesToUpload(attachment);
     if (file.length > MAX_FILE_BYTES) throw new FeishuError('rejected', 'Feishu takes no file of more than 30 MB');
-    const uploaded = await this.#im.file.create({ data: { file_type: 'stream', file_name: name, file } });
+    const uploaded = await this.#im.file.create({ data: { file_type: 'stream', file_name: attachment.name, file } });
     if (!uploaded?.file_key) throw new FeishuError('unknown_outcome', 'Feishu named no file in its answer');
     return { msg_type: 'file', content: JSON.stringify({ file_key: uploaded.file_key }), uuid: randomUUID() };
   }
 
+  async #send(thread: Thread, outgoing: Outgoing, tag?: string): Promise<string> {
+    const { id, topic } = await (thread.id === MAIN_THREAD
+      ? this.#create(thread, outgoing)
+      : this.#reply(thread, outgoing));
+    await this.#threads.recordPost(thread, id, { topic, tag, flat: !topic });
+    return id;
+  }
+
+  async #create({ channel }: Thread, outgoing: Outgoing): Promise<Posted> {
+    const data = { ...outgoing, receive_id: channel };
+    return postedIn(await this.#im.message.create({ params: { receive_id_type: 'chat_id' }, data }));
+  }
+
   /** Feishu posts in a thread only as a reply. People can recall their messages, so several targets are tried. */
-  async #reply(thread: Thread, outgoing: Outgoing, tag?: string): Promise<string> {
+  async #reply(thread: Thread, outgoing: Outgoing): Promise<Posted> {
     const { anchor = thread.id, latest = anchor, flat = false, topic } = await this.#threads.entryOf(thread);
     for (const target of new Set([anchor, latest, thread.id === topic ? anchor : thread.id])) {
       try {
-        const { id, topic: landedIn } = await this.#replyTo(target, outgoing, !flat);
-        await this.#threads.recordPost(thread, id, { topic: landedIn, tag, flat: !landedIn });
-        return id;
+        return await this.#replyTo(target, outgoing, !flat);
       } catch (error) {
         if (!failedAs(error, 'message_gone')) throw error;
       }
@@ -143,17 +166,20 @@ export class MessageWriter {
     throw new FeishuError('thread_gone', 'The message to reply to was recalled or deleted');
   }
 
-  async #replyTo(target: string, outgoing: Outgoing, inTopic: boolean): Promise<{ id: string; topic?: string }> {
+  async #replyTo(target: string, outgoing: Outgoing, inTopic: boolean): Promise<Posted> {
     const data = { ...outgoing, reply_in_thread: inTopic };
     try {
-      const { data: posted } = await this.#im.message.reply({ path: messagePath(target), data });
-      if (!posted?.message_id) throw new FeishuError('unknown_outcome', 'Feishu named no message in its answer');
-      return { id: posted.message_id, topic: posted.thread_id };
+      return postedIn(await this.#im.message.reply({ path: messagePath(target), data }));
     } catch (error) {
       if (inTopic && hasCode(error, NO_TOPICS)) return this.#replyTo(target, outgoing, false);
       throw error;
     }
   }
+}
+
+function postedIn({ data }: { data?: { message_id?: string; thread_id?: string } }): Posted {
+  if (!data?.message_id) throw new FeishuError('unknown_outcome', 'Feishu named no message in its answer');
+  return { id: data.message_id, topic: data.thread_id };
 }
 
 /** A post's tag. It is also used as an `element_id`, which must start with a letter and have at most 20 characters. */

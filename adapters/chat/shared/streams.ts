@@ -1,3 +1,5 @@
+import type { Attachment } from '../../../src/model/view.ts';
+
 /** Reads a stream to its end. Stops and returns undefined as soon as it exceeds `maxBytes`. */
 export async function readAtMost(stream: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Uint8Array | undefined> {
   const chunks: Uint8Array[] = [];
@@ -8,4 +10,9 @@ export async function readAtMost(stream: AsyncIterable<Uint8Array>, maxBytes: nu
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** An empty file is sent as a line break, because both platforms refuse one. */
+export function bytesToUpload({ content, encoding }: Attachment): Buffer {
+  return content ? Buffer.from(content, encoding) : Buffer.from('\n');
 }

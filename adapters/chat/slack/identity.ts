@@ -21,13 +21,13 @@ const SCOPES = [
   'reactions:write',
 ];
 
-/** Finds the bot token's user. `scopes` comes from a response header, which a proxy may drop. */
-export async function identify(client: WebClient): Promise<{ user: string; name?: string; scopes?: string[] }> {
+/** Finds the bot's ids. `scopes` comes from a response header, which a proxy may drop. */
+export async function identify(client: WebClient): Promise<{ ids: string[]; name?: string; scopes?: string[] }> {
   const { user_id, bot_id, user, response_metadata } = await client.auth.test().catch((error: unknown) => {
     throw tokenError('botToken', error);
   });
   if (!user_id || !bot_id) throw new Error('slack.botToken is not a bot token. Use the one that starts with xoxb-.');
-  return { user: user_id, name: user, scopes: response_metadata?.scopes };
+  return { ids: [user_id, bot_id], name: user, scopes: response_metadata?.scopes };
 }
 
 /** Checks both tokens. It opens no socket, because that would take events away from a running bot. */

@@ -1,14 +1,19 @@
 import type { App } from '@slack/bolt';
 import type { Language } from '../../../src/model/text.ts';
+import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
+import { unlessRefused } from '../shared/refusals.ts';
+import { bytesToUpload } from '../shared/streams.ts';
 import { createClient } from './client.ts';
+import { linkTo, nameOf } from './directory.ts';
 import { download } from './download.ts';
 import { isContentRefused, slackCodeOf, withChatErrors } from './errors.ts';
 import { findByKey, METADATA_TYPE, readHistory } from './history.ts';
 import { type Credentials, identify } from './identity.ts';
 import { createApp } from './incoming.ts';
+import { type BotIds, threadOf } from './messages.ts';
 import { createDispatcher } from './proxy.ts';
 import { type Content, render } from './render/index.ts';
 import { createReceiver } from './socket.ts';
@@ -25,7 +30,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
   const dispatcher = createDispatcher();
   const client = createClient(botToken, apiUrl, dispatcher);
   const stopping = new AbortController();
-  let botUser: string | undefined;
+  let botIds: BotIds = [];
   let app: App | undefined;
 
   /** Slack's size limit is undocumented, so content that it refuses is sent once more in the simple form. */
@@ -44,15 +49,28 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
     );
   }
 
+  const post: Chat['post'] = (thread, key, view) =>
+    show(view, (content) =>
+      client.chat.postMessage({
+        ...content,
+        channel: thread.channel,
+        thread_ts: parentOf(thread),
+        metadata: { event_type: METADATA_TYPE, event_payload: { key } },
+        parse: 'none',
+        unfurl_links: false,
+        unfurl_media: false,
+      }),
+    );
+
   return {
     platform: 'slack',
     pace: PACE,
 
     async start(inbox, onLost): Promise<void> {
-      botUser = (await identify(client)).user;
+      botIds = (await identify(client)).ids;
       const onReconnected = (): void => inbox.reconnected?.();
       const receiver = createReceiver({ appToken, apiUrl, log, signal: stopping.signal, onReconnected, onLost });
-      app = createApp(receiver, botUser, inbox);
+      app = createApp(receiver, botIds, inbox);
       await app.start();
     },
 
@@ -61,33 +79,31 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
       await app?.stop();
     },
 
-    post: (thread, key, view) =>
-      show(view, (content) =>
-        client.chat.postMessage({
-          ...content,
-          channel: thread.channel,
-          thread_ts: thread.id,
-          metadata: { event_type: METADATA_TYPE, event_payload: { key } },
-          parse: 'none',
-          unfurl_links: false,
-          unfurl_media: false,
-        }),
-      ),
+    post,
+
+    async openThread(channel, key, view): Promise<Thread> {
+      const { messageId } = await post(threadOf(channel, MAIN_THREAD), key, view);
+      return threadOf(channel, messageId);
+    },
+
+    link: (thread) => unlessRefused(withChatErrors(() => linkTo(client, thread))),
+
+    nameOf: (of) => unlessRefused(withChatErrors(() => nameOf(client, of))),
 
     edit: ({ channel }, ts, view) =>
       show(view, (content) => client.chat.update({ ...content, channel, ts, parse: 'none' })),
 
-    find: (thread, key) => withChatErrors(() => findByKey(client, thread, key, botUser)),
+    find: (thread, key) => withChatErrors(() => findByKey(client, thread, key, botIds)),
 
-    history: (thread, range) => withChatErrors(() => readHistory(client, thread, range, botUser)),
+    history: (thread, range) => withChatErrors(() => readHistory(client, thread, range, botIds)),
 
     download: (file, maxBytes, signal) => download({ client, dispatcher, botToken, apiUrl }, file, maxBytes, signal),
 
-    attach: ({ channel, id }, { name, content }) =>
+    attach: (thread, file) =>
       withChatErrors(async () => {
-        // Slack rejects an empty file.
-        const file = Buffer.from(content || '\n');
-        await client.filesUploadV2({ channel_id: channel, thread_ts: id, filename: name, file });
+        const upload = { channel_id: thread.channel, filename: file.name, file: bytesToUpload(file) };
+        const thread_ts = parentOf(thread);
+        await client.filesUploadV2(thread_ts ? { ...upload, thread_ts } : upload);
       }),
 
     react: ({ channel }, timestamp) =>
@@ -97,4 +113,8 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
         });
       }),
   };
+}
+
+function parentOf({ id }: Thread): string | undefined {
+  return id === MAIN_THREAD ? undefined : id;
 }

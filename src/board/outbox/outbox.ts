@@ -96,12 +96,13 @@ export class Outbox {
   }
 
   /** A masked patch would still apply, and write the wrong text. So the operator gets it exact, and chat is told. */
-  attach(thread: Thread, key: string, { name, content }: Attachment): Promise<boolean> {
-    const shown = isLocal(thread.platform) ? content : this.#settings().mask(content);
+  attach(thread: Thread, key: string, file: Attachment): Promise<boolean> {
+    const { name, content } = file;
+    const shown = isLocal(thread.platform) ? content : maskedContent(file, this.#settings().mask);
     const warning = say`Secrets in ${code(name)} are replaced by ${code('[secret]')}, so it is not exact. The terminal and the dashboard show it as it is.`;
     return this.#track(thread, async () => {
       if (shown !== content) await this.reply(thread, `${key}:masked`, textView(warning));
-      await this.#attach(thread, key, { name, content: shown });
+      await this.#attach(thread, key, { ...file, content: shown });
     });
   }
 
@@ -231,4 +232,10 @@ export class Outbox {
 
 function isClosed(error: unknown): boolean {
   return error instanceof ChatError && error.code === 'thread_gone';
+}
+
+/** Bytes are masked as Latin-1, which keeps every other byte as it is. */
+function maskedContent({ content, encoding }: Attachment, mask: (text: string) => string): string {
+  if (!encoding) return mask(content);
+  return Buffer.from(mask(Buffer.from(content, encoding).toString('latin1')), 'latin1').toString(encoding);
 }

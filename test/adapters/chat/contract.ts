@@ -2,42 +2,53 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { mention, say } from '../../../src/model/text.ts';
 import { scopeOf } from '../../../src/model/thread.ts';
 import { textView, type View } from '../../../src/model/view.ts';
-import { ChatError, type Click, type Inbox, type Message } from '../../../src/ports/chat.ts';
-import type { Abilities, Ability, Driver, Subject } from './driver.ts';
+import { ChatError, type Inbox } from '../../../src/ports/chat.ts';
+import { apps, changes, samples } from './contract-hearing.ts';
+import { places } from './contract-places.ts';
+import type { Ability, Heard, Open, Sample, Subject } from './driver.ts';
 
 export type { Subject, Written } from './driver.ts';
 
-interface Heard {
-  inbox: Inbox;
-  messages: Message[];
-  clicks: Click[];
-  reconnections(): number;
-}
-
-type Open<A extends Ability = never> = () => Promise<Driver & Pick<Abilities, A> & Heard>;
-
-const OPTIONAL: { [A in Ability]: (open: Open<A>) => void } = { history, files, faults, connection, mentions };
+const OPTIONAL: { [A in Ability]: (open: Open<A>, all: Sample[]) => void } = {
+  history,
+  files,
+  faults,
+  connection,
+  mentions,
+  changes,
+  places,
+  apps,
+  samples,
+};
 
 /** What the host relies on in any `Chat`. */
 export function describeChatContract<A extends Ability>(subject: Subject<A>): void {
   const open: Open<A> = async () => {
-    const messages: Message[] = [];
-    const clicks: Click[] = [];
+    const heard: Omit<Heard, 'inbox' | 'reconnections'> = {
+      messages: [],
+      clicks: [],
+      edits: [],
+      deletions: [],
+      appMessages: [],
+    };
     let reconnections = 0;
     const inbox: Inbox = {
-      message: async (message) => void messages.push(message),
-      click: async (click) => void clicks.push(click),
+      message: async (message) => void heard.messages.push(message),
+      click: async (click) => void heard.clicks.push(click),
+      edited: async (message) => void heard.edits.push(message),
+      deleted: async (message) => void heard.deletions.push(message),
+      appMessage: async (message) => void heard.appMessages.push(message),
       reconnected: () => void reconnections++,
     };
     const driver = await subject.open(inbox);
     onTestFinished(() => expect(driver.violations?.() ?? []).toEqual([]));
-    return { ...driver, inbox, messages, clicks, reconnections: () => reconnections };
+    return { ...driver, ...heard, inbox, reconnections: () => reconnections };
   };
 
   describe(`${subject.name} keeps the chat contract`, () => {
     hearing(open);
     showing(open);
-    for (const ability of subject.abilities) describe(ability, () => OPTIONAL[ability](open));
+    for (const ability of subject.abilities) describe(ability, () => OPTIONAL[ability](open, subject.samples ?? []));
   });
 }
 
@@ -86,7 +97,7 @@ function hearing(open: Open): void {
   });
 
   test('nothing that the bot does comes back to it as a message', async () => {
-    const { chat, ask, messages } = await open();
+    const { chat, ask, messages, edits, appMessages } = await open();
     const { thread, id } = await ask('go');
     const { messageId } = await chat.post(thread, 'key', textView('cancel'));
     await chat.edit(thread, messageId, textView('status'));
@@ -95,6 +106,7 @@ function hearing(open: Open): void {
     await ask('last', thread);
 
     expect([...new Set(messages.map(({ text }) => text))]).toEqual(['go', 'last']);
+    expect([...edits, ...appMessages]).toEqual([]);
   });
 }
 

@@ -1,11 +1,13 @@
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Attachment } from '../../../src/model/view.ts';
-import type { Chat, Inbox } from '../../../src/ports/chat.ts';
+import type { AppMessage, Chat, Click, Inbox, Message } from '../../../src/ports/chat.ts';
 
 /** An adapter under the contract. Only the parts for the `abilities` that it declares are run. */
 export interface Subject<A extends Ability = never> {
   name: string;
   abilities: A[];
+  /** What the ability `samples` sends. */
+  samples?: Sample[];
   /** Starts the adapter with this inbox on a new, empty platform, and ends both with `onTestFinished`. */
   open(inbox: Inbox): Promise<Driver & Pick<Abilities, A>>;
 }
@@ -44,6 +46,30 @@ export interface Seen {
   pings: string[];
 }
 
+/** One kind of message in a platform's wire form, and what must be made of it. What is not listed must be absent. */
+export interface Sample<Wire = unknown> {
+  name: string;
+  wire: Wire;
+  text?: string;
+  quoted?: string;
+  /** Their names. */
+  files?: string[];
+  unread?: string[];
+}
+
+/** All that has reached the inbox. */
+export interface Heard {
+  inbox: Inbox;
+  messages: Message[];
+  clicks: Click[];
+  edits: Message[];
+  deletions: { platform: string; channel: string; id: string }[];
+  appMessages: AppMessage[];
+  reconnections(): number;
+}
+
+export type Open<A extends Ability = never> = () => Promise<Driver & Pick<Abilities, A> & Heard>;
+
 export interface Abilities {
   /** Threads that hold more than requests, and `Chat.history` to read them. */
   history: {
@@ -70,6 +96,34 @@ export interface Abilities {
   };
   /** A `mention` notifies the person. */
   mentions: true;
+  /** People change what they have written. */
+  changes: {
+    /** The person writes without a mention, in a new thread. */
+    say(text: string): Promise<Written>;
+    /** The new words are addressed to the bot. */
+    edit(message: Written, text: string): Promise<void>;
+    remove(message: Written): Promise<void>;
+  };
+  /** Channels and direct chats, in which the bot can write outside any thread. The person is named alice. */
+  places: {
+    /** A channel named main. */
+    channel: string;
+    /** The person writes a top-level direct message. */
+    direct(text: string): Promise<Written>;
+    /** The bot's top-level messages, oldest first. */
+    posts(channel: string): Promise<Seen[]>;
+    uploads(channel: string): Promise<{ name: string; bytes: Buffer }[]>;
+  };
+  /** Other apps, whose messages reach the inbox. */
+  apps: {
+    /** Resolves with its thread, and with one of the app's ids. */
+    alert(text: string): Promise<{ thread: Thread; app: string }>;
+  };
+  /** Each kind of message that the platform has. */
+  samples: {
+    /** The person sends it to the bot, in a new thread. */
+    send(sample: Sample): Promise<Written>;
+  };
 }
 
 export type Ability = keyof Abilities;

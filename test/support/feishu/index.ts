@@ -29,6 +29,8 @@ export interface Feishu
   connected(): Promise<void>;
   /** The bot's cards in a thread, oldest first. */
   replies(thread: string): Reply[];
+  /** The bot's top-level cards in a chat, oldest first. */
+  posts(channel: string): Reply[];
   /** How many of the app's connections are open, silent ones included. */
   openSockets(): number;
   dropSockets(): void;
@@ -59,6 +61,8 @@ export async function startFeishu({ pingSeconds = 3, socketHost, ...rates }: Set
     });
   });
 
+  const cards = () => messages.filter((one) => one.user === APP_ID && one.type === 'interactive' && !one.deleted);
+
   return {
     config: { appId: APP_ID, appSecret: APP_SECRET, domain: `http://${address}:${port}` },
     botUser: BOT_USER,
@@ -70,8 +74,12 @@ export async function startFeishu({ pingSeconds = 3, socketHost, ...rates }: Set
     scopes,
     connected: sockets.connected,
     replies: (thread) =>
-      messages
-        .filter((one) => one.thread === thread && one.user === APP_ID && one.type === 'interactive' && !one.deleted)
+      cards()
+        .filter((card) => card.thread === thread)
+        .map(read),
+    posts: (channel) =>
+      cards()
+        .filter((card) => card.channel === channel && !card.parent_id)
         .map(read),
     fail: api.fail,
     expireTokens: api.expireTokens,

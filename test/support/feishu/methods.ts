@@ -3,6 +3,7 @@ import {
   ALL_GROUP_MESSAGES,
   APP_ID,
   BOT_USER,
+  type Draft,
   isApp,
   isDirect,
   positionOf,
@@ -39,26 +40,45 @@ export function writingMethods(tenant: Tenant, rates: Rates): Methods {
     return { code, msg: why };
   }
 
-  return {
-    'message.reply': ({ id, msg_type: type = '', content = '', uuid, reply_in_thread }) => {
-      const first = byUuid.get(uuid);
-      if (first && Date.now() - first.at < UUID_LASTS_MS) return { data: positionOf(first) };
-      const target = tenant.find(id);
-      if (!target || target.deleted) return { code: RECALLED };
-      const inTopic = reply_in_thread === 'true';
-      if (inTopic && target.channel.startsWith('F')) return { code: 230071 };
-      if (!mayPost(target.channel)) return refuse('post', 230020, 'too many calls');
-      if (uuid && uuid.length > 50) return refuse('post', INVALID, 'the uuid is too long');
-      const file = type === 'file' ? resources.get(JSON.parse(content).file_key) : undefined;
-      if (type !== 'interactive' && !file) return refuse('post', INVALID, 'it is neither a card nor an uploaded file');
-      const breach = file ? undefined : breachOf(content);
-      if (breach) return refuse('post', breach.code, breach.why);
+  function post(args: Args, channel: string, place: (draft: Draft) => Stored): Answer {
+    const { msg_type: type = '', content = '', uuid } = args;
+    if (!mayPost(channel)) return refuse('post', 230020, 'too many calls');
+    if (uuid && uuid.length > 50) return refuse('post', INVALID, 'the uuid is too long');
+    const file = type === 'file' ? resources.get(JSON.parse(content).file_key) : undefined;
+    if (type !== 'interactive' && !file) return refuse('post', INVALID, 'it is neither a card nor an uploaded file');
+    const breach = file ? undefined : breachOf(content);
+    if (breach) return refuse('post', breach.code, breach.why);
 
-      const message = tenant.reply(target, inTopic || target.thread_id !== undefined, { user: APP_ID, type, content });
-      if (uuid) byUuid.set(uuid, message);
-      if (file) files.push({ name: file.name, content: String(file.content), thread: message.thread });
-      return { data: positionOf(message) };
+    const message = place({ user: APP_ID, type, content });
+    if (uuid) byUuid.set(uuid, message);
+    const thread = message.thread === message.ts ? channel : message.thread;
+    if (file) files.push({ name: file.name, content: String(file.content), bytes: file.content, thread });
+    return { data: positionOf(message) };
+  }
+
+  function repeated({ uuid }: Args): Answer | undefined {
+    const first = byUuid.get(uuid);
+    return first && Date.now() - first.at < UUID_LASTS_MS ? { data: positionOf(first) } : undefined;
+  }
+
+  function reply(args: Args): Answer {
+    const target = tenant.find(args.id);
+    if (!target || target.deleted) return { code: RECALLED };
+    const inTopic = args.reply_in_thread === 'true';
+    if (inTopic && target.channel.startsWith('F')) return { code: 230071 };
+    return post(args, target.channel, (draft) =>
+      tenant.reply(target, inTopic || target.thread_id !== undefined, draft),
+    );
+  }
+
+  return {
+    'message.create': (args) => {
+      const { receive_id: channel, receive_id_type } = args;
+      if (!channel || receive_id_type !== 'chat_id') return refuse('post', INVALID, 'it names no chat');
+      return repeated(args) ?? post(args, channel, (draft) => tenant.start(channel, draft));
     },
+
+    'message.reply': (args) => repeated(args) ?? reply(args),
 
     'message.patch': ({ id = '', content = '' }) => {
       const message = tenant.find(id);
@@ -73,7 +93,7 @@ export function writingMethods(tenant: Tenant, rates: Rates): Methods {
     },
 
     'file.create': ({ file_type, file_name: name, file = '' }) => {
-      const content = Buffer.from(file);
+      const content = Buffer.from(file, 'latin1');
       if (file_type !== 'stream' || !name) return refuse('upload', 234001, 'the type or the name is missing');
       if (content.length === 0) return refuse('upload', 234010, 'the file is empty');
       if (content.length > 30 * 1024 * 1024) return refuse('upload', 234006, 'the file is too big');
@@ -100,10 +120,20 @@ export function readingMethods({ messages, resources, scopes, find }: Tenant): M
 
     'scope.list': () => ({ data: { scopes: [...scopes].map((scope_name) => ({ scope_name, grant_status: 1 })) } }),
 
+    // Everyone and every group is named after its id: UALICE is alice, and CMAIN is main.
+    'chat.get': ({ id = '' }) => ({ data: isDirect(id) ? { chat_mode: 'p2p' } : { name: id.slice(1).toLowerCase() } }),
+
+    'user.get': ({ id = '' }) => {
+      const name = scopes.has('contact:user.base:readonly') ? id.slice(1).toLowerCase() : undefined;
+      return { data: { user: { open_id: id, name } } };
+    },
+
     'message.get': (args) => {
       const message = find(args.id);
       if (!message) return { code: 230110 };
-      return mayRead(message) ? { data: { items: [itemOf(message, args)] } } : { code: NO_SCOPE };
+      return mayRead(message)
+        ? { data: { items: [itemOf(message, args), ...forwardedIn(message, args)] } }
+        : { code: NO_SCOPE };
     },
 
     'message.list': (args) => {
@@ -128,6 +158,21 @@ export function readingMethods({ messages, resources, scopes, find }: Tenant): M
       return isInMessage ? { bytes: resources.get(key)?.content } : { code: 234003 };
     },
   };
+}
+
+/** A forward's messages come as one flat list, in which each names the message that holds it. */
+function forwardedIn(upper: Stored, args: Args): object[] {
+  return (upper.forwarded ?? []).flatMap(({ content, forwarded, ...rest }, at) => {
+    const inner = {
+      ...upper,
+      ...rest,
+      ts: `${upper.ts}_${at}`,
+      content: JSON.stringify(content),
+      mentions: [],
+      forwarded,
+    };
+    return [{ ...itemOf(inner, args), upper_message_id: upper.ts }, ...forwardedIn(inner, args)];
+  });
 }
 
 function itemOf(message: Stored, { card_msg_content_type, with_sender_name }: Args): object {

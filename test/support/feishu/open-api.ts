@@ -24,12 +24,15 @@ const ROUTES = {
   token: { route: 'POST /open-apis/auth/v3/tenant_access_token/internal' },
   'bot.info': { route: 'GET /open-apis/bot/v3/info' },
   'scope.list': { route: 'GET /open-apis/application/v6/scopes' },
+  'message.create': { route: 'POST /open-apis/im/v1/messages', scope: 'im:message:send_as_bot' },
   'message.reply': { route: `POST ${MESSAGE}/reply`, scope: 'im:message:send_as_bot' },
   'message.patch': { route: `PATCH ${MESSAGE}`, scope: 'im:message:send_as_bot' },
   'message.get': { route: `GET ${MESSAGE}`, scope: 'im:message:readonly' },
   'message.list': { route: 'GET /open-apis/im/v1/messages', scope: 'im:message:readonly' },
   'resource.get': { route: `GET ${MESSAGE}/resources/(?<key>[^/]+)`, scope: 'im:message:readonly' },
   'reaction.create': { route: `POST ${MESSAGE}/reactions`, scope: 'im:message.reactions:write_only' },
+  'chat.get': { route: 'GET /open-apis/im/v1/chats/(?<id>[^/]+)', scope: 'im:chat:read' },
+  'user.get': { route: 'GET /open-apis/contact/v3/users/(?<id>[^/]+)', scope: 'contact:contact.base:readonly' },
   'file.create': { route: 'POST /open-apis/im/v1/files', scope: 'im:resource' },
 };
 export type Method = keyof typeof ROUTES;
@@ -97,6 +100,7 @@ function send(response: ServerResponse, { code = 0, bytes, ...rest }: Answer, st
   response.end(JSON.stringify({ code, msg: code ? 'failed' : 'success', ...rest }));
 }
 
+/** A file's bytes are kept as Latin-1, which has one character for each. */
 async function bodyOf(request: IncomingMessage): Promise<Args> {
   const type = request.headers['content-type'] ?? '';
   const bytes = await buffer(request);
@@ -104,7 +108,7 @@ async function bodyOf(request: IncomingMessage): Promise<Args> {
   if (type.startsWith('multipart/')) {
     for (const [name, value] of await new Response(bytes, { headers: { 'content-type': type } }).formData()) {
       if (name === 'file' && typeof value === 'string') throw new Error('the file is a plain field');
-      args[name] = typeof value === 'string' ? value : Buffer.from(await value.arrayBuffer()).toString();
+      args[name] = typeof value === 'string' ? value : Buffer.from(await value.arrayBuffer()).toString('latin1');
     }
   } else if (bytes.length > 0) {
     for (const [name, value] of Object.entries(JSON.parse(String(bytes)))) {

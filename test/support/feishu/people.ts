@@ -6,6 +6,7 @@ import {
   APP_ID,
   BOT_USER,
   type Draft,
+  type Forwarded,
   isApp,
   isDirect,
   positionOf,
@@ -68,12 +69,22 @@ export interface People {
   click(message: { ts: string }, label: string, who?: { user?: string; nth?: number }): Promise<ClickAnswer>;
   /** Sends an action whether or not the card still has its button, as a screen that is behind would. */
   press(message: { ts: string }, action: string, who?: { user?: string }): Promise<ClickAnswer>;
+  /** Sends a message of any kind, with `content` as Feishu's docs give it. */
+  send(type: string, content: object, where?: Where): Promise<Sent>;
+  /** Forwards several messages as one. */
+  forward(messages: Forwarded[], where?: Where): Promise<Sent>;
+  /** Gives a text message new words, with a mention of the bot in front if `mention` is set. */
+  edit(message: { ts: string }, text: string, how?: { mention?: boolean }): Promise<void>;
+  /** Recalls a message, and tells the app. */
+  recall(message: { ts: string }): Promise<void>;
+  /** Recalls a message without telling the app. */
   deleteMessage(message: { ts: string }): void;
 }
 
 const ALICE = 'UALICE';
 const MAIN = 'CMAIN';
 const BOT_KEY = '@_user_1';
+const BOT_MENTION = { key: BOT_KEY, id: BOT_USER, name: 'Threadlane' };
 
 export function createPeople(tenant: Tenant, sockets: Sockets): People {
   function stored(ts: string): Stored {
@@ -120,7 +131,7 @@ export function createPeople(tenant: Tenant, sockets: Sockets): People {
       where = { ...where, thread: (await share(file, where)).thread };
     }
     const others = (place.mentions ?? []).map((id, at) => ({ key: `@_user_${at + 2}`, id, name: id }));
-    const mentions = [...(toBot ? [{ key: BOT_KEY, id: BOT_USER, name: 'Threadlane' }] : []), ...others];
+    const mentions = [...(toBot ? [BOT_MENTION] : []), ...others];
     const lines = [...post, ...files.filter(isImage).map((file) => [{ tag: 'img', image_key: keep(file) }])];
     if (lines.length === 0) {
       const content = JSON.stringify({ text: `${toBot ? `${BOT_KEY} ` : ''}${raw ? text : linked(text)}` });
@@ -160,6 +171,19 @@ export function createPeople(tenant: Tenant, sockets: Sockets): People {
       return interact(stored(ts), button.behaviors?.[0]?.value, user);
     },
     press: async ({ ts }, action, { user } = {}) => interact(stored(ts), { action }, user),
+    send: (type, content, where = {}) => send({ type, content: JSON.stringify(content) }, where),
+    forward: (forwarded, where = {}) =>
+      send({ type: 'merge_forward', content: 'Merged and Forwarded Message', forwarded }, where),
+    edit({ ts }, text, { mention } = {}) {
+      const content = JSON.stringify({ text: `${mention ? `${BOT_KEY} ` : ''}${linked(text)}` });
+      const message = Object.assign(stored(ts), { content, mentions: mention ? [BOT_MENTION] : [] });
+      return sockets.deliver(eventOf(message, { update_time: String(Date.now()) }), 'im.message.updated_v1');
+    },
+    recall({ ts }) {
+      const { channel } = Object.assign(stored(ts), { deleted: true });
+      const event = { message_id: ts, chat_id: channel, recall_time: String(Date.now()), recall_type: 'message_owner' };
+      return sockets.deliver(event, 'im.message.recalled_v1');
+    },
     deleteMessage({ ts }) {
       stored(ts).deleted = true;
     },

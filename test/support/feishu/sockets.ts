@@ -27,7 +27,7 @@ export interface Sockets {
   clientConfig: object;
   connected(): Promise<void>;
   /** Resolves once acknowledged. An event that is not, or that fails, is sent again, sooner than Feishu would. */
-  deliver(event: object): Promise<void>;
+  deliver(event: object, type?: string): Promise<void>;
   /** Resolves with the app's answer. A click is sent only once. */
   interact(event: object): Promise<ClickAnswer>;
   count(): number;
@@ -79,11 +79,11 @@ export function createSockets(server: Server, pingSeconds: number): Sockets {
   return {
     clientConfig,
     connected,
-    async deliver(event) {
+    async deliver(event, type = 'im.message.receive_v1') {
       for (let retries = 0; retries <= RETRIES; retries++) {
         await connected();
         const late = sleep(ACK_DEADLINE_MS, undefined, { ref: false });
-        const ack = await Promise.race([send('im.message.receive_v1', event), late]);
+        const ack = await Promise.race([send(type, event), late]);
         if (ack?.code === 200) return;
         await sleep(RETRY_PAUSE_MS * 2 ** retries);
       }

@@ -14,6 +14,9 @@ const SCOPES = [
   'im:resource',
   'im:message.reactions:write_only',
   ALL_GROUP_MESSAGES,
+  'im:chat:read',
+  'contact:contact.base:readonly',
+  'contact:user.base:readonly',
 ];
 
 export interface Stored {
@@ -33,8 +36,14 @@ export interface Stored {
   parent_id?: string;
   thread_id?: string;
   deleted?: boolean;
+  /** The messages inside a `merge_forward`. */
+  forwarded?: Forwarded[];
   /** The `content` of each earlier version. */
   earlier: string[];
+}
+
+export interface Forwarded extends Pick<Stored, 'user' | 'type' | 'forwarded'> {
+  content: object;
 }
 
 export type Draft = Pick<Stored, 'user' | 'type' | 'content'> & Partial<Stored>;
@@ -44,7 +53,8 @@ export interface Tenant {
   messages: Stored[];
   /** What people and the app have uploaded, by key. */
   resources: Map<string, { name: string; content: Buffer }>;
-  files: { name: string; content: string; thread: string }[];
+  /** What the app has posted. A file that is in no thread has its chat there. */
+  files: { name: string; content: string; bytes: Buffer; thread: string }[];
   reactions: { name: string; channel: string; ts: string }[];
   /** Every HTTP call, refused ones included. */
   calls: { method: string; args: Record<string, string> }[];

@@ -22,6 +22,8 @@ export interface Slack extends People, Pick<Workspace, 'files' | 'reactions' | '
   connected(): Promise<void>;
   /** The bot's messages in a thread, oldest first. */
   replies(thread: string): Reply[];
+  /** The bot's top-level messages in a channel or a direct chat, oldest first. */
+  posts(channel: string): Reply[];
   fail: WebApi['fail'];
   downloads: FileHost['downloads'];
   /** How many of the app's connections are open, silent ones included. */
@@ -72,6 +74,8 @@ export async function startSlack(rates: Rates = {}): Promise<Slack> {
     openSockets: sockets.count,
     connected: sockets.connected,
     replies: (thread) => messages.filter((message) => message.thread === thread && message.user === BOT_USER).map(read),
+    posts: (channel) =>
+      messages.filter((one) => one.channel === channel && one.thread === one.ts && one.user === BOT_USER).map(read),
     fail: api.fail,
     dropSockets: sockets.drop,
     silenceSockets: sockets.silence,

@@ -36,6 +36,7 @@ export function messageMethods(workspace: Workspace, sockets: Sockets, rates: Ra
     'chat.postMessage': (args) => {
       const { channel, thread_ts, metadata } = args;
       if (!channel) return { error: 'channel_not_found' };
+      if (thread_ts && !/^\d+\.\d+$/.test(thread_ts)) return { error: 'invalid_thread_ts' };
       const rate = posts.get(channel) ?? meter(rates.postsPerTenSeconds ?? 20, 10_000);
       posts.set(channel, rate);
       const content = contentOf(args);
@@ -69,15 +70,30 @@ export function messageMethods(workspace: Workspace, sockets: Sockets, rates: Ra
       const [first, ...replies] = messages.filter((message) => message.channel === channel && message.thread === ts);
       if (!first) return { error: 'thread_not_found' };
       const all = replies.filter((message) => Number(message.ts) < Number(latest));
-      const end = Number(cursor ?? 0) + PAGE;
       // A caller has to cope with the first message coming on every page, whatever the range.
-      const page = [first, ...all.slice(end - PAGE, end)].map((message) => ({
-        ...onWire(message),
-        ...(include_all_metadata === 'true' && { metadata: message.metadata }),
-      }));
-      const more = end < all.length;
-      return { messages: page, has_more: more, response_metadata: { next_cursor: more ? String(end) : '' } };
+      return pageOf([first], all, { cursor, include_all_metadata });
     },
+
+    'conversations.history': ({ channel, cursor, latest = 'Infinity', include_all_metadata }) => {
+      const all = messages
+        .filter(
+          ({ ts, ...message }) => message.channel === channel && message.thread === ts && Number(ts) < Number(latest),
+        )
+        .reverse();
+      return pageOf([], all, { cursor, include_all_metadata });
+    },
+
+    'chat.getPermalink': ({ channel, message_ts: ts = '' }) =>
+      find(channel, ts)
+        ? { channel, permalink: `https://standin.slack.com/archives/${channel}/p${ts.replace('.', '')}` }
+        : { error: 'message_not_found' },
+
+    // Everyone and every channel is named after its id: UALICE is alice, and CMAIN is main.
+    'users.info': ({ user: id = '' }) => ({ user: { id, profile: { display_name: id.slice(1).toLowerCase() } } }),
+
+    'conversations.info': ({ channel: id = '' }) => ({
+      channel: id.startsWith('D') ? { id, is_im: true } : { id, name: id.slice(1).toLowerCase() },
+    }),
 
     'reactions.add': ({ channel = '', timestamp: ts = '', name = '' }) => {
       if (!find(channel, ts)) return { error: 'message_not_found' };
@@ -90,7 +106,7 @@ export function messageMethods(workspace: Workspace, sockets: Sockets, rates: Ra
 
 /** An upload takes three calls: ask for a URL, send the bytes there, then share the file. */
 export function fileMethods({ files }: Workspace, origin: string): Methods {
-  const uploads = new Map<string | undefined, { name: string; length: number; content?: string }>();
+  const uploads = new Map<string | undefined, { name: string; length: number; bytes?: Buffer }>();
   return {
     'files.getUploadURLExternal': ({ filename, length }) => {
       if (!filename || !Number(length)) return { error: 'invalid_arguments' };
@@ -101,15 +117,16 @@ export function fileMethods({ files }: Workspace, origin: string): Methods {
 
     upload: ({ file, body = '' }) => {
       const upload = uploads.get(file);
-      if (upload?.length === Buffer.byteLength(body)) upload.content = body;
+      if (upload?.length === body.length) upload.bytes = Buffer.from(body, 'latin1');
       return {};
     },
 
-    'files.completeUploadExternal': ({ files: listed = '[]', channel_id, thread_ts = '' }) => {
+    'files.completeUploadExternal': ({ files: listed = '[]', channel_id, thread_ts }) => {
       const [{ id }] = JSON.parse(listed);
       const upload = uploads.get(id);
-      if (upload?.content === undefined) return { error: 'file_not_found' };
-      if (channel_id) files.push({ name: upload.name, content: upload.content, thread: thread_ts });
+      if (!upload?.bytes) return { error: 'file_not_found' };
+      const { name, bytes } = upload;
+      if (channel_id) files.push({ name, content: String(bytes), bytes, thread: thread_ts ?? channel_id });
       return { files: [{ id }] };
     },
   };
@@ -117,4 +134,14 @@ export function fileMethods({ files }: Workspace, origin: string): Methods {
 
 function contentOf({ text = '', blocks = '[]' }: Args): Content {
   return { text, blocks: JSON.parse(blocks) };
+}
+
+function pageOf(always: Stored[], all: Stored[], { cursor, include_all_metadata }: Partial<Args>): Answer {
+  const end = Number(cursor ?? 0) + PAGE;
+  const page = [...always, ...all.slice(end - PAGE, end)].map((message) => ({
+    ...onWire(message),
+    ...(include_all_metadata === 'true' && { metadata: message.metadata }),
+  }));
+  const more = end < all.length;
+  return { messages: page, has_more: more, response_metadata: { next_cursor: more ? String(end) : '' } };
 }

@@ -16,6 +16,9 @@ const NEEDED: Record<string, string> = {
   'chat.postMessage': 'chat:write',
   'chat.update': 'chat:write',
   'conversations.replies': 'channels:history',
+  'conversations.history': 'channels:history',
+  'conversations.info': 'channels:read',
+  'users.info': 'users:read',
   'files.info': 'files:read',
   'files.getUploadURLExternal': 'files:write',
   'files.completeUploadExternal': 'files:write',
@@ -63,11 +66,12 @@ function send(response: ServerResponse, { retryAfter, ...body }: Answer): void {
   response.end(JSON.stringify({ ok: !body.error, ...body }));
 }
 
+/** A file's bytes are kept as Latin-1, which has one character for each. */
 async function formOf(request: IncomingMessage): Promise<Args> {
   const headers = { 'content-type': request.headers['content-type'] ?? 'application/x-www-form-urlencoded' };
   const args: Args = {};
   for (const [name, value] of await new Response(await buffer(request), { headers }).formData()) {
-    args[name] = typeof value === 'string' ? value : Buffer.from(await value.arrayBuffer()).toString();
+    args[name] = typeof value === 'string' ? value : Buffer.from(await value.arrayBuffer()).toString('latin1');
   }
   return args;
 }

@@ -31,7 +31,8 @@ export interface Stored extends Content {
 /** Everything that the stand-in remembers. */
 export interface Workspace {
   messages: Stored[];
-  files: { name: string; content: string; thread: string }[];
+  /** What the app has uploaded. A file that is in no thread has its channel there. */
+  files: { name: string; content: string; bytes: Buffer; thread: string }[];
   reactions: { name: string; channel: string; ts: string }[];
   /** Every Web API call, refused ones included. */
   calls: { method: string; args: Record<string, string> }[];
@@ -75,5 +76,5 @@ export function onWire({ user, ts, thread, text, blocks, fields }: Stored): obje
 }
 
 export function placeOf(channel: string): { channel: string; channel_type: string } {
-  return { channel, channel_type: channel.startsWith('D') ? 'im' : 'channel' };
+  return { channel, channel_type: { D: 'im', G: 'mpim' }[channel.charAt(0)] ?? 'channel' };
 }

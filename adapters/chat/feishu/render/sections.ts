@@ -53,10 +53,10 @@ function runsOf(span: Span, form: Form): Run[] {
   return text.split(BARE_URL).map((chunk, at) => (at % 2 === 1 ? urlRun(chunk, { bold }) : { text: chunk, bold }));
 }
 
-function fromBody({ text, format, fileName }: Body, form: Form): Passage {
+function fromBody({ text, format, language: named, fileName }: Body, form: Form): Passage {
   const source = clip(text, BODY_CHARS);
   const parsed = format === 'markdown' && form === 'full' ? fromMarkdown(source) : undefined;
-  const language = /\.(?:diff|patch)$/.test(fileName) ? 'diff' : undefined;
+  const language = named ?? (/\.(?:diff|patch)$/.test(fileName) ? 'diff' : undefined);
   const blocks = parsed ?? (source ? [{ kind: 'code', text: source, language }] : []);
   return { rank: 'body', blocks, file: { name: fileName, partial: source !== text } };
 }

@@ -10,6 +10,8 @@ const CONTEXT_ELEMENTS = 10;
 const CONTEXT_CHARS = 3000;
 const QUESTION_CHARS = 300;
 const ANSWER_CHARS = 30;
+/** A fence may say more after its language, as in `ts title=a.ts`. */
+const LANGUAGE = /^[\w+#-]{1,20}/;
 
 /** One rich text block, or none if there are no paragraphs. */
 export function richTextBlock(paragraphs: Paragraphs): RichTextBlock[] {
@@ -31,7 +33,7 @@ function continues(last: Paragraph, next: Paragraph): boolean {
 }
 
 function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Element {
-  const [{ kind, runs, indent, number, spaced }] = group;
+  const [{ kind, runs, indent, number, spaced, language }] = group;
   // Slack adds no space under a list or a quote, though it does under code.
   const gap = spaced && above && above.kind !== 'code' ? [textRun('\n')] : [];
   switch (kind) {
@@ -40,7 +42,11 @@ function elementOf(group: [Paragraph, ...Paragraph[]], above?: Paragraph): Eleme
     case 'quote':
       return { type: 'rich_text_quote', elements: joinLines(group) };
     case 'code':
-      return { type: 'rich_text_preformatted', elements: runs.map((run) => textRun(textOf(run))) };
+      return {
+        type: 'rich_text_preformatted',
+        elements: runs.map((run) => textRun(textOf(run))),
+        language: LANGUAGE.exec(language ?? '')?.[0].toLowerCase(),
+      };
     case 'item':
       return {
         type: 'rich_text_list',

@@ -38,7 +38,7 @@ function block(token: MarkedToken, depth: number): Paragraphs {
     case 'text':
       return spaced(inline(token.tokens ?? [token]));
     case 'code':
-      return paragraph('code', [textRun(token.text)]);
+      return paragraph('code', [textRun(token.text)], { language: token.lang });
     case 'blockquote':
       return blocks(token.tokens, depth).map((line) => (line.kind === 'plain' ? { ...line, kind: 'quote' } : line));
     case 'list':

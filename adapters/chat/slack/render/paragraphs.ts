@@ -14,6 +14,8 @@ export interface Paragraph {
   indent?: number;
   /** An item's place in an ordered list. */
   number?: number;
+  /** What to highlight code as. */
+  language?: string;
 }
 
 /** Slack's rich text elements. Slack parses no markup inside them, and a link has no label that could disguise it. */

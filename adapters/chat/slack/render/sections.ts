@@ -34,9 +34,10 @@ function fromLine({ text, tone }: Line, rank: Passage['rank']): Passage {
   return { rank, paragraphs: truncate(paragraphs, LINE_CHARS), muted: tone === 'muted' };
 }
 
-function fromBody({ text, format, fileName }: Body, markdown: boolean): Passage {
+function fromBody({ text, format, language, fileName }: Body, markdown: boolean): Passage {
   const source = clip(text, BODY_CHARS);
   const parsed = format === 'markdown' && markdown ? fromMarkdown(source) : undefined;
-  const paragraphs = parsed ?? paragraph(format === 'code' ? 'code' : 'plain', [textRun(source)]);
+  const paragraphs =
+    parsed ?? paragraph(format === 'code' ? 'code' : 'plain', [textRun(source)], markdown ? { language } : {});
   return { rank: 'body', paragraphs, file: { name: fileName, partial: source !== text } };
 }

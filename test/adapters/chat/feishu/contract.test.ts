@@ -1,6 +1,7 @@
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { Sent } from '../../../support/feishu/index.ts';
 import { describeChatContract, type Written } from '../contract.ts';
+import { SAMPLES, sendSample } from './samples.ts';
 import { prepare, threadOf } from './setup.ts';
 
 const FAULTS = { rate_limit: 429, server_error: 500, lost: 'lost' } as const;
@@ -12,10 +13,11 @@ function written(sent: Sent): Written {
 for (const [name, channel] of [
   ['Feishu, in an ordinary group,', 'CMAIN'],
   ['Feishu, in a topic group,', 'TMAIN'],
-]) {
+] as const) {
   describeChatContract({
     name,
-    abilities: ['history', 'files', 'faults', 'connection', 'mentions'],
+    abilities: ['history', 'files', 'faults', 'connection', 'mentions', 'changes', 'places', 'apps', 'samples'],
+    samples: SAMPLES,
     async open(inbox) {
       const { feishu, chat } = await prepare();
       await chat.start(inbox, () => {});
@@ -40,6 +42,24 @@ for (const [name, channel] of [
         },
         connection: { drop: feishu.dropSockets },
         mentions: true,
+        changes: {
+          say: async (text) => written(await feishu.say(text, where())),
+          edit: ({ id }, text) => feishu.edit({ ts: id }, text, { mention: true }),
+          remove: ({ id }) => feishu.recall({ ts: id }),
+        },
+        places: {
+          channel,
+          direct: async (text) => written(await feishu.dm(text)),
+          posts: async (chat) => feishu.posts(chat).map((post) => ({ ...post, id: post.ts })),
+          uploads: async (chat) => feishu.files.filter(({ thread }) => thread === chat),
+        },
+        apps: {
+          alert: async (text) => ({
+            thread: threadOf(await feishu.alert({ text }, where())),
+            app: 'cli_fedcba9876543210',
+          }),
+        },
+        samples: { send: async (sample) => written(await sendSample(feishu, sample)) },
       };
     },
   });

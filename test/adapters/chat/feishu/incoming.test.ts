@@ -47,14 +47,15 @@ test.each([
   ['post', { content: 7 }, ''],
   ['text', null, ''],
 ])('a %s of %j says %j', (type, content, text) => {
-  expect(parseContent({ id: 'om_1', type, content: JSON.stringify(content) }, []).text).toBe(text);
+  const read = parseContent({ id: 'om_1', type, content: JSON.stringify(content) }, []);
+  expect(read.quoted ?? read.text).toBe(text);
 });
 
-test('other bots, edits and stickers start nothing', async () => {
+test('other bots, edits and notices are no new message', async () => {
   const { feishu, messages } = await started();
   await feishu.mention('by a bot', { user: 'cli_1111111111111111' });
   await feishu.mention('edited', { fields: { update_time: String(Date.now() + 600_000) } });
-  await feishu.dm('', { fields: { message_type: 'sticker', content: '{"file_key":"x"}' } });
+  await feishu.dm('', { fields: { message_type: 'system', content: '{"template":"{from_user} joined"}' } });
   expect(messages).toEqual([]);
 });
 

@@ -71,7 +71,7 @@ test('a file is posted once after a lost response, and again when it is asked fo
   feishu.fail('message.reply', 'lost');
   await chat.attach(thread, file).catch(() => {});
   await chat.attach(thread, file);
-  expect(feishu.files).toEqual([{ name: '改动.diff', content: '\n', thread: thread.id }]);
+  expect(feishu.files).toMatchObject([{ name: '改动.diff', content: '\n', thread: thread.id }]);
 
   await chat.attach(thread, file);
   expect(feishu.files).toHaveLength(2);

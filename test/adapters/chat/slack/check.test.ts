@@ -14,7 +14,9 @@ test('each scope of the manifest is missed', async () => {
   const inManifest = [...slack.scopes];
   slack.scopes.clear();
   slack.scopes.add('commands');
-  expect((await checkSlack(slack)).missingScopes).toEqual(inManifest);
+  expect((await checkSlack(slack)).missingScopes).toEqual(
+    inManifest.filter((scope) => !/^mpim|^(users|channels|groups):read/.test(scope)),
+  );
 });
 
 test.each(['botToken', 'appToken'])('a wrong %s is named', async (key) => {

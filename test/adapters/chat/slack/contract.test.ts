@@ -1,4 +1,6 @@
 import { describeChatContract } from '../contract.ts';
+import { peopleOn } from './abilities.ts';
+import { SAMPLES } from './samples.ts';
 import { prepare, threadOf } from './setup.ts';
 
 const METHODS = { post: 'chat.postMessage', edit: 'chat.update' };
@@ -6,7 +8,8 @@ const FAULTS = { rate_limit: 429, server_error: 500, lost: 'lost' };
 
 describeChatContract({
   name: 'Slack',
-  abilities: ['history', 'files', 'faults', 'connection', 'mentions'],
+  abilities: ['history', 'files', 'faults', 'connection', 'mentions', 'changes', 'places', 'apps', 'samples'],
+  samples: SAMPLES,
   async open(inbox) {
     const { slack, chat } = await prepare();
     await chat.start(inbox, () => {});
@@ -36,6 +39,7 @@ describeChatContract({
         remove: (_thread, ts) => slack.deleteMessage({ ts }),
       },
       mentions: true,
+      ...peopleOn(slack),
     };
   },
 });

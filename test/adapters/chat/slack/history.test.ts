@@ -79,7 +79,10 @@ test('files and forwarded messages count, and joins, previews and deleted files 
   await reply('has joined', { subtype: 'channel_join' });
   await reply('', { files: [{ id: 'F1', mode: 'tombstone' }] });
   await reply('see', {
-    attachments: [{ text: 'a preview' }, { is_share: true, author_name: 'Bob', text: 'it broke' }],
+    attachments: [
+      { from_url: 'https://example.com', text: 'a preview' },
+      { is_share: true, author_name: 'Bob', text: 'it broke' },
+    ],
   });
 
   expect(await chat.history?.(threadOf(first), { limit: 50 })).toMatchObject([

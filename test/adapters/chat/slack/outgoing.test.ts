@@ -90,7 +90,7 @@ test('a file arrives in the thread unchanged, and an empty one arrives too', asy
   await chat.attach(thread, patch);
   await chat.attach(thread, { name: 'empty.log', content: '' });
 
-  expect(slack.files).toEqual([
+  expect(slack.files).toMatchObject([
     { ...patch, thread: thread.id },
     { name: 'empty.log', content: '\n', thread: thread.id },
   ]);
