@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Artifacts } from '../artifacts/artifacts.ts';
+import { Desk } from '../artifacts/desk.ts';
 import { createCoordinators } from '../coordinator/coordinators.ts';
 import { Admission } from '../delegation/admission/admission.ts';
 import { Dispatcher } from '../delegation/dispatcher.ts';
@@ -59,9 +60,10 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const running = new RunningTasks(ledger);
   const admission = new Admission({ settings, ledger, harnesses, workspaces, serves, log });
   const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, log });
+  const desk = new Desk({ ledger, pool, workspaces, log });
   const workers = new Workers({ ledger, lanes, admission });
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
-  const steps = { checkpoints: new Checkpoints(), pool, threadReader, harnesses, coordinators };
+  const steps = { checkpoints: new Checkpoints(), pool, desk, threadReader, harnesses, coordinators };
   const runner = new TaskRunner({ settings, ledger, lanes, workspaces, transcripts, newTree, log, ...steps });
   const dispatcher = new Dispatcher({ settings, ledger, runner, running, serves, log });
 
@@ -70,15 +72,16 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   return {
     admission,
     artifacts,
+    desk,
     preferences: new Preferences({ settings, ledger, workspaces }),
     cancel: (ids, by) => running.cancel(ids, by),
+    sendNow: (id, actor) => running.sendNow(id, actor),
     answer: (task, askId, verdict) => running.answer(task, askId, verdict),
     progress: dispatcher.progress,
     harnesses,
     transcripts,
     platforms,
     isBusy: () => ledger.live().some((turn) => serves(turn) && isOpen(turn)),
-    holdsLane: (task) => pool.holds(task),
     collectGarbage: (how) => maintenance.collectGarbage(how),
     start() {
       dispatcher.start();

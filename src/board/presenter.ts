@@ -95,6 +95,10 @@ export class Presenter {
       ...task,
       brief: { ...task.brief, objective: mask(task.brief.objective) },
       answer: task.answer && mask(task.answer),
+      steers: task.steers?.map((steer) => ({
+        ...steer,
+        brief: { ...steer.brief, objective: mask(steer.brief.objective) },
+      })),
     }));
     return { ...turn, tasks };
   }
@@ -171,6 +175,9 @@ function milestonesOf({ tasks }: Turn, countsAnswers: boolean): string {
       countsAnswers && task.answer !== undefined,
       openAsk(task)?.at,
       task.asks?.length,
+      task.steers?.map(({ state }) => state === 'delivered'),
+      task.byHand,
+      task.implementedAs,
       isQuarantined(task),
       task.artifact?.state,
       task.artifact?.decisions.length,

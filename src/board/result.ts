@@ -8,7 +8,8 @@ import { failureText } from './view/wording.ts';
 
 /** A task as `--json` prints it. Scripts depend on this shape, so that the stored record is free to change. */
 export function resultOf(task: Task): TaskResult {
-  const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact } = task;
+  const { id, harness, workspace, brief, state, startedAt, endedAt, runs, answer, failure, artifact, verification } =
+    task;
   const caveats = [
     ...workCaveats(task),
     ...(task.related?.waiting ? [waitingChangeText(task.related.waiting)] : []),
@@ -35,6 +36,6 @@ export function resultOf(task: Task): TaskResult {
       partial: isPartial(task),
       files: artifact.files,
     },
-    verify: task.verification,
+    verify: verification && { result: verification.result, output: verification.output, stale: verification.stale },
   };
 }

@@ -1,45 +1,59 @@
-import { Refusal } from '../model/request.ts';
-import { openAsk } from '../model/task.ts';
+import { type Choice, Refusal } from '../model/request.ts';
+import { openAsk, TASK_ID, type Task } from '../model/task.ts';
 import { say } from '../model/text.ts';
-import { scopeOf, type Thread } from '../model/thread.ts';
+import { scopeOf, TERMINAL, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
-import { textView } from '../model/view.ts';
+import { ACTION_CHARS, type Button, textView } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
-import type { Config } from '../settings/config.ts';
-import { modeNames } from '../settings/modes.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Bot, Context, Response } from './commands/context.ts';
 import { COMMANDS } from './commands/index.ts';
+import { pickButtons, submit, vocabularyOf } from './commands/request.ts';
 import { type Command, mayAnswer, parseAnswer, parseCommand } from './grammar/command.ts';
-import { parseRequest, type Vocabulary } from './grammar/request.ts';
+import { questionsFor } from './plain-replies.ts';
 
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
-export async function inputOf(text: string, thread: Thread, { settings, ledger }: Bot): Promise<Input> {
+/** `sender` is the person whose chat message it is. While a question waits for them, whatever is no command answers it. */
+export async function inputOf(
+  text: string,
+  thread: Thread,
+  { settings, ledger }: Bot,
+  sender?: string,
+): Promise<Input> {
   const config = settings();
   const names = config.workspaces.map(({ name }) => name);
-  if (!mayAnswer(text)) return parseCommand(text, vocabularyOf(config).harnesses, names) ?? text;
-  const tasks = tasksOf((await ledger.thread(thread)).turns);
-  const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool).map(({ harness }) => harness);
-  const ids = tasks.map(({ id }) => id);
-  return parseAnswer(text, asking, ids) ?? text;
+  if (mayAnswer(text)) {
+    const tasks = tasksOf((await ledger.thread(thread)).turns);
+    const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
+    return answerIn(text, asking, tasks) ?? text;
+  }
+  const command = parseCommand(text, vocabularyOf(config).harnesses, names);
+  const asking = sender === undefined ? [] : questionsFor(sender, thread, ledger.live());
+  if (command || asking.length === 0 || /^\s*(?:--|[—–]-?)queue\b/i.test(text)) return command ?? text;
+  return answerIn(`answer ${text}`, asking, asking) ?? text;
 }
 
 /** Runs a command or submits a request, for chat, buttons and the terminal alike. Neither it nor `later` ever rejects. */
 export async function respond(context: Context, input: Input, log: Log): Promise<Response> {
-  const explain = (error: unknown): Response => {
-    if (error instanceof Refusal) return { reply: textView(error.text), failed: error.code };
+  const explain = async (error: unknown): Promise<Response> => {
+    if (error instanceof Refusal) {
+      // The text names what to type, so the buttons can be done without.
+      const buttons = await buttonsFor(error.choices, input, context).catch(() => []);
+      const { summary, parts } = textView(error.text);
+      return {
+        reply: { summary, parts: buttons.length > 0 ? [...parts, { kind: 'buttons', buttons }] : parts },
+        failed: error.code,
+      };
+    }
     log.error({ thread: scopeOf(context.thread), error: messageOf(error) }, 'could not answer a message');
     return { reply: textView(say`That went wrong on the host: ${messageOf(error)}`), failed: 'error' };
   };
   try {
-    if (typeof input === 'string') {
-      const { id, at, isReply, files } = context.message ?? {};
-      const source = id === undefined ? undefined : { id, at, isReply, files };
-      const request = parseRequest(input, vocabularyOf(context.settings()));
-      return { accepted: await context.manager.admission.submit(context, { ...request, source }) };
-    }
+    // A cancel must not wait for git.
+    if (typeof input === 'string' || !input.name.startsWith('cancel')) await takeHandEdits(context, input);
+    if (typeof input === 'string') return await submit(context, input);
     const { name: command, target } = input;
     log.info({ thread: scopeOf(context.thread), person: context.actor.person, command, target }, 'command');
     const response = await COMMANDS[input.name].run(context, input);
@@ -49,6 +63,29 @@ export async function respond(context: Context, input: Input, log: Log): Promise
   }
 }
 
-function vocabularyOf({ harnesses, modes }: Config): Vocabulary {
-  return { harnesses: harnesses.map(({ name }) => name), modes: modeNames(modes) };
+/** Whatever a person does next is to count what they have edited at the desk, also where an id names another thread's task. */
+async function takeHandEdits({ manager, ledger, thread }: Context, input: Input): Promise<void> {
+  const target = typeof input === 'string' ? undefined : input.target;
+  const named = target && TASK_ID.test(target) ? await ledger.findTask(target) : undefined;
+  await manager.desk.takeEdits(named?.turn.thread ?? thread);
+}
+
+async function buttonsFor(choices: readonly Choice[], input: Input, context: Context): Promise<Button[]> {
+  if (choices.length === 0 || context.thread.platform === TERMINAL) return [];
+  if (typeof input === 'string') return pickButtons(context, input, choices);
+  if (input.name === 'answer') return pickButtons(context, input.argument ?? '', choices);
+  return choices
+    .map(({ label, command = input.name, target, argument = input.argument }) => ({
+      label,
+      action: [command, target, argument].join(' ').trim(),
+    }))
+    .filter(({ action }) => action.length <= ACTION_CHARS);
+}
+
+function answerIn(text: string, asking: readonly Task[], known: readonly Task[]): Command | undefined {
+  return parseAnswer(
+    text,
+    asking.map(({ harness }) => harness),
+    known.map(({ id }) => id),
+  );
 }

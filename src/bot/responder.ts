@@ -12,10 +12,13 @@ import type { Log } from '../ports/log.ts';
 import { isLocal } from '../settings/access.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Bot, Response } from './commands/context.ts';
+import { parseCommand } from './grammar/command.ts';
+import { inItsThread } from './intake/direct-chat.ts';
 import { cancellerOf } from './intake/early-cancel.ts';
 import { type Arrival, createIntake, type Intake } from './intake/intake.ts';
 import { RateLimiter } from './intake/rate-limiter.ts';
 import type { SeenInputs } from './intake/seen.ts';
+import { hintFor } from './plain-replies.ts';
 import { type Input, inputOf, respond } from './respond.ts';
 import { READ_RETRIES, retryTransient } from './retry-transient.ts';
 
@@ -61,7 +64,9 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }
   async function parse(arrival: Arrival): Promise<Input | undefined> {
     if (!('text' in arrival)) return arrival.command;
     // Empty text alone means `help`, but with a file it is a request that lacks its task.
-    return arrival.files?.length && !arrival.text ? arrival.text : inputOf(arrival.text, arrival.thread, bot);
+    return arrival.files?.length && !arrival.text
+      ? arrival.text
+      : inputOf(arrival.text, arrival.thread, bot, arrival.person);
   }
 
   async function handle(arrival: Arrival, actor: Actor): Promise<void> {
@@ -117,6 +122,15 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }
   );
   return {
     ...intake,
+    async message(sent) {
+      const message = inItsThread(sent, settings());
+      await intake.message(message);
+      const hint =
+        message.addressed || parseCommand(message.text, [])?.name === 'cancel'
+          ? undefined
+          : hintFor(message, ledger.live());
+      if (hint && (await seen.markIfNew(hint.key))) void outbox.reply(message.thread, hint.key, hint.view);
+    },
     catchUp,
     async close() {
       await intake.close();

@@ -45,7 +45,7 @@ export class Dispatcher {
   constructor(deps: Deps) {
     this.#deps = deps;
     this.#clock = new AwakeClock(deps.ledger.clock);
-    this.#recovery = new Recovery(deps.ledger, deps.runner, deps.log);
+    this.#recovery = new Recovery(deps);
   }
 
   recover(): Promise<void> {
@@ -95,7 +95,7 @@ export class Dispatcher {
   async #pass(tx: Transaction, starting: string[]): Promise<void> {
     this.#isPassDue = false;
     if (this.#isStopped) return;
-    const { settings, serves, log } = this.#deps;
+    const { settings, serves } = this.#deps;
     const config = settings();
     const { queueTimeout } = config.limits;
     const timeLeft = ({ task }: Found): number => queueTimeout - this.#clock.awakeSince(task.queuedAt);
@@ -106,12 +106,12 @@ export class Dispatcher {
       const late: TaskFailure = { code: 'queue_timeout', detail: duration(queueTimeout) };
       const reason = serves(found.turn) ? await reasonNotToStart(tx, config, found) : undefined;
       const failure = reason ?? (timeLeft(found) <= 0 ? late : undefined);
-      if (failure) await settleTask(tx, found.task.id, failure, log);
+      if (failure) await this.#settle(tx, found.task.id, failure);
     }
     const { start, waits } = planFor(tx.live(), config, serves);
     for (const found of queuedIn(tx).filter(({ task }) => start.includes(task))) {
       const failure = await lostRights(tx, config, found);
-      if (failure) await settleTask(tx, found.task.id, failure, log);
+      if (failure) await this.#settle(tx, found.task.id, failure);
       else starting.push(found.task.id);
     }
     for (const { id } of start) if (starting.includes(id)) await this.#start(tx, id);
@@ -131,8 +131,13 @@ export class Dispatcher {
   /** A task whose start could not be stored must not run, since a restart would run it again. */
   async #failUnstarted(tx: Transaction, ids: readonly string[], failure: TaskFailure): Promise<void> {
     for (const { id, phase } of tasksOf(tx.live())) {
-      if (ids.includes(id) && phase === 'queued') await settleTask(tx, id, failure, this.#deps.log);
+      if (ids.includes(id) && phase === 'queued') await this.#settle(tx, id, failure);
     }
+  }
+
+  #settle(tx: Transaction, id: string, failure: TaskFailure | undefined): Promise<void> {
+    const { settings, log } = this.#deps;
+    return settleTask(tx, id, failure, { log, config: settings(), isRestart: this.#isStopped });
   }
 
   #launch(found: Found): void {
@@ -142,7 +147,7 @@ export class Dispatcher {
     const handle = runner.start(found);
     handle.events.on('activity', (activity) => this.progress.setActivity(id, activity));
     const settled = handle.finished.then(async (failure) => {
-      await ledger.transaction((tx) => settleTask(tx, id, failure, log));
+      await ledger.transaction((tx) => this.#settle(tx, id, failure));
       this.progress.forget(id);
       if (failure?.code === 'exit_unconfirmed') void this.#recovery.watchQuarantine(id);
     });

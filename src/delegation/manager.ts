@@ -1,6 +1,6 @@
 import type { Artifacts } from '../artifacts/artifacts.ts';
+import type { Desk } from '../artifacts/desk.ts';
 import type { Progress } from '../model/progress.ts';
-import type { Task } from '../model/task.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { HarnessRegistry } from '../run/harness-registry.ts';
 import type { Transcripts } from '../store/transcripts.ts';
@@ -15,8 +15,10 @@ import type { RunningTasks } from './running-tasks.ts';
 export interface Manager {
   admission: Admission;
   artifacts: Artifacts;
+  desk: Desk;
   preferences: Preferences;
   cancel: RunningTasks['cancel'];
+  sendNow: RunningTasks['sendNow'];
   answer: RunningTasks['answer'];
   progress: Progress;
   harnesses: HarnessRegistry;
@@ -25,8 +27,6 @@ export interface Manager {
   platforms: ReadonlySet<string>;
   /** Whether any task that is this process's to run is live. */
   isBusy(): boolean;
-  /** Whether the lane that a task ran in is still its thread's. If not, the folder is gone or holds other work. */
-  holdsLane(task: Task): boolean;
   collectGarbage(options: { dryRun: boolean }): Promise<GarbageReport>;
   /** Lets queued tasks start. */
   start(): void;

@@ -2,6 +2,7 @@ import type { TaskFailure } from '../model/failure.ts';
 import { holdsLane, isQuarantined } from '../model/task.ts';
 import type { Log } from '../ports/log.ts';
 import type { Runner } from '../run/handle.ts';
+import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
 import { finishAgent, liftQuarantine } from '../store/transitions.ts';
@@ -13,12 +14,14 @@ const RECHECK_MS = { first: 1000, longest: 30_000 };
 
 /** Finishes the tasks that have processes or unsaved work but no run: those of a bot that crashed, and quarantined ones. */
 export class Recovery {
+  readonly #settings: Settings;
   readonly #ledger: Ledger;
   readonly #runner: Runner;
   readonly #log: Log;
   readonly #stopping = new AbortController();
 
-  constructor(ledger: Ledger, runner: Runner, log: Log) {
+  constructor({ settings, ledger, runner, log }: { settings: Settings; ledger: Ledger; runner: Runner; log: Log }) {
+    this.#settings = settings;
     this.#ledger = ledger;
     this.#runner = runner;
     this.#log = log;
@@ -31,7 +34,8 @@ export class Recovery {
       if (isQuarantined(found.task)) return void this.watchQuarantine(id);
       const isGone = await this.#stopProcesses(found);
       const failure = isGone ? await this.#salvage(found) : { code: 'exit_unconfirmed' as const };
-      await this.#ledger.transaction((tx) => settleTask(tx, id, failure, this.#log));
+      const how = { log: this.#log, config: this.#settings(), isRestart: true };
+      await this.#ledger.transaction((tx) => settleTask(tx, id, failure, how));
       if (!isGone) void this.watchQuarantine(id);
     };
     const left = this.#ledger.live().flatMap((turn) => turn.tasks.filter(holdsLane).map((task) => ({ turn, task })));
@@ -47,7 +51,8 @@ export class Recovery {
       if (!found) return;
       if (!(await this.#stopProcesses(found))) continue;
       const failure = await this.#salvage(found);
-      await this.#ledger.transaction((tx) => settleTask(tx, id, failure, this.#log, liftQuarantine));
+      const how = { log: this.#log, config: this.#settings() };
+      await this.#ledger.transaction((tx) => settleTask(tx, id, failure, how, liftQuarantine));
       return this.#log.info({ task: id }, 'quarantine lifted');
     }
   }

@@ -14,6 +14,8 @@ export const PoolEntry = z.object({
   owner: z.string().optional(),
   task: z.string().optional(),
   since: z.number(),
+  /** When `where` last showed the lane to a person, who may be working in it. */
+  heldAt: z.number().optional(),
   /** The lane could not be saved or reset, so no task gets it again. */
   stuck: z.boolean().optional(),
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const Verdict = z.object({
-  how: z.enum(['allowed', 'always', 'denied', 'answered', 'expired', 'withdrawn']),
+  how: z.enum(['allowed', 'always', 'all', 'denied', 'answered', 'expired', 'withdrawn']),
   by: z.string().optional(),
   answer: z.string().optional(),
 });
@@ -14,6 +14,8 @@ export const Ask = z.object({
   /** The command, the paths or the question: whole while it is open. */
   text: z.string(),
   reason: z.string().optional(),
+  /** The harness did not say what the call would do, so "Always" cannot be said of it. */
+  isOpaque: z.boolean().optional(),
   choices: z.array(z.string()),
   at: z.number(),
   verdict: Verdict.optional(),

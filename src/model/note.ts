@@ -12,6 +12,8 @@ export const Note = z.object({
     'readonly_wrote',
     'budget_unenforced',
     'conversation_restarted',
+    'conversation_full',
+    'starts_with_hand_edits',
     'empty_diff',
     'thread_unread',
     'file_unread',

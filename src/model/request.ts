@@ -26,6 +26,8 @@ export interface Request {
   on?: string;
   fresh?: boolean;
   noQueue?: boolean;
+  /** It waits for a running task, and is never passed on to it. */
+  queue?: boolean;
   danger?: boolean;
   source?: Source;
   /** Material for the agent, such as an alert or a check's output. It is quoted in the prompt, and never parsed. */
@@ -35,15 +37,25 @@ export interface Request {
 type RefusalCode =
   'bad_request' | 'not_allowed' | 'no_target' | 'ambiguous' | 'wrong_state' | 'limit' | 'busy' | 'unavailable';
 
+/** One way to go on after a refusal: the same input with another `target` or `argument`, or else another `command`. */
+export interface Choice {
+  label: Text;
+  command?: string;
+  target: string;
+  argument?: string;
+}
+
 /** A request or a command was refused and changed nothing. `text` tells the person why. */
 export class Refusal extends Error {
   readonly code: RefusalCode;
   readonly text: Text;
+  readonly choices: readonly Choice[];
 
-  constructor(code: RefusalCode, text: Text) {
+  constructor(code: RefusalCode, text: Text, choices: readonly Choice[] = []) {
     super(plain(text));
     this.code = code;
     this.text = text;
+    this.choices = choices;
   }
 }
 
@@ -62,4 +74,9 @@ export function focusOf(scope: string): Focus {
 /** A model, an effort or a conversation reaches a command line, so it must not look like an option. */
 export function isOptionSafe(value: string): boolean {
   return /^\w[\w.:/@[\]+-]{0,200}$/.test(value);
+}
+
+/** Whether a request begins as a harness's own command does, such as `/compact`. A path such as `/etc/hosts` does not. */
+export function isSlashCommand(objective: string): boolean {
+  return /^\/[a-z][\w:-]*(?:\s|$)/i.test(objective);
 }

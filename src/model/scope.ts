@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { isAuxiliary } from './coordination.ts';
-import { offers, type Task } from './task.ts';
-import type { Thread } from './thread.ts';
-import type { Turn } from './turn.ts';
+import { offers, Source, type Task } from './task.ts';
+import { MAIN_THREAD, type Thread } from './thread.ts';
+import { type Turn, tasksOf } from './turn.ts';
 
 /** A preference with its time. The newest wins, so `withTurn` may see a turn twice or out of order. */
 const Choice = z.object({ value: z.string(), at: z.number() });
@@ -21,6 +21,8 @@ export const Scope = z.object({
   conversations: z.record(z.string(), Conversation),
   /** A digest of each approval that was given for always. */
   grants: z.array(z.string()).optional(),
+  /** The last message that was asked "Which one?", for the buttons under that question to send on. */
+  undecided: z.object({ key: z.string(), person: z.string(), text: z.string(), source: Source.optional() }).optional(),
   /** When `new` was last said. Conversations from before then are over. */
   renewedAt: z.number(),
 });
@@ -51,6 +53,11 @@ export function withTurn(scope: Scope, turn: Turn): Scope {
 export function conversationOf(scope: Scope, lane: string): Conversation | undefined {
   const conversation = scope.conversations[lane];
   return conversation && conversation.at > scope.renewedAt ? conversation : undefined;
+}
+
+/** The tasks that a new request may build on. In a continuous direct chat, `new` stands for starting another thread. */
+export function currentTasks({ thread, scope, turns }: ThreadState): Task[] {
+  return tasksOf(turns).filter(({ queuedAt }) => thread.id !== MAIN_THREAD || queuedAt > scope.renewedAt);
 }
 
 function withChoices(scope: Scope, task: Task, turn: Turn): Scope {

@@ -38,12 +38,16 @@ export const PromptRecord = z.object({
   model: z.string().optional(),
   effort: z.string().optional(),
   usage: Usage,
+  /** What the harness said last, for whoever takes over a task that stopped short. */
+  lastWords: z.string().optional(),
 });
 export type PromptRecord = z.infer<typeof PromptRecord>;
 
 export const Verification = z.object({
   result: z.enum(['passed', 'failed', 'timed_out', 'stopped', 'skipped_readonly', 'skipped_unchanged']),
   output: z.string(),
+  /** For a failure: more of the output's end than a row has room for, to give to an agent. */
+  longOutput: z.string().optional(),
   /** The checkout was seen to have moved on from what this ran on. */
   stale: z.boolean().optional(),
 });
@@ -82,6 +86,8 @@ export type Information = z.infer<typeof Information>;
 export const Brief = z.object({
   objective: z.string(),
   mode: z.string(),
+  /** The request's first word, if that is what chose the mode. */
+  modeWord: z.string().optional(),
   instructions: z.string(),
   permission: Permission,
   model: z.string().optional(),
@@ -96,8 +102,29 @@ export const Brief = z.object({
   information: Information.optional(),
   /** The task whose conflict this one is to resolve. */
   resolves: z.string().optional(),
+  /** The task whose Implement, Fix or `verify` this is. It has that task's objective. */
+  follows: z.object({ task: z.string(), as: z.enum(['implement', 'fix', 'verify']) }).optional(),
 });
 export type Brief = z.infer<typeof Brief>;
+
+/**
+ * A message that its requester sent to a running task. `brief` is the follow-up that it becomes if the run ends first.
+ * One that is left `sending` may or may not have arrived, and is never sent again by itself.
+ */
+export const Steer = z.object({
+  request: z.string(),
+  brief: Brief,
+  state: z.enum(['waiting', 'sending', 'delivered', 'requeued']),
+});
+export type Steer = z.infer<typeof Steer>;
+
+/** A task's attempts at passing its check, from its first failure on. `stopped` says why some were left unused. */
+export const Fixing = z.object({
+  attempt: z.number(),
+  of: z.number(),
+  stopped: z.enum(['base_fails', 'unchanged', 'budget_spent']).optional(),
+});
+export type Fixing = z.infer<typeof Fixing>;
 
 /** The task to build on. A task without a base starts from a new checkpoint. */
 export const Base = z.object({ task: z.string(), mustSucceed: z.boolean() });
@@ -158,6 +185,8 @@ export const Task = z.object({
   brief: Brief,
   base: Base.optional(),
   retryOf: z.string().optional(),
+  /** Why it took over from that task, if not because of Retry or Continue. `message` is Send now. */
+  retryFor: z.enum(['quota', 'restart', 'message']).optional(),
   /** For a coordinator: the earlier attempts, whose workers are its own. */
   attempts: z.array(z.string()).optional(),
 
@@ -173,8 +202,12 @@ export const Task = z.object({
   failure: TaskFailure.optional(),
   notes: z.array(Note),
   asks: z.array(Ask).optional(),
+  steers: z.array(Steer).optional(),
   artifact: Artifact.optional(),
   verification: Verification.optional(),
+  fixing: Fixing.optional(),
+  /** The files that a person edited in the lane afterwards. `conflicts` are those that the artifact could not take. */
+  byHand: z.object({ files: z.array(z.string()), conflicts: z.array(z.string()).optional() }).optional(),
   /** For a Resolve and its follow-ups: the conflicting files in which it kept only one side. */
   oneSided: z.array(z.string()).optional(),
   related: Related.optional(),
@@ -182,6 +215,7 @@ export const Task = z.object({
   resultRead: z.boolean().optional(),
   cancelledBy: z.string().optional(),
   retriedAs: z.string().optional(),
+  implementedAs: z.string().optional(),
 });
 export type Task = z.infer<typeof Task>;
 

@@ -7,6 +7,9 @@ export type Thread = z.infer<typeof Thread>;
 /** The `id` of the thread that a whole direct chat is under `directChat: continuous`. Its messages are top-level ones. */
 export const MAIN_THREAD = 'main';
 
+/** The platform of the threads that `threadlane run` makes. */
+export const TERMINAL = 'terminal';
+
 export function scopeOf(thread: Thread): string {
   return `${thread.platform}:${thread.channel}:${thread.id}`;
 }

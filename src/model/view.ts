@@ -52,9 +52,11 @@ export interface Buttons {
   buttons: Button[];
 }
 
+export const ACTION_CHARS = 200;
+
 export interface Button {
   label: Text;
-  /** Opaque to adapters, and at most 200 characters. It comes back in a `Click`. */
+  /** Opaque to adapters, and at most `ACTION_CHARS` long. It comes back in a `Click`. */
   action: string;
   style?: 'primary' | 'danger';
   /** A question to put to the person before the click counts. */

@@ -8,9 +8,10 @@ import { statusOf } from '../bot/commands/status.ts';
 import { parseAction } from '../bot/grammar/command.ts';
 import { type Input, inputOf, respond } from '../bot/respond.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
+import { withoutHandedOn } from '../model/next-steps.ts';
 import { OPERATOR } from '../model/operator.ts';
 import { type Language, say } from '../model/text.ts';
-import type { Thread } from '../model/thread.ts';
+import { TERMINAL, type Thread } from '../model/thread.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type {
@@ -36,8 +37,6 @@ import { compareQuery, transcriptQuery } from './queries/task.ts';
 import { boardsQuery, threadsQuery } from './queries/threads.ts';
 import { QueryWatcher } from './queries/watcher.ts';
 import { Replies, type ReplyDeps, refused } from './replies.ts';
-
-export const TERMINAL = 'terminal';
 
 /** Used for a press whose target is not on record, so that the command can refuse it in its own words. */
 const NO_THREAD: Thread = { platform: 'web', channel: 'local', id: 'dashboard' };
@@ -172,7 +171,9 @@ export class LocalOperatorApi implements OperatorApi {
     const narrow = (turn: Turn): Turn => ({
       ...turn,
       startedAt: first?.queuedAt ?? turn.startedAt,
-      requests: turn.requests.filter(({ key }) => key === first?.request),
+      requests: turn.requests.filter(({ key }) =>
+        turn.tasks.some(({ id, request }) => request === key && ids.includes(id)),
+      ),
       tasks: turn.tasks.filter(({ id, parent = id }) => ids.includes(parent)),
     });
     let turn = narrow(accepted.turn);
@@ -187,6 +188,10 @@ export class LocalOperatorApi implements OperatorApi {
     await new Promise<void>((resolve) => {
       const update = (changed: Turn | undefined): void => {
         if (changed?.id !== turn.id || changed.revision < turn.revision) return;
+        // A task that takes over by itself is still the answer to this request.
+        for (const { id, retryOf = '', retryFor } of changed.tasks) {
+          if (retryFor && ids.includes(retryOf) && !ids.includes(id)) ids.push(id);
+        }
         turn = narrow(changed);
         if (isOpen(turn)) return;
         unsubscribe();
@@ -198,7 +203,7 @@ export class LocalOperatorApi implements OperatorApi {
     });
     clearInterval(redraw);
     cancel.removeEventListener('abort', stop);
-    const ok = turn.tasks.every(({ state, parent }) => parent || state === 'succeeded');
+    const ok = withoutHandedOn(turn.tasks).every(({ state, parent }) => parent || state === 'succeeded');
     return { ok, view: presenter.view(turn), tasks: turn.tasks.map(resultOf) };
   }
 }

@@ -109,6 +109,8 @@ export interface Approval {
    * mean the same act, since "Always" answers for them from then on.
    */
   subject: string;
+  /** The shell command, if running that in the job's directory is all that the call allows. */
+  command?: string;
   /** The harness has not said what the call would do, so no answer may stand for a later one. */
   isOpaque?: boolean;
   /** Why the harness wants it, if it says. */

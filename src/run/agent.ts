@@ -1,18 +1,24 @@
 import { budgetLeft, budgetSpent } from '../model/coordination.ts';
 import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
+import { checkFailureOf, isCheckOnly } from '../model/next-steps.ts';
 import type { Note } from '../model/note.ts';
+import { isSlashCommand } from '../model/request.ts';
 import type { Task } from '../model/task.ts';
+import { tasksOf } from '../model/turn.ts';
 import type { CoordinatorSession, Coordinators } from '../ports/coordinator.ts';
 import type { Harness, Outcome } from '../ports/harness.ts';
 import { byName } from '../settings/config.ts';
 import { finishAgent, recordRuns } from '../store/transitions.ts';
 import { conversationFor } from './conversation.ts';
 import type { HarnessRegistry } from './harness-registry.ts';
+import { memoryOf } from './memory.ts';
 import type { Prepared } from './prepare.ts';
 import { type PromptInput, promptFor } from './prompt.ts';
 import { promptOnce } from './prompt-once.ts';
 import type { TaskRun } from './task-run.ts';
 import { filesIn, unheardSince } from './thread-context.ts';
+
+type AgentInput = Prepared & Pick<PromptInput, 'results' | 'failedCheck' | 'lastAnswer'>;
 
 export interface AgentDeps {
   harnesses: HarnessRegistry;
@@ -21,21 +27,21 @@ export interface AgentDeps {
 
 /**
  * Runs a task's harness, as often as the task takes, and records the outcome. It rejects only if a process has survived.
- * The lane may then still change, and is collected after the quarantine.
+ * The lane may then still change, and is collected after the quarantine. `failed` is the task as its last check left it.
  */
-export async function runAgent(deps: AgentDeps, run: TaskRun, prepared: Prepared): Promise<void> {
-  const outcome = await agentOutcome(deps, run, prepared).catch((error) => {
+export async function runAgent(deps: AgentDeps, run: TaskRun, prepared: Prepared, failed?: Task): Promise<void> {
+  if (isCheckOnly(run.task) && !failed) return void (await run.apply(finishAgent({})));
+  const input = failed
+    ? { ...prepared, failedCheck: checkFailureOf(failed), lastAnswer: failed.answer ?? '' }
+    : prepared;
+  const outcome: Pick<Task, 'answer' | 'failure'> = await agentOutcome(deps, run, input).catch((error) => {
     if (run.survivors) throw error;
     return { failure: failureOf(error, 'internal') };
   });
-  await run.apply(finishAgent(outcome));
+  await run.apply(finishAgent({ ...outcome, answer: outcome.answer || (failed?.answer ?? outcome.answer) }));
 }
 
-async function agentOutcome(
-  { harnesses, coordinators }: AgentDeps,
-  run: TaskRun,
-  prepared: Prepared,
-): Promise<Outcome> {
+async function agentOutcome({ harnesses, coordinators }: AgentDeps, run: TaskRun, input: AgentInput): Promise<Outcome> {
   const { task } = run;
   const harness = harnesses.get(task.harness);
   if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
@@ -44,8 +50,8 @@ async function agentOutcome(
 
   const session = task.brief.coordinates ? await coordinators.open(task) : undefined;
   const outcome = await (session
-    ? coordinate(run, harness, prepared, session).finally(() => session.close())
-    : promptInConversation(run, harness, prepared, { budgetUsd: task.brief.budgetUsd }));
+    ? coordinate(run, harness, input, session).finally(() => session.close())
+    : promptInConversation(run, harness, input));
   const answer = run.config.mask(outcome.answer);
   run.transcript.milestone('answer', answer);
   return { answer, failure: outcome.failure && withRemedy(harnesses, outcome.failure, run) };
@@ -63,12 +69,12 @@ function withRemedy(harnesses: HarnessRegistry, failure: TaskFailure, { task, co
 async function coordinate(
   run: TaskRun,
   harness: Harness,
-  prepared: Prepared,
+  input: AgentInput,
   session: CoordinatorSession,
 ): Promise<Outcome> {
   const { signal } = run;
-  const first = { ...prepared, results: await session.beginPrompt() };
-  let outcome = await promptInConversation(run, harness, first, { session, budgetUsd: run.task.brief.budgetUsd });
+  const first = { ...input, results: await session.beginPrompt() };
+  let outcome = await promptInConversation(run, harness, first, session);
   while (!outcome.failure) {
     await session.confirmRead();
     run.setDoing('delegating');
@@ -76,39 +82,49 @@ async function coordinate(
     if (signal.aborted) return { ...outcome, failure: failureOf(signal.reason, 'internal') };
     const results = await session.beginPrompt();
     if (!results) break;
-    const tasks = await run.ledger.threadTasks(run.task.id);
-    const failure = budgetSpent(run.task, tasks);
+    const failure = budgetSpent(run.task, await run.ledger.threadTasks(run.task.id));
     if (failure) return { ...outcome, failure };
-    const next = { ...prepared, results, lastAnswer: outcome.answer };
-    outcome = await promptInConversation(run, harness, next, { session, budgetUsd: budgetLeft(run.task, tasks) });
+    const next = { ...input, failedCheck: undefined, results, lastAnswer: outcome.answer };
+    outcome = await promptInConversation(run, harness, next, session);
   }
   return outcome;
 }
 
-/** Sends one prompt in the lane's conversation. If the harness has lost that, a new one begins from a summary. */
+/** Sends one prompt in the lane's conversation. If that is lost or full, a new one begins from the thread's memory. */
 async function promptInConversation(
   run: TaskRun,
   harness: Harness,
-  input: Prepared & Pick<PromptInput, 'results' | 'lastAnswer'>,
-  options: { session?: CoordinatorSession; budgetUsd?: number },
+  input: AgentInput,
+  session?: CoordinatorSession,
 ): Promise<Outcome> {
   const { task } = run;
-  const { directory, checkout } = input;
-  const { id, earlier, outOfReach, heardUntil } = await conversationFor(run, harness, directory);
-  const send = (given: PromptInput, conversation?: string): Promise<Outcome> => {
-    const [prompt, files] = [promptFor(task, given), filesIn(given.threadContext)];
-    return promptOnce(run, harness, { ...options, directory, checkout, prompt, files, conversation });
+  const { directory, checkout, lastAnswer } = input;
+  const state = await run.ledger.thread(run.thread);
+  const tasks = tasksOf(state.turns);
+  const { id, outOfReach, heardUntil } = conversationFor(task, state, harness, directory);
+  const { objective, follows, resolves } = task.brief;
+  const isAsTyped = lastAnswer === undefined && !follows && !resolves;
+  const slashCommand = isAsTyped && isSlashCommand(objective) ? objective : undefined;
+  const send = (given: AgentInput, conversation?: string): Promise<Outcome> => {
+    const memory = memoryOf(task, state, conversation);
+    const prompt = promptFor(run.task, { ...given, tasks, memory, resumed: conversation !== undefined });
+    const [files, budgetUsd] = [filesIn(given.threadContext), budgetLeft(run.task, tasks)];
+    const job = { directory, checkout, prompt, slashCommand, files, conversation, budgetUsd };
+    return promptOnce(run, harness, { ...job, session });
   };
   const restart = async (): Promise<Outcome> => {
     // An attempt that only found its conversation gone does not count as one of the task's runs.
     await run.apply(recordRuns(task.runs), [{ code: 'conversation_restarted' }]);
-    return send({ ...input, resumed: false, forgotten: earlier });
+    return send(input);
   };
   if (outOfReach) return restart();
-  const threadContext = unheardSince(input.threadContext, heardUntil);
-  const outcome = await send({ ...input, threadContext, resumed: id !== undefined }, id);
-  // Someone who named a conversation with `--resume` wants that one, and is better told that it is gone.
-  return outcome.failure?.code === 'conversation_lost' && id && !task.brief.resume ? restart() : outcome;
+  const outcome = await send({ ...input, threadContext: unheardSince(input.threadContext, heardUntil) }, id);
+  // Someone who named a conversation with `--resume` wants that one, and is better told that it cannot go on.
+  if (task.brief.resume) return outcome;
+  if (outcome.failure?.code === 'conversation_lost' && id) return restart();
+  if (outcome.failure?.code !== 'context_full' || budgetSpent(run.task, tasks)) return outcome;
+  await run.note([{ code: 'conversation_full' }]);
+  return send({ ...input, lastAnswer: run.task.runs.at(-1)?.lastWords ?? lastAnswer });
 }
 
 function unenforcedLimits({ abilities }: Harness, { brief }: Task): Note[] {

@@ -5,6 +5,7 @@ import { Refusal } from '../model/request.ts';
 import { openAsk, type Task } from '../model/task.ts';
 import { code, say } from '../model/text.ts';
 import type { Approval, HarnessEvent, Question } from '../ports/harness.ts';
+import { byName } from '../settings/config.ts';
 import { CommitFailed } from '../store/ledger.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
@@ -18,7 +19,7 @@ const MOST = { chars: 200_000, choices: 50, waiting: 50, asks: 500 };
 
 interface OpenAsk {
   id: string;
-  /** What "Always" would store. A question has none. */
+  /** What "Always" would store. A question has none, nor has a call of unknown content. */
   grant: string | undefined;
   resolve(verdict: Verdict): void;
 }
@@ -39,14 +40,17 @@ export class ApprovalQueue {
     this.#emit = emit;
   }
 
-  readonly approve = async ({ tool, subject, reason }: Approval, withdrawn?: AbortSignal): Promise<boolean> => {
+  readonly approve = async (approval: Approval, withdrawn?: AbortSignal): Promise<boolean> => {
+    const { tool, subject, reason, command, isOpaque } = approval;
     const { task, config } = this.#run;
     // An approval must not be a way out of read-only, whatever an adapter lets through.
     if (task.brief.permission === 'readonly') return false;
+    // The host runs this very command on the task's files as soon as the agent has ended.
+    if (command !== undefined && command.trim() === byName(config.workspaces, task.workspace.name)?.verify) return true;
     const why = reason && oneLine(config.mask(reason), 500);
-    const ask = { tool: oneLine(tool, 80), text: subject, reason: why, choices: [] };
-    const { how } = await this.#enqueue(ask, withdrawn, grantOf(task, tool, subject));
-    return how === 'allowed' || how === 'always';
+    const ask = { tool: oneLine(tool, 80), text: subject, reason: why, isOpaque, choices: [] };
+    const { how } = await this.#enqueue(ask, withdrawn, isOpaque ? undefined : grantOf(task, tool, subject));
+    return how === 'allowed' || how === 'always' || how === 'all';
   };
 
   readonly ask = async ({ text, choices }: Question, withdrawn?: AbortSignal): Promise<string | undefined> => {
@@ -92,6 +96,7 @@ export class ApprovalQueue {
 
     const decide = async (): Promise<Verdict> => {
       if (signal.aborted) return { how: 'withdrawn' };
+      if (ask.tool && this.#run.task.asks?.some(({ verdict }) => verdict?.how === 'all')) return { how: 'all' };
       if (grant && (await ledger.thread(thread)).scope.grants?.includes(grant)) return { how: 'always' };
       if (++this.#asked > MOST.asks) return deny('the task has asked too often');
       return this.#watchdog.pausedDuring(() => this.#askPerson({ ...ask, text: config.mask(ask.text) }, signal, grant));

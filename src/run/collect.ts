@@ -3,6 +3,7 @@ import type { Context } from '../lanes/lanes.ts';
 import { collect, LaneGone } from '../lanes/worktree/collect.ts';
 import type { Changes } from '../model/artifact.ts';
 import { TaskAbort } from '../model/failure.ts';
+import { isCheckOnly } from '../model/next-steps.ts';
 import type { Note } from '../model/note.ts';
 import { type Origin, offers, startCommit, withholdsChanges } from '../model/task.ts';
 import { saveChanges } from '../store/transitions.ts';
@@ -62,16 +63,20 @@ async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Pro
   const lastNested = notes.findLastIndex(({ code }) => code === 'nested_repository' || code === 'submodule_changes');
   if (movesTo) notes.splice(lastNested + 1, 0, { code: 'kept_aside', detail: movesTo });
   const mayComplete = !isReadonly && !withholdsChanges({ notes });
-  const changes = artifact ?? (mayComplete ? await workCompletedByRetry(run, origin) : undefined);
+  const changes = artifact ?? (mayComplete ? await adoptedWork(run, origin) : undefined);
   const willVerify = brief.verify && !isReadonly && !failure && (changes || brief.verify.asked);
   if (willVerify && notes.some(({ code }) => ONLY_IN_LANE.includes(code))) notes.push({ code: 'verify_saw_more' });
   await run.apply(saveChanges(changes), notes);
 }
 
-/** A retry that succeeds without changing more has found the partial work complete, and offers it as its own. */
-async function workCompletedByRetry({ task, ledger }: TaskRun, { ancestors }: Origin): Promise<Changes | undefined> {
+/**
+ * A retry that succeeds without changing more has found the partial work complete, and offers it as its own. So does a
+ * task that only checks that work.
+ */
+async function adoptedWork({ task, ledger }: TaskRun, { ancestors }: Origin): Promise<Changes | undefined> {
   const [start] = ancestors;
-  if (task.failure || !task.retryOf || start?.group !== task.group) return undefined;
+  const goesOn = task.retryFor === 'message' || ((task.retryOf || isCheckOnly(task)) && start?.group === task.group);
+  if (task.failure || !start || !goesOn) return undefined;
   const partial = (await ledger.findTask(start.task))?.task.artifact;
   return partial?.state === 'pending'
     ? { commit: partial.commit, tree: partial.tree, files: partial.files }

@@ -9,6 +9,7 @@ import type { Watchdog } from './watchdog.ts';
 
 const STEP_CHARS = 160;
 const NOTICE = { chars: 300, kept: 3 };
+const LAST_WORDS_CHARS = 4000;
 const TOOL_OUTPUT_CHARS = 20_000;
 
 /** Folds the events of one prompt into the task's record, its activity and its transcript. */
@@ -17,6 +18,7 @@ export class EventRecorder {
   notices: Note[] = [];
   /** Whether the harness got as far as doing anything. */
   worked = false;
+  lastWords: string | undefined;
   readonly #onWork: () => void;
   readonly #run: TaskRun;
   readonly #watchdog: Watchdog;
@@ -49,6 +51,7 @@ export class EventRecorder {
         this.#run.setDoing('thinking');
         break;
       case 'words':
+        this.lastWords = clip(this.#run.config.mask(event.text), LAST_WORDS_CHARS);
         this.#step('words', event.text);
         break;
       case 'tool':

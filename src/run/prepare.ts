@@ -1,3 +1,4 @@
+import type { Desk } from '../artifacts/desk.ts';
 import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
@@ -6,7 +7,7 @@ import { hooksMentioning, reviewSharedSettings, sharedSettings } from '../lanes/
 import { failureOf, TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
 import { hasArtifact, type Task } from '../model/task.ts';
-import type { ThreadContext, ThreadContextReader } from '../ports/thread-context.ts';
+import type { ThreadContext } from '../ports/thread-context.ts';
 import { enterLane } from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
@@ -37,7 +38,7 @@ export interface Prepared {
 export interface PrepareDeps {
   checkpoints: Checkpoints;
   pool: Pool;
-  threadReader?: ThreadContextReader;
+  desk: Pick<Desk, 'takeEdits'>;
 }
 
 /** Gets a lane ready for a task, and reads its thread meanwhile. Without git, the task works in the workspace itself. */
@@ -45,7 +46,7 @@ export async function prepareTask(deps: PrepareDeps, run: TaskRun): Promise<Prep
   const ms = run.config.limits.setupTimeout;
   const late = new TaskAbort('setup_failed', `it took longer than ${duration(ms)}`);
   return withDeadline({ ms, late, outer: run.signal }, async (signal) => {
-    const reading = readThreadContext(run, deps.threadReader, signal);
+    const reading = readThreadContext(run, run.threadReader, signal);
     // The reading is awaited below. This catch only prevents an unhandled rejection if the lane fails first.
     reading.catch(() => {});
     return { ...(await prepareLane(deps, run, signal)), threadContext: await reading };
@@ -55,7 +56,11 @@ export async function prepareTask(deps: PrepareDeps, run: TaskRun): Promise<Prep
   });
 }
 
-async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, signal: AbortSignal): Promise<Prepared> {
+async function prepareLane(
+  { checkpoints, pool, desk }: PrepareDeps,
+  run: TaskRun,
+  signal: AbortSignal,
+): Promise<Prepared> {
   const { task, lanes, workspaces } = run;
   const { repo, ref, settings } = await unlessAborted(workspaces.confirm(task.workspace), signal);
   if (!repo) {
@@ -63,6 +68,7 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
     return { directory: ref.path, predecessor: (await baseChain(task, run.ledger))[0] };
   }
 
+  await unlessAborted(desk.takeEdits(run.thread, task), signal);
   const context = lanes.context(repo);
   const { git } = context;
   const takeCheckpoint = () => unlessAborted(checkpoints.take(run, repo, settings.base), signal);
@@ -74,7 +80,8 @@ async function prepareLane({ checkpoints, pool }: PrepareDeps, run: TaskRun, sig
   const { notes, commit, predecessor, conflicts, ...start } = await starting;
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
-  await run.note(notes);
+  const edited = start.ancestors[0]?.task === predecessor?.id ? predecessor?.byHand?.files : undefined;
+  await run.note([...notes, ...noteOn('starts_with_hand_edits', edited ?? [])]);
   const before = await sharedSettings(context);
   // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
   await setUp(run, { context: lanes.context(repo, signal), settings, lane, start: commit }, signal);

@@ -9,6 +9,7 @@ import { recordRuns } from '../store/transitions.ts';
 import { pause } from '../util/timers.ts';
 import { ApprovalQueue } from './approval-queue.ts';
 import { EventRecorder } from './event-recorder.ts';
+import { Steering } from './steering.ts';
 import type { TaskRun } from './task-run.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -20,7 +21,7 @@ const LISTING_MS = 5000;
 const LISTING_GAP_MS = 1000;
 const listings = pLimit(1);
 
-type Input = Pick<Job, 'directory' | 'checkout' | 'prompt' | 'files' | 'conversation' | 'budgetUsd'>;
+type Input = Pick<Job, 'directory' | 'checkout' | 'prompt' | 'slashCommand' | 'files' | 'conversation' | 'budgetUsd'>;
 
 /** Gives the harness one prompt, and resolves when every process that it launched is gone. */
 export async function promptOnce(
@@ -42,6 +43,7 @@ export async function promptOnce(
   // Once the harness has done anything, its conversation's id is saved, so that it can be resumed even after a crash.
   const recorder: EventRecorder = new EventRecorder(run, watchdog, () => void save(recorder.record));
   const approvals = new ApprovalQueue(run, watchdog, recorder.emit);
+  const steering = new Steering(run);
   const { permission, model, effort } = brief;
   const { approve, ask } = approvals;
   const job = { ...input, permission, model, effort, tools: session?.tools, emit: recorder.emit, approve, ask };
@@ -53,21 +55,20 @@ export async function promptOnce(
       untilStopped(tree, stopped, (signal) => {
         // Approvals are withdrawn only once the harness is told to stop. Sooner, it would take that for a denial and go on.
         signal.addEventListener('abort', () => void approvals.close());
-        return harness.run({ ...job, signal, launch: tree.launch });
+        return harness.run({ ...job, signal, launch: tree.launch, onSteerable: steering.open });
       }),
     );
     return outcome;
   } finally {
     watchdog.stop();
     recorder.close();
-    await approvals.close();
+    await Promise.all([approvals.close(), steering.close()]);
     run.approvals = undefined;
     // The id of a conversation that never began would only make the next task fail too.
     const begun = recorder.worked || (outcome !== undefined && !outcome.failure);
-    await save(
-      { ...recorder.record, conversation: begun ? recorder.record.conversation : undefined },
-      recorder.notices,
-    );
+    const conversation = begun ? recorder.record.conversation : undefined;
+    const lastWords = outcome && !outcome.failure ? undefined : recorder.lastWords;
+    await save({ ...recorder.record, conversation, lastWords }, recorder.notices);
   }
 }
 

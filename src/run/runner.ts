@@ -1,10 +1,12 @@
 import { tmpdir } from 'node:os';
 import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
+import type { TaskWithArtifact } from '../model/task.ts';
 import type { Tree } from '../process/tree.ts';
 import type { Found } from '../store/reader.ts';
 import { type AgentDeps, runAgent } from './agent.ts';
 import { collectChanges, recoverApplies } from './collect.ts';
 import { checkConflicts } from './conflicts.ts';
+import { beginFixAttempt, keepFailedCheck } from './fix-attempts.ts';
 import type { RunHandle, Runner } from './handle.ts';
 import { type PrepareDeps, prepareTask } from './prepare.ts';
 import { TaskRun, type TaskRunDeps } from './task-run.ts';
@@ -12,7 +14,7 @@ import { recordNotVerified, verifyChanges } from './verify.ts';
 
 type Deps = TaskRunDeps & PrepareDeps & AgentDeps;
 
-/** Takes a task through its steps: prepare the lane, run the agent, collect its changes, verify them. */
+/** Takes a task through its steps: prepare the lane, run the agent, collect its changes, verify them, and perhaps go round again. */
 export class TaskRunner implements Runner {
   readonly #deps: Deps;
   readonly #survivors = new Map<string, Tree>();
@@ -59,10 +61,15 @@ export class TaskRunner implements Runner {
 
   async #runSteps(run: TaskRun): Promise<TaskFailure | undefined> {
     const prepared = await prepareTask(this.#deps, run);
-    await runAgent(this.#deps, run, prepared).finally(prepared.reviewGitSettings);
-    await collectChanges(run);
-    await checkConflicts(run);
-    if (!run.task.failure) await verifyChanges(run, prepared.directory);
+    let failed: TaskWithArtifact | undefined;
+    do {
+      await runAgent(this.#deps, run, prepared, failed).finally(prepared.reviewGitSettings);
+      await collectChanges(run);
+      await checkConflicts(run);
+      if (failed && run.task.artifact?.tree === failed.artifact.tree) await keepFailedCheck(run, failed);
+      else if (!run.task.failure) await verifyChanges(run, prepared.directory);
+      failed = await beginFixAttempt(run, prepared.directory);
+    } while (failed);
     return run.task.failure;
   }
 

@@ -4,11 +4,14 @@ import { tail } from '../util/strings.ts';
 import type { TaskRun } from './task-run.ts';
 
 const TAIL = { lines: 15, chars: 1200 };
+const LONG_TAIL = { lines: 150, chars: 10_000 };
 
 export interface ShellResult {
   end: 'passed' | 'failed' | 'aborted';
   /** The end of the output. The transcript has all of it. */
   output: string;
+  /** A longer end of it, for an agent to find the cause in. */
+  longOutput?: string;
 }
 
 /** Runs a command from the config, such as `setup` or `verify`, as a part of the task. */
@@ -24,11 +27,12 @@ export function runShell(
     const exit = await readToEnd(child, signal, (line) => {
       const text = run.config.mask(stripVTControlCharacters(line));
       run.transcript.step(purpose, text);
-      if (last.push(tail(text, TAIL.chars)) > TAIL.lines) last.shift();
+      if (last.push(tail(text, TAIL.chars)) > LONG_TAIL.lines) last.shift();
     }).catch(() => undefined);
     if (exit?.startError) last.push(exit.startError);
     const end = !exit ? 'aborted' : exit.code === 0 ? 'passed' : 'failed';
     run.transcript.milestone(purpose, end);
-    return { end, output: tail(last.join('\n').trim(), TAIL.chars) };
+    const ending = ({ lines, chars }: typeof TAIL): string => tail(last.slice(-lines).join('\n').trim(), chars);
+    return { end, output: ending(TAIL), longOutput: ending(LONG_TAIL) };
   });
 }

@@ -7,6 +7,7 @@ import { type Activity, PREPARING } from '../model/progress.ts';
 import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Log } from '../ports/log.ts';
+import type { ThreadContextReader } from '../ports/thread-context.ts';
 import type { LanePlace } from '../process/lane-environment.ts';
 import type { NewTree, Tree, TreeRequest } from '../process/tree.ts';
 import type { Config, Settings } from '../settings/config.ts';
@@ -24,6 +25,7 @@ export interface TaskRunDeps {
   lanes: Lanes;
   workspaces: Workspaces;
   transcripts: Transcripts;
+  threadReader?: ThreadContextReader;
   newTree: NewTree;
   log: Log;
 }
@@ -64,6 +66,10 @@ export class TaskRun {
   get task(): Task {
     const { turn, task } = this.#atStart;
     return this.ledger.liveTurn(turn.id)?.tasks.find(({ id }) => id === task.id) ?? task;
+  }
+
+  get threadReader(): ThreadContextReader | undefined {
+    return this.#deps.threadReader;
   }
 
   get config(): Config {

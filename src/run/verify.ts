@@ -37,13 +37,14 @@ export async function recordNotVerified(run: TaskRun): Promise<void> {
 }
 
 async function check(run: TaskRun, command: string, directory: string): Promise<Verification> {
-  const { end, output } = (await setUpAgain(run, directory)) ?? (await runCheck(run, command, directory));
+  const { end, output, longOutput } = (await setUpAgain(run, directory)) ?? (await runCheck(run, command, directory));
   await saveWhatCheckLeft(run);
-  return { result: end !== 'aborted' ? end : run.signal.aborted ? 'stopped' : 'timed_out', output };
+  const result = end !== 'aborted' ? end : run.signal.aborted ? 'stopped' : 'timed_out';
+  return { result, output, ...(end !== 'passed' && longOutput && longOutput !== output && { longOutput }) };
 }
 
 /** A check that did not pass beside another may only have lost a port or a lock to it, so it runs again alone. */
-async function runCheck(run: TaskRun, command: string, directory: string): Promise<ShellResult> {
+export async function runCheck(run: TaskRun, command: string, directory: string): Promise<ShellResult> {
   const { signal: outer, task } = run;
   const attempt = (): Promise<ShellResult> => {
     const deadline = { ms: run.config.limits.verifyTimeout, late: new Error('too slow'), outer };

@@ -1,9 +1,10 @@
 import type { Actor } from '../model/request.ts';
+import { TERMINAL } from '../model/thread.ts';
 import type { Config } from './config.ts';
 
 /** The dashboard's token and the socket's file mode admit only whoever runs the bot. */
 export function isLocal(platform: string): boolean {
-  return platform === 'web' || platform === 'terminal';
+  return platform === 'web' || platform === TERMINAL;
 }
 
 /** `undefined` for a stranger. */

@@ -35,6 +35,11 @@ export class Transaction extends LedgerReader {
     return this.#stage(turn);
   }
 
+  /** Stores a turn with a task that goes on from one that is ending. An end holds even if the store fails, and so does this. */
+  extend(turn: Turn): Turn {
+    return this.#stage(turn);
+  }
+
   async apply(id: string, transition: Transition): Promise<Task> {
     const found = await this.findTask(id);
     if (!found) throw new Error(`task ${id} is not on record`);

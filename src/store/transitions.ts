@@ -3,10 +3,13 @@ import type { Ask, Verdict } from '../model/ask.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import { mergeNotes, type Note } from '../model/note.ts';
 import {
+  type Base,
+  type Fixing,
   type Origin,
   Phase,
   type PromptRecord,
   type Related,
+  type Steer,
   stateAfter,
   type Task,
   type Verification,
@@ -17,6 +20,7 @@ import { clip } from '../util/strings.ts';
 //
 //   queued ─start▶ preparing ─enterLane▶ working ─finishAgent▶ collecting ─saveChanges▶ verifying ─settle▶ done
 //
+// `attemptAgain` leads from verifying back to working.
 // `settle` may come in any phase. If a process has survived, the phase stays where it is until `liftQuarantine`.
 
 const ANY = Phase.options;
@@ -73,6 +77,19 @@ export function closeAsk(verdict: Verdict): Transition {
   return new Transition(['working'], (task) => ({ ...task, asks: task.asks?.map(closed) }));
 }
 
+export function addSteer(steer: Omit<Steer, 'state'>): Transition {
+  const added: Change = (task) => ({ ...task, steers: [...(task.steers ?? []), { ...steer, state: 'waiting' }] });
+  return new Transition(UNFINISHED, added, { mustPersist: true });
+}
+
+/** Unless `sending` is on disk before the harness has the message, a restart would make a follow-up of it as well. */
+export function markSteer(request: string, state: Steer['state']): Transition {
+  const marked = (steer: Steer): Steer => (steer.request === request ? { ...steer, state } : steer);
+  return new Transition(ANY, (task) => ({ ...task, steers: task.steers?.map(marked) }), {
+    mustPersist: state === 'sending',
+  });
+}
+
 /** Stores the harness's outcome, which from now on stands even if the bot is killed. */
 export function finishAgent({ answer, failure }: Pick<Task, 'answer' | 'failure'>): Transition {
   return new Transition(['working'], (task) => ({ ...task, phase: 'collecting', answer, failure }));
@@ -88,6 +105,22 @@ export function saveChanges(changes: Changes | undefined): Transition {
 
 export function recordVerification(verification: Verification): Transition {
   return new Transition(['verifying'], (task) => ({ ...task, verification }));
+}
+
+export function recordFixing(fixing: Fixing): Transition {
+  return new Transition(['verifying'], (task) => ({ ...task, fixing }));
+}
+
+/** Hands a failed check back to the agent. What was found out about the last attempt's files goes, since they will change. */
+export function attemptAgain(fixing: Fixing): Transition {
+  const again: Change = ({ answer, verification, oneSided, notes, ...task }) => ({
+    ...task,
+    phase: 'working',
+    fixing,
+    notes: notes.filter(({ code }) => code !== 'conflict_remains'),
+  });
+  // A restart that still found the task verifying would take the files of the last attempt for all of its work.
+  return new Transition(['verifying'], again, { mustPersist: true });
 }
 
 export function recordOneSided(oneSided: string[]): Transition {
@@ -142,6 +175,35 @@ export function markVerificationStale(): Transition {
 
 export function markRetried(retriedAs: string): Transition {
   return new Transition(ANY, (task) => ({ ...task, retriedAs }));
+}
+
+export function markImplemented(implementedAs: string): Transition {
+  return new Transition(ANY, (task) => ({ ...task, implementedAs }));
+}
+
+export function rebase(base: Base): Transition {
+  return new Transition(['queued'], (task) => ({ ...task, base }));
+}
+
+/** For Send now: a queued follow-up goes on with the task that it interrupts, however that ends. */
+export function takeOver(id: string): Transition {
+  const base = { task: id, mustSucceed: false };
+  return new Transition(['queued'], (task) => ({ ...task, base, retryOf: id, retryFor: 'message' }));
+}
+
+/** Takes a person's edits into a settled task's changes. A check that passed without them no longer counts. */
+export function addHandEdits(changes: Changes, edited: readonly string[]): Transition {
+  const amended: Change = ({ artifact, verification, byHand, ...task }, now) => ({
+    ...task,
+    artifact: { decisions: [], ...artifact, ...changes, state: 'pending', since: now },
+    verification: verification?.result === 'passed' ? undefined : verification,
+    byHand: { files: [...new Set([...(byHand?.files ?? []), ...edited])] },
+  });
+  return new Transition(['done'], amended, { mustPersist: true });
+}
+
+export function recordHandConflicts(conflicts: string[]): Transition {
+  return new Transition(['done'], (task) => ({ ...task, byHand: { files: [], ...task.byHand, conflicts } }));
 }
 
 export function markResultRead(): Transition {

@@ -38,3 +38,10 @@ export function compact(count: number): string {
 export function shellWord(word: string): string {
   return /^[\w./=:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** A moment by the host's clock, with its zone, since the reader may be elsewhere. */
+export function localTime(at: number): string {
+  // Swedish writes dates as ISO 8601 does, which reads the same in every language.
+  const parts = { year: 'numeric', month: '2-digit', day: '2-digit', hour: '2-digit', minute: '2-digit' } as const;
+  return new Date(at).toLocaleString('sv-SE', { ...parts, timeZoneName: 'shortOffset' });
+}

@@ -98,7 +98,7 @@ export class Rig {
     const places = config.workspaces.map(({ name, path }) => ({ name, path, git: /^(shop|blog)$/.test(name) }));
     this.admission = new Admission({
       ...deps,
-      harnesses: { installed, firstInstalled: installed },
+      harnesses: { installed, firstInstalled: installed, get: (name) => ({ abilities: { steer: name !== 'amp' } }) },
       workspaces: { list: () => places },
     });
   }

@@ -1,7 +1,7 @@
 import { type Ask, askId, type Verdict } from '../../model/ask.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
-import { type Body, type Button, type Line, lines, type View } from '../../model/view.ts';
+import { type Body, type Button, type Line, lines, textView, type View } from '../../model/view.ts';
 import type { PendingAsk } from '../../ports/operator.ts';
 import { duration } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
@@ -34,13 +34,16 @@ export function askView(task: Task, ask: Ask, id: string, approvalTimeout: numbe
   };
   if (ask !== openAsk(task)) {
     const outcome = verdictText(ask.verdict);
+    if (ask.tool) return textView(joined([who, askSummary(ask), outcome]));
     return { summary: joined([heading, outcome]), parts: [...lines([heading]), body, ...lines([outcome])] };
   }
   const call = joined([mention(task.person), heading]);
   const isListed = mustList || !fitsOnButtons(options, ask);
   const timeout = duration(approvalTimeout);
+  const always = !ask.isOpaque && say`${bold(say`Always`)} covers exactly this, in this thread.`;
+  const all = say`${bold(say`Allow all`)} covers the rest of this task.`;
   const hint = ask.tool
-    ? say`${bold(say`Always`)} covers exactly this, in this thread. With no answer in ${timeout} it is denied.`
+    ? joined([always, all, say`With no answer in ${timeout} it is denied.`], ' ')
     : say`Or say ${code(`answer ${task.id} …`)} in your own words. After ${timeout} it goes on without.`;
   return {
     summary: joined([call, requestText(task)]),
@@ -83,6 +86,8 @@ export function verdictText(verdict: Verdict | undefined): Text {
       return say`Allowed by ${who}`;
     case 'always':
       return say`Always allowed by ${who}`;
+    case 'all':
+      return say`Allowed by ${who}, with all that follows in this task`;
     case 'denied':
       return say`Denied by ${who}`;
     case 'answered':
@@ -109,7 +114,7 @@ function fitsOnButtons(options: readonly string[], { choices }: Ask): boolean {
 }
 
 /** Choices that are listed have buttons with their numbers, so that each is read once. */
-function buttonsOf({ tool, choices }: Ask, id: string, isListed: boolean): Button[] {
+function buttonsOf({ tool, choices, isOpaque }: Ask, id: string, isListed: boolean): Button[] {
   if (!tool) {
     const picks = choices
       .slice(0, CHOICE_BUTTONS)
@@ -118,7 +123,8 @@ function buttonsOf({ tool, choices }: Ask, id: string, isListed: boolean): Butto
   }
   return [
     { label: say`Allow`, action: `allow ${id}`, style: 'primary' },
-    { label: say`Always`, action: `always ${id}` },
+    ...(isOpaque ? [] : [{ label: say`Always`, action: `always ${id}` }]),
+    { label: say`Allow all`, action: `allow-all ${id}` },
     { label: say`Deny`, action: `deny ${id}`, style: 'danger' },
   ];
 }

@@ -42,7 +42,10 @@ function requestParts({ key, skipped }: Admitted, turn: Turn, context: BoardCont
     ...lines([oneLine(first.brief.objective, OBJECTIVE_CHARS)], 'quote'),
     ...lines([unknown.length > 0 && say`Skipped, no such agent: ${listed(unknown, 8)}`], 'warning'),
     ...lines([missing.length > 0 && say`Skipped, not installed: ${listed(missing)}`], 'muted'),
-    ...tasks.flatMap((task) => [rowOf(task, context, tasks.length === 1), ...workerRows(task, turn, context)]),
+    ...tasks.flatMap((task) => [
+      rowOf(task, context, tasks.length === 1, turn.tasks),
+      ...workerRows(task, turn, context),
+    ]),
     ...comparisonOf(tasks),
   ];
 }
@@ -52,7 +55,7 @@ function workerRows(coordinator: Task, { tasks }: Turn, context: BoardContext): 
   return tasks
     .filter(({ parent }) => parent === coordinator.id)
     .map((worker) => {
-      const row = rowOf(worker, context, false);
+      const row = rowOf(worker, context, false, tasks);
       const isLimited = isLive(coordinator) || worker.artifact?.supersededBy?.as === 'applied';
       return isLimited ? { ...row, buttons: row.buttons.filter(({ action }) => /^(cancel|diff) /.test(action)) } : row;
     });

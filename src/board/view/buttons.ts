@@ -3,11 +3,19 @@ import { canRetry, isLive, leavesConflict, shownState, type Task } from '../../m
 import { say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
 import type { Button } from '../../model/view.ts';
+import { nextStepButtons } from './next-steps.ts';
 
 /** A button's action is a verb, a space and an id. Old boards stay in chat, so a verb must never change its meaning. */
 type Verb = 'cancel' | 'cancel-turn' | 'integrate' | 'discard' | 'undo' | 'restore' | 'resolve' | 'retry' | 'diff';
 
-export function buttonsOf(task: Task): Button[] {
+/** `tasks` are those of the board. The next step comes first, unless the task itself is to be tried again. */
+export function buttonsOf(task: Task, tasks: readonly Task[]): Button[] {
+  const own = decisionButtons(task);
+  const after = own.findIndex(({ action }) => action.startsWith('retry ')) + 1;
+  return own.toSpliced(after, 0, ...nextStepButtons(task, tasks));
+}
+
+function decisionButtons(task: Task): Button[] {
   const button = (verb: Verb, label: Text, style?: Button['style']): Button => ({
     label,
     action: `${verb} ${task.id}`,

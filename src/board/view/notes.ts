@@ -22,6 +22,10 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`${harness} cannot enforce a budget`;
     case 'conversation_restarted':
       return say`Its earlier conversation was lost, so it began a new one from a summary`;
+    case 'conversation_full':
+      return say`Its context was full, so it began a new conversation from a summary`;
+    case 'starts_with_hand_edits':
+      return say`It starts with the edits by hand to ${code(detail)}`;
     case 'empty_diff':
       return say`There were no changes to look at`;
     case 'thread_unread':

@@ -1,4 +1,5 @@
 import { askId } from '../../model/ask.ts';
+import { withoutHandedOn } from '../../model/next-steps.ts';
 import { isLive, leavesConflict, openAsk, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { endOf, type Turn } from '../../model/turn.ts';
@@ -33,7 +34,7 @@ export function failureNotices({ tasks }: Turn): Notice[] {
     (other.endedAt ?? Number.POSITIVE_INFINITY) > endedAt &&
     // A follow-up ends because the task ahead failed, so it does not count as outlasting that task.
     other.failure?.code !== 'ahead_failed';
-  return tasks
+  return withoutHandedOn(tasks)
     .filter((task) => !isLive(task) && task.state !== 'succeeded' && task.state !== 'cancelled')
     .filter((task) => tasks.some((other) => outlasts(other, task) && other.base?.task !== task.id))
     .map((task) => ({
@@ -43,7 +44,8 @@ export function failureNotices({ tasks }: Turn): Notice[] {
 }
 
 export function closingNotice(turn: Turn, notifyAfter: number): Notice | undefined {
-  const { id, tasks, startedAt } = turn;
+  const { id, startedAt } = turn;
+  const tasks = withoutHandedOn(turn.tasks);
   const endedAt = endOf(turn);
   // Whoever cancelled all of their own tasks knows how they ended.
   const people = new Set(tasks.filter((task) => task.cancelledBy !== task.person).map(({ person }) => person));

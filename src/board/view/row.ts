@@ -1,5 +1,6 @@
 import { type Artifact, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
+import { isCheckOnly } from '../../model/next-steps.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
 import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
@@ -10,6 +11,7 @@ import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { checkoutCaveats, shortfallText, waitingChangeLines, workCaveats } from './caveats.ts';
 import { changesText, costText, diffstat, fileText, markOf, modelText, usageText } from './figures.ts';
+import { cameFromText, nextStepLines } from './next-steps.ts';
 import { noteText } from './notes.ts';
 import { planLines } from './plan.ts';
 import { failureText, integrationFailureText, isSkipped, verifyText } from './wording.ts';
@@ -30,7 +32,7 @@ export interface BoardContext {
 }
 
 /** A row that is `alone` in its request has room for more steps and files, and needs no figures to be compared by. */
-export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
+export function rowOf(task: Task, context: BoardContext, alone: boolean, tasks: readonly Task[]): Row {
   const { id, harness, startedAt, endedAt = context.now } = task;
   const time = startedAt !== undefined && stopwatch(endedAt - startedAt);
   const shortfall = hasAnswer(task) && shortfallText(task);
@@ -42,15 +44,16 @@ export function rowOf(task: Task, context: BoardContext, alone: boolean): Row {
     details: [
       ...leading(lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote')),
       ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, context, alone)),
+      ...nextStepLines(task),
       ...verdictLines(task),
-      ...lines([baseText(task, context)], 'muted'),
+      ...lines([cameFromText(task) ?? baseText(task, context)], 'muted'),
       ...lines(
         task.notes.map((note) => noteText(note, task)),
         'warning',
       ),
     ],
     bodies: bodiesOf(task, context),
-    buttons: buttonsOf(task),
+    buttons: buttonsOf(task, tasks),
   };
 }
 
@@ -112,7 +115,7 @@ function settledLines(task: Task, { detailed }: BoardContext, alone: boolean): L
         task.cancelledBy &&
         say`Verify was cancelled by ${actorText(task.cancelledBy)}`,
       retriedAs && say`retried as ${code(retriedAs)}`,
-      state === 'succeeded' && !hasAnswer(task) && say`It finished without a word.`,
+      state === 'succeeded' && !hasAnswer(task) && !isCheckOnly(task) && say`It finished without a word.`,
     ]),
   ];
 }

@@ -1,3 +1,4 @@
+import { withoutHandedOn } from '../../model/next-steps.ts';
 import { isLive, openAsk, type Task } from '../../model/task.ts';
 import { joined, say, type Text } from '../../model/text.ts';
 import type { Turn } from '../../model/turn.ts';
@@ -11,7 +12,8 @@ const REQUEST_CHARS = 50;
 const ANSWER_CHARS = 120;
 
 /** What a notification says of a turn: its newest request, and how things stand. */
-export function summaryOf({ tasks }: Turn): Text {
+export function summaryOf(turn: Turn): Text {
+  const tasks = withoutHandedOn(turn.tasks);
   const newest = tasks.findLast(({ parent }) => !parent);
   if (!newest) return '';
   return tasks.length === 1 ? taskSummary(newest) : joined([requestText(newest), stateCounts(tasks)]);

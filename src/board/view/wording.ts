@@ -2,6 +2,7 @@ import type { IntegrationFailure } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { isQuarantined, type Task, type Verification } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
+import { localTime } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
 
 // Puts stored codes into words: what happened, and what to do about it.
@@ -29,7 +30,7 @@ export function failureText(task: Task): Text {
     case 'not_logged_in':
       return because(say`not logged in`);
     case 'rate_limited':
-      return because(say`rate limited`);
+      return because(failure.resetsAt ? say`rate limited until ${localTime(failure.resetsAt)}` : say`rate limited`);
     case 'budget_spent':
       return because(say`stopped at its budget`);
     case 'conversation_lost':

@@ -4,13 +4,13 @@ import { Refusal } from '../../model/request.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
-import type { Arguments, Context, Handler, Response } from './context.ts';
+import { type Arguments, type Context, type Handler, type Response, sourceOf } from './context.ts';
 import { oneTarget } from './target.ts';
 
 const READING_MS = 2000;
 
 /** `choose` is the button for one of a question's choices. */
-type Verb = 'allow' | 'always' | 'deny' | 'answer' | 'choose';
+type Verb = 'allow' | 'allow all' | 'always' | 'deny' | 'answer' | 'choose';
 
 export function answerAsk(name: Verb): Handler {
   return (context, args) => giveVerdict(context, name, args);
@@ -18,7 +18,7 @@ export function answerAsk(name: Verb): Handler {
 
 async function giveVerdict(context: Context, name: Verb, { target, argument = '' }: Arguments): Promise<Response> {
   const fits = (ask: Ask | undefined): boolean =>
-    ask !== undefined && (name === 'deny' || (ask.tool !== undefined) === (name === 'allow' || name === 'always'));
+    ask !== undefined && (name === 'deny' || (ask.tool !== undefined) === (name !== 'answer' && name !== 'choose'));
   const [named, number] = target?.split('/') ?? [];
   const task = await oneTarget(context, named, {
     verb: name,
@@ -31,6 +31,13 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
   const index = Number(number ?? task.asks?.length) - 1;
   const ask = task.asks?.[index];
   if (!ask || !fits(ask)) throw new Refusal('wrong_state', say`${code(task.id)} is not waiting for that.`);
+  if (name === 'always' && ask.isOpaque) {
+    const advice = say`${code('allow')} lets it through this once.`;
+    throw new Refusal(
+      'bad_request',
+      say`The agent has not said what this call does, so it cannot be allowed for always. ${advice}`,
+    );
+  }
 
   if (number === undefined && name !== 'deny' && (await mayMeanAnother(context, task, ask))) {
     const exact = code(`${name} ${askId(task, index)}${name === 'answer' ? ' …' : ''}`);
@@ -41,12 +48,24 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
   }
   const verdict = { ...verdictOf(name, argument, ask, task), by: context.actor.person };
   if (await context.manager.answer(task.id, askId(task, index), verdict)) {
+    if (name === 'answer') await passOnExtras(context, task);
     return context.via === 'text'
       ? { reply: textView(say`${code(task.id)} ${askSummary(ask)} · ${verdictText(verdict)}`) }
       : {};
   }
   const closed = (await context.ledger.findTask(task.id))?.task.asks?.[index]?.verdict;
   throw new Refusal('wrong_state', say`That request of ${code(task.id)} is closed. ${verdictText(closed)}.`);
+}
+
+/** An answer is only words, so the files that came with it follow as a message to the run. */
+async function passOnExtras(context: Context, { harness }: Task): Promise<void> {
+  const source = sourceOf(context);
+  if (!source?.files?.length) return;
+  await context.manager.admission.submit(context, {
+    objective: 'This came with my answer.',
+    harnesses: [harness],
+    source,
+  });
 }
 
 /** Whether the ask is too new to have been read, and follows another that the reply may have been meant for. */
@@ -58,6 +77,7 @@ async function mayMeanAnother({ ledger, message }: Context, { id }: Task, ask: A
 
 function verdictOf(name: Verb, words: string, { choices }: Ask, { id }: Task): Verdict {
   if (name === 'allow') return { how: 'allowed' };
+  if (name === 'allow all') return { how: 'all' };
   if (name === 'always') return { how: 'always' };
   if (name === 'deny') return { how: 'denied' };
   const spelt = name === 'answer' ? choices.find((choice) => choice.toLowerCase() === words.toLowerCase()) : undefined;

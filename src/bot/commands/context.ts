@@ -1,6 +1,7 @@
 import type { Accepted, Requester } from '../../delegation/admission/admission.ts';
 import type { Manager } from '../../delegation/manager.ts';
 import type { Refusal } from '../../model/request.ts';
+import { Source } from '../../model/task.ts';
 import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Settings } from '../../settings/config.ts';
@@ -42,3 +43,8 @@ export interface Arguments {
 }
 
 export type Handler = (context: Context, args: Arguments) => Promise<Response>;
+
+/** The chat message behind a request, as its task keeps it. */
+export function sourceOf({ message }: Pick<Context, 'message'>): Source | undefined {
+  return message && Source.parse(message);
+}

@@ -5,8 +5,10 @@ import type { Handler } from './context.ts';
 import { help } from './help.ts';
 import { history } from './history.ts';
 import { diff, log, where } from './inspect.ts';
+import { fix, implement, sendNow, verify } from './next-step.ts';
 import { newConversation, use } from './preferences.ts';
-import { resolve, retry } from './retry.ts';
+import { pick } from './request.ts';
+import { continueWith, resolve, retry } from './retry.ts';
 import { status } from './status.ts';
 
 export interface CommandSpec {
@@ -31,10 +33,17 @@ export const COMMANDS = {
   restore: { run: restore, takes: 'task', synonyms: ['恢复'] },
   resolve: { run: resolve, takes: 'task', synonyms: ['解决', '解决冲突'] },
   retry: { run: retry, takes: 'task', synonyms: ['重试'] },
+  continue: { run: continueWith, takes: 'task', synonyms: ['转交'] },
+  implement: { run: implement, takes: 'task', synonyms: ['实现'] },
+  fix: { run: fix, takes: 'task', synonyms: ['修复'] },
+  verify: { run: verify, takes: 'task', synonyms: ['验证'] },
+  send: { run: sendNow, takes: 'task', synonyms: ['立即发送'] },
+  pick: { run: pick, takes: 'button' },
   diff: { run: diff, takes: 'task', synonyms: ['差异', '查看差异'] },
   log: { run: log, takes: 'task', synonyms: ['日志'] },
   where: { run: where, takes: 'task', synonyms: ['位置', '在哪'] },
   allow: { run: answerAsk('allow'), takes: 'ask', synonyms: ['允许', '同意'] },
+  'allow-all': { run: answerAsk('allow all'), takes: 'ask', synonyms: ['全部允许'] },
   always: { run: answerAsk('always'), takes: 'ask', synonyms: ['始终允许', '总是允许'] },
   deny: { run: answerAsk('deny'), takes: 'ask', synonyms: ['拒绝'] },
   answer: { run: answerAsk('answer'), takes: 'text' },

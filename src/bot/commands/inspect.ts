@@ -1,5 +1,6 @@
 import { costText, modelText, usageText } from '../../board/view/figures.ts';
 import { verifyText } from '../../board/view/wording.ts';
+import { isDecided } from '../../model/heir.ts';
 import { Refusal } from '../../model/request.ts';
 import { isLive, offers, type Task } from '../../model/task.ts';
 import { code, joined, listed, plain, say } from '../../model/text.ts';
@@ -49,18 +50,20 @@ function figuresOf(task: Task): string {
 export async function where(context: Context, { target }: Arguments): Promise<Response> {
   const none = say`No task has started in this thread.`;
   const tasks = await targets(context, target, { verb: 'where', select: started, none, readOnly: true });
-  const parts = tasks.flatMap((task) => locationOf(task, context));
+  const parts = (await Promise.all(tasks.map((task) => locationOf(task, context)))).flat();
   return { reply: { summary: say`Where ${listed(tasks.map(({ id }) => id))} ran`, parts } };
 }
 
-function locationOf(task: Task, { manager }: Context): Part[] {
+async function locationOf(task: Task, { manager }: Context): Promise<Part[]> {
   const { id, harness, origin, workspace, runs } = task;
   const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
   if (!directory) return lines([say`${harness} ${code(id)} has no worktree.`]);
-  if (origin && !manager.holdsLane(task)) {
+  if (origin && !(await manager.desk.hold(task))) {
     return lines([say`${harness} ${code(id)}: its worktree has been reused or removed. Its result is not affected.`]);
   }
-  const place = lines([say`${harness} ${code(id)}: ${code(directory)}`]);
+  const isHeld = origin !== undefined && !isDecided(task);
+  const held = isHeld && say`It is held for this thread. What you edit there joins its changes.`;
+  const place = [...lines([say`${harness} ${code(id)}: ${code(directory)}`]), ...lines([held], 'muted')];
   const takeover = conversation && manager.harnesses.get(harness)?.takeover?.(conversation);
   if (!takeover) return place;
   const text = `cd ${shellWord(directory)} && ${takeover.map(shellWord).join(' ')}`;

@@ -1,3 +1,4 @@
+import type { Requester } from '../../delegation/admission/admission.ts';
 import { mayActOn, Refusal } from '../../model/request.ts';
 import type { Task } from '../../model/task.ts';
 import { code, joined, mention, say, type Text } from '../../model/text.ts';
@@ -11,6 +12,8 @@ const MAX_LISTED = 12;
 /** Which tasks a command applies to. */
 export interface TargetQuery {
   verb: string;
+  /** What has to follow the task's id if the command is typed again. */
+  argument?: string;
   /** Picks the tasks that the command could mean from the thread's, which come oldest first. */
   select(tasks: Task[]): Task[];
   /** What to say if there is none. */
@@ -23,10 +26,12 @@ export interface TargetQuery {
 export async function oneTarget(context: Context, target: string | undefined, query: TargetQuery): Promise<Task> {
   const [task, ...others] = await targets(context, target, query);
   if (others.length === 0) return task;
-  const choices = [task, ...others]
-    .slice(-MAX_LISTED)
-    .map(({ id, harness }) => say`${code(`${query.verb} ${id}`)} (${harness})`);
-  throw new Refusal('ambiguous', say`Which one? ${joined(choices, ', ')}`);
+  const shown = [task, ...others].slice(-MAX_LISTED);
+  const typed = shown.map(
+    ({ id, harness }) => say`${code([query.verb, id, query.argument].join(' ').trim())} (${harness})`,
+  );
+  const choices = shown.map(({ id, harness }) => ({ label: `${harness} ${id}`, target: id }));
+  throw new Refusal('ambiguous', say`Which one? ${joined(typed, ', ')}`, choices);
 }
 
 /** The tasks that a command could mean, and that the person may use it on. */
@@ -51,6 +56,19 @@ export function notYours({ id, person }: Task, { actor }: Context): Refusal {
 /** Those of the tasks that belong to the newest request among them. */
 export function newest(tasks: readonly Task[]): Task[] {
   return tasks.filter(({ request }) => request === tasks.at(-1)?.request);
+}
+
+/** An id typed in the terminal may name another thread's task. The new task then belongs in that thread. */
+export async function requesterFor(
+  id: string,
+  { ledger, manager, key, actor, thread: here }: Context,
+): Promise<Requester> {
+  const thread = (await ledger.findTask(id))?.turn.thread ?? here;
+  if (manager.platforms.has(thread.platform)) return { key, actor, thread };
+  throw new Refusal(
+    'unavailable',
+    say`${code(id)} belongs to a ${thread.platform} thread. Start the bot, then retry it.`,
+  );
 }
 
 async function candidates(

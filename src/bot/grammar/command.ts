@@ -31,11 +31,25 @@ export function parseCommand(
     // Chinese puts no space between a word and a name.
     .replace(/^\s*(\p{sc=Han}+)(?=[a-z\d])/u, '$1 ')
     .replace(/^\s*(?:全部\s*(?:取消|停止)|(?:取消|停止)\s*(?:全部|所有))$/, 'cancel all')
+    .replace(/^\s*allow\s+all\b/, 'allow-all')
+    .replace(/^\s*send\s+now\b/, 'send')
     .trim()
     .split(/\s+/);
   const spec = SPECS.find(({ name, synonyms }) => name === verb || synonyms?.includes(verb));
+  if (spec?.name === 'continue' && !flag) return parseContinue([target ?? '', ...more], harnesses);
   if (!spec || more.length > 0 || (flag && spec.name !== 'integrate')) return undefined;
   return accepts(spec, target, harnesses, workspaces) ? { name: spec.name, target, argument } : undefined;
+}
+
+/** `continue [id] [with] [harness]`. The word alone stays a task, as people say it to an agent. */
+function parseContinue(words: readonly string[], harnesses: readonly string[]): Command | undefined {
+  const target = TASK_ID.test(words[0] ?? '') ? words[0] : undefined;
+  const name = words
+    .slice(target ? 1 : 0)
+    .join(' ')
+    .replace(/^with /, '');
+  const argument = harnesses.find((harness) => harness.toLowerCase() === name);
+  return argument || (target && !name) ? { name: 'continue', target, argument } : undefined;
 }
 
 /** Whether a typed command may have this word after it, or none. */
@@ -76,7 +90,8 @@ export function parseAnswer(text: string, asking: readonly string[], known: read
 
 /** The command behind a button. */
 export function parseAction(action: string): Command | undefined {
-  const [verb, target, argument] = action.split(' ');
+  const [verb, target, ...rest] = action.split(' ');
+  const argument = rest.join(' ') || undefined;
   const spec = SPECS.find(({ name, takes }) => name === verb && ['task', 'ask', 'button'].includes(takes));
   return spec && target ? { name: spec.name, target, argument } : undefined;
 }

@@ -26,6 +26,7 @@ const FLAGS: ReadonlyMap<string, Flag> = new Map<string, Flag>([
   ['resume', { example: '0f6c1c9e-55d1', read: (resume) => isOptionSafe(resume) && { resume } }],
   ['on', { example: 'claude', read: (on) => ({ on }) }],
   ['fresh', { read: () => ({ fresh: true }) }],
+  ['queue', { read: () => ({ queue: true }) }],
   ['no-queue', { read: () => ({ noQueue: true }) }],
   ['danger', { read: () => ({ danger: true }) }],
 ]);

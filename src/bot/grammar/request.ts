@@ -45,6 +45,12 @@ export function parseRequest(text: string, vocabulary: Vocabulary): Request {
       say`${code('--on')} and ${code('--fresh')} each say where to start. Give just one.`,
     );
   }
+  if (options.queue && options.noQueue) {
+    throw new Refusal(
+      'bad_request',
+      say`${code('--queue')} and ${code('--no-queue')} contradict each other. Give just one.`,
+    );
+  }
   return { ...options, objective: (opening + rest).trim() };
 }
 

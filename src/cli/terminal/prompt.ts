@@ -4,7 +4,14 @@ import { pause } from '../../util/timers.ts';
 import { draw } from './draw.ts';
 
 const TYPE_AHEAD_MS = 400;
-const VERDICTS: Record<string, string> = { y: 'allow', yes: 'allow', always: 'always', n: 'deny', no: 'deny' };
+const VERDICTS: Record<string, string> = {
+  y: 'allow',
+  yes: 'allow',
+  always: 'always',
+  all: 'allow all',
+  n: 'deny',
+  no: 'deny',
+};
 
 /**
  * Puts an approval or a question to whoever is at the terminal, and resolves with the command that answers it, or with
@@ -24,7 +31,7 @@ export async function prompt({ id, isQuestion, view }: PendingAsk, closed: Abort
     await pause(TYPE_AHEAD_MS, closed);
     terminal.write(null, { ctrl: true, name: 'u' });
     for (;;) {
-      const asked = terminal.question(isQuestion ? 'Answer: ' : 'Allow? [yes, always, No] ', { signal: closed });
+      const asked = terminal.question(isQuestion ? 'Answer: ' : 'Allow? [yes, always, all, No] ', { signal: closed });
       const words = (await Promise.race([asked, hungUp])).trim();
       if (!words) return `deny ${id}`;
       if (isQuestion) return `answer ${id} ${words}`;

@@ -1,11 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Workspaces } from '../../lanes/workspaces.ts';
-import { hasConflict } from '../../model/artifact.ts';
 import { checkUnsupervised, isAuxiliary } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
-import type { ThreadState } from '../../model/scope.ts';
-import { type Checkpoint, canRetry, hasChanges, isLive, leavesConflict, type Task } from '../../model/task.ts';
+import { currentTasks, type ThreadState } from '../../model/scope.ts';
+import { type Brief, type Checkpoint, canRetry, isLive, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
@@ -14,16 +12,20 @@ import type { HarnessRegistry } from '../../run/harness-registry.ts';
 import { byName, type Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Transaction } from '../../store/transaction.ts';
-import { markRetried } from '../../store/transitions.ts';
+import { addSteer, markImplemented, markRetried } from '../../store/transitions.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import { planFor } from '../scheduler.ts';
-import { chooseBase, retryBase } from './base.ts';
+import { chooseBase } from './base.ts';
 import { briefFor, checkPrivileges } from './brief.ts';
 import { chooseHarnesses, chooseWorkspace, harnessesToDetect } from './choose.ts';
-import { freeTaskId, newTurnId } from './ids.ts';
+import { type Draft, queuedTasks } from './draft.ts';
+import { type FollowUp, followUpKey, followUpOf, resolutionOf, resolveKey } from './follow-up.ts';
+import { newTurnId } from './ids.ts';
 import { withCandidates } from './judge.ts';
 import { checkLimits, checkStartsNow } from './limits.ts';
+import { retryKey, retryOf } from './retry.ts';
+import { rowsAddressed } from './steering.ts';
 import { type WorkerRequest, workerBrief } from './workers.ts';
 
 /** Who asks, where, and the key by which a second delivery of the same message or click is recognised. */
@@ -49,14 +51,11 @@ interface Deps {
   log: Log;
 }
 
-type Draft = Pick<
-  Task,
-  'harness' | 'workspace' | 'brief' | 'base' | 'group' | 'person' | 'retryOf' | 'attempts' | 'parent'
->;
-
 /** The tasks that a request asks for, before they have ids. */
 interface Proposal {
   drafts: readonly Draft[];
+  /** The live tasks that the request is passed on to. */
+  steers?: { task: string; brief: Brief }[];
   skipped?: Skipped[];
   noQueue?: boolean;
   checkpoint?: Checkpoint;
@@ -85,6 +84,8 @@ export class Admission {
       const wanted = harnessesToDetect(request, config);
       const installed = await (request.harnesses ? registry.installed(wanted) : registry.firstInstalled(wanted));
       return this.#admitOnce(requester, (state) => {
+        const steering = this.#steering(requester, request, tasksOf(state.turns));
+        if (steering) return steering;
         const workspace = chooseWorkspace(request.workspace, state, actor, { config, available: workspaces.list() });
         const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);
         if (request.resume && harnesses.length > 1) {
@@ -93,7 +94,7 @@ export class Admission {
             say`A conversation belongs to one agent. Name just that one with ${code('--resume')}.`,
           );
         }
-        const tasks = tasksOf(state.turns);
+        const tasks = request.on === undefined ? currentTasks(state) : tasksOf(state.turns);
         const drafts = harnesses.map((harness) => {
           const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
           const base = isAuxiliary({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
@@ -104,8 +105,8 @@ export class Admission {
     });
   }
 
-  /** The request's key comes from the task, so a second press of Retry is a replay of the first. */
-  retry(requester: Requester, id: string): Promise<Accepted> {
+  /** Goes on with a task that stopped short, on its own harness unless another is named. */
+  retry(requester: Requester, id: string, named?: string): Promise<Accepted> {
     const { settings, ledger, workspaces } = this.#deps;
     const propose = async (state: ThreadState): Promise<Proposal> => {
       const failed = (await ledger.findTask(id))?.task;
@@ -113,34 +114,37 @@ export class Admission {
         const why = failed && isLive(failed) ? say`has not ended` : say`did not fail`;
         throw new Refusal('wrong_state', say`${code(id)} ${why}, so there is nothing to retry.`);
       }
-      checkUnsupervised(failed, tasksOf(state.turns));
-      const { harness, brief, group, person } = failed;
+      const [config, tasks, harness] = [settings(), tasksOf(state.turns), named ?? failed.harness];
+      checkUnsupervised(failed, tasks);
       const workspace = byName(workspaces.list(), failed.workspace.name);
-      if (!workspace || !byName(settings().harnesses, harness)) {
+      if (!workspace || !byName(config.harnesses, harness)) {
         const gone = code(workspace ? harness : failed.workspace.name);
         throw new Refusal('unavailable', say`${gone} is no longer in the config, so ${code(id)} cannot be retried.`);
       }
-      const attempts = brief.coordinates ? [...(failed.attempts ?? []), id] : undefined;
-      const base = retryBase(failed, workspace, tasksOf(state.turns));
-      return { drafts: [{ harness, workspace, brief, base, group, person, retryOf: id, attempts }] };
+      return { drafts: [retryOf(failed, { harness, workspace }, { config, tasks })] };
     };
-    const once = { ...requester, key: `retry:${id}` };
+    const once = { ...requester, key: retryKey(id) };
     return this.#threads.run(scopeOf(once.thread), () => this.#admitOnce(once, propose));
   }
 
-  /** Has a task's harness resolve the conflict that its Integrate met. A second press is a replay, unless the attempt came to nothing. */
+  /** Has a task's harness resolve the conflict that its Integrate met. */
   resolve(requester: Requester, conflicted: Task): Promise<Accepted> {
-    const { id, artifact, harness, workspace, group, person } = conflicted;
-    const propose = (): Proposal => {
-      if (!artifact || !hasConflict(artifact)) {
-        throw new Refusal('wrong_state', say`${code(id)} has no conflict to resolve.`);
-      }
-      const brief = { ...conflicted.brief, resolves: id, focus: undefined, resume: undefined, source: undefined };
-      return { drafts: [{ harness, workspace, brief, group, person }] };
-    };
     return this.#threads.run(scopeOf(requester.thread), async () => {
-      const key = resolveKey(conflicted, await this.#deps.ledger.threadTasks(id));
-      return this.#admitOnce({ ...requester, key }, propose);
+      const key = resolveKey(conflicted, await this.#deps.ledger.threadTasks(conflicted.id));
+      return this.#admitOnce({ ...requester, key }, () => ({ drafts: [resolutionOf(conflicted)] }));
+    });
+  }
+
+  /** Admits the Implement, Fix or `verify` of a task. */
+  followUp(requester: Requester, task: Task, followUp: FollowUp): Promise<Accepted> {
+    const { settings, ledger } = this.#deps;
+    return this.#threads.run(scopeOf(requester.thread), async () => {
+      const key = followUpKey(task, followUp, await ledger.threadTasks(task.id));
+      return this.#admitOnce({ ...requester, key }, ({ turns }) => {
+        const tasks = tasksOf(turns);
+        checkUnsupervised(task, tasks);
+        return { drafts: [followUpOf(task, followUp, { config: settings(), tasks })] };
+      });
     });
   }
 
@@ -170,6 +174,30 @@ export class Admission {
     });
   }
 
+  /** Passes a message on to the rows that it is for, if any can take it. Each of the others gets it as a follow-up. */
+  #steering({ actor }: Requester, request: Request, tasks: readonly Task[]): Proposal | undefined {
+    const { settings, harnesses } = this.#deps;
+    const rows = rowsAddressed(request, actor, tasks);
+    const steerable = rows.filter(({ harness }) => harnesses.get(harness)?.abilities.steer);
+    if (steerable.length === 0) return undefined;
+    const briefOf = ({ harness, workspace }: Task): Brief => briefFor(request, harness, workspace, settings());
+    const followUp = (row: Task): Draft => {
+      const { harness, workspace, group, person } = row;
+      return {
+        harness,
+        workspace,
+        group,
+        person,
+        brief: briefOf(row),
+        base: chooseBase({}, harness, workspace, tasks),
+      };
+    };
+    return {
+      steers: steerable.map((row) => ({ task: row.id, brief: briefOf(row) })),
+      drafts: rows.filter((row) => !steerable.includes(row)).map(followUp),
+    };
+  }
+
   /** Admits what `propose` asks for, unless a request with this key has been admitted before. */
   async #admitOnce(
     requester: Requester,
@@ -194,44 +222,28 @@ export class Admission {
     tx: Transaction,
     { key, thread, actor }: Requester,
     state: ThreadState,
-    { drafts, skipped = [], noQueue, checkpoint }: Proposal,
+    { drafts, steers = [], skipped = [], noQueue, checkpoint }: Proposal,
   ): Promise<Accepted> {
     const { settings, serves, log } = this.#deps;
     const config = settings();
-    for (const { brief } of drafts) checkPrivileges(brief, actor, state, config);
+    for (const { brief } of [...drafts, ...steers]) checkPrivileges(brief, actor, state, config);
     const open = state.turns.find(isOpen);
-    await checkLimits(config.limits, tx, open, drafts.length);
+    await checkLimits(config.limits, tx, open, drafts.length + steers.length);
 
     const now = tx.stamp();
-    const tasks: Task[] = [];
-    for (const draft of drafts) {
-      const id = await freeTaskId(tx, tasks);
-      const own = { id, request: key, lane: laneKey(thread, draft, id), marker: randomUUID() };
-      tasks.push({ ...draft, ...own, phase: 'queued', state: 'queued', queuedAt: now, runs: [], notes: [] });
-    }
+    const tasks = await queuedTasks(tx, { thread, request: key }, drafts);
     const before = open ?? { id: newTurnId(now), thread, revision: 0, startedAt: now, requests: [], tasks: [] };
     const requests = [...before.requests, { key, actor, skipped, checkpoint }];
     const turn = tx.admit({ ...before, requests, tasks: [...before.tasks, ...tasks] });
     if (noQueue) checkStartsNow(tasks, planFor(tx.live(), config, serves));
-    for (const { id, retryOf } of tasks) if (retryOf) await tx.apply(retryOf, markRetried(id));
+    for (const { id, retryOf: failed, brief } of tasks) {
+      if (failed) await tx.apply(failed, markRetried(id));
+      if (brief.follows?.as === 'implement') await tx.apply(brief.follows.task, markImplemented(id));
+    }
+    for (const { task, brief } of steers) await tx.apply(task, addSteer({ request: key, brief }));
 
     const admitted = { thread: scopeOf(thread), tasks: tasks.map(({ id }) => id), person: actor.person };
     tx.afterCommit(() => log.info(admitted, 'request admitted'));
     return { turn, tasks, how: open ? 'joined' : 'opened' };
   }
-}
-
-/** The key of the attempt that is under way or has resolved this conflict, or else a key for the next attempt. */
-function resolveKey({ id, artifact }: Task, tasks: readonly Task[]): string {
-  const first = `resolve:${id}:${artifact?.decisions.length}`;
-  const last = tasks.findLast(({ brief }) => brief.resolves === id);
-  if (!last) return first;
-  const isResolved = last.state === 'succeeded' && hasChanges(last) && !leavesConflict(last);
-  const isCurrent = last.queuedAt > (artifact?.decisions.at(-1)?.at ?? 0) && last.artifact?.state !== 'discarded';
-  return isLive(last) || (isResolved && isCurrent) ? last.request : `${first}:${last.id}`;
-}
-
-/** A thread has one lane for each workspace and harness. A worker or a judge has a lane to itself. */
-function laneKey(thread: Thread, draft: Draft, id: string): string {
-  return `${scopeOf(thread)}/${draft.workspace.name}/${draft.harness}${isAuxiliary(draft) ? `/${id}` : ''}`;
 }

@@ -8,7 +8,7 @@ import { checkPresent, isSameWorkspace } from './choose.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(
-  request: Request,
+  request: Pick<Request, 'on' | 'fresh'>,
   harness: string,
   workspace: WorkspaceRef,
   all: readonly Task[],
@@ -41,7 +41,7 @@ export function retryBase(failed: Task, workspace: ListedWorkspace, tasks: reado
 }
 
 /** A follow-up needs its base to succeed only if that is still live. Otherwise the person knew how it ended. */
-function baseOn(task: Task): Base {
+export function baseOn(task: Task): Base {
   return { task: task.id, mustSucceed: isLive(task) && task.cancelledBy === undefined };
 }
 

@@ -23,6 +23,7 @@ export function briefFor(request: Request, harness: string, workspace: Workspace
   return {
     objective: objectiveOf(request, mode, config),
     mode: mode.name,
+    modeWord: !request.mode && request.modeWord?.toLowerCase() === mode.name.toLowerCase() ? mode.name : undefined,
     instructions: mode.instructions,
     permission: request.danger ? 'danger' : mode.permission,
     model: modelFor(request.model ?? mode.model ?? settings?.model ?? config.defaults.model, harness, config),
@@ -35,6 +36,13 @@ export function briefFor(request: Request, harness: string, workspace: Workspace
     source: request.source,
     information: request.information,
   };
+}
+
+/** A brief as another harness would have got it. A model, an effort and a conversation mean nothing to that one. */
+export function briefOn(brief: Brief, harness: string, workspace: WorkspaceRef, config: Config): Brief {
+  const request = { objective: brief.objective, mode: brief.mode };
+  const { instructions, model, effort } = briefFor(request, harness, workspace, config);
+  return { ...brief, instructions, model, effort, resume: undefined };
 }
 
 /** Refuses what needs an admin or `allowDangerous`. A retry is checked again, since either may have changed. */

@@ -132,6 +132,7 @@ function usualHarness(
     throw new Refusal(
       'ambiguous',
       say`Which one should go on: ${listed(open)}? Start with its name, as in ${example}.`,
+      open.map((harness) => ({ label: harness, target: harness })),
     );
   }
   const choices = [open[0], state.scope.harness?.value, config.defaults.harness, ...installed];

@@ -15,7 +15,9 @@ export async function checkLimits(
   open: Turn | undefined,
   wanted: number,
 ): Promise<void> {
-  const total = (open?.tasks.length ?? 0) + wanted;
+  // A message that no run has taken yet may still become a task.
+  const untaken = open?.tasks.flatMap(({ steers = [] }) => steers).filter(({ state }) => state === 'waiting');
+  const total = (open?.tasks.length ?? 0) + (untaken?.length ?? 0) + wanted;
   if (total > tasksPerTurn) {
     const advice = open ? say`Ask again when its tasks have ended.` : say`Name fewer agents.`;
     const limit = say`A board holds ${tasksPerTurn} tasks (${code('limits.tasksPerTurn')})`;

@@ -105,7 +105,7 @@ class GarbageCollector {
     const { dryRun, signal, unusedMs = Math.min(ACTIVE_MS, settings().limits.keepDiscarded) } = this.#options;
     const { entry, state, usedAt } = lane;
     const keep = (why: 'in_use' | 'recent' | 'unsaved'): void => void this.#report.kept.push({ what: entry.top, why });
-    if (state === 'busy' || state === 'removing') return keep('in_use');
+    if (state === 'busy' || state === 'held' || state === 'removing') return keep('in_use');
     // After a failed collection, the board has told people where the files are. They delete the folder when done.
     if (state === 'unsaved' && !entry.stuck && (await exists(entry.top))) return keep('unsaved');
     if (state !== 'unsaved' && Date.now() - usedAt < unusedMs) return keep('recent');

@@ -6,9 +6,9 @@ export const ACTIVE_MS = 30 * 60_000;
 export interface LaneStatus {
   /**
    * `busy`: its owner has a live or quarantined task. `unsaved`: it may have the only copy of some work.
-   * `spare`: nobody has had it yet. `removing`: it is being removed.
+   * `held`: a person may be editing its work, which is undecided. `spare`: nobody has had it yet. `removing`: it is being removed.
    */
-  state: 'busy' | 'unsaved' | 'idle' | 'spare' | 'removing';
+  state: 'busy' | 'held' | 'unsaved' | 'idle' | 'spare' | 'removing';
   owner?: string;
   /** When its last task ended. */
   usedAt: number;
@@ -27,7 +27,9 @@ export function choose<T extends LaneStatus>(
   size: number,
   now: number,
 ): T | undefined {
-  const own = lanes.find(({ owner, state }) => owner === key && (state === 'busy' || state === 'idle'));
+  const own = lanes.find(
+    ({ owner, state }) => owner === key && (state === 'busy' || state === 'held' || state === 'idle'),
+  );
   const [oldest] = idleIn(lanes);
   const isFull = usable(lanes).length >= size;
   // An abandoned lane comes before the spare, because its dependencies are installed.

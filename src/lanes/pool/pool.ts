@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import type { Repository } from '../../git/repository.ts';
-import type { Task } from '../../model/task.ts';
+import { heirOf, isDecided } from '../../model/heir.ts';
+import { hasChanges, type Task } from '../../model/task.ts';
+import { scopeOf, type Thread } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
@@ -32,6 +34,8 @@ interface Deps {
 
 /** Git compares the times of files in whole seconds. */
 const INDEX_REFRESH_DELAY_MS = 1000;
+/** How long a lane is held if its thread has no changes, and so no decision that would end the hold. */
+const EMPTY_HOLD_MS = 7 * 86_400_000;
 
 /** Lends lanes to tasks. Whether a lane is in use is read from the tasks' records, so there is nothing to give back. */
 export class Pool {
@@ -72,10 +76,22 @@ export class Pool {
     });
   }
 
-  /** Whether the folder that a task ran in is still there, and has not gone to another thread. */
-  holds({ lane, origin }: Task): boolean {
-    const entry = this.#deps.records.poolEntries.find(({ top }) => top === origin?.worktree);
-    return entry?.owner === lane && !entry.stuck && !this.#removing.has(entry) && existsSync(entry.top);
+  /** Holds the folder that a task ran in for its thread. Resolves with `false` if it is gone, or is another thread's. */
+  hold({ lane, origin }: Task): Promise<boolean> {
+    const { records } = this.#deps;
+    return this.#exclusive(async () => {
+      const entry = records.poolEntries.find(({ top }) => top === origin?.worktree);
+      if (entry?.owner !== lane || entry.stuck || this.#removing.has(entry) || !existsSync(entry.top)) return false;
+      await records.setPoolEntry({ ...entry, heldAt: Date.now() });
+      return true;
+    });
+  }
+
+  /** The lanes that a thread holds, each with the task whose changes stand for its files. */
+  async heldBy(thread: Thread): Promise<{ entry: PoolEntry; heir: Task }[]> {
+    const own = this.#deps.records.poolEntries.filter(({ owner }) => owner?.startsWith(`${scopeOf(thread)}/`));
+    const heirs = await Promise.all(own.map((entry) => this.#heldFor(entry)));
+    return own.flatMap((entry, index) => (heirs[index] ? { entry, heir: heirs[index] } : []));
   }
 
   all(): Promise<PooledLane[]> {
@@ -127,10 +143,20 @@ export class Pool {
     return poolSize(this.#deps.settings().limits.concurrent);
   }
 
+  async #heldFor({ heldAt, task, stuck }: PoolEntry): Promise<Task | undefined> {
+    const find = async (id: string): Promise<Task | undefined> => (await this.#deps.ledger.findTask(id))?.task;
+    const last = heldAt !== undefined && task !== undefined && !stuck ? await find(task) : undefined;
+    if (!last || last.failure?.code === 'collect_failed') return undefined;
+    const heir = await heirOf(last, find);
+    const hasLapsed = !hasChanges(heir) && Date.now() - (heldAt ?? 0) > EMPTY_HOLD_MS;
+    return isDecided(heir) || hasLapsed ? undefined : heir;
+  }
+
   async #claim({ id, lane, workspace }: Task, repo: Repository): Promise<PoolEntry> {
     const chosen = choose(await this.#lanesLike({ workspace: workspace.name, repo }), lane, this.#size, Date.now());
     const free = chosen?.entry ?? (await this.#newEntry(workspace.name, repo));
-    const entry = { ...free, owner: lane, task: id, since: Date.now() };
+    const heldAt = free.owner === lane ? free.heldAt : undefined;
+    const entry = { ...free, owner: lane, task: id, since: Date.now(), heldAt };
     await this.#deps.records.setPoolEntry(entry);
     return entry;
   }
@@ -148,17 +174,24 @@ export class Pool {
     const { ledger, records } = this.#deps;
     // Read the live tasks first, so that a task which counts as done is seen below with its final record.
     const inUse = tasksOf(ledger.live()).filter((task) => task.phase !== 'done');
-    const stateOf = (entry: PoolEntry, last: Task | undefined): LaneStatus['state'] => {
+    const stateOf = async (entry: PoolEntry, last: Task | undefined): Promise<LaneStatus['state']> => {
       if (this.#removing.has(entry)) return 'removing';
       if (entry.stuck || last?.failure?.code === 'collect_failed') return 'unsaved';
       if (entry.owner === undefined) return 'spare';
-      return inUse.some(({ lane }) => lane === entry.owner) ? 'busy' : 'idle';
+      if (inUse.some(({ lane }) => lane === entry.owner)) return 'busy';
+      return (await this.#heldFor(entry)) ? 'held' : 'idle';
     };
     return Promise.all(
       records.poolEntries.filter(isWanted).map(async (entry) => {
         const last = entry.task === undefined ? undefined : (await ledger.findTask(entry.task))?.task;
         const usedAt = last?.endedAt ?? entry.since;
-        return { entry, state: stateOf(entry, last), owner: entry.owner, usedAt, usedByWorker: Boolean(last?.parent) };
+        return {
+          entry,
+          state: await stateOf(entry, last),
+          owner: entry.owner,
+          usedAt,
+          usedByWorker: Boolean(last?.parent),
+        };
       }),
     );
   }

@@ -170,8 +170,6 @@ export const BOARD: Record<string, string> = {
   'number {} in line': '排在第 {0} 位',
   'queued, {}: {} (waits up to {})': '排队中，{0}：{1}（最多等待 {2}）',
   '{} and {} more': '{0} 及另外 {1} 项',
-  '{} covers exactly this, in this thread. With no answer in {} it is denied.':
-    '{0}只对本话题中完全相同的操作生效。{1} 内无人处理则视为拒绝。',
   Resolve: '解决冲突',
   'The checkout has changed since this started, so verify ran on the older base':
     '任务开始后代码已有变化，验证是在较旧的版本上运行的',

@@ -1,0 +1,55 @@
+import { isAuxiliary } from '../model/coordination.ts';
+import type { Task } from '../model/task.ts';
+import { TERMINAL } from '../model/thread.ts';
+import { byName, type Config } from '../settings/config.ts';
+import type { Found } from '../store/reader.ts';
+import type { Draft } from './admission/draft.ts';
+import { aboutTheSame } from './admission/follow-up.ts';
+import { retryOf } from './admission/retry.ts';
+
+/** A task that keeps bringing the bot down must not do so for ever. */
+const MOST_RESUMES = 2;
+
+export interface Circumstances {
+  config: Config;
+  /** The task ended because the bot was stopping, or had been killed. */
+  isRestart?: boolean;
+}
+
+/** The task that goes on by itself with one that has just settled, if the config asks for one. */
+export function successorOf({ turn, task }: Found, { config, isRestart }: Circumstances): Draft | undefined {
+  // A worker's next step is for its coordinator to decide.
+  if (task.cancelledBy || task.parent || task.retriedAs) return undefined;
+  const { tasks } = turn;
+  const { workspace } = task;
+  const earlier = chainOf(task, tasks);
+  const harness = fallbackFor(task, earlier, tasks, config);
+  if (harness) return { ...retryOf(task, { harness, workspace }, { config, tasks }), retryFor: 'quota' };
+
+  const resumes = earlier.filter(({ retryFor }) => retryFor === 'restart').length;
+  // Whoever waited at a terminal has gone with the bot, and could neither see the task nor cancel it.
+  const mayResume = task.brief.permission !== 'danger' && turn.thread.platform !== TERMINAL && resumes < MOST_RESUMES;
+  if (!isRestart || !config.resumeAfterRestart || !mayResume) return undefined;
+  const resumed: Draft = { ...retryOf(task, task, { config, tasks }), retryFor: 'restart' };
+  if (task.state === 'interrupted') return resumed;
+  if (task.state !== 'succeeded' || task.verification?.result !== 'stopped') return undefined;
+  const follows = { task: task.id, as: 'verify' } as const;
+  return { ...resumed, brief: { ...aboutTheSame(task.brief), follows } };
+}
+
+/** The next harness of `defaults.fallback` that has not had this work. One that cannot start is passed over too. */
+function fallbackFor(task: Task, chain: readonly Task[], tasks: readonly Task[], config: Config): string | undefined {
+  const code = task.failure?.code;
+  const cannotStart = task.retryFor === 'quota' && (code === 'not_installed' || code === 'not_logged_in');
+  if (code !== 'rate_limited' && !cannotStart) return undefined;
+  const rivals = tasks.filter((other) => other.request === chain.at(-1)?.request && !isAuxiliary(other));
+  return config.defaults.fallback
+    .flatMap((name) => byName(config.harnesses, name)?.name ?? [])
+    .find((name) => ![...chain, ...rivals].some(({ harness }) => harness === name));
+}
+
+/** The task, and those that it took over from without a person's press, newest first. */
+function chainOf(task: Task, tasks: readonly Task[]): Task[] {
+  const before = task.retryFor && task.retryFor !== 'message' && tasks.find(({ id }) => id === task.retryOf);
+  return [task, ...(before ? chainOf(before, tasks) : [])];
+}
