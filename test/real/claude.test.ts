@@ -147,12 +147,15 @@ describe('permissions', () => {
 
 describe('failures', () => {
   test.each([
-    ['refused-key', 401, 'not_logged_in'],
-    ['rate-limit', 429, 'rate_limited'],
-    ['failure', 400, 'harness_failed'],
-  ])('%s: status %i is %s, with no wait for retries', async (name, error, code) => {
-    const { recording } = await arrange([{ error, message: 'the disk is on fire' }]);
-    expect(await runJob(recording(name))).toMatchObject({ answer: '', notices: [], failure: { code } });
+    ['refused-key', 401, 'not_logged_in', 3],
+    ['rate-limit', 429, 'rate_limited', 3],
+    ['failure', 400, 'harness_failed', 0],
+  ])('%s: status %i that stays is %s, after %i retries', async (name, error, code, retries) => {
+    // A refused key must end the run long before the retries do.
+    const env = { CLAUDE_CODE_MAX_RETRIES: error === 401 ? '10' : '3' };
+    const { recording } = await arrange([{ error, message: 'the disk is on fire' }], { env });
+    const { answer, failure, notices } = await runJob(recording(name));
+    expect([answer, failure?.code, notices.length]).toEqual(['', code, retries]);
   });
 
   test('no login at all', async () => {

@@ -242,9 +242,9 @@ describe('failures', () => {
     ['refused-key', 401, 'not_logged_in'],
     ['rate-limit', 429, 'rate_limited'],
     ['failure', 400, 'harness_failed'],
-  ])('%s: status %i is %s, with no wait for retries', async (name, error, code) => {
+  ])('%s: status %i that stays is %s', async (name, error, code) => {
     const { record } = await arrange([{ error, message: 'the disk is on fire' }]);
-    expect(await record(name)).toMatchObject({ answer: '', notices: [], failure: { code } });
+    expect(await record(name)).toMatchObject({ answer: '', failure: { code } });
   });
 
   test('no login at all', async () => {

@@ -8,15 +8,43 @@ export async function plainVoice() {
   return { prompt: readFileSync(0, 'utf8'), say: console.log, end() {} };
 }
 
+const blocksOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
+const textOf = (content) =>
+  blocksOf(content)
+    .flatMap((block) => block.text ?? [])
+    .join('');
+
 export async function claudeVoice(control) {
   const send = (message) => console.log(JSON.stringify(message));
   const flag = (name) => process.argv.find((arg) => arg.startsWith(`--${name}=`))?.slice(name.length + 3);
   const waiting = new Map();
+  const said = [];
+  let first;
+  let isOver = false;
+  const say = (text) => {
+    said.push(text);
+    send({ type: 'assistant', message: { content: [{ type: 'text', text }] } });
+  };
+  const report = ({ uuid }, state) => send({ type: 'command_lifecycle', command_uuid: uuid, state });
+  // A message is taken at once, and shows in the answer. Behind the gate "deaf" it waits, and is dropped at the end.
+  const unheard = [];
+  const steer = (message) => {
+    if (isOver) report(message, 'discarded');
+    else if (existsSync(join(control, 'gate-deaf'))) unheard.push(message);
+    else {
+      report(message, 'started');
+      say(`steered: ${textOf(message.message.content)}`);
+    }
+  };
   const input = createInterface({ input: process.stdin }).on('close', () => process.exit());
   const content = await new Promise((resolve) => {
     input.on('line', (line) => {
       const message = JSON.parse(line);
-      if (message.type === 'user') resolve(message.message.content);
+      if (message.type === 'user') {
+        if (first) steer(message);
+        first ??= message;
+        resolve(message.message.content);
+      }
       if (message.type === 'control_request') {
         waiting.clear();
         send({ type: 'result', is_error: true });
@@ -31,16 +59,12 @@ export async function claudeVoice(control) {
   }
   const conversation = resumed ?? randomUUID();
   send({ type: 'system', subtype: 'init', session_id: conversation, model: flag('model') ?? 'fake-1' });
+  report(first, 'started');
 
-  const said = [];
-  const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
   return {
-    prompt: blocks.flatMap((block) => block.text ?? []).join(''),
-    facts: { resumed, conversation, images: blocks.filter(({ type }) => type === 'image').length },
-    say(text) {
-      said.push(text);
-      send({ type: 'assistant', message: { content: [{ type: 'text', text }] } });
-    },
+    prompt: textOf(content),
+    facts: { resumed, conversation, images: blocksOf(content).filter(({ type }) => type === 'image').length },
+    say,
     request(tool_name, input) {
       const request_id = randomUUID();
       send({ type: 'control_request', request_id, request: { subtype: 'can_use_tool', tool_name, input } });
@@ -48,6 +72,8 @@ export async function claudeVoice(control) {
       return { response, withdraw: () => send({ type: 'control_cancel_request', request_id }) };
     },
     end() {
+      isOver = true;
+      for (const message of unheard) report(message, 'discarded');
       const usage = { 'fake-1': { costUSD: 0.25, inputTokens: 1000, outputTokens: 50, contextWindow: 200_000 } };
       send({
         type: 'result',

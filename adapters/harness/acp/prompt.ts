@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Job, JobFile } from '../../../src/ports/harness.ts';
+import { asPlainText } from '../shared/slash.ts';
 import type { RunPlan } from './preset.ts';
 import type { InitializeResult } from './wire.ts';
 
@@ -11,10 +12,7 @@ export async function blocksOf(
   plan: RunPlan,
   { agentCapabilities }: InitializeResult,
 ): Promise<ContentBlock[]> {
-  // Agents take a prompt that begins with `/` or `$` for a command of their own, even after a space.
-  const blocks: ContentBlock[] = [
-    { type: 'text', text: /^\s*[/$]/.test(job.prompt) ? `Task: ${job.prompt}` : job.prompt },
-  ];
+  const blocks: ContentBlock[] = [{ type: 'text', text: asPlainText(job.prompt) }];
   for (const file of job.files ?? []) {
     const image = agentCapabilities?.promptCapabilities?.image ? await imageOf(file) : undefined;
     const name = basename(file.path);

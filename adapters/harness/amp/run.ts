@@ -1,9 +1,10 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
-import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
-import { clip, messageOf } from '../../../src/util/strings.ts';
-import { eventsOfBlocks, inputTokensOf } from '../shared/anthropic.ts';
-import { CANCELLED } from '../shared/failures.ts';
+import type { Child, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
+import { messageOf } from '../../../src/util/strings.ts';
+import { Answer } from '../shared/answer.ts';
+import { addToAnswer, eventsOfBlocks, inputTokensOf } from '../shared/anthropic.ts';
+import { CANCELLED, EMPTY_TURN } from '../shared/failures.ts';
 import { parseLine } from '../shared/parse.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { makeTempFolder, removeTempFolder } from '../shared/temp-folder.ts';
@@ -38,6 +39,7 @@ export async function runAmp(setup: HarnessSetup, job: Job, exitMs: number): Pro
 async function readOutcome(child: Child, command: readonly string[], job: Job, exitMs: number): Promise<Outcome> {
   let result: Result | undefined;
   let usage: Usage = {};
+  const answer = new Answer();
   // There is no protocol to cancel through, so the only wait is for Amp to exit after its result.
   const stopper = new Stopper(job.signal, () => (result ? exitMs : 0));
 
@@ -53,6 +55,7 @@ async function readOutcome(child: Child, command: readonly string[], job: Job, e
       stopper.stop(failureOfResult(message));
     } else {
       for (const event of eventsOfBlocks(message.message.content, job.directory)) job.emit(event);
+      if (!result) addToAnswer(answer, message);
       if (message.type !== 'assistant') return;
       // The replies are added up, because the result of a continued thread counts its earlier turns too.
       usage = addUsage(usage, usageOf(message));
@@ -60,7 +63,10 @@ async function readOutcome(child: Child, command: readonly string[], job: Job, e
     }
   });
 
-  if (result && !stopper.failure) return { answer: clip(result.result ?? '', ANSWER_CHARS) };
+  if (result && !stopper.failure) {
+    answer.end(result.result);
+    return answer.isBlank && !answer.text ? failed(EMPTY_TURN) : { answer: answer.text };
+  }
   const failure = stopper.failure ?? failureOfEarlyExit(command, exit);
   return failed(usage.turns ? withoutRerun(failure) : failure);
 }

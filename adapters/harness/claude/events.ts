@@ -1,6 +1,7 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
 import { eventsOfBlocks } from '../shared/anthropic.ts';
-import { describeRetry, isFatal } from './failures.ts';
+import { COMPACTED } from '../shared/notices.ts';
+import { describeRetry } from './failures.ts';
 import type { Message } from './wire.ts';
 
 /** The events for one message. Paths inside `directory` are made relative to it. */
@@ -26,7 +27,14 @@ function systemEventsOf(message: Extract<Message, { type: 'system' }>): HarnessE
     case 'permission_denied':
       return [{ type: 'notice', text: `Denied by the permission settings: ${message.tool_name}` }];
     case 'api_retry':
-      return isFatal(message) ? [] : [{ type: 'notice', text: `Retrying, as ${describeRetry(message)}` }];
+      return [
+        {
+          type: 'notice',
+          text: `Retrying (${message.attempt} of ${message.max_retries}), as ${describeRetry(message)}`,
+        },
+      ];
+    case 'compact_boundary':
+      return [COMPACTED];
     default:
       return [];
   }

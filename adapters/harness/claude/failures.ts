@@ -1,10 +1,15 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
+import { LONGEST_RETRY_MS } from '../shared/failures.ts';
 import type { Result, Retry } from './wire.ts';
 
 export const INSTALL = 'npm install -g @anthropic-ai/claude-code';
 const LOG_IN = 'claude auth login';
 /** The CLI has one wording for an unknown UUID, and another for any other text. */
 const UNKNOWN_CONVERSATION = /No conversation found|--resume requires a valid session/;
+/** The API refused the request, the CLI would not send it, or compacting made no lasting room. */
+const FULL_CONTEXT = ['prompt_too_long', 'blocking_limit', 'rapid_refill_breaker'];
+/** After a 401 the CLI renews its token and tries again. It would go on for minutes with one that stays refused. */
+const MAX_REFUSALS = 3;
 
 /** What earlier messages said that helps to explain a failure. */
 export interface FailureContext {
@@ -12,31 +17,35 @@ export interface FailureContext {
   keySource?: string;
   /** The CLI's name for the last failed request, such as `rate_limit`. */
   apiError?: string;
-}
-
-/** Whether to stop at once on an error that the CLI would retry, but that needs a person or a long wait. */
-export function isFatal({ error }: Retry): boolean {
-  return error === 'authentication_failed' || error === 'rate_limit';
+  /** How many requests in a row were refused for their login. */
+  refusals?: number;
+  /** When the limit that has been reached lifts. */
+  resetsAt?: number;
 }
 
 export function describeRetry({ error_status: status }: Retry): string {
   return status ? `the API answered with status ${status}` : 'the API could not be reached';
 }
 
+/** Why not to wait for the CLI's next try: it needs a person, or a long time. */
 export function failureOfRetry(retry: Retry, context: FailureContext): TaskFailure | undefined {
-  return isFatal(retry) ? failureOfApi(describeRetry(retry), { ...context, apiError: retry.error }) : undefined;
+  const isLongLimit = retry.error === 'rate_limit' && retry.retry_delay_ms > LONGEST_RETRY_MS;
+  if (!isLongLimit && (context.refusals ?? 0) < MAX_REFUSALS) return undefined;
+  const resetsAt = context.resetsAt ?? Date.now() + retry.retry_delay_ms;
+  return failureOfApi(describeRetry(retry), { ...context, apiError: retry.error, resetsAt });
 }
 
 export function failureOfResult(result: Result, context: FailureContext): TaskFailure | undefined {
   if (!result.is_error) return undefined;
   const detail = result.result || result.errors.join('\n') || result.subtype;
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
+  if (FULL_CONTEXT.includes(result.terminal_reason ?? '')) return { code: 'context_full', detail };
   if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
   return failureOfApi(detail, context);
 }
 
-function failureOfApi(detail: string | undefined, { apiError, keySource }: FailureContext): TaskFailure {
-  if (apiError === 'rate_limit') return { code: 'rate_limited', detail };
+function failureOfApi(detail: string | undefined, { apiError, keySource, resetsAt }: FailureContext): TaskFailure {
+  if (apiError === 'rate_limit') return { code: 'rate_limited', detail, resetsAt };
   if (apiError !== 'authentication_failed') return { code: 'harness_failed', detail };
   // A key from either source outranks a login, so logging in would not help.
   const hasOwnKey = keySource === 'ANTHROPIC_API_KEY' || keySource === 'apiKeyHelper';

@@ -7,7 +7,7 @@ import { ClaudeRun, TIMEOUTS, type Timeouts } from './run.ts';
 /** Claude Code, over its two-way `stream-json` protocol. Each run is one process. */
 export function createClaudeHarness(setup: HarnessSetup, timeouts: Timeouts = TIMEOUTS): Harness {
   return {
-    abilities: { resume: true, readonly: true, cost: true, budget: true, approvals: true, tools: true },
+    abilities: { resume: true, readonly: true, cost: true, budget: true, approvals: true, tools: true, steer: true },
     detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),
     async run(job: Job): Promise<Outcome> {
       const images = await imagesOf(job);

@@ -1,11 +1,9 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
-import { ANSWER_CHARS } from '../../../src/ports/harness.ts';
-import { clip } from '../../../src/util/strings.ts';
 import { inputTokensOf } from '../shared/anthropic.ts';
 import { addUsage, contextShareOf } from '../shared/usage.ts';
 import { type FailureContext, failureOfResult, failureOfRetry } from './failures.ts';
-import type { Assistant, BackgroundTask, Message, ModelUsage, Result } from './wire.ts';
+import type { Assistant, BackgroundTask, Message, ModelUsage, Result, Retry } from './wire.ts';
 
 /** What the messages of one process add up to. */
 export interface Progress extends FailureContext {
@@ -15,8 +13,6 @@ export interface Progress extends FailureContext {
   /** The CLI has said that it is running, and not yet that it is idle. Between two turns it stays so. */
   busy?: boolean;
   background: readonly BackgroundTask[];
-  /** The results of all turns, joined, because the real answer may be the first or the last. */
-  answer: string;
   /** The first failure. Later ones are its consequences. */
   failure?: TaskFailure;
   usage: Usage;
@@ -28,6 +24,11 @@ export interface Progress extends FailureContext {
 export function advance(progress: Progress, message: Message): Progress {
   if (message.type === 'assistant') return message.parent_tool_use_id ? progress : afterReply(progress, message);
   if (message.type === 'result') return afterResult(progress, message);
+  if (message.type === 'command_lifecycle' && message.state === 'started') return { ...progress, working: true };
+  if (message.type === 'rate_limit_event') {
+    const { status, resetsAt } = message.rate_limit_info;
+    return { ...progress, resetsAt: status === 'rejected' ? resetsAt : undefined };
+  }
   if (message.type !== 'system') return progress;
   switch (message.subtype) {
     case 'init':
@@ -37,7 +38,7 @@ export function advance(progress: Progress, message: Message): Progress {
     case 'session_state_changed':
       return { ...progress, busy: message.state !== 'idle' };
     case 'api_retry':
-      return { ...progress, failure: progress.failure ?? failureOfRetry(message, progress) };
+      return afterRetry(progress, message);
     default:
       return progress;
   }
@@ -50,15 +51,18 @@ export function isFinished({ working, busy, background }: Progress): boolean {
 
 function afterReply(progress: Progress, { error, message: { usage } }: Assistant): Progress {
   const tokens = usage && inputTokensOf(usage);
-  return { ...progress, apiError: error, contextTokens: tokens || progress.contextTokens };
+  return { ...progress, apiError: error, refusals: 0, contextTokens: tokens || progress.contextTokens };
+}
+
+function afterRetry(progress: Progress, retry: Retry): Progress {
+  const refusals = retry.error === 'authentication_failed' ? (progress.refusals ?? 0) + 1 : 0;
+  return { ...progress, refusals, failure: progress.failure ?? failureOfRetry(retry, { ...progress, refusals }) };
 }
 
 function afterResult(progress: Progress, result: Result): Progress {
-  const answers = [progress.answer, !result.is_error && result.result].filter(Boolean);
   return {
     ...progress,
     working: false,
-    answer: clip(answers.join('\n\n'), ANSWER_CHARS),
     failure: progress.failure ?? failureOfResult(result, progress),
     usage: usageAfter(progress, result),
   };

@@ -1,15 +1,27 @@
 import type { Child, Exit, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../shared/failures.ts';
+import { Answer } from '../shared/answer.ts';
+import { addToAnswer } from '../shared/anthropic.ts';
+import { EMPTY_TURN, failureOfExit } from '../shared/failures.ts';
+import { Inbox, type SteeringMessage } from '../shared/inbox.ts';
 import { OpenRequests } from '../shared/open-requests.ts';
 import { parseLine } from '../shared/parse.ts';
+import { asPlainText } from '../shared/slash.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { answerToolRequest } from './approvals.ts';
 import { eventsOf, toolsNoticeOf } from './events.ts';
 import { INSTALL } from './failures.ts';
-import type { Image } from './images.ts';
+import { type Image, imagesOf } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { advance, isFinished, type Progress } from './progress.ts';
-import { decisionMessage, INTERRUPT, Message, promptMessage, type Request, unsupportedMessage } from './wire.ts';
+import {
+  decisionMessage,
+  INTERRUPT,
+  type Lifecycle,
+  Message,
+  promptMessage,
+  type Request,
+  unsupportedMessage,
+} from './wire.ts';
 
 /** How long a run waits for the CLI before it returns and leaves the processes to the host. */
 export interface Timeouts {
@@ -21,6 +33,9 @@ export interface Timeouts {
 
 export const TIMEOUTS: Timeouts = { exitMs: 3000, backgroundMs: 30_000 };
 
+/** The states of a message that the CLI has given up. */
+const DROPPED = ['cancelled', 'discarded', 'refused'];
+
 /** One process of the CLI, from the prompt to the outcome. */
 export class ClaudeRun {
   readonly #job: Job;
@@ -29,24 +44,35 @@ export class ClaudeRun {
   readonly #child: Child;
   readonly #stopper: Stopper;
   readonly #requests = new OpenRequests<string>();
+  readonly #inbox: Inbox;
+  readonly #answer = new Answer();
   #progress: Progress;
 
   constructor(setup: HarnessSetup, job: Job, timeouts: Timeouts) {
-    this.#job = job;
+    this.#inbox = new Inbox(job, (id, message) => this.#steer(id, message));
+    this.#job = this.#inbox.job;
     this.#timeouts = timeouts;
     this.#command = setup.command;
-    this.#progress = { resumed: job.conversation !== undefined, working: true, background: [], answer: '', usage: {} };
+    this.#progress = { resumed: job.conversation !== undefined, working: true, background: [], usage: {} };
     this.#stopper = new Stopper(job.signal, () => this.#windDown());
     this.#child = job.launch(launchSpecOf(setup, job));
   }
 
   async finish(images: readonly Image[]): Promise<Outcome> {
     try {
-      this.#send(promptMessage(this.#job.prompt, images));
+      this.#send(promptMessage(this.#inbox.promptId, asPlainText(this.#job.prompt), images));
       return this.#outcome(await this.#stopper.read(this.#child, (line) => this.#onLine(line)));
     } finally {
       this.#endInput();
+      this.#inbox.refuseAll();
     }
+  }
+
+  /** The CLI reads the message after the tool call that is under way, or starts another turn for it. */
+  async #steer(id: string, { text, files }: SteeringMessage): Promise<void> {
+    this.#updateTimeout();
+    const images = await imagesOf({ ...this.#job, files });
+    if (this.#inbox.isOpen) this.#send(promptMessage(id, asPlainText(text), images));
   }
 
   #onLine(line: string): void {
@@ -57,8 +83,10 @@ export class ClaudeRun {
     const now = advance(before, message);
     this.#progress = now;
 
-    if (message.type === 'control_request') void this.#answer(message);
+    if (message.type === 'control_request') void this.#serve(message);
     if (message.type === 'control_cancel_request') this.#requests.withdraw(message.request_id);
+    if (message.type === 'command_lifecycle') this.#onLifecycle(message);
+    this.#addToAnswer(message);
     for (const event of eventsOf(message, this.#job.directory)) this.#job.emit(event);
     // Every turn begins with an `init` message, and only the first should bring this notice.
     const toolsNotice = before.model === undefined && toolsNoticeOf(message, this.#job.tools?.name);
@@ -66,15 +94,27 @@ export class ClaudeRun {
     if (message.type === 'result') this.#job.emit({ type: 'usage', usage: now.usage });
 
     if (now.failure) this.#stopper.stop(now.failure);
-    const isTurnOver = message.type === 'result' || (before.busy && !now.busy);
+    const isTurnOver = message.type === 'result' || message.type === 'command_lifecycle' || (before.busy && !now.busy);
     const hasWorkChanged = now.working !== before.working || now.background !== before.background;
-    if (isTurnOver && (this.#stopper.isStopped || isFinished(now))) {
+    if (isTurnOver && (this.#stopper.isStopped ? !now.working : isFinished(now) && this.#inbox.isEmpty)) {
       this.#endInput();
       this.#stopper.giveUpIn(this.#timeouts.exitMs);
     } else if (hasWorkChanged || this.#requests.size !== openBefore) this.#updateTimeout();
   }
 
-  async #answer({ request_id: id, request }: Request): Promise<void> {
+  #onLifecycle({ command_uuid: id, state }: Lifecycle): void {
+    if (state === 'started' || state === 'completed') this.#inbox.confirm(id);
+    else if (DROPPED.includes(state)) this.#inbox.refuse(id);
+  }
+
+  #addToAnswer(message: Message): void {
+    if (message.type === 'user' || (message.type === 'assistant' && !message.error)) addToAnswer(this.#answer, message);
+    if (message.type !== 'result' || message.is_error) return;
+    this.#answer.end(message.result);
+    if (message.stop_reason && this.#answer.isBlank && !this.#answer.text) this.#stopper.stop(EMPTY_TURN);
+  }
+
+  async #serve({ request_id: id, request }: Request): Promise<void> {
     if (!this.#requests.accepts(id)) return;
     if (!request) this.#send(unsupportedMessage(id));
     else {
@@ -88,13 +128,15 @@ export class ClaudeRun {
   /** An interrupt ends the CLI's commands, and brings a result with the cost so far. Closing its input does neither. */
   #windDown(): number {
     this.#requests.close();
-    if (this.#progress.working) this.#send(INTERRUPT);
+    this.#inbox.close();
+    if (this.#progress.working || !this.#inbox.isEmpty) this.#send(INTERRUPT);
     else this.#endInput();
     return this.#timeouts.exitMs;
   }
 
   #endInput(): void {
     this.#requests.close();
+    this.#inbox.close();
     this.#child.endInput();
   }
 
@@ -103,11 +145,13 @@ export class ClaudeRun {
     if (this.#stopper.isStopped) return;
     const { working, background } = this.#progress;
     const hasSubagent = background.some(({ task_type: type }) => /agent|workflow/.test(type));
-    this.#stopper.giveUpIn(working || hasSubagent || this.#requests.size > 0 ? undefined : this.#timeouts.backgroundMs);
+    const isWaitedFor = this.#requests.size > 0 || !this.#inbox.isEmpty;
+    this.#stopper.giveUpIn(working || hasSubagent || isWaitedFor ? undefined : this.#timeouts.backgroundMs);
   }
 
   #outcome(exit: Exit | undefined): Outcome {
-    const { answer, working, background } = this.#progress;
+    const { working, background } = this.#progress;
+    const answer = this.#answer.text;
     if (this.#stopper.failure) return { answer, failure: this.#stopper.failure };
     if (exit && working) return { answer, failure: failureOfExit(this.#command, exit, INSTALL) };
     for (const { description } of background) {

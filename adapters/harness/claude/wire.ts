@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { AssistantBlocks, Tokens, ToolInput, User } from '../shared/anthropic.ts';
-import { count, ifValid, text, validItems } from '../shared/parse.ts';
+import { count, EpochSeconds, ifValid, text, validItems } from '../shared/parse.ts';
 import type { Image } from './images.ts';
 
 // What Claude Code prints and reads, as far as the adapter cares. Tested with version 2.1.358.
@@ -16,7 +16,14 @@ const Assistant = z.object({
 export type Assistant = z.infer<typeof Assistant>;
 
 const system = z.object({ type: z.literal('system') });
-const Retry = system.extend({ subtype: z.literal('api_retry'), error: text, error_status: ifValid(z.number()) });
+const Retry = system.extend({
+  subtype: z.literal('api_retry'),
+  error: text,
+  error_status: ifValid(z.number()),
+  attempt: count,
+  max_retries: count,
+  retry_delay_ms: count,
+});
 export type Retry = z.infer<typeof Retry>;
 const BackgroundTask = z.object({ task_type: z.string().catch(''), description: z.string().catch('') });
 export type BackgroundTask = z.infer<typeof BackgroundTask>;
@@ -32,6 +39,7 @@ const System = z.discriminatedUnion('subtype', [
   system.extend({ subtype: z.literal('permission_denied'), tool_name: z.string() }),
   system.extend({ subtype: z.literal('background_tasks_changed'), tasks: validItems(BackgroundTask) }),
   system.extend({ subtype: z.literal('session_state_changed'), state: z.string() }),
+  system.extend({ subtype: z.literal('compact_boundary') }),
   Retry,
 ]);
 
@@ -51,6 +59,9 @@ const Result = z.object({
   subtype: text,
   is_error: z.boolean().catch(true),
   result: text,
+  /** Missing after one of the CLI's own commands, which needs no model. */
+  stop_reason: text,
+  terminal_reason: text,
   errors: validItems(z.string()),
   num_turns: count,
   /** The cost of the whole conversation, earlier runs included. */
@@ -72,6 +83,16 @@ const Request = z.object({ type: z.literal('control_request'), request_id: z.str
 export type Request = z.infer<typeof Request>;
 const Withdrawal = z.object({ type: z.literal('control_cancel_request'), request_id: z.string() });
 
+/** What has become of a message that we sent with an id: `queued`, `started`, and then how it ended. */
+const Lifecycle = z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() });
+export type Lifecycle = z.infer<typeof Lifecycle>;
+
+/** The state of a subscription's limit. */
+const Limit = z.object({
+  type: z.literal('rate_limit_event'),
+  rate_limit_info: z.object({ status: z.string(), resetsAt: ifValid(EpochSeconds) }),
+});
+
 const UserQuestion = z.object({
   question: z.string(),
   options: validItems(z.object({ label: z.string(), description: text })),
@@ -80,23 +101,35 @@ const UserQuestion = z.object({
 export type UserQuestion = z.infer<typeof UserQuestion>;
 export const Questions = validItems(UserQuestion);
 
-export const Message = z.discriminatedUnion('type', [Assistant, User, System, Result, Request, Withdrawal]);
+export const Message = z.discriminatedUnion('type', [
+  Assistant,
+  User,
+  System,
+  Result,
+  Request,
+  Withdrawal,
+  Lifecycle,
+  Limit,
+]);
 export type Message = z.infer<typeof Message>;
 
 export type Decision = { behavior: 'allow'; updatedInput: ToolInput } | { behavior: 'deny'; message: string };
 
-export function promptMessage(prompt: string, images: readonly Image[]): object {
-  // After a leading slash the CLI would run the prompt as one of its own commands. A space prevents that.
-  const words = prompt.startsWith('/') ? ` ${prompt}` : prompt;
+export function promptMessage(uuid: string, words: string, images: readonly Image[]): object {
   const blocks = images.map(({ type, base64 }) => ({
     type: 'image',
     source: { type: 'base64', media_type: type, data: base64 },
   }));
   const content = blocks.length > 0 ? [...blocks, { type: 'text', text: words }] : words;
-  return { type: 'user', message: { role: 'user', content } };
+  return { type: 'user', uuid, message: { role: 'user', content } };
 }
 
-export const INTERRUPT = { type: 'control_request', request_id: 'interrupt', request: { subtype: 'interrupt' } };
+/** Without `cancel_queued`, a message that is still waiting would start another turn. */
+export const INTERRUPT = {
+  type: 'control_request',
+  request_id: 'interrupt',
+  request: { subtype: 'interrupt', cancel_queued: true },
+};
 
 export function decisionMessage(id: string, decision: Decision): object {
   return { type: 'control_response', response: { subtype: 'success', request_id: id, response: decision } };

@@ -1,12 +1,17 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
+import { COMPACTED } from '../shared/notices.ts';
 import { shortPath } from '../shared/paths.ts';
-import { describeError, isFatal } from './failures.ts';
+import { describeError } from './failures.ts';
 import { unwrapShell } from './shell.ts';
 import type { Item, Notification } from './wire.ts';
 
-type ToolItem = Exclude<Item, { type: 'agentMessage' | 'reasoning' }>;
+type ToolItem = Exclude<Item, { type: 'agentMessage' | 'reasoning' | 'userMessage' | 'hookPrompt' }>;
 
 const PLAIN_NAMES = { sleep: 'Sleep', imageGeneration: 'Draw', contextCompaction: 'Compact' };
+
+export function isTool(item: Item): item is ToolItem {
+  return 'id' in item;
+}
 
 /** The events for one notification. Paths inside `directory` are made relative to it. */
 export function eventsOf({ method, params }: Notification, directory: string): HarnessEvent[] {
@@ -14,15 +19,17 @@ export function eventsOf({ method, params }: Notification, directory: string): H
     case 'item/started': {
       const { item } = params;
       if (item.type === 'reasoning') return [{ type: 'thinking' }];
-      return item.type === 'agentMessage' ? [] : [{ type: 'tool', id: item.id, ...callOf(item, directory) }];
+      return isTool(item) ? [{ type: 'tool', id: item.id, ...callOf(item, directory) }] : [];
     }
     case 'item/completed': {
       const { item } = params;
       if (item.type === 'agentMessage') return item.text.trim() ? [{ type: 'words', text: item.text }] : [];
-      return item.type === 'reasoning' ? [] : [{ type: 'tool_done', id: item.id, output: outputOf(item) }];
+      if (!isTool(item)) return [];
+      const done: HarnessEvent = { type: 'tool_done', id: item.id, output: outputOf(item) };
+      return item.type === 'contextCompaction' ? [done, COMPACTED] : [done];
     }
     case 'error':
-      if (!params.willRetry || isFatal(params.error)) return [];
+      if (!params.willRetry) return [];
       return [{ type: 'notice', text: `Retrying after an error: ${describeError(params.error)}` }];
     case 'warning':
       return [{ type: 'notice', text: params.message }];

@@ -10,7 +10,7 @@ const EXIT_MS = 3000;
 /** Codex, over `codex app-server`, since `codex exec` refuses every approval. Each run is one process. */
 export function createCodexHarness(setup: HarnessSetup, exitMs: number = EXIT_MS): Harness {
   return {
-    abilities: { resume: true, readonly: true, cost: false, budget: false, approvals: true, tools: true },
+    abilities: { resume: true, readonly: true, cost: false, budget: false, approvals: true, tools: true, steer: true },
     detect: (launch: Launch): Promise<string | undefined> =>
       detectVersion(setup, launch, /^codex\S* (\d+\.\d+\.\d+\S*)/),
     run: (job: Job): Promise<Outcome> => run(setup, job, exitMs),

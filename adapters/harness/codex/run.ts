@@ -1,13 +1,15 @@
 import { ZodError } from 'zod';
 import type { TaskFailure } from '../../../src/model/failure.ts';
-import { ANSWER_CHARS, type Child, type HarnessSetup, type Job, type Outcome } from '../../../src/ports/harness.ts';
-import { clip, messageOf } from '../../../src/util/strings.ts';
-import { failureOfExit } from '../shared/failures.ts';
+import type { Child, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
+import { messageOf } from '../../../src/util/strings.ts';
+import { Answer } from '../shared/answer.ts';
+import { EMPTY_TURN, failureOfExit } from '../shared/failures.ts';
+import { Inbox, type SteeringMessage } from '../shared/inbox.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { AsyncQuestions } from './async-questions.ts';
 import { Connection } from './connection.ts';
-import { eventsOf } from './events.ts';
-import { failureOfError, failureOfRpcError, failureOfTurn, INSTALL, isFatal, LOGGED_OUT } from './failures.ts';
+import { eventsOf, isTool } from './events.ts';
+import { type Account, failureOfRpcError, failureOfTurn, INSTALL, LOGGED_OUT } from './failures.ts';
 import { PendingPrompts } from './pending-prompts.ts';
 import { inputOf, launchSpecOf, threadParamsOf, turnParamsOf } from './settings.ts';
 import { UsageCounter } from './usage.ts';
@@ -24,15 +26,16 @@ export class CodexRun {
   readonly #asyncQuestions: AsyncQuestions;
   readonly #usage = new UsageCounter();
   readonly #stopper: Stopper;
-  #usesLogin = true;
+  readonly #inbox: Inbox;
+  readonly #answer = new Answer();
+  readonly #account: Account = { usesLogin: true };
   #threadId: string | undefined;
   /** Set while a turn is under way. */
   #turnId: string | undefined;
   #onTurnEnd: ((turn: Turn) => void) | undefined;
-  #earlierAnswers = '';
-  #answer = '';
 
   constructor(setup: HarnessSetup, job: Job, tempFolder: string | undefined, exitMs: number) {
+    this.#inbox = new Inbox(job, (id, message) => this.#steer(message, id));
     this.#job = job;
     this.#command = setup.command;
     this.#tempFolder = tempFolder;
@@ -43,7 +46,11 @@ export class CodexRun {
     this.#prompts = new PendingPrompts(job);
     this.#asyncQuestions = new AsyncQuestions(
       (question) => this.#prompts.ask(question),
-      (text) => this.#steer(text),
+      (text) =>
+        this.#steer({ text }).then(
+          () => true,
+          () => false,
+        ),
     );
     this.#child = job.launch(launchSpecOf(setup));
     this.#connection = new Connection(this.#child, {
@@ -67,8 +74,10 @@ export class CodexRun {
     try {
       const exit = await this.#stopper.read(this.#child, (line) => this.#connection.receive(line));
       const failure = this.#stopper.isStopped ? this.#stopper.failure : failureOfExit(this.#command, exit, INSTALL);
-      return { answer: this.#answers(), ...(failure && { failure }) };
+      this.#answer.end();
+      return { answer: this.#answer.text, ...(failure && { failure }) };
     } finally {
+      this.#inbox.refuseAll();
       this.#prompts.close();
       this.#connection.close();
     }
@@ -79,12 +88,13 @@ export class CodexRun {
     this.#connection.notify('initialized');
     if (await this.#isLoggedOut()) return LOGGED_OUT;
     await this.#openThread();
-    let input = inputOf(this.#job);
+    let message: object = { input: inputOf(this.#job), clientUserMessageId: this.#inbox.promptId };
     for (;;) {
-      const failure = failureOfTurn(await this.#runTurn(input), this.#usesLogin);
-      const prompt = failure ? '' : await this.#asyncQuestions.lateAnswers();
-      if (!prompt) return failure;
-      input = inputOf({ prompt });
+      const failure = failureOfTurn(await this.#runTurn(message), this.#account);
+      if (failure) return failure;
+      const prompt = await this.#asyncQuestions.lateAnswers();
+      if (!prompt) return this.#answer.isBlank ? EMPTY_TURN : undefined;
+      message = { input: inputOf({ prompt }) };
     }
   }
 
@@ -92,7 +102,7 @@ export class CodexRun {
   async #isLoggedOut(): Promise<boolean> {
     const status = AccountResult.safeParse(await this.#connection.call('account/read', {}).catch(() => {})).data;
     if (!status) return false;
-    this.#usesLogin = status.requiresOpenaiAuth;
+    this.#account.usesLogin = status.requiresOpenaiAuth;
     return status.requiresOpenaiAuth && !status.account;
   }
 
@@ -113,29 +123,27 @@ export class CodexRun {
     return Object.keys(config.mcp_servers ?? {});
   }
 
-  #runTurn(input: object[]): Promise<Turn> {
-    this.#earlierAnswers = this.#answers();
-    this.#answer = '';
-    const params = { threadId: this.#threadId, input, ...turnParamsOf(this.#job, this.#tempFolder) };
+  #runTurn(message: object): Promise<Turn> {
+    this.#answer.end();
+    const params = { threadId: this.#threadId, ...message, ...turnParamsOf(this.#job, this.#tempFolder) };
     return new Promise((resolve, reject) => {
       this.#onTurnEnd = resolve;
       this.#connection.call('turn/start', params).catch(reject);
     });
   }
 
-  async #steer(prompt: string): Promise<boolean> {
-    if (this.#turnId === undefined) return false;
-    const params = { threadId: this.#threadId, expectedTurnId: this.#turnId, input: inputOf({ prompt }) };
-    return this.#connection.call('turn/steer', params).then(
-      () => true,
-      () => false,
-    );
+  /** Rejects if the turn is over. Otherwise the message waits for the model's next request, and an interrupt drops it. */
+  async #steer({ text: prompt, files }: SteeringMessage, clientUserMessageId?: string): Promise<void> {
+    if (this.#turnId === undefined) throw new Error('No turn is under way.');
+    const turn = { threadId: this.#threadId, expectedTurnId: this.#turnId };
+    await this.#connection.call('turn/steer', { ...turn, clientUserMessageId, input: inputOf({ prompt, files }) });
   }
 
   #onNotification(notification: Notification): void {
     this.#prompts.observe(notification);
     for (const event of eventsOf(notification, this.#job.directory)) this.#job.emit(event);
     const usage = this.#usage.observe(notification, this.#threadId);
+    if (notification.method === 'account/rateLimits/updated') this.#account.limits = notification.params.rateLimits;
     if (usage) this.#job.emit({ type: 'usage', usage });
     // Subagents have Codex threads of their own, which neither give the run's answer nor end it.
     if ('threadId' in notification.params && notification.params.threadId === this.#threadId)
@@ -144,11 +152,9 @@ export class CodexRun {
 
   #onMainThread({ method, params }: Notification): void {
     if (method === 'turn/started') this.#turnId = params.turn.id;
+    if (method === 'item/started' && isTool(params.item)) this.#answer.work();
     if (method === 'item/completed') this.#onItem(params.item);
     if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
-    if (method === 'error' && params.willRetry && isFatal(params.error)) {
-      this.#stopper.stop(failureOfError(params.error, this.#usesLogin));
-    }
     if (method === 'turn/completed') {
       this.#turnId = undefined;
       if (this.#stopper.isStopped) this.#connection.close();
@@ -157,17 +163,18 @@ export class CodexRun {
   }
 
   #onItem(item: Item): void {
+    if (item.type === 'userMessage' || item.type === 'hookPrompt') {
+      this.#answer.hear();
+      if (item.clientId) this.#inbox.confirm(item.clientId);
+    }
     if (item.type !== 'agentMessage') return;
     for (const { title, options } of item.questions ?? []) this.#asyncQuestions.add({ text: title, choices: options });
-    if (item.delivery !== 'async' && item.phase !== 'commentary' && item.text.trim()) this.#answer = item.text;
-  }
-
-  #answers(): string {
-    return clip([this.#earlierAnswers, this.#answer].filter(Boolean).join('\n\n'), ANSWER_CHARS);
+    if (item.delivery !== 'async' && item.phase !== 'commentary') this.#answer.say(item.text);
   }
 
   /** An interrupt leaves the conversation in a state that can be resumed. The input closes when the turn has ended. */
   #windDown(): void {
+    this.#inbox.close();
     this.#prompts.close();
     if (this.#turnId === undefined) this.#connection.close();
     else {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, ifValid, text } from '../shared/parse.ts';
+import { count, EpochSeconds, ifValid, text } from '../shared/parse.ts';
 
 // What `codex app-server` prints, as far as the adapter cares. Tested with version 0.177.3.
 
@@ -48,6 +48,8 @@ const Item = z.discriminatedUnion('type', [
     questions: ifValid(z.array(z.object({ title: z.string(), options: z.array(z.string()).catch([]) }))),
   }),
   z.object({ type: z.literal('reasoning') }),
+  /** `clientId` is the id that we sent the message with. A `hookPrompt` is a Stop hook's feedback. */
+  z.object({ type: z.enum(['userMessage', 'hookPrompt']), clientId: text }),
   z.object({ type: z.literal('commandExecution'), id, command: z.string(), aggregatedOutput: text }),
   z.object({ type: z.literal('fileChange'), id, changes: z.array(Change) }),
   z.object({
@@ -81,6 +83,10 @@ const Tokens = z.object({ totalTokens: count, inputTokens: count, outputTokens: 
 /** `total` is the whole conversation's, and `last` is one call of the model. */
 const TokenUsage = z.object({ total: Tokens, last: Tokens, modelContextWindow: count });
 
+const LimitWindow = ifValid(z.object({ usedPercent: count, resetsAt: EpochSeconds }));
+const Limits = z.object({ primary: LimitWindow, secondary: LimitWindow });
+export type Limits = z.infer<typeof Limits>;
+
 export const Notification = z.discriminatedUnion('method', [
   method('turn/started', { threadId: id, turn: Turn }),
   method('turn/completed', { threadId: id, turn: Turn }),
@@ -89,6 +95,7 @@ export const Notification = z.discriminatedUnion('method', [
   method('thread/tokenUsage/updated', { threadId: id, turnId: id, tokenUsage: TokenUsage }),
   method('model/rerouted', { threadId: id, toModel: z.string() }),
   method('error', { threadId: id, error: TurnError, willRetry: z.boolean().catch(false) }),
+  method('account/rateLimits/updated', { rateLimits: Limits }),
   method('warning', { message: z.string() }),
   method('serverRequest/resolved', { requestId: RequestId }),
 ]);

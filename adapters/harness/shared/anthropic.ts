@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { count, validItems } from './parse.ts';
+import type { Answer } from './answer.ts';
+import { count, text, validItems } from './parse.ts';
 import { shortPath } from './paths.ts';
 
 // The parts of Anthropic's Messages API that Claude Code and Amp both print.
@@ -20,7 +21,11 @@ const ToolResult = z.object({
 export const AssistantBlocks = validItems(z.discriminatedUnion('type', [Text, Thinking, ToolUse]));
 /** Only the results of tools: a user's text is the prompt, echoed. */
 const UserBlocks = validItems(ToolResult);
-export const User = z.object({ type: z.literal('user'), message: z.object({ content: UserBlocks }) });
+export const User = z.object({
+  type: z.literal('user'),
+  parent_tool_use_id: text,
+  message: z.object({ content: UserBlocks }),
+});
 type Block = z.infer<typeof AssistantBlocks | typeof UserBlocks>[number];
 
 export const Tokens = z.object({
@@ -52,6 +57,25 @@ export function eventsOfBlocks(blocks: readonly Block[], directory: string): Har
         return [{ type: 'thinking' }];
     }
   });
+}
+
+/** The tools with which an agent keeps its to-do list. */
+const PLAN_TOOLS = ['TodoWrite', 'TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet', 'todo_write'];
+
+interface Spoken {
+  type: 'assistant' | 'user';
+  parent_tool_use_id?: string;
+  message: { content: readonly Block[] };
+}
+
+export function addToAnswer(answer: Answer, { type, parent_tool_use_id: isSubagent, message }: Spoken): void {
+  if (isSubagent) return;
+  // A user's message without the result of a tool is text, such as a Stop hook's feedback.
+  if (type === 'user' && message.content.length === 0) answer.hear();
+  for (const block of message.content) {
+    if (block.type === 'text') answer.say(block.text);
+    if (block.type === 'tool_use' && !PLAN_TOOLS.includes(block.name)) answer.work();
+  }
 }
 
 function detailOf(input: ToolInput, directory: string): string {

@@ -4,6 +4,12 @@ import type { Exit, Outcome } from '../../../src/ports/harness.ts';
 
 export const CANCELLED: Outcome = { answer: '', failure: { code: 'cancelled' } };
 
+/** Some agents report a failed request to their model in no other way. */
+export const EMPTY_TURN: TaskFailure = { code: 'harness_failed', detail: 'the agent neither said nor did anything' };
+
+/** A CLI that means to wait longer than this for its next try has met a limit, and another harness could go on. */
+export const LONGEST_RETRY_MS = 5 * 60_000;
+
 /** Why a run failed whose process ended without a result, or never started. `install` mends a missing program. */
 export function failureOfExit([program]: readonly string[], exit: Exit | undefined, install?: string): TaskFailure {
   if (!exit || exit.code === 0) return { code: 'harness_failed', detail: `${program} ended without a result` };

@@ -17,6 +17,12 @@ export function validItems<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 
 export const text = ifValid(z.string());
 export const count = z.number().catch(0);
+/** A time in seconds since 1970, which becomes milliseconds. */
+export const EpochSeconds = z
+  .number()
+  .positive()
+  .max(1e11)
+  .transform((seconds) => seconds * 1000);
 
 /** `undefined` for a line that is not JSON, or not a message that we know. */
 export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {

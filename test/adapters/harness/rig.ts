@@ -1,5 +1,6 @@
+import { EventEmitter, once } from 'node:events';
 import type { Usage } from '../../../src/model/task.ts';
-import type { Harness, HarnessEvent, Job, Outcome } from '../../../src/ports/harness.ts';
+import type { Harness, HarnessEvent, Job, Outcome, Steer } from '../../../src/ports/harness.ts';
 import type { ProcessTree } from '../../../src/process/tree.ts';
 import { newTree, scratchDirectory } from '../../process/rig.ts';
 
@@ -10,7 +11,10 @@ export interface StartedJob {
   tree: ProcessTree;
   events: HarnessEvent[];
   outcome: Promise<Outcome>;
+  steerable: Promise<Steer>;
   cancel(): void;
+  /** Resolves as soon as there is such an event. */
+  next(type: HarnessEvent['type']): Promise<unknown>;
   seen<Type extends HarnessEvent['type']>(type: Type): EventOf<Type>[];
 }
 
@@ -25,7 +29,10 @@ export function startJob(harness: Harness, job: Partial<Job> = {}): StartedJob {
   const tree = newTree({ directory });
   const events: HarnessEvent[] = [];
   const controller = new AbortController();
+  const bell = new EventEmitter();
   return {
+    steerable: once(bell, 'steerable').then(([steer]) => steer),
+    next: async (type) => events.some((event) => event.type === type) || once(bell, type),
     directory,
     tree,
     events,
@@ -35,7 +42,11 @@ export function startJob(harness: Harness, job: Partial<Job> = {}): StartedJob {
       permission: 'edit',
       signal: controller.signal,
       launch: tree.launch,
-      emit: (event) => events.push(event),
+      emit(event) {
+        events.push(event);
+        bell.emit(event.type);
+      },
+      onSteerable: (steer) => bell.emit('steerable', steer),
       approve: async () => false,
       ask: async () => undefined,
       ...job,

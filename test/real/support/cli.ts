@@ -1,10 +1,13 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import type { Harness, HarnessSetup } from '../../../src/ports/harness.ts';
-import { tempDir } from '../../support/repo.ts';
+import type { Harness, HarnessSetup, Job, JobFile } from '../../../src/ports/harness.ts';
+import { runJob } from '../../adapters/harness/rig.ts';
+import { makeRepo, tempDir } from '../../support/repo.ts';
 import type { Dialect, Reply } from './dialects/dialect.ts';
-import type { Model } from './model.ts';
+import { type Model, type Script, startModel } from './model.ts';
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 /** It serves as a `HarnessSetup`, and as an entry of `harnesses` in a config. */
 export interface RealSetup {
@@ -18,6 +21,8 @@ export interface RealCli {
   name: string;
   version: string;
   dialect: Dialect;
+  /** It reads a further message only when its turn is over. */
+  steersBetweenTurns?: boolean;
   create(setup: HarnessSetup): Harness;
   /** Call it inside a test. */
   setup(model: Pick<Model, 'url'>): RealSetup;
@@ -38,4 +43,23 @@ export function isolatedHome(): string {
   const home = tempDir();
   mkdirSync(join(home, 'tmp'));
   return home;
+}
+
+/** The CLI with a scripted model, and a worktree such as a lane. */
+export async function arrangeLane(cli: RealCli, script: Script) {
+  const model = await startModel(script, cli.dialect);
+  const repo = await makeRepo({ 'README.md': 'Hello\n' });
+  const directory = join(tempDir(), 'lane');
+  await repo.git('worktree', 'add', '--detach', directory);
+  const setup = cli.setup(model);
+  const harness = cli.create(setup);
+  const place = { directory, checkout: repo.path };
+  const has = (name: string) => existsSync(join(directory, name));
+  return { model, setup, harness, place, has, run: (job: Partial<Job> = {}) => runJob(harness, { ...place, ...job }) };
+}
+
+export function screenshot(): JobFile {
+  const path = join(tempDir(), 'shot.png');
+  writeFileSync(path, Buffer.from(PIXEL, 'base64'));
+  return { path, imageType: 'image/png' };
 }

@@ -1,34 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import type { Job } from '../../../src/ports/harness.ts';
-import { runJob, startJob } from '../../adapters/harness/rig.ts';
+import { startJob } from '../../adapters/harness/rig.ts';
 import { isAlive, newTree } from '../../process/rig.ts';
-import { makeRepo, tempDir } from '../../support/repo.ts';
 import { startToolServer } from '../../support/tool-server.ts';
-import type { RealCli } from './cli.ts';
-import { type Script, startModel } from './model.ts';
+import { arrangeLane, type RealCli, screenshot } from './cli.ts';
+import type { Script } from './model.ts';
+import { describeSteering } from './steering.ts';
 
 const DONE = { text: 'All done.' };
 /** No CLI takes this for a harmless command. */
 const RISKY = `node -e "require('fs').writeFileSync('ran.txt', 'ran')"`;
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 /** What every real agent CLI must do, through its adapter, in a worktree such as a lane. */
 export function describeRealContract(cli: RealCli): void {
-  async function arrange(script: Script) {
-    const model = await startModel(script, cli.dialect);
-    const repo = await makeRepo({ 'README.md': 'Hello\n' });
-    const directory = join(tempDir(), 'lane');
-    await repo.git('worktree', 'add', '--detach', directory);
-    const harness = cli.create(cli.setup(model));
-    const place = { directory, checkout: repo.path };
-    const has = (name: string) => existsSync(join(directory, name));
-    return { model, harness, place, has, run: (job: Partial<Job> = {}) => runJob(harness, { ...place, ...job }) };
-  }
+  const arrange = (script: Script) => arrangeLane(cli, script);
   const risky = cli.shell(RISKY, { beyondSandbox: true });
 
+  if (cli.name === 'claude' || cli.name === 'codex') describeSteering(cli);
   describe(`the contract of the real ${cli.name}`, () => {
     test('is the pinned version', async () => {
       expect(await (await arrange([])).harness.detect(newTree().launch)).toBe(cli.version);
@@ -36,10 +27,8 @@ export function describeRealContract(cli: RealCli): void {
 
     test('edits without asking, sees an image, and answers', async () => {
       const { run, place, model } = await arrange([cli.write('new.txt', 'hello\n'), DONE]);
-      const image = join(tempDir(), 'shot.png');
-      writeFileSync(image, Buffer.from(PIXEL, 'base64'));
       const approve = vi.fn(async () => false);
-      const { answer, failure, usage, seen } = await run({ approve, files: [{ path: image, imageType: 'image/png' }] });
+      const { answer, failure, usage, seen } = await run({ approve, files: [screenshot()] });
       expect({ answer, failure }).toEqual({ answer: 'All done.' });
       expect(readFileSync(join(place.directory, 'new.txt'), 'utf8')).toBe('hello\n');
       expect(approve).not.toHaveBeenCalled();
@@ -92,10 +81,10 @@ export function describeRealContract(cli: RealCli): void {
       expect(model.requests).toEqual([]);
     });
 
-    test('gives up at a 401', async () => {
+    test('gives up on a login that stays refused', async () => {
       const { run, model } = await arrange([{ error: 401, message: 'Invalid API key' }]);
       expect((await run()).failure).toMatchObject({ code: 'not_logged_in' });
-      expect(model.requests.length).toBeLessThanOrEqual(2);
+      expect(model.requests.length).toBeLessThanOrEqual(6);
     });
 
     test('is cancelled during a long command, and nothing survives', async () => {

@@ -48,7 +48,9 @@ describe('recordings', () => {
   });
 
   test('a retry is a notice', async () => {
-    expect((await play('hiccup')).notices).toEqual(['Retrying, as the API answered with status 500']);
+    expect((await play('hiccup')).notices).toEqual([
+      expect.stringMatching(/^Retrying \(1 of \d+\), as the API answered with status 500$/),
+    ]);
   });
 
   test('the turn after a subagent adds to the answer and the cost', async () => {

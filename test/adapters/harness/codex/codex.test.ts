@@ -146,7 +146,7 @@ test.each([
   ['usageLimitExceeded', { code: 'rate_limited' }],
   ['projectSpendLimitExceeded', { code: 'rate_limited' }],
   ['unauthorized', { code: 'not_logged_in', remedy: 'codex login' }],
-  ['contextWindowExceeded', { code: 'harness_failed' }],
+  ['contextWindowExceeded', { code: 'context_full' }],
 ])('a turn that fails with %s', async (codexErrorInfo, failure) => {
   const turn = { id: 'turn', status: 'failed', error: { message: 'Why.', codexErrorInfo } };
   expect((await play([...OPENING, note('turn/completed', { turn }), { end: true }])).failure).toEqual({

@@ -22,16 +22,22 @@ function parseRequest(json: string): ModelRequest {
   return { model: body.model, tools, conversation: JSON.stringify(body.messages), body };
 }
 
-function fail(response: ServerResponse, { error, message = 'Scripted failure.' }: Failure): void {
-  response.writeHead(error, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[error] ?? 'api_error', message } }));
+function fail(response: ServerResponse, { error, message = 'Scripted failure.', fields, headers }: Failure): void {
+  response.writeHead(error, { 'content-type': 'application/json', ...headers });
+  response.end(
+    JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[error] ?? 'api_error', message, ...fields } }),
+  );
 }
 
 function reply(response: ServerResponse, model: string, step: Reply): void {
   const send = (type: string, fields: object = {}): void => {
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
   };
-  const usage = { input_tokens: TOKENS.input, cache_read_input_tokens: TOKENS.cached, output_tokens: 1 };
+  const usage = {
+    input_tokens: step.inputTokens ?? TOKENS.input,
+    cache_read_input_tokens: TOKENS.cached,
+    output_tokens: 1,
+  };
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   send('message_start', {

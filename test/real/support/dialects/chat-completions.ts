@@ -14,18 +14,19 @@ function parseRequest(json: string): ModelRequest {
   return { model: body.model, tools, conversation: JSON.stringify(body.messages), body };
 }
 
-function fail(response: ServerResponse, { error, message = 'Scripted failure.' }: Failure): void {
-  response.writeHead(error, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ error: { message } }));
+function fail(response: ServerResponse, { error, message = 'Scripted failure.', fields, headers }: Failure): void {
+  response.writeHead(error, { 'content-type': 'application/json', ...headers });
+  response.end(JSON.stringify({ error: { message, ...fields } }));
 }
 
-function reply(response: ServerResponse, { model }: ModelRequest, { thinking, text, tool, input = {} }: Reply): void {
+function reply(response: ServerResponse, { model }: ModelRequest, step: Reply): void {
+  const { thinking, text, tool, input = {}, inputTokens = TOKENS.input } = step;
   const id = newId('chatcmpl');
   const send = (choice: object, more: object = {}): void => {
     response.write(`data: ${JSON.stringify({ id, model, choices: [{ index: 0, ...choice }], ...more })}\n\n`);
   };
   const usage = {
-    prompt_tokens: TOKENS.input + TOKENS.cached,
+    prompt_tokens: inputTokens + TOKENS.cached,
     prompt_tokens_details: { cached_tokens: TOKENS.cached },
     completion_tokens: TOKENS.output,
   };

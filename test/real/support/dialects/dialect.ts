@@ -14,12 +14,17 @@ export interface Reply {
   text?: string;
   tool?: string;
   input?: Record<string, unknown>;
+  /** The size that it claims for the request, to make a context look full. */
+  inputTokens?: number;
 }
 
 /** An HTTP status. It answers every request from then on, as a real outage would, unless it is only `once`. */
 export interface Failure {
   error: number;
   message?: string;
+  /** Further fields of the error, and headers, in the vendor's own terms. */
+  fields?: Record<string, unknown>;
+  headers?: Record<string, string>;
   once?: boolean;
 }
 

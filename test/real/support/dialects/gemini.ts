@@ -19,22 +19,26 @@ function parse(path: string, json: string): ModelRequest | undefined {
   return { model, tools, conversation: JSON.stringify(body.contents), body };
 }
 
-function fail(response: ServerResponse, { error: code, message = 'Scripted failure.' }: Failure): void {
-  response.writeHead(code, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ error: { code, message, status: STATUSES[code] ?? 'INTERNAL' } }));
+function fail(
+  response: ServerResponse,
+  { error: code, message = 'Scripted failure.', fields, headers }: Failure,
+): void {
+  response.writeHead(code, { 'content-type': 'application/json', ...headers });
+  response.end(JSON.stringify({ error: { code, message, status: STATUSES[code] ?? 'INTERNAL', ...fields } }));
 }
 
-function reply(response: ServerResponse, { model }: ModelRequest, { thinking, text, tool, input = {} }: Reply): void {
+function reply(response: ServerResponse, { model }: ModelRequest, step: Reply): void {
+  const { thinking, text, tool, input = {}, inputTokens = TOKENS.input } = step;
   const parts = [
     thinking && { text: thinking, thought: true },
     text && { text },
     tool && { functionCall: { name: tool, args: input } },
   ].filter(Boolean);
   const usageMetadata = {
-    promptTokenCount: TOKENS.input + TOKENS.cached,
+    promptTokenCount: inputTokens + TOKENS.cached,
     cachedContentTokenCount: TOKENS.cached,
     candidatesTokenCount: TOKENS.output,
-    totalTokenCount: TOKENS.input + TOKENS.cached + TOKENS.output,
+    totalTokenCount: inputTokens + TOKENS.cached + TOKENS.output,
   };
   const candidates = [{ index: 0, content: { role: 'model', parts }, finishReason: 'STOP' }];
   response.writeHead(200, { 'content-type': 'text/event-stream' });

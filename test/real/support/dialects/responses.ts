@@ -28,9 +28,9 @@ function namesOf({ type, name, tools }: Tool): string[] {
   return tools ? tools.flatMap(namesOf) : [name ?? type];
 }
 
-function fail(response: ServerResponse, { error, message = 'Scripted failure.' }: Failure): void {
-  response.writeHead(error, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ error: { type: 'scripted_error', message } }));
+function fail(response: ServerResponse, { error, message = 'Scripted failure.', fields, headers }: Failure): void {
+  response.writeHead(error, { 'content-type': 'application/json', ...headers });
+  response.end(JSON.stringify({ error: { type: 'scripted_error', message, ...fields } }));
 }
 
 function reply(response: ServerResponse, step: Reply): void {
@@ -38,11 +38,12 @@ function reply(response: ServerResponse, step: Reply): void {
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
   };
   const id = newId('resp');
+  const { inputTokens = TOKENS.input } = step;
   const usage = {
-    input_tokens: TOKENS.input + TOKENS.cached,
+    input_tokens: inputTokens + TOKENS.cached,
     input_tokens_details: { cached_tokens: TOKENS.cached },
     output_tokens: TOKENS.output,
-    total_tokens: TOKENS.input + TOKENS.cached + TOKENS.output,
+    total_tokens: inputTokens + TOKENS.cached + TOKENS.output,
   };
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
