@@ -2,13 +2,15 @@ import { Outbox } from '../board/outbox/outbox.ts';
 import { createIntake } from '../bot/intake/intake.ts';
 import { SeenInputs } from '../bot/intake/seen.ts';
 import { ChatProxy } from '../gateway/chat-proxy.ts';
+import { Deliveries } from '../gateway/deliveries.ts';
 import { Fleet } from '../gateway/fleet.ts';
 import { createOfflineNotices } from '../gateway/offline-notices.ts';
 import { createRouter } from '../gateway/router.ts';
+import { scopeOf, type Thread } from '../model/thread.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
-import { type Call, type Caller, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
+import { type Call, type Caller, type ChatCall, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
 import { actorOf } from '../settings/access.ts';
 import type { Settings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
@@ -25,19 +27,42 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
   const seen = new SeenInputs(collections, log);
   const platforms = new Map<string, { chat: Chat; outbox: Outbox; proxy: ChatProxy }>();
   const notices = createOfflineNotices(exchange, fleet, seen, (platform) => platforms.get(platform)?.outbox);
+  const deliveries = new Deliveries({ exchange, fleet, notices });
   const closing = new AbortController();
 
   async function answer(from: Caller, call: Call): Promise<unknown> {
-    if (call.kind === 'announce') return fleet.announce(from, call.announcement);
-    const platform = call.kind === 'download' ? call.platform : call.thread.platform;
+    if (call.kind === 'announce') {
+      const { users, admins } = settings().access;
+      return { ...(await fleet.announce(from, call.announcement)), people: [...users, ...admins] };
+    }
+    if (call.kind === 'threads') return fleet.report(from.host, call.threads);
+    if (call.kind === 'forget') return fleet.forget(call.host);
+    if (call.kind === 'reload') return undefined;
+    const result = await callChat(from.host, call);
+    if (call.kind === 'openThread') await fleet.threadHosts.set(scopeOf(result as Thread), from.host);
+    return result;
+  }
+
+  function callChat(host: string, call: ChatCall): Promise<unknown> {
+    const platform = 'platform' in call ? call.platform : call.thread.platform;
     const proxy = platforms.get(platform)?.proxy;
     if (!proxy) throw new ChatError('thread_gone', `The gateway is not connected to ${platform}`);
-    return proxy.answer(from.host, call);
+    return proxy.answer(host, call);
+  }
+
+  async function checkServer(): Promise<void> {
+    const gone = await deliveries.gone();
+    if (await fleet.pingServer()) return deliveries.confirm(gone);
+    log.warn({}, 'the relay has lost its data; writing back what the gateway remembers');
+    await fleet.rewrite();
+    await deliveries.resend();
   }
 
   async function watchHosts(): Promise<void> {
     while (!closing.signal.aborted) {
-      await notices.sweep().catch((error) => log.warn({ error: messageOf(error) }, 'could not check on the hosts'));
+      await checkServer()
+        .then(notices.sweep)
+        .catch((error) => log.warn({ error: messageOf(error) }, 'could not check on the hosts'));
       await pause(HEARTBEAT_MS, closing.signal);
     }
   }
@@ -45,8 +70,8 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
   return {
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });
-      const router = createRouter({ settings, chat, outbox, exchange, fleet, notices, seen });
-      const inbox = createIntake(router, { settings, seen, outbox, log });
+      const router = createRouter({ settings, chat, outbox, deliveries, fleet, seen });
+      const inbox = { ...createIntake(router, { settings, seen, outbox, log }), appMessage: router.appMessage };
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
       const admits = (person: string): boolean => actorOf(chat.platform, person, settings()) !== undefined;
       platforms.set(chat.platform, { chat, outbox, proxy: new ChatProxy(chat, outbox, collections, admits) });
@@ -56,6 +81,7 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
 
     async serve() {
       exchange.serve({ call: answer, reminder: notices.onReminder });
+      fleet.startListening();
       void watchHosts();
     },
 

@@ -6,7 +6,7 @@ import { SeenInputs } from '../bot/intake/seen.ts';
 import { createResponder, type Responder } from '../bot/responder.ts';
 import { ChatContextReader } from '../bot/thread-context/reader.ts';
 import type { Manager } from '../delegation/manager.ts';
-import { announcer } from '../gateway/announcement.ts';
+import { type Announcer, announcer } from '../gateway/announcement.ts';
 import { TERMINAL } from '../model/thread.ts';
 import { LocalOperatorApi } from '../operator/api.ts';
 import { type SocketServer, serveSocket } from '../operator/socket/server.ts';
@@ -15,7 +15,6 @@ import type { Collections } from '../ports/collections.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
 import type { OperatorApi } from '../ports/operator.ts';
-import type { Announcement } from '../ports/relay.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import type { Config, Settings } from '../settings/config.ts';
 import { Ledger } from '../store/ledger.ts';
@@ -53,7 +52,7 @@ export interface Host extends Service {
   manager: Manager;
   operator: OperatorApi;
   installation: string;
-  announcer(): () => Promise<Announcement>;
+  announcer(): Announcer;
   onChange(listener: () => void): void;
   /** Lets tasks start, and opens the socket for terminal commands. */
   serve(): Promise<void>;

@@ -40,7 +40,7 @@ export async function loadChats(
     url: relay.url,
     host: relay.host,
     machine: host.installation,
-    describe: host.announcer(),
+    ...host.announcer(),
     log,
     signal,
   };

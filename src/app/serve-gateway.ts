@@ -1,4 +1,5 @@
-import { openExchange } from '../../adapters/chat/relay/exchange.ts';
+import { createExchange } from '../../adapters/chat/relay/exchange.ts';
+import { Queues } from '../../adapters/chat/relay/queues.ts';
 import { openRedisRecords, RECORDS_PREFIX } from '../../adapters/chat/relay/records.ts';
 import type { Log } from '../ports/log.ts';
 import { wrongKey } from '../settings/check.ts';
@@ -6,7 +7,7 @@ import type { Config } from '../settings/config.ts';
 import { keyvCollections } from '../store/collections.ts';
 import { openGateway, type RelayServer } from './gateway.ts';
 import { loadPlatforms, PLATFORM_NAMES } from './platforms.ts';
-import { runService } from './service.ts';
+import { connectPatiently, runService } from './service.ts';
 import { aborted, Interrupts } from './signals.ts';
 
 /** Runs a gateway until it is told to stop, or loses a platform for good. */
@@ -16,7 +17,7 @@ export async function serveGateway(config: Config, log: Log): Promise<void> {
   if (platforms.length === 0)
     throw wrongKey(file, PLATFORM_NAMES.slice(0, 1), `missing; a gateway needs ${PLATFORM_NAMES.join(' or ')}`);
   const stop = new Interrupts().signal;
-  const server = await Promise.race([openRelayServer(relay.url, log), aborted(stop)]);
+  const server = await Promise.race([connectPatiently(() => openRelayServer(relay.url, log), log), aborted(stop)]);
   if (!server) return;
   await runService(await openGateway(() => config, server, log), {
     loadConnections: () => loadPlatforms(config, { collections: server.collections, log }),
@@ -29,8 +30,9 @@ export async function serveGateway(config: Config, log: Log): Promise<void> {
 
 export async function openRelayServer(url: string, log: Log): Promise<RelayServer> {
   // The queues connect first, because their error for a wrong address or password names the config key.
-  const exchange = await openExchange(url, log);
-  const { newAdapter, attempt, close } = await openRedisRecords(url);
+  const queues = await Queues.open(url, log);
+  const exchange = createExchange(queues, log);
+  const { newAdapter, attempt, close } = await openRedisRecords(queues.redis);
   const collections = keyvCollections(newAdapter, log, { useKeyPrefix: false, attempt });
   return {
     ...exchange,

@@ -59,8 +59,12 @@ export async function connectPlatform(
   signal?: AbortSignal,
 ): Promise<void> {
   const unsent = await outbox.unsent();
-  // One 5xx must not leave an unattended bot down. A wrong address still fails, after about 15 seconds of retries.
-  const onRetry = ({ message }: Error): void => log.warn({ error: message }, 'could not connect; trying again');
-  await retryTransient(() => chat.start(inbox, onLost), { retries: 5, onRetry, signal });
+  await connectPatiently(() => chat.start(inbox, onLost), log, signal);
   outbox.resend(unsent);
+}
+
+/** One passing fault must not leave an unattended bot down. A wrong address still fails, after about 15 seconds of retries. */
+export function connectPatiently<T>(connect: () => Promise<T>, log: Log, signal?: AbortSignal): Promise<T> {
+  const onRetry = ({ message }: Error): void => log.warn({ error: message }, 'could not connect; trying again');
+  return retryTransient(connect, { retries: 5, onRetry, signal });
 }

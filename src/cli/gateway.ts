@@ -1,9 +1,16 @@
+import { callGateway } from '../../adapters/chat/relay/calls.ts';
 import { createLog } from '../app/log.ts';
 import { serveGateway } from '../app/serve-gateway.ts';
+import { wrongKey } from '../settings/check.ts';
 import { type ConfigOption, requireConfig } from './config.ts';
 
-export async function gateway(options: ConfigOption): Promise<number> {
+export async function gateway(options: ConfigOption & { forget?: string }): Promise<number> {
   const config = requireConfig(options);
-  await serveGateway(config, createLog(config, 'info'));
+  if (options.forget === undefined) await serveGateway(config, createLog(config, 'info'));
+  else {
+    if (!config.relay) throw wrongKey(config.file, ['relay', 'url'], "missing; expected the gateway's redis:// URL");
+    await callGateway(config.relay.url, { kind: 'forget', host: options.forget }, createLog(config, 'error'));
+    console.log(`The name ${options.forget} is free.`);
+  }
   return 0;
 }

@@ -113,6 +113,7 @@ program
 program
   .command('gateway')
   .description('hold the chat connections for several hosts')
+  .option('--forget <host>', "have the running gateway free an offline host's name, for another machine")
   .action(action(async () => (await import('./gateway.ts')).gateway));
 
 // Ignore write errors: a reader such as `head` may close the pipe early, and that must not end a running task.

@@ -1,15 +1,16 @@
 import { z } from 'zod';
+import { Posted } from '../board/outbox/draft.ts';
 import type { Outbox } from '../board/outbox/outbox.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Collection, Collections } from '../ports/collections.ts';
-import type { Call } from '../ports/relay.ts';
+import type { ChatCall } from '../ports/relay.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 
 const DOWNLOAD_MS = 120_000;
 /** A message with no new view for this long is dropped from memory. A live board gets one at least once a minute. */
 const QUIET_MS = 300_000;
 
-type Show = Extract<Call, { kind: 'show' }>;
+type Show = Extract<ChatCall, { kind: 'show' }>;
 
 /** Makes the hosts' calls to one platform. They share one outbox, and so the platform's rate limits. */
 export class ChatProxy {
@@ -17,6 +18,7 @@ export class ChatProxy {
   readonly #outbox: Outbox;
   readonly #admits: (person: string) => boolean;
   readonly #revisions: Collection<number>;
+  readonly #posted: Collection<Posted>;
   readonly #open = new Map<string, { buttons: string; quiet: NodeJS.Timeout }>();
   readonly #keys = new KeyedMutex();
 
@@ -25,14 +27,21 @@ export class ChatProxy {
     this.#chat = chat;
     this.#outbox = outbox;
     this.#revisions = collections(`revisions-${chat.platform}`, z.number());
+    this.#posted = collections(`posted-${chat.platform}`, Posted);
   }
 
-  async answer(host: string, call: Exclude<Call, { kind: 'announce' }>): Promise<unknown> {
+  async answer(host: string, call: ChatCall): Promise<unknown> {
     switch (call.kind) {
       case 'show':
         return this.#show({ ...call, key: `${host}/${call.key}` });
       case 'attach':
         return this.#confirm(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
+      case 'openThread':
+        return this.#chat.openThread?.(call.channel, `${host}/${call.key}`, call.view);
+      case 'link':
+        return this.#chat.link?.(call.thread);
+      case 'nameOf':
+        return this.#chat.nameOf?.(call.of);
       case 'react':
         return this.#confirm(this.#outbox.react(call.thread, call.messageId));
       case 'history': {
@@ -52,10 +61,13 @@ export class ChatProxy {
    * at once, or a final state would wait behind it. An urgent view is answered once it is shown: until then the host
    * keeps it, to send again.
    */
-  async #show({ thread, key, revision, view }: Show): Promise<number> {
+  async #show({ thread, key, revision, view, isEdit }: Show): Promise<number> {
     const { highest, delivery } = await this.#keys.run(key, async () => {
       const stored = (await this.#revisions.get(key)) ?? 0;
       if (revision < stored) return { highest: stored };
+      // The record of this message is lost or has expired. An empty one has the outbox look for it before it posts.
+      if (isEdit && !stored && !(await this.#posted.get(key)))
+        await this.#posted.set(key, { attached: [], reposts: 0 });
       await this.#revisions.set(key, revision);
       // The gateway has no task records, so it cannot use the presenter's milestones. It goes by the rows' buttons.
       const rows = view.parts.filter((part) => part.kind === 'row');

@@ -1,5 +1,6 @@
 import { parseCommand } from '../bot/grammar/command.ts';
 import { parseRequest, type Vocabulary } from '../bot/grammar/request.ts';
+import type { Arrival } from '../bot/intake/intake.ts';
 import { Refusal, type Request } from '../model/request.ts';
 import { code, listed, say } from '../model/text.ts';
 import { byName } from '../settings/config.ts';
@@ -57,7 +58,7 @@ export function needsOf(
 export function chooseHost(needs: Needs, fleet: Pick<Fleet, 'all' | 'isLikelyUp'>): KnownHost {
   const hosts = fleet.all();
   const isUp = (host: KnownHost): number => Number(fleet.isLikelyUp(host));
-  const admitting = hosts.filter(({ access }) => [...access.users, ...access.admins].includes(needs.person));
+  const admitting = hostsAdmitting(needs.person, hosts);
   const named = admitting.filter(
     ({ host }) => needs.host === undefined || host.toLowerCase() === needs.host.toLowerCase(),
   );
@@ -74,6 +75,21 @@ export function chooseHost(needs: Needs, fleet: Pick<Fleet, 'all' | 'isLikelyUp'
     'bad_request',
     say`There is no workspace ${code(needs.workspace ?? '')}, only ${listed(known)}. Try ${code(`use ${known[0]}`)}.`,
   );
+}
+
+export function hostsAdmitting(person: string, hosts: readonly KnownHost[]): KnownHost[] {
+  return hosts.filter(({ access }) => [...access.users, ...access.admins].includes(person));
+}
+
+/** The thread's own host, unless the command names a task that only another has. That host decides who may act on it. */
+export function hostOfTask(
+  { command, person }: Arrival,
+  pinned: string | undefined,
+  hosts: readonly KnownHost[],
+): string | undefined {
+  const [id = ''] = command?.target?.split('/') ?? [];
+  const owners = hostsAdmitting(person, hosts).flatMap(({ host, tasks }) => (tasks?.includes(id) ? host : []));
+  return owners.find((host) => host === pinned) ?? owners[0] ?? pinned;
 }
 
 /** The hosts with the workspace that is meant. If their defaults differ it asks, or load would pick the repository. */

@@ -48,7 +48,6 @@ export function createOfflineNotices(
     },
 
     async sweep() {
-      await fleet.pingServer();
       for (const { host, live, seenAt } of fleet.all().filter((one) => fleet.isMissing(one))) {
         const text = say`The host ${code(host)} is offline. ${say`The board will catch up when it is back.`}`;
         for (const thread of live) await tellOnce(thread, `offline:${host}:${seenAt}:${scopeOf(thread)}`, text);

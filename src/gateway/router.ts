@@ -3,32 +3,38 @@ import { soleInChannel } from '../bot/commands/cancel.ts';
 import { cancellerOf, channelScope } from '../bot/intake/early-cancel.ts';
 import type { Arrival, InputHandler } from '../bot/intake/intake.ts';
 import type { SeenInputs } from '../bot/intake/seen.ts';
+import { setsOff } from '../bot/unattended/match.ts';
 import { Refusal } from '../model/request.ts';
 import { code, say } from '../model/text.ts';
-import { scopeOf } from '../model/thread.ts';
+import { MAIN_THREAD, scopeOf, type Thread } from '../model/thread.ts';
 import { textView, type View } from '../model/view.ts';
-import type { Chat, Click, Message } from '../ports/chat.ts';
-import type { Exchange, Input } from '../ports/relay.ts';
+import type { AppMessage, Chat, Click, Message } from '../ports/chat.ts';
+import type { Input } from '../ports/relay.ts';
 import type { Settings } from '../settings/config.ts';
-import { chooseHost, needsOf, takeHostFlag, vocabularyOf } from './choose-host.ts';
-import type { Fleet } from './fleet.ts';
-import type { OfflineNotices } from './offline-notices.ts';
+import { chooseHost, hostOfTask, needsOf, takeHostFlag, vocabularyOf } from './choose-host.ts';
+import type { Deliveries } from './deliveries.ts';
+import type { Fleet, KnownHost } from './fleet.ts';
 import { fleetView } from './status.ts';
 
 interface Options {
   settings: Settings;
   chat: Pick<Chat, 'platform' | 'hearsReplies'>;
   outbox: Pick<Outbox, 'reply'>;
-  exchange: Pick<Exchange, 'send'>;
+  deliveries: Deliveries;
   fleet: Fleet;
-  notices: Pick<OfflineNotices, 'watch'>;
   seen: SeenInputs;
 }
 
+interface Router extends InputHandler {
+  appMessage(message: AppMessage): Promise<void>;
+}
+
 /** Sends what passes one platform's intake to a host. An input counts as recorded once it is in that host's queue. */
-export function createRouter({ settings, chat, outbox, exchange, fleet, notices, seen }: Options): InputHandler {
+export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }: Options): Router {
   async function routeMessage(arrival: Arrival & Message, pinned: string | undefined): Promise<void> {
-    const { key: _, command, ...message } = arrival;
+    const { key, command, ...message } = arrival;
+    // People talk to each other in a thread. Its host may have a hint for them, but nobody waits for that.
+    if (pinned && isAside(arrival)) return deliveries.send({ host: pinned, key, input: inputOf(message) });
     if (command?.name === 'status') {
       reply(arrival, fleetView(fleet, pinned));
       if (!pinned) return;
@@ -36,9 +42,10 @@ export function createRouter({ settings, chat, outbox, exchange, fleet, notices,
     if (!pinned && !command && (await cancellerOf(seen, message, settings().access))) {
       throw new Refusal('wrong_state', say`That was cancelled before it reached me, so nothing ran.`);
     }
-    const current =
-      pinned ?? (command?.name === 'cancel' && message.direct ? await hostOfDirectChat(message) : undefined);
     const { text, host: named } = takeHostFlag(message.text, vocabularyOf(fleet.all()));
+    const current =
+      hostOfTask(arrival, named && mayMove(message) ? undefined : pinned, fleet.all()) ??
+      (command?.name === 'cancel' && message.direct ? hostOfDirectChat(message) : undefined);
     if (current && named && named.toLowerCase() !== current.toLowerCase()) {
       throw new Refusal(
         'bad_request',
@@ -46,38 +53,74 @@ export function createRouter({ settings, chat, outbox, exchange, fleet, notices,
       );
     }
     const host = current ?? (await assignHost({ ...message, text }, named));
-    const hearsReplies = chat.hearsReplies?.(message.thread) ?? true;
-    await send(host, arrival, { kind: 'message', message: { ...message, text }, hearsReplies });
+    await send(host, arrival, inputOf({ ...message, text }));
   }
 
   async function routeClick(arrival: Arrival & Click, pinned: string | undefined): Promise<void> {
-    if (!pinned) throw new Refusal('no_target', say`The gateway does not know which host this thread belongs to.`);
-    const { thread, id, person, action } = arrival;
-    await send(pinned, arrival, { kind: 'click', click: { thread, id, person, action } });
+    const host = hostOfTask(arrival, pinned, fleet.all());
+    if (!host) throw new Refusal('no_target', say`The gateway does not know which host this thread belongs to.`);
+    const { key: _key, command: _command, ...click } = arrival;
+    await send(host, arrival, { kind: 'click', click });
+  }
+
+  /** An alert goes to the same host each time while that is up, so that one host counts the trigger's `perHour`. */
+  async function appMessage(message: AppMessage): Promise<void> {
+    const { thread, id } = message;
+    const key = `${thread.platform}:${thread.channel}:${id}`;
+    const isConcerned = ({ triggers = [] }: KnownHost): boolean => triggers.some((one) => setsOff(message, one));
+    await fleet.heardFromHosts(() => fleet.all().some(isConcerned));
+    const hosts = fleet.all().filter(isConcerned);
+    const first = hosts.find((host) => fleet.isLikelyUp(host)) ?? hosts[0];
+    if (!first || (await seen.has(key))) return;
+    const host = fleet.threadHosts.get(scopeOf(thread)) ?? first.host;
+    await fleet.threadHosts.set(scopeOf(thread), host);
+    await deliveries.send({ host, key, input: { kind: 'appMessage', message }, watch: { thread, mayExpire: true } });
+    await seen.mark(key);
   }
 
   async function assignHost({ thread, person, direct, text }: Message, named: string | undefined): Promise<string> {
     const needs = { ...needsOf(text, fleet.all()), person, channel: thread.channel, host: named };
     const chosen = chooseHost(needs, fleet);
-    if (needs.pinsThread) {
-      chosen.routed += 1;
-      await fleet.threadHosts.set(scopeOf(thread), chosen.host);
-      if (direct) await fleet.threadHosts.set(channelScope(thread), chosen.host);
-    }
+    if (!needs.pinsThread) return chosen.host;
+    chosen.routed += 1;
+    const scopes = [scopeOf(thread), ...(direct ? [channelScope(thread), mainScope(thread)] : [])];
+    await Promise.all(scopes.map((scope) => fleet.threadHosts.set(scope, chosen.host)));
     return chosen.host;
   }
 
   /** The host that a `cancel` outside any thread is meant for. */
-  async function hostOfDirectChat({ thread }: Message): Promise<string | undefined> {
+  function hostOfDirectChat({ thread }: Message): string | undefined {
     const live = fleet.all().flatMap(({ host, live }) => live.map((one) => ({ host, thread: one })));
     // A request that is still queued for its host is in no announcement, so fall back on the host that was chosen last.
     return soleInChannel(live, thread)?.host ?? fleet.threadHosts.get(channelScope(thread));
   }
 
-  async function send(host: string, { thread, key, command }: Arrival, input: Input): Promise<void> {
-    await exchange.send(host, key, input);
+  /** The host to which all of this channel goes, if it is a direct chat that a host takes for one thread. */
+  function continuousHost(thread: Thread): KnownHost | undefined {
+    const host = fleet.get(fleet.threadHosts.get(mainScope(thread)) ?? '');
+    return host?.directChat === 'continuous' || thread.id === MAIN_THREAD ? host : undefined;
+  }
+
+  /** A continuous chat has no new threads, so `--host` moves it whenever nothing is live there. */
+  function mayMove({ thread }: Message): boolean {
+    return continuousHost(thread)?.live.every((other) => scopeOf(other) !== mainScope(thread)) === true;
+  }
+
+  async function hostOf(arrival: Arrival): Promise<string | undefined> {
+    const { thread } = arrival;
+    const known = (): string | undefined => continuousHost(thread)?.host ?? fleet.threadHosts.get(scopeOf(thread));
+    const isNew = 'text' in arrival && !arrival.isReply && !arrival.direct;
+    await fleet.heardFromHosts(() => known() !== undefined || (isNew && fleet.all().length > 0));
+    return known();
+  }
+
+  function inputOf(message: Message): Input {
+    return { kind: 'message', message, hearsReplies: chat.hearsReplies?.(message.thread) ?? true };
+  }
+
+  function send(host: string, { thread, key, command }: Arrival, input: Input): Promise<void> {
     // A host that is only cut off may still be running the task, so a cancel never expires.
-    await notices.watch({ host, thread, key, step: 'check', mayExpire: !command?.name.startsWith('cancel') });
+    return deliveries.send({ host, key, input, watch: { thread, mayExpire: !command?.name.startsWith('cancel') } });
   }
 
   function reply({ thread, key }: Arrival, view: View): void {
@@ -85,13 +128,16 @@ export function createRouter({ settings, chat, outbox, exchange, fleet, notices,
   }
 
   return {
+    appMessage,
     harnessNames: () => vocabularyOf(fleet.all()).harnesses,
 
-    ignores: async (arrival) =>
-      'text' in arrival && !arrival.addressed && !(await fleet.threadHosts.get(scopeOf(arrival.thread))),
+    async ignores(arrival, actor) {
+      if (!('text' in arrival) || arrival.addressed) return false;
+      return (isAside(arrival) && !actor) || !(await hostOf(arrival));
+    },
 
     async handle(arrival) {
-      const pinned = await fleet.threadHosts.get(scopeOf(arrival.thread));
+      const pinned = await hostOf(arrival);
       try {
         await ('text' in arrival ? routeMessage(arrival, pinned) : routeClick(arrival, pinned));
       } catch (error) {
@@ -102,11 +148,14 @@ export function createRouter({ settings, chat, outbox, exchange, fleet, notices,
       await seen.mark(arrival.key);
     },
 
-    reconnected() {
-      const { platform } = chat;
-      for (const { host } of fleet.all().filter(({ live }) => live.some((thread) => thread.platform === platform))) {
-        exchange.send(host, `reconnected:${platform}`, { kind: 'reconnected', platform }).catch(() => {});
-      }
-    },
+    reconnected: () => deliveries.askToCatchUp(chat.platform),
   };
+}
+
+function isAside({ addressed, command }: Arrival & Message): boolean {
+  return !addressed && command?.name !== 'cancel';
+}
+
+function mainScope(thread: Thread): string {
+  return scopeOf({ ...thread, id: MAIN_THREAD });
 }

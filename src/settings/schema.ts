@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Route } from '../model/artifact.ts';
 import type { Registry } from '../ports/definitions.ts';
+import { cron, timezone } from './cron.ts';
 import { bytes, duration, flag, id, integer, listOf, text, usd, word } from './values.ts';
 
 /** A name is typed in chat, so it is one word. */
@@ -75,26 +76,31 @@ const Limits = z.strictObject({
   dailyBudgetUsd: usd.optional(),
   maxTranscripts: integer(0).default(100),
   keepDiscarded: duration(0).prefault('7d'),
-  keepHistory: duration(1).optional(),
+  // A request's turn is what recognises a second delivery of it, which can come a day later.
+  keepHistory: duration(1)
+    .refine((ms) => ms >= 2 * 86_400_000, 'expected 2d or more')
+    .optional(),
 });
 export type Limits = z.infer<typeof Limits>;
 
 const Schedule = z.strictObject({
-  cron: word,
-  timezone: word.optional(),
-  channel: id,
+  cron: cron.describe('Minute, hour, day, month and weekday.'),
+  timezone: timezone.optional().describe("By default, the host's."),
+  channel: id.describe('Where each firing opens its thread.'),
   as: id.describe('The person whose request it counts as.'),
   request: word,
 });
+export type Schedule = z.infer<typeof Schedule>;
 
 const Trigger = z.strictObject({
   channel: id,
-  app: id,
-  match: word.optional(),
+  app: id.describe('The app whose messages start it.'),
+  match: word.optional().describe('Text that the message must contain, in any letter case.'),
   as: id.describe('The person whose request it counts as.'),
   request: word,
   perHour: integer(1).default(6),
 });
+export type Trigger = z.infer<typeof Trigger>;
 
 /** The keys that do not depend on the registry. An editor shows each `describe` text over its key. */
 const Core = z.strictObject({

@@ -52,12 +52,22 @@ test('a request that its host takes in time is not reported as dropped', async (
   expect(await replies(request)).toEqual([WAITS]);
 });
 
-test('a second machine cannot take a host’s name while the first is online', async () => {
-  const { announce, kill } = await startGateway({ one: {} });
-  await expect(announce('one', {}, 'other')).rejects.toMatchObject({ code: 'unauthorised' });
+test('a host’s name is its installation’s, also while it sleeps, until it is forgotten', async () => {
+  const { announce, call, kill, restart } = await startGateway({ one: {} });
+  await expect(call('', { kind: 'forget', host: 'one' })).rejects.toThrow('one is online');
   kill('one');
-  await seconds(11);
-  await expect(announce('one', {}, 'other')).resolves.toBeUndefined();
+  await restart(86_400);
+  await expect(announce('one', {}, 'other')).rejects.toThrow('The name one belongs to another installation');
+  await call('', { kind: 'forget', host: 'one' });
+  await expect(announce('one', {}, 'other')).resolves.toMatchObject({ wantsThreads: true });
+});
+
+test('a data folder may be moved or restored, but its copy is refused under any name', async () => {
+  const { announce } = await startGateway({ one: { folder: { inode: '1', place: 'desk' } } });
+  await announce('one', { folder: { inode: '1', place: 'moved' } });
+  await announce('one', { folder: { inode: '2', place: 'moved' } });
+  for (const name of ['one', 'two'])
+    await expect(announce(name, { folder: { inode: '3', place: 'laptop' } }, 'one')).rejects.toThrow("a copy of one's");
 });
 
 test('the highest revision of a view is shown in one message, across a restart, and each host has its own keys', async () => {

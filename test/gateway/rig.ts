@@ -1,8 +1,9 @@
 import { onTestFinished, vi } from 'vitest';
 import { parseConfig } from '../../src/app/config.ts';
 import { openGateway } from '../../src/app/gateway.ts';
+import { OFFLINE_MS } from '../../src/gateway/fleet.ts';
 import type { Message } from '../../src/ports/chat.ts';
-import { type Announcement, type Call, HEARTBEAT_MS } from '../../src/ports/relay.ts';
+import { type Announcement, type Call, EDITION, HEARTBEAT_MS } from '../../src/ports/relay.ts';
 import type { Config } from '../../src/settings/config.ts';
 import { openStore } from '../../src/store/store.ts';
 import { log, memoryChat } from '../bot/memory-chat.ts';
@@ -17,6 +18,7 @@ const HOST: Announcement = {
   slots: { busy: 0, total: 4, queued: 0 },
   queueTimeout: 60_000,
   live: [],
+  edition: EDITION,
 };
 
 export const seconds = (count: number) => vi.advanceTimersByTimeAsync(count * 1000);
@@ -36,8 +38,10 @@ export async function startGateway(hosts: Record<string, Partial<Announcement>>)
   const call = async (host: string, request: Call, machine = host) =>
     exchange.handlers?.call({ host, machine }, request);
   async function announce(host: string, more: Partial<Announcement> = {}, machine = host) {
-    await call(host, { kind: 'announce', announcement: { ...HOST, ...hosts[host], ...more } }, machine);
+    const announcement = { ...HOST, ...hosts[host], ...more };
+    const acceptance = await call(host, { kind: 'announce', announcement }, machine);
     online.set(host, more);
+    return acceptance;
   }
   async function start() {
     await gateway.connect(platform.chat, () => {});
@@ -48,6 +52,8 @@ export async function startGateway(hosts: Record<string, Partial<Announcement>>)
   setInterval(() => {
     for (const [host, more] of online) void announce(host, more);
   }, HEARTBEAT_MS);
+  // A gateway that starts with no records waits this long for its hosts to report their threads.
+  await vi.advanceTimersByTimeAsync(OFFLINE_MS);
   onTestFinished(async () => {
     await gateway.close();
     vi.useRealTimers();
@@ -58,8 +64,9 @@ export async function startGateway(hosts: Record<string, Partial<Announcement>>)
   const routed = () =>
     Object.keys(hosts).flatMap((host) =>
       exchange.take(host).map((input) => {
-        if (input.kind === 'reconnected') return `${host}: (reconnected)`;
-        return `${host}: ${input.kind === 'message' ? input.message.text : `[${input.click.action}]`}`;
+        if (input.kind === 'message') return `${host}: ${input.message.text}`;
+        if (input.kind === 'click') return `${host}: [${input.click.action}]`;
+        return `${host}: (${input.kind}${'message' in input ? ` ${input.message.text}` : ''})`;
       }),
     );
   async function replies(message: Message) {

@@ -42,7 +42,15 @@ describeChatContract({
       queueTimeout: 60_000,
       live,
     });
-    const [chat] = createRelay(['slack'], { url, host: 'one', machine: 'm', describe, log }).chats as [Chat];
+    const [chat] = createRelay(['slack'], {
+      url,
+      host: 'one',
+      machine: 'm',
+      folder: { inode: '1', place: 'here' },
+      describe,
+      threads: async () => [],
+      log,
+    }).chats as [Chat];
     await chat.start(
       {
         ...inbox,

@@ -134,7 +134,7 @@ test('another protocol version, a name that is taken and a wrong password are ea
   const { redis, gateway, addHost } = await startFleet({ one: {} });
   expect(await (await addHost('one')).cli('start').exit).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^threadlane: Another machine is online as one.*\n$/),
+    stderr: expect.stringMatching(/^threadlane: The name one belongs to another installation.*\n$/),
   });
   const wrong = await addHost('two', {
     config: { relay: { url: redis.url.replace('password-', 'wrong-'), host: 'two' } },

@@ -5,6 +5,8 @@ import { loadConfig } from '../../src/app/config.ts';
 import { tempDir } from '../support/repo.ts';
 import { complaint } from './setup.ts';
 
+const CRON = 'expected a minute, hour, day, month and weekday that will come, such as "0 3 * * 1-5"';
+
 test.each([
   ['limit: {}', 'limit: unknown key; expected one of dataDir, slack,'],
   ['limits: { concurent: 2 }', 'limits.concurent: unknown key; expected one of concurrent, coordinators,'],
@@ -16,7 +18,16 @@ test.each([
   ['workspaces: { a: /a }', 'workspaces.a: expected keys and values'],
   ['workspaces: { my app: { path: /a } }', 'workspaces.my app: expected a name of letters, digits,'],
   ['workspaces: { a: { path: /a }, A: { path: /b } }', 'workspaces.A: expected a name that differs'],
-  ['workspaces: { a: { path: /a, deliver: mail } }', 'workspaces.a.deliver: expected one of apply, branch, pr'],
+  ['workspaces: { a: { path: /a, deliver: mail } }', 'workspaces.a.deliver[0]: expected one of apply, branch, pr'],
+  ['schedules: { a: { cron: daily, channel: C1, as: U1, request: go } }', `schedules.a.cron: ${CRON}`],
+  ['schedules: { a: { cron: "* * * * * *", channel: C1, as: U1, request: go } }', `schedules.a.cron: ${CRON}`],
+  ['schedules: { a: { cron: "0 0 31 2 *", channel: C1, as: U1, request: go } }', `schedules.a.cron: ${CRON}`],
+  [
+    'schedules: { a: { cron: "@daily", timezone: Berlin, channel: C1, as: U1, request: go } }',
+    'schedules.a.timezone: expected a time zone, such as Europe/Berlin',
+  ],
+  ['triggers: { a: { channel: C1, as: U1, request: go } }', 'triggers.a.app: missing; expected text'],
+  ['limits: { keepHistory: 1d }', 'limits.keepHistory: expected 2d or more'],
   [
     'workspaces: { a: { path: /a, channels: C1 }, b: { path: /b, channels: C1 } }',
     'workspaces.b.channels: names a channel that is bound to a already',

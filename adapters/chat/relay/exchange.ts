@@ -2,24 +2,23 @@ import { ChatError } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import { type Exchange, PROTOCOL } from '../../../src/ports/relay.ts';
 import { messageOf } from '../../../src/util/strings.ts';
-import { type Delivery, jobIdOf, QUEUES, Queues, type Request, type Response } from './queues.ts';
+import { type Delivery, jobIdOf, QUEUES, type Queues, type Request, type Response } from './queues.ts';
 
 /** A host that is stopping fails its input jobs. They are retried until its next process takes them. */
 const RETRIES = { attempts: 1000, backoff: { type: 'fixed', delay: 1000 } };
 
-export async function openExchange(url: string, log: Log): Promise<Exchange> {
-  const queues = await Queues.open(url, log);
+export function createExchange(queues: Queues, log: Log): Exchange {
   const inputs = (host: string): ReturnType<Queues['queue']> => queues.queue(QUEUES.inputs(host));
   return {
     serve(handlers) {
       queues.work(QUEUES.reminders, handlers.reminder);
       queues.work(QUEUES.calls, async (request: Request) => {
-        const { protocol, id, host, machine, call } = request;
+        const { protocol, id, host, machine, replyTo = machine, call } = request;
         if (protocol !== PROTOCOL)
           log.error({ host, protocol, ours: PROTOCOL }, 'refused a host of another protocol version');
         const outcome = protocol === PROTOCOL ? await outcomeOf(handlers.call({ host, machine }, call)) : {};
         const response: Response = { protocol: PROTOCOL, id, ...outcome };
-        await queues.queue(QUEUES.responses(machine)).add('response', response);
+        await queues.queue(QUEUES.responses(replyTo)).add('response', response);
       });
     },
 

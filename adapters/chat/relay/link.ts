@@ -1,26 +1,38 @@
-import { randomUUID } from 'node:crypto';
+import type { Thread } from '../../../src/model/thread.ts';
 import { ChatError } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
 import {
+  type Acceptance,
   type Announcement,
   type Call,
   type Caller,
+  EDITION,
+  type Folder,
   HEARTBEAT_MS,
   type Input,
   PROTOCOL,
+  understands,
 } from '../../../src/ports/relay.ts';
-import { pause, unlessAborted, withDeadline } from '../../../src/util/timers.ts';
-import { type Delivery, QUEUES, Queues, type Request, type Response } from './queues.ts';
+import { messageOf } from '../../../src/util/strings.ts';
+import { pause } from '../../../src/util/timers.ts';
+import { Calls } from './calls.ts';
+import { type Delivery, QUEUES, Queues } from './queues.ts';
 
-/** BullMQ gives a call to the next gateway if one dies, so this timeout only catches a call that the server lost. */
 const CALL_TIMEOUT_MS = 60_000;
 const FILE_TIMEOUT_MS = 600_000;
+/** Short, so that a host whose heartbeat the server has lost sends the next before it counts as offline. */
+const ANNOUNCE_TIMEOUT_MS = 2 * HEARTBEAT_MS;
 const DEBOUNCE_MS = 50;
 
 export interface LinkOptions extends Caller {
   url: string;
   log: Log;
+  folder: Folder;
   describe(): Promise<Announcement>;
+  /** The threads that the gateway should know to be this host's. */
+  threads(): Promise<Thread[]>;
+  /** Hears each answer to a heartbeat. */
+  onAccepted?(acceptance: Acceptance): void;
   /** Ends the wait for a gateway that is not there yet. */
   signal?: AbortSignal;
 }
@@ -29,33 +41,32 @@ export interface LinkOptions extends Caller {
 export class Link {
   readonly #options: LinkOptions;
   readonly #queues: Queues;
-  readonly #onLost: (error: Error) => void;
-  readonly #pendingCalls = new Map<string, (response: Response) => void>();
+  readonly #calls: Calls;
   readonly #stopping = new AbortController();
   #changed = new AbortController();
+  #acceptance: Acceptance | undefined;
+  #isReporting = false;
 
-  private constructor(options: LinkOptions, queues: Queues, onLost: (error: Error) => void) {
+  private constructor(options: LinkOptions, queues: Queues) {
+    const { host, machine, folder } = options;
     this.#options = options;
     this.#queues = queues;
-    this.#onLost = onLost;
-    queues.work(QUEUES.responses(options.machine), async (response: Response) =>
-      this.#pendingCalls.get(response.id)?.(response),
-    );
+    this.#calls = new Calls(queues, { host, machine, replyTo: `${machine}-${folder.inode}` });
   }
 
   /** Resolves when a gateway has accepted this host, however long that takes. Rejects if one refuses it. */
   static async open(options: LinkOptions, onLost: (error: Error) => void): Promise<Link> {
-    const link = new Link(options, await Queues.open(options.url, options.log), onLost);
+    const link = new Link(options, await Queues.open(options.url, options.log));
     const notice = setTimeout(() => options.log.warn({}, 'waiting for the gateway'), HEARTBEAT_MS);
     try {
-      await link.#roundTrip({ kind: 'announce', announcement: await options.describe() }, options.signal);
+      await link.#announce(options.signal);
     } catch (error) {
       await link.#queues.close();
       throw error;
     } finally {
       clearTimeout(notice);
     }
-    void link.#sendHeartbeats();
+    link.#sendHeartbeats().catch((error) => link.#stopping.signal.aborted || onLost(error));
     return link;
   }
 
@@ -68,17 +79,11 @@ export class Link {
     });
   }
 
-  call(call: Call, outer?: AbortSignal): Promise<unknown> {
-    const late = new ChatError('unknown_outcome', 'The gateway did not answer');
-    const signal = AbortSignal.any([this.#stopping.signal, ...(outer ? [outer] : [])]);
-    return withDeadline(
-      {
-        ms: call.kind === 'attach' || call.kind === 'download' ? FILE_TIMEOUT_MS : CALL_TIMEOUT_MS,
-        late,
-        outer: signal,
-      },
-      (limited) => this.#roundTrip(call, limited),
-    );
+  async call(call: Call, outer?: AbortSignal): Promise<unknown> {
+    if (!understands(this.#acceptance?.edition, call))
+      throw new ChatError('rejected', 'The gateway is an earlier version, which cannot do this. Upgrade it.');
+    const ms = call.kind === 'attach' || call.kind === 'download' ? FILE_TIMEOUT_MS : CALL_TIMEOUT_MS;
+    return this.#calls.make(call, ms, AbortSignal.any([this.#stopping.signal, ...(outer ? [outer] : [])]));
   }
 
   /** Sends the next announcement now, instead of at the next heartbeat. */
@@ -90,8 +95,7 @@ export class Link {
     if (this.#stopping.signal.aborted) return;
     this.#stopping.abort(new ChatError('unavailable', 'The relay has stopped'));
     this.changed();
-    const announcement = { ...(await this.#options.describe()), isLeaving: true };
-    await this.#send(randomUUID(), { kind: 'announce', announcement });
+    await this.#calls.send(await this.#announcement({ isLeaving: true }));
     await this.#queues.close();
   }
 
@@ -100,48 +104,45 @@ export class Link {
       await pause(HEARTBEAT_MS, this.#changed.signal);
       await pause(DEBOUNCE_MS);
       this.#changed = new AbortController();
+      await this.#announce(this.#stopping.signal);
+    }
+  }
+
+  /** Tries until a gateway answers. It rejects if that refuses this host, or when `signal` aborts. */
+  async #announce(signal: AbortSignal | undefined): Promise<void> {
+    for (;;) {
       try {
-        await this.call({ kind: 'announce', announcement: await this.#options.describe() });
+        const acceptance = await this.#calls.make(await this.#announcement(), ANNOUNCE_TIMEOUT_MS, signal);
+        return this.#accept(acceptance as Acceptance | undefined);
       } catch (error) {
-        if (error instanceof ChatError && error.code === 'unauthorised') return this.#onLost(error);
+        if (signal?.aborted || (error instanceof ChatError && error.code === 'unauthorised')) throw error;
+        await pause(DEBOUNCE_MS);
       }
     }
   }
 
-  async #roundTrip(call: Call, signal: AbortSignal = this.#stopping.signal): Promise<unknown> {
-    signal.throwIfAborted();
-    const id = randomUUID();
-    const answered = new Promise<Response>((resolve) => this.#pendingCalls.set(id, resolve));
+  async #announcement(more?: Partial<Announcement>): Promise<Call> {
+    const { describe, folder } = this.#options;
+    return { kind: 'announce', announcement: { ...(await describe()), edition: EDITION, folder, ...more } };
+  }
+
+  #accept(acceptance: Acceptance | undefined): void {
+    if (acceptance?.epoch !== this.#acceptance?.epoch) this.#calls.resendViews();
+    this.#acceptance = acceptance;
+    if (acceptance) this.#options.onAccepted?.(acceptance);
+    if (acceptance?.wantsThreads && !this.#isReporting) void this.#reportThreads();
+  }
+
+  /** A report that fails is asked for again at the next heartbeat. */
+  async #reportThreads(): Promise<void> {
+    this.#isReporting = true;
     try {
-      const { protocol, result, error } = await unlessAborted(
-        this.#send(id, call).then(() => answered),
-        signal,
-      );
-      if (protocol !== PROTOCOL) throw protocolMismatch(protocol);
-      if (error) throw new ChatError(error.code, error.message, error.retryAfterMs);
-      return result;
+      await this.call({ kind: 'threads', threads: await this.#options.threads() });
+    } catch (error) {
+      if (!this.#stopping.signal.aborted)
+        this.#options.log.warn({ error: messageOf(error) }, 'could not report threads');
     } finally {
-      this.#pendingCalls.delete(id);
-      // Calls that nobody waits for would otherwise pile up while the gateway is away.
-      if (signal.aborted)
-        this.#queues
-          .queue(QUEUES.calls)
-          .remove(id)
-          .catch(() => {});
+      this.#isReporting = false;
     }
   }
-
-  async #send(id: string, call: Call): Promise<void> {
-    const { host, machine } = this.#options;
-    const request: Request = { protocol: PROTOCOL, id, host, machine, call };
-    await this.#queues.queue(QUEUES.calls).add(call.kind, request, { jobId: id });
-  }
-}
-
-function protocolMismatch(theirs: number): ChatError {
-  const older = theirs < PROTOCOL ? 'the gateway' : 'this host';
-  return new ChatError(
-    'unauthorised',
-    `The gateway speaks relay protocol ${theirs} and this host ${PROTOCOL}. Upgrade ${older}.`,
-  );
 }
