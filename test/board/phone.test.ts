@@ -85,7 +85,7 @@ test('a failed check', () => {
     \`login.ts\`
     $ npm test
     FAIL login.test.ts
-    [Integrate] [Diff] [Discard]
+    [Fix] [Integrate] [Diff] [Discard]
     implement · shop-api · claude-1 · $0.18
 
     (✗ add rate limiting to /login · 验证未通过 · 1 个文件 +28 −2)
@@ -96,7 +96,7 @@ test('a failed check', () => {
     \`login.ts\`
     $ npm test
     FAIL login.test.ts
-    [合入] [差异] [丢弃]
+    [修复] [合入] [差异] [丢弃]
     implement · shop-api · claude-1 · $0.18"
   `);
 });
@@ -133,11 +133,11 @@ test('a four-way fan-out', () => {
     gemini-1
     $ npm test
     FAIL login.test.ts
-    [Integrate] [Diff] [Discard]
+    [Fix] [Integrate] [Diff] [Discard]
     ✗ amp · \`a2amp\` · 0:38
     rate limited
     cost unknown
-    [Retry]
+    [Retry] [Continue with …]
     claude and codex touch the same files: \`login.ts\`
     implement · shop-api · Total spend: $0.54 + 1 run of unknown cost
 
@@ -164,11 +164,11 @@ test('a four-way fan-out', () => {
     gemini-1
     $ npm test
     FAIL login.test.ts
-    [合入] [差异] [丢弃]
+    [修复] [合入] [差异] [丢弃]
     ✗ amp · \`a2amp\` · 0:38
     被限流
     费用未知
-    [重试]
+    [重试] [转交给…]
     claude 和 codex 改动了相同的文件：\`login.ts\`
     implement · shop-api · 总费用：$0.54 + 1 次运行费用未知"
   `);

@@ -56,6 +56,7 @@ test('a board with a row in each state', () => {
       cost unknown
 
       [retry c2dex]
+      [continue c2dex]
 
     ▶ opencode · o2ode · 0:12
       Bash: npm test

@@ -14,7 +14,7 @@ test('out of quota, each fallback goes on in turn, and follow-ups wait for which
   expect(running(rig)).toMatchObject({ harness: 'codex', base: { task: first.id }, brief: { model: undefined } });
   await rig.end(running(rig), 'not_logged_in');
   const last = running(rig);
-  expect(last).toMatchObject({ harness: 'amp', base: { task: first.id } });
+  expect(last).toMatchObject({ harness: 'amp', retryFor: 'quota' });
   expect((await rig.now(followUp)).base).toEqual({ task: last.id, mustSucceed: true });
   await rig.end(last, 'rate_limited');
   expect(summary(rig)).toEqual(['claude failed', 'codex failed quota', 'amp failed quota', 'claude cancelled']);

@@ -8,7 +8,7 @@ test('an approval calls its person with the whole command, and the first answer 
   const { slack, sees, ask } = await withOwl();
   const command = `rm -rf \u202ebuild ${'x'.repeat(13_000)} the-end`;
   const call = await ask(`owl,ant for owl approve ${command}`, /^@UALICE · owl \w+ asks to use Bash/);
-  expect(call).toMatchObject({ buttons: ['Allow', 'Always', 'Deny'], pings: ['UALICE'] });
+  expect(call).toMatchObject({ buttons: ['Allow', 'Always', 'Allow all', 'Deny'], pings: ['UALICE'] });
   expect(call.text).toContain('rm -rf \\u{202e}build');
   await expect.poll(() => slack.files[0]?.content).toMatch(/^rm -rf .*x the-end$/);
   await sees(call, /⚠ waiting for approval: Bash rm -rf[\s\S]*✓ ant/);
@@ -19,7 +19,7 @@ test('an approval calls its person with the whole command, and the first answer 
   await slack.press(call, call.actions[0] ?? '');
   await sees(call, /is closed\. Denied by @UROOT/);
   await sees(call, /2✓[\s\S]*got deny[\s\S]*Denied by @UROOT/);
-  expect((await sees(call, /asks to use Bash[\s\S]*Denied by @UROOT$/)).buttons).toEqual([]);
+  expect((await sees(call, /^owl \w+ · Bash rm -rf .* · Denied by @UROOT$/)).buttons).toEqual([]);
 });
 
 test('Always covers that command, for that person and thread, across a restart, until new', async () => {
@@ -51,7 +51,7 @@ test('one that is withdrawn, cancelled or cut off by a crash loses its buttons',
     calls.push(await ask(`owl ${text}`, 'asks to'));
   const [withdrawn, cancelled, crashed] = calls.map(({ thread }) => ({ thread }));
   const closed = async (where = { thread: '' }) =>
-    expect((await sees(where, /asks to[\s\S]*No longer needed/)).buttons).toEqual([]);
+    expect((await sees(where, /^owl \w+ · Bash .* · No longer needed$/)).buttons).toEqual([]);
   open('go');
   await closed(withdrawn);
   await slack.say('cancel', cancelled);
@@ -64,7 +64,7 @@ test('one that is withdrawn, cancelled or cut off by a crash loses its buttons',
 test('waiting for a person is not idleness, and ends in a denial', async () => {
   const { ask, sees } = await withOwl({ config: { limits: { idleTimeout: '4s', approvalTimeout: '5s' } } });
   const board = await ask('owl approve make', /✓ owl[\s\S]*got deny/);
-  expect((await sees(board, /asks to[\s\S]*Nobody answered in time/)).buttons).toEqual([]);
+  expect((await sees(board, /^owl \w+ · Bash make · Nobody answered in time/)).buttons).toEqual([]);
 });
 
 test('with several waiting, a typed allow must name the task', async () => {

@@ -18,7 +18,11 @@ test('edits by hand are part of Diff and Integrate, and a check that ran before 
   const { slack, repo, board, sees, edit } = await atTheDesk('write f.txt agent', { workspace: { verify: 'true' } });
   edit('f.txt', 'person\n');
   await slack.click(board, 'Diff');
-  await sees(board, '+person');
+  await expect
+    .poll(() =>
+      [...slack.files.map(({ content }) => content), ...slack.replies(board.thread).map(({ text }) => text)].join(),
+    )
+    .toContain('+person');
   const edited = await sees(board, /Includes edits by hand to f.txt\nThe check has not run/);
   expect([edited.text.includes('verify passed'), edited.buttons.includes('Verify')]).toEqual([false, true]);
   edit('g.txt', 'later\n');

@@ -22,7 +22,11 @@ test('follow-ups of a task that fails do not start, and offer Retry', async () =
   await slack.mention('say after', { thread });
   await ask('new', 'Not while tasks are live', { thread });
   open('go');
-  expect((await sees({ thread }, /2✗[\s\S]*which it builds on, did not succeed/)).buttons).toEqual(['Retry', 'Retry']);
+  expect((await sees({ thread }, /2✗[\s\S]*which it builds on, did not succeed/)).buttons).toEqual([
+    'Retry',
+    'Continue with …',
+    'Retry',
+  ]);
   expect(runs()).toHaveLength(1);
   await ask('retry', 'Which one?', { thread });
   await ask('bee fail mine', '✗ bee', { thread, user: 'UBOB' });

@@ -45,7 +45,7 @@ test('a direct message needs no mention, a failure keeps its reason, and silence
   const [failing, silent] = await Promise.all([slack.dm('fail the disk is on fire'), slack.dm('do nothing')]);
   expect(await sees(failing, '✗ ant')).toMatchObject({
     text: expect.stringContaining('the disk is on fire'),
-    buttons: ['Retry'],
+    buttons: ['Retry', 'Continue with …'],
   });
   expect(await sees(silent, '✓ ant')).toMatchObject({
     text: expect.stringMatching(/no changes\nIt finished without a word/),

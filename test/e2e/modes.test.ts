@@ -11,7 +11,7 @@ test('review is handed the uncommitted diff, skips verify, and nothing that it w
   expect(runs()[0]?.prompt).toContain('+six');
   expect(board.text).not.toContain('verify');
   expect(board.text).toContain('Those changes are not offered');
-  expect(board.buttons).toEqual([]);
+  expect(board.buttons).toEqual(['Implement']);
 });
 
 test('--scope and --pr point the harness at paths, a branch or a pull request', async () => {

@@ -31,7 +31,7 @@ test('a lost conversation is begun again once, from a summary, but not one that 
   open('amnesia');
   await ask('say again', /✓ owl[\s\S]*conversation was lost/, { thread });
   expect(runs()[1]?.resumed).toBeUndefined();
-  expect(runs()[1]?.prompt).toContain('Answered: the word is marmalade');
+  expect(runs()[1]?.prompt).toContain('"answered":"the word is marmalade"');
   await ask('owl --resume gone say hi', 'the conversation could not be resumed', { user: 'UROOT' });
   expect(runs()).toHaveLength(2);
 });

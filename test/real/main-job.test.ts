@@ -61,5 +61,5 @@ test('a reply of "cancel" leaves no process of Claude Code, not even one that ig
 test("a refused key reaches the board as Claude Code's reason", async () => {
   const model = await startModel([{ error: 401, message: 'invalid x-api-key' }]);
   const { ask } = await startBot({ harnesses: { claude: claudeSetup(model) } });
-  expect((await ask('claude hello', /✗ claude.*\nnot logged in/)).buttons).toEqual(['Retry']);
+  expect((await ask('claude hello', /✗ claude.*\nnot logged in/)).buttons).toEqual(['Retry', 'Continue with …']);
 });

@@ -102,6 +102,6 @@ describe('privileges', () => {
     await rig.retire();
     expect((await rig.ask({ resume: 'ours' })).brief.resume).toBe('ours');
     expect(await refusalOf(rig.submit({ resume: 'ours' }, { thread: 'other' }))).toMatch(/^not_allowed/);
-    expect(await refusalOf(rig.submit({ resume: 'ours', harnesses: 'all' }))).toContain('belongs to one harness');
+    expect(await refusalOf(rig.submit({ resume: 'ours', harnesses: 'all' }))).toContain('belongs to one agent');
   });
 });

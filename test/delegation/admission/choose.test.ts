@@ -45,7 +45,7 @@ describe('with no harness named', () => {
 
   test.each([undefined, ['claude']])('and none switched on, the refusal says so (%j)', async (harnesses) => {
     const rig = await openRig({ harnesses: { claude: { enabled: false } } });
-    expect(await refusalOf(rig.submit({ harnesses }))).toContain('Every harness is switched off');
+    expect(await refusalOf(rig.submit({ harnesses }))).toContain('Every agent is switched off');
   });
 });
 
