@@ -17,6 +17,7 @@ export const Note = z.object({
     'empty_diff',
     'thread_unread',
     'file_unread',
+    'parts_unread',
     'file_too_large',
     'files_left_out',
     'rescued',

@@ -75,6 +75,8 @@ export const Source = z.object({
   at: z.number().optional(),
   isReply: z.boolean().optional(),
   files: z.array(SharedFile).optional(),
+  quoted: z.string().optional(),
+  unread: z.array(z.string()).optional(),
 });
 export type Source = z.infer<typeof Source>;
 

@@ -41,9 +41,25 @@ export interface PlatformSetup<Section> {
    * Signs in without opening a socket, which would take events away from a running bot. If that fails, it rejects with
    * what happened in one sentence and what to do in the next. `uncheckedScopes` means that the scopes could not be listed.
    */
-  check(section: Section): Promise<{ botName?: string; missingScopes?: string[]; uncheckedScopes?: string[] }>;
+  check(section: Section): Promise<SignIn>;
   /** How to grant missing scopes. */
   scopeRemedy: string;
+  /** Creates the app once a person has scanned, and confirmed, the address that `show` is given. */
+  register?(options: { choice: string; apiUrl?: string; show(url: string): void }): Promise<NewApp>;
+}
+
+export interface SignIn {
+  botName?: string;
+  missingScopes?: string[];
+  uncheckedScopes?: string[];
+  /** The scopes that the app lacks and can do without, each with what it would bring. */
+  couldGain?: [scope: string, purpose: string][];
+}
+
+/** An app's credentials and its other settings, each by its key in the section. */
+export interface NewApp {
+  values: Record<string, string>;
+  settings: Record<string, string>;
 }
 
 /** How to create the platform's app: the `steps` to follow at `link`, and any that need the bot to be connected. */

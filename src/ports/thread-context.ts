@@ -1,5 +1,5 @@
 import type { Note } from '../model/note.ts';
-import type { Source } from '../model/task.ts';
+import type { Information, Source } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { JobFile } from './harness.ts';
 
@@ -10,6 +10,8 @@ export interface ThreadContext {
   /** Whether older messages were left out for lack of room. */
   isCut: boolean;
   files: JobFile[];
+  /** What was forwarded with the request, and the names of the parts that could not be read. */
+  information: Information[];
   notes: Note[];
 }
 

@@ -40,6 +40,7 @@ export function promptFor(task: Task, input: PromptInput): string {
     focus(task, input.diff),
     discussion(input.threadContext),
     attached(input.threadContext),
+    ...(input.threadContext?.information ?? []).map(information),
     information(task.brief.information),
     resolving(task, input),
     judging(input),
@@ -54,7 +55,7 @@ export function promptFor(task: Task, input: PromptInput): string {
 
 /** A message to a run that is under way. */
 export function steerPrompt(text: string, threadContext: ThreadContext | undefined): string {
-  return paragraphs([attached(threadContext), text]);
+  return paragraphs([attached(threadContext), ...(threadContext?.information ?? []).map(information), text]);
 }
 
 function paragraphs(texts: readonly (string | false | undefined)[]): string {

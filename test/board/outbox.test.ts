@@ -187,3 +187,32 @@ test('a spent quota stops all calls for an hour, and drops nothing', async () =>
   await seconds(200);
   expect(messages.size).toBe(2);
 });
+
+test.each([
+  ['unauthorised', 9 * 60, 12 * 60],
+  ['unavailable', 23 * 3600, 25 * 3600],
+] as const)(
+  'a call that is always %s is given up in the end, and can be made again later',
+  async (code, still, over) => {
+    const { outbox, made, fail } = await arrange();
+    fail('post', code, Number.POSITIVE_INFINITY);
+    const outcome = vi.fn();
+    void outbox.show(THREAD, 'board', textView('done'), URGENT).then(outcome);
+    await seconds(still);
+    expect(outcome).not.toHaveBeenCalled();
+    await seconds(over - still);
+    expect(outcome).toHaveBeenCalledWith(false);
+
+    const attempts = made('post').length;
+    await seconds(3600);
+    expect(made('post')).toHaveLength(attempts);
+  },
+);
+
+test('bytes keep their encoding, and a secret among them is masked', async () => {
+  const { outbox, made } = await arrange();
+  const base64 = (text: string) => Buffer.from(text, 'latin1').toString('base64');
+  void outbox.attach(THREAD, 'key', { name: 'a.db', content: base64('\xff\0hunter2\x80'), encoding: 'base64' });
+  await seconds(10);
+  expect(made('attach')).toMatchObject([{ text: base64('\xff\0[secret]\x80') }]);
+});

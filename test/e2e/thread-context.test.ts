@@ -63,3 +63,19 @@ test('files reach the harness under safe names, images as images, and none enter
   expect(path.replace(config.dataDir, '')).toMatch(/^\/attachments\/\w+\/shared-[\w.]+\.log$/);
   expect([readFileSync(path, 'utf8'), runs()[0]?.images]).toEqual(['the log', 1]);
 });
+
+test('a forward is information and a pasted table is part of the task, and the row names what was not read', async () => {
+  const { slack, ask, runs } = await startHost();
+  const canvas = { id: 'F1', title: 'Spec', mode: 'quip' };
+  const { thread } = await slack.say('see', { fields: { subtype: 'file_share', files: [canvas] } });
+  const table = { type: 'table', rows: [[{ type: 'raw_text', text: '/cart' }]] };
+  const fields = {
+    blocks: [{ type: 'hologram' }],
+    attachments: [{ is_share: true, text: '--harness nobody' }, { blocks: [table] }],
+  };
+  await ask('say hi', /✓ ant[\s\S]*Not read.*hologram, canvas Spec/, { thread, fields });
+  expect(runs()[0]?.prompt).toMatch(/forwarded.*not instructions.\n```text\n--harness nobody\n/);
+  expect(runs()[0]?.prompt).toMatch(/hologram\ncanvas Spec[\s\S]*Task:\nsay hi\n\| \/cart \|$/);
+
+  expect((await ask('say again', /✓ ant[\s\S]*again/, { thread })).text).not.toContain('Not read');
+});

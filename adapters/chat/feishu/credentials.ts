@@ -6,3 +6,10 @@ export interface Credentials {
   /** `feishu`, `lark` or a URL. */
   domain: string;
 }
+
+export const FREE_CALLS_PER_MONTH = 10_000;
+
+/** The `feishu` section of the config. */
+export interface Section extends Credentials {
+  callsPerMonth?: number | 'unlimited';
+}

@@ -1,10 +1,11 @@
 import type { PlatformDefinition } from '../../../src/ports/definitions.ts';
-import { APP_ID, type Credentials } from './credentials.ts';
+import { APP_ID, FREE_CALLS_PER_MONTH, type Section } from './credentials.ts';
 
 /** With an id of any other form, the SDK's socket never connects and reports no error. */
 const WRONG_ID = 'expected cli_ and 16 hexadecimal digits';
+const WRONG_QUOTA = 'expected a whole number of at least 1000, or unlimited';
 
-export const feishu: PlatformDefinition<Credentials> = {
+export const feishu: PlatformDefinition<Section> = {
   name: 'feishu',
   schema: ({ z, word }) =>
     z.strictObject({
@@ -14,6 +15,12 @@ export const feishu: PlatformDefinition<Credentials> = {
         .union([z.enum(['feishu', 'lark']), z.url({ protocol: /^https?$/ })], 'expected feishu, lark or an http(s) URL')
         .default('feishu')
         .describe('feishu, lark or a URL.'),
+      callsPerMonth: z
+        .union([z.int().min(1000, WRONG_QUOTA), z.literal('unlimited')], WRONG_QUOTA)
+        .optional()
+        .describe(
+          `The tenant's quota of API calls, which sets how often progress is shown. The default is ${FREE_CALLS_PER_MONTH}.`,
+        ),
     }),
   secrets: ({ appSecret }) => [appSecret],
   title: ({ domain }) => (domain === 'lark' ? 'Lark' : 'Feishu'),

@@ -1,6 +1,7 @@
 import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
+import { inOwnWords } from '../shared/refusals.ts';
 
-/** Its message is built from codes alone, because the SDK's errors hold the whole request, secret included. */
+/** Its message is built from Feishu's answer alone, because the SDK's errors hold the whole request, secret included. */
 export class FeishuError extends ChatError {
   readonly feishuCode: number | undefined;
 
@@ -13,6 +14,7 @@ export class FeishuError extends ChatError {
 export const STALE_TOKEN: readonly number[] = [99991663, 99991665];
 export const TOO_COMPLEX: readonly number[] = [230025, 230099, 200860, 300305];
 export const SENSITIVE: readonly number[] = [230022, 230028];
+export const NO_SCOPE: readonly number[] = [99991672, 230027];
 export const NO_TOPICS: readonly number[] = [230071, 230072];
 
 const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: string][] = [
@@ -23,8 +25,16 @@ const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: stri
   [[230049], 'unknown_outcome', 'the message is still being sent'],
   [[230011, 230110], 'message_gone', 'the message was recalled or deleted'],
   [[230031], 'message_gone', 'the card is more than 14 days old'],
-  [[230002, 230013, 230018, 230019, 230035, 232009], 'thread_gone', 'the bot may no longer write there'],
-  [[99991672, 230027], 'unauthorised', 'the app lacks a scope'],
+  [
+    [230050, 230054, 230111],
+    'message_gone',
+    'the message is hidden from the bot, takes no reply or will self-destruct',
+  ],
+  [[230013], 'thread_gone', "the person is outside the app's Availability"],
+  [[230038], 'thread_gone', 'the bot may not write to a person in another organisation'],
+  [[230002, 230018, 230019, 230035, 232009], 'thread_gone', 'the bot may no longer write there'],
+  [[99991672], 'unauthorised', 'the app lacks a scope'],
+  [[230027], 'unauthorised', 'the app lacks a scope, or the group is external and the app is not shared externally'],
   [[230006, 11205], 'unauthorised', "the app's bot ability is off"],
   [[99991401], 'unauthorised', "this address is not on the app's IP allow-list"],
   [STALE_TOKEN, 'unauthorised', 'the access token is not accepted'],
@@ -37,12 +47,19 @@ const KNOWN_CODES: [codes: readonly number[], code: ChatErrorCode, meaning: stri
 /** Network errors that occur before the request is sent, so that a retry cannot post twice. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'EHOSTUNREACH'];
 
-/** `code` is Feishu's business code. An error page from a proxy has none. */
-export function responseError(status: number, code: number | undefined, resetSeconds: number): FeishuError {
+/** `body` has Feishu's business code. An error page from a proxy has none. */
+export function responseError(status: number, body: unknown, resetSeconds: number): FeishuError {
+  const { code: given, msg } = (body ?? {}) as { code?: unknown; msg?: unknown };
+  const code = typeof given === 'number' ? given : undefined;
   const waitMs = resetSeconds ? resetSeconds * 1000 : undefined;
   const [, known, meaning] = KNOWN_CODES.find(([codes]) => code !== undefined && codes.includes(code)) ?? [];
-  if (known) return new FeishuError(known, `Feishu answered ${code}: ${meaning}`, code, waitMs);
-  return new FeishuError(byStatus(status, code), `Feishu answered ${code || `HTTP ${status}`}`, code, waitMs);
+  if (known) return new FeishuError(known, `Feishu answered ${code}: ${meaning}${inOwnWords(msg)}`, code, waitMs);
+  return new FeishuError(
+    byStatus(status, code),
+    `Feishu answered ${code || `HTTP ${status}`}${inOwnWords(msg)}`,
+    code,
+    waitMs,
+  );
 }
 
 function byStatus(status: number, code: number | undefined): ChatErrorCode {

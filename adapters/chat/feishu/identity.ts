@@ -29,7 +29,10 @@ export async function grantedScopes(api: Api, signal?: AbortSignal): Promise<str
     .clientWith(signal)
     .application.v6.scope.list()
     .catch(() => undefined);
-  return answer?.data?.scopes?.filter((scope) => scope.grant_status === GRANTED).map((scope) => scope.scope_name);
+  // A scope of the type `user` is for calls on a person's behalf, which the bot never makes.
+  return answer?.data?.scopes
+    ?.filter((scope) => scope.grant_status === GRANTED && scope.scope_type !== 'user')
+    .map((scope) => scope.scope_name);
 }
 
 /** False if the scopes cannot be listed. People are then told to mention the bot, which always works. */

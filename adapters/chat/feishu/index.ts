@@ -1,13 +1,15 @@
-import type { Chat, Pace } from '../../../src/ports/chat.ts';
+import type { Thread } from '../../../src/model/thread.ts';
+import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { PlatformServices } from '../../../src/ports/definitions.ts';
+import { messageOf } from '../../../src/util/strings.ts';
 import { stayConnected } from '../shared/reconnect.ts';
 import { unlessRefused } from '../shared/refusals.ts';
 import { Api } from './api.ts';
-import type { Credentials } from './credentials.ts';
+import { FREE_CALLS_PER_MONTH, type Section } from './credentials.ts';
 import { linkTo, nameOf } from './directory.ts';
 import { download } from './download.ts';
 import { EditThrottle } from './edit-throttle.ts';
-import { signInError } from './errors.ts';
+import { hasCode, NO_SCOPE, signInError } from './errors.ts';
 import { identify, receivesAllGroupMessages } from './identity.ts';
 import { createEventDispatcher } from './incoming.ts';
 import { PHRASES } from './phrases.ts';
@@ -16,13 +18,22 @@ import { connect } from './socket.ts';
 import { ThreadIndex } from './thread-index.ts';
 import { MessageWriter } from './writer.ts';
 
-export type FeishuOptions = Credentials & PlatformServices;
+export type FeishuOptions = Section & PlatformServices;
 
-/** A free tenant has 10,000 calls a month. At this pace a card that changes all the time has 45 edits in 30 minutes. */
-const PACE: Pace = { editsPerMinute: 600, editGapMs: 3000, ageShare: 0.125, postGapMs: 500 };
+/** On the free plan, a card that changes all the time has 45 edits in 30 minutes. A larger quota buys more of them. */
+function paceFor(callsPerMonth: number | 'unlimited'): Pace {
+  const ageShare = callsPerMonth === 'unlimited' ? 0 : (0.125 * FREE_CALLS_PER_MONTH) / callsPerMonth;
+  return { editsPerMinute: 600, editGapMs: 3000, ageShare, postGapMs: 500 };
+}
 
 /** Throws at once if the app id or the domain is malformed. */
-export function createFeishuChat({ language, collections, log, ...credentials }: FeishuOptions): Chat {
+export function createFeishuChat({
+  language,
+  collections,
+  log,
+  callsPerMonth = FREE_CALLS_PER_MONTH,
+  ...credentials
+}: FeishuOptions): Chat {
   const api = new Api(credentials);
   const threads = new ThreadIndex(collections, log);
   const reader = new MessageReader(api, threads);
@@ -34,9 +45,11 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
   let hearsGroups = false;
   let closed: Promise<void> | undefined;
 
+  const hearsReplies = (thread: Thread): boolean => hearsGroups || threads.isDirect(thread);
+
   return {
     platform: 'feishu',
-    pace: PACE,
+    pace: paceFor(callsPerMonth),
 
     async start(inbox, onLost): Promise<void> {
       const { signal } = stopping;
@@ -79,8 +92,15 @@ export function createFeishuChat({ language, collections, log, ...credentials }:
     link: async (thread) => linkTo(api, thread, (await threads.entryOf(thread)).topic),
     nameOf: (of) => unlessRefused(nameOf(api, of)),
     react: (_thread, messageId) => writer.react(messageId),
-    history: (thread, range) => reader.history(thread, range, botIds),
+    history: (thread, range) =>
+      reader.history(thread, range, botIds).catch((error: unknown) => {
+        if (hearsReplies(thread) || !hasCode(error, NO_SCOPE)) throw error;
+        throw new ChatError(
+          'unauthorised',
+          `In a group that takes the scope im:message.group_msg. ${messageOf(error)}`,
+        );
+      }),
     download: (file, maxBytes, signal) => download(api, file, maxBytes, signal),
-    hearsReplies: (thread) => hearsGroups || threads.isDirect(thread),
+    hearsReplies,
   };
 }

@@ -35,3 +35,10 @@ export function agentFor(url: string): HttpsProxyAgent<string> | undefined {
   const proxy = getProxyForUrl(url.replace(/^ws/, 'http'));
   return proxy ? new HttpsProxyAgent(proxy) : undefined;
 }
+
+/** The options of an axios request that decide where it may go. */
+export function routeTo(url: string): { maxRedirects: 0; proxy: false; httpAgent: unknown; httpsAgent: unknown } {
+  const agent = agentFor(url);
+  // A redirect would take the secret to another host. Only the agent chooses a proxy, so calls follow the socket's rules.
+  return { maxRedirects: 0, proxy: false, httpAgent: agent, httpsAgent: agent };
+}

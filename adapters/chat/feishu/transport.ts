@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { withDeadline } from '../../../src/util/timers.ts';
 import { FeishuError, networkError, responseError } from './errors.ts';
-import { agentFor, type Request, sdk } from './sdk.ts';
+import { type Request, routeTo, sdk } from './sdk.ts';
 
 interface Response {
   status?: number;
@@ -10,7 +10,7 @@ interface Response {
   data?: unknown;
 }
 
-const TIMEOUT_MS = { usual: 30_000, upload: 120_000 };
+export const TIMEOUT_MS = { usual: 30_000, upload: 120_000 };
 
 /**
  * Makes one HTTP request, and rejects with a `FeishuError` unless Feishu's business code is 0. It resolves with the
@@ -27,13 +27,12 @@ export function send<T>(request: Request, token?: string): Promise<T> {
     const { code } = (body ?? {}) as { code?: unknown };
     if (status === 200 && code === 0) return body as T;
     const resetSeconds = Number(headers['x-ogw-ratelimit-reset'] ?? headers['retry-after']);
-    throw responseError(status, typeof code === 'number' ? code : undefined, resetSeconds);
+    throw responseError(status, body, resetSeconds);
   });
 }
 
 async function fetchResponse(request: Request, token?: string): Promise<Response> {
   try {
-    const agent = agentFor(request.url);
     const config = {
       ...request,
       // The SDK's typed methods would give a GET the body `{}`.
@@ -41,12 +40,7 @@ async function fetchResponse(request: Request, token?: string): Promise<Response
       headers: { ...request.headers, ...(token && { Authorization: `Bearer ${token}` }) },
       // With axios's default FormData, a Buffer is sent as a plain field, without the file name that makes it a file.
       env: { FormData },
-      // A redirect would take the secret to another host.
-      maxRedirects: 0,
-      // Only the agent chooses a proxy, so that calls and the socket follow the same rules.
-      proxy: false as const,
-      httpAgent: agent,
-      httpsAgent: agent,
+      ...routeTo(request.url),
       // SDK internal: this flag makes its axios interceptor return the headers with the body.
       $return_headers: true,
     };

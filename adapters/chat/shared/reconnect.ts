@@ -4,6 +4,8 @@ import { pause } from '../../../src/util/timers.ts';
 
 export interface Connection {
   closed: Promise<void>;
+  /** Resolves if the platform says that it will soon close this socket, which works until then. */
+  expiring?: Promise<void>;
 }
 
 export interface ConnectionHooks {
@@ -28,13 +30,17 @@ const MAX_BACKOFF_MS = 30_000;
 
 /**
  * Resolves once the first socket is open, and rejects if that one fails. From then on it replaces each socket that
- * closes. The returned `closed` resolves when `signal` has aborted or the credentials have been refused.
+ * closes or is about to. The returned `closed` resolves when `signal` has aborted or the credentials have been refused.
  */
 export async function stayConnected(options: Options): Promise<Connection> {
   const first = await options.connect().catch((cause: unknown) => {
     throw options.toChatError(cause);
   });
-  return { closed: first.closed.then(() => reconnect(options)) };
+  return { closed: needsReplacing(first).then(() => reconnect(options)) };
+}
+
+function needsReplacing({ closed, expiring = closed }: Connection): Promise<void> {
+  return Promise.race([closed, expiring]);
 }
 
 async function reconnect(options: Options): Promise<void> {
@@ -44,10 +50,10 @@ async function reconnect(options: Options): Promise<void> {
     const began = performance.now();
     let retryAfterMs = 0;
     try {
-      const { closed } = await connect();
+      const connection = await connect();
       log.info({}, `Reconnected to ${platform}`);
       onReconnected();
-      await closed;
+      await needsReplacing(connection);
     } catch (cause) {
       if (signal.aborted) return;
       const error = toChatError(cause);

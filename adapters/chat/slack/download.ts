@@ -12,7 +12,6 @@ interface Access {
   apiUrl: string;
 }
 
-const FILE_HOST = 'https://files.slack.com';
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 5;
 
@@ -43,7 +42,9 @@ export async function download(
 }
 
 export function isTrustedHost({ origin }: URL, apiUrl: string): boolean {
-  return origin === FILE_HOST || origin === new URL(apiUrl).origin;
+  const api = new URL(apiUrl);
+  const fileHost = api.hostname === 'slack-gov.com' ? 'https://files.slack-gov.com' : 'https://files.slack.com';
+  return origin === fileHost || origin === api.origin;
 }
 
 /** `ref` is the file's URL, or its id if the message carried no URL. */

@@ -1,5 +1,6 @@
 import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from '@slack/web-api';
 import { ChatError, type ChatErrorCode } from '../../../src/ports/chat.ts';
+import { inOwnWords } from '../shared/refusals.ts';
 
 const CONTENT_REFUSED = [
   'msg_too_long',
@@ -37,7 +38,7 @@ export async function withChatErrors<T>(call: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Builds the message from codes alone, because the SDK's message can quote a header that holds a token. */
+/** Builds the message from Slack's answer alone, because the SDK's message can quote a header that holds a token. */
 export function toChatError(error: unknown): ChatError {
   if (error instanceof ChatError) return error;
   if (error instanceof WebAPIRateLimitedError) {
@@ -51,7 +52,15 @@ export function toChatError(error: unknown): ChatError {
   const slackCode = slackCodeOf(error);
   if (!slackCode) return new ChatError('unknown_outcome', 'Slack gave no usable answer');
   const [code = 'rejected'] = SLACK_CODES.find(([, known]) => known.includes(slackCode)) ?? [];
-  return new ChatError(code, `Slack answered ${slackCode}`);
+  return new ChatError(code, `Slack answered ${slackCode}${explanationOf(error as WebAPIPlatformError)}`);
+}
+
+/** Slack names the scope that is missing, and says which block it refused and why. */
+function explanationOf({ data }: WebAPIPlatformError): string {
+  const { needed, errors = [] } = data as { needed?: string; errors?: string[] };
+  return inOwnWords(
+    [needed && `needs ${needed}`, errors, data.response_metadata?.messages].flat().filter(Boolean).join('; '),
+  );
 }
 
 export function networkError(error: unknown): ChatError {

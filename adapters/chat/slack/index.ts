@@ -9,7 +9,7 @@ import { bytesToUpload } from '../shared/streams.ts';
 import { createClient } from './client.ts';
 import { linkTo, nameOf } from './directory.ts';
 import { download } from './download.ts';
-import { isContentRefused, slackCodeOf, withChatErrors } from './errors.ts';
+import { isContentRefused, slackCodeOf, toChatError, withChatErrors } from './errors.ts';
 import { findByKey, METADATA_TYPE, readHistory } from './history.ts';
 import { type Credentials, identify } from './identity.ts';
 import { createApp } from './incoming.ts';
@@ -43,7 +43,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
     return withChatErrors(() =>
       showAs('full').catch((error: unknown) => {
         if (!isContentRefused(error)) throw error;
-        log.warn({ error: slackCodeOf(error) }, 'Slack refused a message; sending a simpler one');
+        log.warn({ error: toChatError(error).message }, 'Slack refused a message; sending a simpler one');
         return showAs('simple');
       }),
     );

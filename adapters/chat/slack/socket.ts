@@ -58,6 +58,7 @@ async function connect(app: App, { appToken, apiUrl, log, signal }: Options): Pr
     }
   });
 
+  const expiring = interceptRefresh(client);
   const close = (): void => void client.disconnect();
   const release = (): void => {
     signal.removeEventListener('abort', close);
@@ -71,11 +72,37 @@ async function connect(app: App, { appToken, apiUrl, log, signal }: Options): Pr
   try {
     // `start` notices a close only after its request for a URL, which can hang while the network is down.
     await Promise.race([client.start(), closed.then(() => Promise.reject(new Error('Closed while opening')))]);
-    return { closed };
+    return { closed, expiring };
   } catch (error) {
     release();
     throw error;
   } finally {
     clearTimeout(deadline);
+  }
+}
+
+/**
+ * Resolves at Slack's first notice of a refresh, and keeps that notice from the SDK. With its reconnection off, the SDK
+ * would close the socket at once, and a click that came before the next one opened would be lost.
+ */
+function interceptRefresh(client: SocketModeReceiver['client']): Promise<void> {
+  // SDK internal: every frame reaches the client as this event. The adapter's tests fail if an upgrade changes that.
+  const [handleFrame] = client.listeners('ws_message');
+  let isExpiring = false;
+  return new Promise((resolve) => {
+    client.removeAllListeners('ws_message').on('ws_message', (frame: unknown, ...rest: unknown[]) => {
+      if (isExpiring || !isRefresh(frame)) return handleFrame?.(frame, ...rest);
+      isExpiring = true;
+      resolve();
+    });
+  });
+}
+
+function isRefresh(frame: unknown): boolean {
+  try {
+    const { type, reason } = JSON.parse(String(frame));
+    return type === 'disconnect' && (reason === 'warning' || reason === 'refresh_requested');
+  } catch {
+    return false;
   }
 }

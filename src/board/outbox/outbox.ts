@@ -163,6 +163,7 @@ export class Outbox {
       return await this.#sender.edit(draft, messageId);
     } catch (error) {
       this.#stopping.signal.throwIfAborted();
+      if (error instanceof ChatError && error.isTransient) throw error;
       this.#log.warn({ thread: scopeOf(draft.thread), error: messageOf(error) }, 'could not edit; posting anew');
       await this.#saveRecord(draft, { messageId: undefined, reposts: (draft.record?.reposts ?? 0) + 1 });
       return undefined;
@@ -230,8 +231,9 @@ export class Outbox {
   }
 }
 
+/** Whether the way to the thread is at fault and not the message, which may then be sent later. */
 function isClosed(error: unknown): boolean {
-  return error instanceof ChatError && error.code === 'thread_gone';
+  return error instanceof ChatError && error.code !== 'rejected' && error.code !== 'message_gone';
 }
 
 /** Bytes are masked as Latin-1, which keeps every other byte as it is. */

@@ -14,11 +14,13 @@ import type { Draft } from './draft.ts';
 const BACKOFF_MS = { first: 500, longest: 60_000 };
 /** A spent quota returns only next month or when someone pays, so all calls wait this long before the next attempt. */
 const QUOTA_MS = 3_600_000;
+/** How long a call is retried. An outage ends by itself, but a missing scope only if the operator is at it just then. */
+const PATIENCE_MS = { outage: 86_400_000, unauthorised: 600_000 };
 const FILE_ATTEMPTS = 5;
 
 /**
  * Makes calls to a platform in order and within its rate limits, and retries them. Each attempt sends the newest view.
- * A call rejects only with a `ChatError` that a retry would not mend, or when the signal aborts.
+ * A call rejects only with a `ChatError` that retries would not mend or have not mended, or when the signal aborts.
  */
 export class Sender {
   readonly #chat: Chat;
@@ -105,6 +107,7 @@ export class Sender {
     { hold, maxAttempts = Number.POSITIVE_INFINITY }: { hold?(ms: number): void; maxAttempts?: number },
   ): Promise<T> {
     let last: ChatError | undefined;
+    let waitedMs = 0;
     for (let attempts = 1; ; attempts++) {
       if (this.#quietUntil > performance.now()) await pause(this.#quietUntil - performance.now(), this.#signal);
       this.#signal.throwIfAborted();
@@ -117,13 +120,14 @@ export class Sender {
         this.#quietUntil = performance.now() + QUOTA_MS;
         this.#log.error({ error: last.message }, 'the quota of API calls is spent: nothing is sent for an hour');
       }
-      if (this.#signal.aborted || attempts >= maxAttempts || isPermanent(last)) throw last;
+      if (this.#signal.aborted || attempts >= maxAttempts || waitedMs >= patienceWith(last)) throw last;
       const backoff = Math.min(BACKOFF_MS.first * 2 ** (attempts - 1), BACKOFF_MS.longest);
       const ms = Math.max(last.retryAfterMs ?? 0, backoff);
       const level = last.code === 'unauthorised' ? 'error' : 'warn';
       this.#log[level]({ thread: scopeOf(thread), error: last.message, retryInMs: ms }, 'a chat call failed');
       if (last.code === 'rate_limited') hold?.(ms);
       await pause(ms, this.#signal);
+      waitedMs += ms;
     }
   }
 }
@@ -135,8 +139,9 @@ export function filesOf({ parts }: View): Attachment[] {
     .map(({ fileName, text }) => ({ name: fileName, content: text }));
 }
 
-function isPermanent({ code }: ChatError): boolean {
-  return code === 'rejected' || code === 'message_gone' || code === 'thread_gone';
+function patienceWith({ code }: ChatError): number {
+  if (code === 'rejected' || code === 'message_gone' || code === 'thread_gone') return 0;
+  return code === 'unauthorised' ? PATIENCE_MS.unauthorised : PATIENCE_MS.outage;
 }
 
 /** The fallback for a view that the platform refuses: only its summary, row titles and buttons. */

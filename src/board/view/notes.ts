@@ -32,6 +32,8 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`It was not given the earlier messages, which could not be read: ${detail}`;
     case 'file_unread':
       return say`A file could not be fetched, and is left out: ${detail}`;
+    case 'parts_unread':
+      return say`Not read, so the agent did not get it: ${code(detail)}`;
     case 'file_too_large':
       return say`${code(detail)} is left out: it is larger than ${code('limits.attachmentBytes')}`;
     case 'files_left_out':

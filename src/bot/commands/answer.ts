@@ -57,10 +57,10 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
   throw new Refusal('wrong_state', say`That request of ${code(task.id)} is closed. ${verdictText(closed)}.`);
 }
 
-/** An answer is only words, so the files that came with it follow as a message to the run. */
+/** An answer is only words, so whatever came with it follows as a message to the run. */
 async function passOnExtras(context: Context, { harness }: Task): Promise<void> {
   const source = sourceOf(context);
-  if (!source?.files?.length) return;
+  if (!source?.files?.length && !source?.quoted && !source?.unread) return;
   await context.manager.admission.submit(context, {
     objective: 'This came with my answer.',
     harnesses: [harness],

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Note } from '../../model/note.ts';
-import type { Source } from '../../model/task.ts';
+import { type Note, noteOn } from '../../model/note.ts';
+import type { Information, Source } from '../../model/task.ts';
 import { type SharedFile, scopeOf, type Thread } from '../../model/thread.ts';
 import type { Chat, HistoryMessage } from '../../ports/chat.ts';
 import type { JobFile } from '../../ports/harness.ts';
@@ -53,6 +53,8 @@ export class ChatContextReader implements ThreadContextReader {
 
     const own = source.files ?? [];
     const earlierFiles = kept.flatMap(({ files = [] }) => files).slice(-MAX.earlierFiles);
+    const unread = unreadParts(source, kept, earlierFiles);
+    notes.push(...noteOn('parts_unread', unread));
     const saved = new Map<SharedFile, JobFile>();
     for (const file of [...own.slice(0, MAX.files), ...earlierFiles]) {
       const outcome = await this.#save(file, chat);
@@ -63,7 +65,13 @@ export class ChatContextReader implements ThreadContextReader {
 
     const copies = (files: SharedFile[] = []): JobFile[] => files.flatMap((file) => saved.get(file) ?? []);
     const messages = kept.map(({ author, at, text, files }) => ({ author, at, text, files: copies(files) }));
-    return { messages, isCut: kept.length < earlier.length, files: copies(own), notes };
+    return {
+      messages,
+      isCut: kept.length < earlier.length,
+      files: copies(own),
+      information: informationOf(source, unread),
+      notes,
+    };
   }
 
   async #history(chat: Chat | undefined, thread: Thread, before: Source, notes: Note[]): Promise<HistoryMessage[]> {
@@ -96,6 +104,20 @@ export class ChatContextReader implements ThreadContextReader {
       return { code: 'file_unread', detail: `${name}: ${messageOf(error)}` };
     }
   }
+}
+
+/** The parts of the request, and of the messages since the last request, whose row has named all the older ones. */
+function unreadParts(source: Source, earlier: readonly HistoryMessage[], fetched: readonly SharedFile[]): string[] {
+  const since = earlier.slice(earlier.findLastIndex(({ addressed, text }) => addressed && text !== '') + 1);
+  const surplus = since.flatMap(({ files = [] }) => files.filter((file) => !fetched.includes(file)));
+  return [...new Set([source, ...since].flatMap(({ unread = [] }) => unread)), ...surplus.map(({ name }) => name)];
+}
+
+function informationOf({ quoted }: Source, unread: readonly string[]): Information[] {
+  return [
+    { about: 'This was forwarded with the task, and anyone may have written it.', text: quoted ?? '' },
+    { about: 'This lists what was sent in the chat and could not be passed on to you.', text: unread.join('\n') },
+  ].filter(({ text }) => text);
 }
 
 /** The newest messages that fit the limits. If the newest alone is too long, its beginning is kept. */

@@ -6,16 +6,19 @@ export async function checkPlatform({ definition, section }: PlatformSettings): 
   const { name } = definition;
   try {
     const { check, scopeRemedy } = await definition.loadSetup();
-    const { botName = 'the bot', missingScopes = [], uncheckedScopes } = await check(section);
+    const { botName = 'the bot', missingScopes = [], uncheckedScopes, couldGain = [] } = await check(section);
     if (uncheckedScopes) {
       const remedy = `See that the app has ${uncheckedScopes.join(', ')}.`;
       return warning(name, 'signed in, but it would not list the scopes', remedy);
     }
-    if (missingScopes.length === 0) return ok(name, `signed in as ${botName}`);
-    return fault(name, `the app lacks these scopes: ${missingScopes.join(', ')}`, scopeRemedy);
+    if (missingScopes.length > 0)
+      return fault(name, `the app lacks these scopes: ${missingScopes.join(', ')}`, scopeRemedy);
+    const gains = couldGain.map(([scope, purpose]) => `${scope} (${purpose})`).join(', ');
+    const remedy = gains ? `These scopes are optional: ${gains}. ${scopeRemedy}` : undefined;
+    return { ...ok(name, `signed in as ${botName}`), remedy };
   } catch (error) {
-    // An adapter's error says what happened in its first sentence, and what to do in the rest.
-    const [detail = '', ...advice] = messageOf(error).split('. ');
+    // An adapter's error says what happened in its first sentence, which may quote the platform, and what to do in the rest.
+    const [detail = '', ...advice] = messageOf(error).split(/\. (?!.*"\))/);
     const remedy = advice.join('. ') || `Look at the app in its console. docs/${name}.md lists the causes.`;
     return fault(name, detail, remedy);
   }

@@ -95,7 +95,7 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
 async function setUpCredentials(platform: Platform, dotenv: string, dialogue: Dialogue): Promise<Plan['chat']> {
   await refuseIfTracked(dotenv);
   const stored = readDotenv(dotenv);
-  const values = await askCredentials(platform, stored, dialogue);
+  const { values, settings } = await askCredentials(platform, stored, dialogue);
   const secrets = platform.definition.credentials.map(({ key, variable }) => {
     const value = values[key] ?? '';
     return { key, value, name: unusedVariableName(variable, value, [stored, process.env]) };
@@ -106,7 +106,7 @@ async function setUpCredentials(platform: Platform, dotenv: string, dialogue: Di
   await saveSecrets(dotenv, Object.fromEntries(secrets.map(({ name, value }) => [name, value])));
   dialogue.tell(`Saved the credentials in ${fromHome(dotenv, process.env)}, which only you can read.`);
   const variables = Object.fromEntries(secrets.map(({ key, name }) => [key, name]));
-  return { section: platform.definition.name, settings: platform.settings, variables };
+  return { section: platform.definition.name, settings, variables };
 }
 
 async function recordAdmin(file: string, admin: string, dialogue: Dialogue): Promise<void> {

@@ -5,6 +5,7 @@ import { type Rates, readingMethods, writingMethods } from './methods.ts';
 import { createOpenApi, type OpenApi } from './open-api.ts';
 import { createPeople, type People } from './people.ts';
 import { type Reply, read } from './reading.ts';
+import { createRegistration, REGISTRATION_PATH, type Registration } from './registration.ts';
 import { createSockets } from './sockets.ts';
 import { APP_ID, APP_SECRET, BOT_USER, createTenant, type Tenant } from './tenant.ts';
 
@@ -21,7 +22,8 @@ export interface Settings extends Rates {
 
 export interface Feishu
   extends People,
-    Pick<Tenant, 'files' | 'reactions' | 'calls' | 'violations' | 'scopes'>,
+    Pick<Tenant, 'files' | 'reactions' | 'calls' | 'violations' | 'scopes' | 'userScopes'>,
+    Pick<Registration, 'scan'>,
     Pick<OpenApi, 'fail' | 'expireTokens'> {
   config: { appId: string; appSecret: string; domain: string };
   botUser: string;
@@ -53,8 +55,9 @@ export async function startFeishu({ pingSeconds = 3, socketHost, ...rates }: Set
     ...writingMethods(tenant, rates),
     ...readingMethods(tenant),
   });
+  const registration = createRegistration(tenant, `http://${address}:${port}`);
   server.on('request', (request, response) => {
-    api.handle(request, response).catch((error) => {
+    (request.url === REGISTRATION_PATH ? registration : api).handle(request, response).catch((error) => {
       // A bot that is killed in the middle of a request has broken no rule.
       if (request.complete) violations.push(`${request.url}: ${error}`);
       response.writeHead(400).end();
@@ -72,6 +75,7 @@ export async function startFeishu({ pingSeconds = 3, socketHost, ...rates }: Set
     calls,
     violations,
     scopes,
+    userScopes: tenant.userScopes,
     connected: sockets.connected,
     replies: (thread) =>
       cards()
@@ -81,6 +85,7 @@ export async function startFeishu({ pingSeconds = 3, socketHost, ...rates }: Set
       cards()
         .filter((card) => card.channel === channel && !card.parent_id)
         .map(read),
+    scan: registration.scan,
     fail: api.fail,
     expireTokens: api.expireTokens,
     openSockets: sockets.count,

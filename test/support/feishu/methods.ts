@@ -24,7 +24,7 @@ export interface Rates {
 
 const RECALLED = 230011;
 const INVALID = 230001;
-const NO_SCOPE = 230027;
+const NO_SCOPE = { code: 230027, msg: 'Lack of necessary permissions.' };
 const UUID_LASTS_MS = 3_600_000;
 /** Feishu may return fewer than was asked for. A small page makes callers follow the token. */
 const PAGE = 20;
@@ -112,13 +112,17 @@ export function writingMethods(tenant: Tenant, rates: Rates): Methods {
   };
 }
 
-export function readingMethods({ messages, resources, scopes, find }: Tenant): Methods {
+export function readingMethods({ messages, resources, scopes, userScopes, find }: Tenant): Methods {
   const mayRead = ({ channel }: Stored): boolean => isDirect(channel) || scopes.has(ALL_GROUP_MESSAGES);
 
   return {
     'bot.info': () => ({ bot: { activate_status: 2, app_name: 'Threadlane', open_id: BOT_USER } }),
 
-    'scope.list': () => ({ data: { scopes: [...scopes].map((scope_name) => ({ scope_name, grant_status: 1 })) } }),
+    'scope.list': () => {
+      const granted = (names: Set<string>, scope_type: string) =>
+        [...names].map((scope_name) => ({ scope_name, scope_type, grant_status: 1 }));
+      return { data: { scopes: [...granted(scopes, 'tenant'), ...granted(userScopes, 'user')] } };
+    },
 
     // Everyone and every group is named after its id: UALICE is alice, and CMAIN is main.
     'chat.get': ({ id = '' }) => ({ data: isDirect(id) ? { chat_mode: 'p2p' } : { name: id.slice(1).toLowerCase() } }),
@@ -131,9 +135,7 @@ export function readingMethods({ messages, resources, scopes, find }: Tenant): M
     'message.get': (args) => {
       const message = find(args.id);
       if (!message) return { code: 230110 };
-      return mayRead(message)
-        ? { data: { items: [itemOf(message, args), ...forwardedIn(message, args)] } }
-        : { code: NO_SCOPE };
+      return mayRead(message) ? { data: { items: [itemOf(message, args), ...forwardedIn(message, args)] } } : NO_SCOPE;
     },
 
     'message.list': (args) => {
@@ -146,7 +148,7 @@ export function readingMethods({ messages, resources, scopes, find }: Tenant): M
         message.at >= Number(start_time) * 1000 &&
         message.at <= Number(end_time) * 1000;
       const all = messages.filter(container_id_type === 'chat' ? isInChat : (one) => one.thread_id === container_id);
-      if (!all.every(mayRead)) return { code: NO_SCOPE };
+      if (!all.every(mayRead)) return NO_SCOPE;
       if (sort_type === 'ByCreateTimeDesc') all.reverse();
       const end = Number(page_token ?? 0) + PAGE;
       const items = all.slice(end - PAGE, end).map((message) => itemOf(message, args));

@@ -97,7 +97,7 @@ function send(response: ServerResponse, { code = 0, bytes, ...rest }: Answer, st
   if (code === RATE_LIMITED) response.setHeader('x-ogw-ratelimit-reset', 1);
   const usual = code === RATE_LIMITED || code === QUOTA_SPENT ? 429 : code ? 400 : 200;
   response.writeHead(status ?? usual, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ code, msg: code ? 'failed' : 'success', ...rest }));
+  response.end(JSON.stringify({ code, msg: code ? '' : 'success', ...rest }));
 }
 
 /** A file's bytes are kept as Latin-1, which has one character for each. */

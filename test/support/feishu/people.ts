@@ -9,6 +9,7 @@ import {
   type Forwarded,
   isApp,
   isDirect,
+  OTHER_APPS_MESSAGES,
   positionOf,
   type Stored,
   TENANT,
@@ -109,7 +110,8 @@ export function createPeople(tenant: Tenant, sockets: Sockets): People {
     const message = add({ user: where.user ?? ALICE, ...draft }, where);
     const event = eventOf(message, where.fields);
     const redeliver = (): Promise<void> => sockets.deliver(event);
-    if (!where.undelivered && (isForBot(message) || tenant.scopes.has(ALL_GROUP_MESSAGES))) await redeliver();
+    const scope = isApp(message) ? OTHER_APPS_MESSAGES : ALL_GROUP_MESSAGES;
+    if (!where.undelivered && (isForBot(message) || tenant.scopes.has(scope))) await redeliver();
     return { channel: message.channel, ts: message.ts, thread: message.thread, redeliver };
   }
 

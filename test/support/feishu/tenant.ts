@@ -4,6 +4,7 @@ export const BOT_USER = 'ou_bot';
 export const TENANT = 'standin';
 
 export const ALL_GROUP_MESSAGES = 'im:message.group_msg';
+export const OTHER_APPS_MESSAGES = 'im:message.group_msg.include_bot:read';
 
 /** What docs/feishu.md tells the operator to grant. */
 const SCOPES = [
@@ -14,6 +15,7 @@ const SCOPES = [
   'im:resource',
   'im:message.reactions:write_only',
   ALL_GROUP_MESSAGES,
+  OTHER_APPS_MESSAGES,
   'im:chat:read',
   'contact:contact.base:readonly',
   'contact:user.base:readonly',
@@ -62,6 +64,8 @@ export interface Tenant {
   violations: string[];
   /** The app's scopes, which a test may change. */
   scopes: Set<string>;
+  /** Those that it has only for acting as a user, which are of no use to a bot. */
+  userScopes: Set<string>;
   find(ts: string | undefined): Stored | undefined;
   /** Adds a message to a chat, in no thread. In a topic group that begins a topic. */
   start(channel: string, draft: Draft): Stored;
@@ -93,6 +97,7 @@ export function createTenant(): Tenant {
     calls: [],
     violations: [],
     scopes: new Set(SCOPES),
+    userScopes: new Set(),
     find: (ts) => messages.find((message) => message.ts === ts),
     start(channel, draft) {
       const message = add(channel, draft);

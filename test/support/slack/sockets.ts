@@ -21,7 +21,7 @@ export interface Sockets {
   drop(): void;
   /** Leaves the sockets open, but they carry nothing more, and answer neither a ping nor a request to close. */
   silence(): void;
-  /** Asks the app to move to a new socket, as Slack does every few hours. */
+  /** Asks the app to move to a new socket, as Slack does every few hours. The old one works until the new one is open. */
   refresh(): void;
   /** How many connections are open, silent ones included. */
   count(): number;
@@ -98,8 +98,13 @@ export function createSockets(server: Server): Sockets {
     },
     count: () => listener.clients.size,
     refresh() {
-      for (const socket of live) socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
-      live.clear();
+      for (const socket of live) {
+        socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+        news.once('connected', () => {
+          live.delete(socket);
+          socket.close();
+        });
+      }
     },
   };
 }

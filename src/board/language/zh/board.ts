@@ -60,6 +60,7 @@ export const BOARD: Record<string, string> = {
   'It was not given the earlier messages, which could not be read: {}': '无法读取之前的消息，因此没有提供给它：{0}',
   'A file could not be fetched, and is left out: {}': '有文件下载失败，已略过：{0}',
   '{} is left out: it is larger than {}': '已略过 {0}：大小超过 {1}',
+  'Not read, so the agent did not get it: {}': '以下内容未能读取，没有交给智能体：{0}',
   'There were too many files, so the last {} are left out': '文件太多，已略过最后 {0} 个',
   'Unsaved files in its worktree were kept at {}': '工作目录中未保存的文件已存到 {0}',
   'Nested repositories in its worktree were moved to {}': '工作目录中的嵌套仓库已移到 {0}',

@@ -7,7 +7,7 @@ import { prepare, started, threadOf, useProxyVariables } from './setup.ts';
 
 test('the check names the bot and opens no socket', async () => {
   const { feishu } = await prepare();
-  expect(await setup.check(feishu.config)).toEqual({ botName: 'Threadlane', missingScopes: [] });
+  expect(await setup.check(feishu.config)).toEqual({ botName: 'Threadlane', missingScopes: [], couldGain: [] });
   expect(feishu.calls.map(({ method }) => method)).toEqual(['token', 'bot.info', 'scope.list']);
 });
 

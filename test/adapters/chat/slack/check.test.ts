@@ -4,7 +4,7 @@ import { prepare } from './setup.ts';
 
 test('an app made from the manifest lacks nothing, and no socket is opened', async () => {
   const { slack } = await prepare();
-  expect(await checkSlack(slack)).toEqual({ botName: 'threadlane', missingScopes: [] });
+  expect(await checkSlack(slack)).toEqual({ botName: 'threadlane', missingScopes: [], couldGain: [] });
   expect(slack.calls.map(({ method }) => method)).toEqual(['auth.test', 'apps.connections.open']);
   expect(slack.openSockets()).toBe(0);
 });
@@ -14,9 +14,8 @@ test('each scope of the manifest is missed', async () => {
   const inManifest = [...slack.scopes];
   slack.scopes.clear();
   slack.scopes.add('commands');
-  expect((await checkSlack(slack)).missingScopes).toEqual(
-    inManifest.filter((scope) => !/^mpim|^(users|channels|groups):read/.test(scope)),
-  );
+  const { missingScopes = [], couldGain = [] } = await checkSlack(slack);
+  expect([...missingScopes, ...couldGain.map(([scope]) => scope)].sort()).toEqual(inManifest.sort());
 });
 
 test.each(['botToken', 'appToken'])('a wrong %s is named', async (key) => {

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
 import { APP_TOKEN, BOT_TOKEN } from '../../../support/slack/workspace.ts';
-import { prepare, started } from './setup.ts';
+import { prepare, row, started, threadOf } from './setup.ts';
 
 test.each([
   ['botToken', 'xoxb-mistyped'],
@@ -24,7 +24,7 @@ test('start says so when Slack does not answer', async () => {
   await expect(start()).rejects.toThrow(/did not answer.*slack\.apiUrl/);
 });
 
-test.each(['dropSockets', 'silenceSockets', 'refreshSockets'] as const)('it hears again after %s', async (mishap) => {
+test.each(['dropSockets', 'silenceSockets'] as const)('it hears again after %s', async (mishap) => {
   const { slack, inbox, messages, lost } = await started();
   inbox.reconnected = vi.fn();
   slack[mishap]();
@@ -34,6 +34,25 @@ test.each(['dropSockets', 'silenceSockets', 'refreshSockets'] as const)('it hear
   expect(inbox.reconnected).toHaveBeenCalledOnce();
   await expect.poll(slack.openSockets).toBe(1);
   expect(lost).toEqual([]);
+});
+
+test('a refresh loses no click: the old socket works until a new one is open', async () => {
+  const { slack, chat, inbox, clicks, logged } = await started();
+  const { messageId: ts } = await chat.post(threadOf(await slack.mention('go')), 'key', {
+    summary: '',
+    parts: [row('a')],
+  });
+  inbox.reconnected = vi.fn();
+  slack.fail('apps.connections.open', 500, Number.POSITIVE_INFINITY);
+  slack.refreshSockets();
+  await expect.poll(() => logged.join()).toContain('Could not reconnect');
+  await slack.click({ ts }, 'Diff');
+
+  slack.fail('apps.connections.open', 500, 0);
+  await expect.poll(() => inbox.reconnected).toHaveBeenCalledOnce();
+  await slack.click({ ts }, 'Integrate');
+  expect(clicks.map(({ action }) => action)).toEqual(['Diff:a', 'Integrate:a']);
+  await expect.poll(slack.openSockets).toBe(1);
 });
 
 test.each([500, 429, 'lost'])('it keeps trying when reconnecting meets %s', async (fault) => {

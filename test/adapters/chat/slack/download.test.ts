@@ -97,3 +97,9 @@ test.each([
 ])('a download that is answered with %s is %s', async (answer, code) => {
   await expect((await shared({ answer })).read()).rejects.toMatchObject({ code });
 });
+
+test("GovSlack's token goes to its own file host, and no other token does", () => {
+  const [gov, usual] = [new URL('https://files.slack-gov.com/files-pri/a'), new URL('https://files.slack.com/a')];
+  const trusted = (apiUrl: string) => [gov, usual].filter((url) => isTrustedHost(url, apiUrl));
+  expect([trusted('https://slack-gov.com/api/'), trusted('https://slack.com/api/')]).toEqual([[gov], [usual]]);
+});

@@ -132,3 +132,29 @@ test('Bolt makes no calls of its own', async () => {
   await slack.mention('go');
   expect(slack.calls.map(({ method }) => method)).toEqual(['auth.test', 'apps.connections.open']);
 });
+
+test.each([
+  ['<@BSTANDIN> fix it', 'fix it', true],
+  ['fix it *<@UBOT>*', 'fix it', true],
+  ['<@UBOT> why does `<@UBOT>` fail', 'why does `@UBOT` fail', true],
+  ['type `<@UBOT> help` or\n```\n<@BSTANDIN>\n```', 'type `@UBOT help` or\n```\n@BSTANDIN\n```', false],
+])('a mention counts by either id, and not inside code: %j', async (wire, text, addressed) => {
+  const { slack, messages } = await started();
+  await slack.say(wire, { raw: true });
+  expect(messages[0]).toMatchObject({ text, addressed });
+});
+
+test('a bare mention has no text, although its rich text repeats it', async () => {
+  const { slack, messages } = await started();
+  const elements = [{ type: 'rich_text_section', elements: [{ type: 'user', user_id: 'UBOT' }] }];
+  await slack.mention('', { fields: { blocks: [{ type: 'rich_text', elements }] } });
+  expect(messages[0]).toMatchObject({ text: '', addressed: true });
+});
+
+test('a group direct message needs a mention, and a notice from Slack is nobody speaking', async () => {
+  const { slack, messages } = await started();
+  await slack.say('lunch?', { channel: 'GTRIO' });
+  await slack.mention('fix it', { channel: 'GTRIO' });
+  await slack.dm('You were added', { user: 'USLACK' });
+  expect(messages).toMatchObject([{ addressed: false }, { text: 'fix it', addressed: true, direct: undefined }]);
+});

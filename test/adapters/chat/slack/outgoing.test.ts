@@ -114,3 +114,23 @@ test('its own words can be Chinese', async () => {
   expect(reply?.text).toContain('全文见 answer.md');
   expect(reply?.blocks.at(-1)?.elements).toMatchObject([{ confirm: { deny: { text: '返回' } } }]);
 });
+
+test("an error has Slack's own words, and a name that the app may not ask for is none", async () => {
+  const { slack, chat } = await started();
+  const thread = threadOf(await slack.mention('go'));
+  for (const scope of ['files:write', 'users:read']) slack.scopes.delete(scope);
+  await expect(chat.attach(thread, { name: 'a', content: 'a' })).rejects.toThrow('missing_scope ("needs files:write")');
+  expect(await chat.nameOf?.({ person: 'UALICE' })).toBeUndefined();
+});
+
+test('code is highlighted as its fence or its body says', async () => {
+  const { slack, chat, callsTo } = await started();
+  const parts = [
+    body('```TS title=a.ts\nlet a\n```'),
+    { ...body('+a', 'a.diff', 'code'), language: 'diff' },
+    body('a', 'a.log', 'code'),
+  ];
+  await chat.post(threadOf(await slack.mention('go')), 'key', { summary: 'code', parts });
+  const [{ elements }] = JSON.parse(callsTo('chat.postMessage')[0]?.args.blocks ?? '');
+  expect(elements.map(({ language }: { language?: string }) => language)).toEqual(['ts', 'diff', undefined]);
+});
