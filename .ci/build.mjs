@@ -9,7 +9,7 @@ const PAGE = 'adapters/chat/web/page';
 rmSync('dist', { recursive: true, force: true });
 await build([
   {
-    input: 'src/cli/main.ts',
+    input: ['src/cli/main.ts', 'src/sandbox/keeper-main.ts'],
     platform: 'node',
     external: (id) => !id.startsWith('.') && !isAbsolute(id),
     output: { dir: 'dist' },

@@ -37,6 +37,19 @@ export function unstarted(reason: string | Promise<string>): Child {
   };
 }
 
+/** Stands for a child that starts in a moment. What is written meanwhile reaches it in order. */
+export function startLater(starting: Promise<Child>): Child {
+  async function* lines(): AsyncGenerator<string> {
+    yield* (await starting).lines;
+  }
+  return {
+    lines: lines(),
+    write: (text: string): void => void starting.then((child) => child.write(text)),
+    endInput: (): void => void starting.then((child) => child.endInput()),
+    exit: starting.then(({ exit }) => exit),
+  };
+}
+
 function spawn({ command: [file = '', ...args], directory, env, mergeStderr, onOutput, onStart }: ChildSpec): Child {
   const subprocess = execa(file, args, {
     cwd: directory,

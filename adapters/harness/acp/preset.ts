@@ -1,5 +1,5 @@
 import type { Usage } from '../../../src/model/task.ts';
-import type { Abilities, Harness, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+import type { Abilities, Harness, Job, LaunchSpec, Outcome } from '../../../src/ports/harness.ts';
 import type { Call } from './calls.ts';
 import type { PromptResult } from './wire.ts';
 
@@ -20,7 +20,15 @@ export interface Preset extends Pick<Harness, 'abilities' | 'detect' | 'takeover
   /** The commands that install the agent and log in to it. */
   install?: string;
   logIn?: string;
+  /** What to know before logging in. It comes ahead of the agent's own words. */
+  logInAdvice?: string;
   prepare(job: Job): Promise<RunPlan>;
+}
+
+export function withLogInAdvice({ logInAdvice }: Preset, outcome: Outcome): Outcome {
+  const { failure } = outcome;
+  if (!logInAdvice || failure?.code !== 'not_logged_in') return outcome;
+  return { ...outcome, failure: { ...failure, detail: [logInAdvice, failure.detail].filter(Boolean).join('. ') } };
 }
 
 /** How to run one job. */

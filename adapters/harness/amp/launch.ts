@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { HarnessSetup, Job, LaunchSpec } from '../../../src/ports/harness.ts';
+import { accessOf } from './access.ts';
 
 /** Amp takes settings only from a file. */
 export const SETTINGS_FILE = 'settings.json';
@@ -28,5 +29,6 @@ export function launchSpecOf({ command, args, env }: HarnessSetup, job: Job, set
       ...(job.model ? [`--mode=${job.model}`] : []),
     ],
     env,
+    access: accessOf,
   };
 }

@@ -1,5 +1,6 @@
-import type { Permission } from '../../../src/model/task.ts';
 import type { HarnessSetup, Job, LaunchSpec, ToolServer } from '../../../src/ports/harness.ts';
+import { accessOf } from './access.ts';
+import { managedServers } from './settings.ts';
 
 const PROTOCOL = [
   '--print',
@@ -12,21 +13,9 @@ const PROTOCOL = [
 /** These tools leave the lane, change the permission mode, or schedule work for after the process has exited. */
 const UNSUPPORTED_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'ScheduleWakeup'];
 
-const PERMISSIONS: Record<Permission, readonly string[]> = {
-  // No permission mode is read-only by itself: an allow rule in any settings file beats it, and hooks and MCP servers
-  // run outside it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
-  readonly: [
-    // Not `dontAsk`, which would refuse questions and the attached files too. The adapter denies everything else.
-    '--permission-mode=default',
-    '--tools=Read,Grep,Glob,AskUserQuestion',
-    // Lists of tools add up, so the operator's arguments could bring these back. A denial beats them.
-    '--disallowed-tools=Bash,Monitor,Write,Edit,NotebookEdit,Agent,Workflow,Skill',
-    '--strict-mcp-config',
-    '--settings={"disableAllHooks":true}',
-  ],
-  edit: ['--permission-mode=acceptEdits'],
-  danger: ['--permission-mode=bypassPermissions'],
-};
+/** The sandbox holds what these do, so it needs no approval. Whatever acts outside it, such as an MCP tool, still asks. */
+const READING_TOOLS = 'Bash,Read,Grep,Glob';
+const WRITING_TOOLS = 'Monitor,Write,Edit,NotebookEdit';
 
 /** Four retries outlast a brief failure of the API. The CLI's default of ten takes three minutes. */
 const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
@@ -45,7 +34,7 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...setup.command,
       ...setup.args,
       ...PROTOCOL,
-      ...PERMISSIONS[job.permission],
+      ...permissionArguments(job),
       `--disallowed-tools=${UNSUPPORTED_TOOLS.join(',')}`,
       ...(job.tools ? toolArguments(job.tools) : []),
       ...option('model', job.model),
@@ -54,7 +43,27 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...option('resume', job.conversation),
     ],
     env: { ...RETRIES, ...STATE_EVENTS, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
+    access: (context) => accessOf(context, setup.args),
   };
+}
+
+function permissionArguments({ permission, isConfined }: Job): string[] {
+  if (permission === 'danger') return ['--permission-mode=bypassPermissions'];
+  const allowed = isConfined
+    ? [`--allowed-tools=${READING_TOOLS}${permission === 'edit' ? `,${WRITING_TOOLS}` : ''}`]
+    : [];
+  if (permission === 'edit') return ['--permission-mode=acceptEdits', ...allowed];
+  // No permission mode is read-only by itself: an allow rule in any settings file beats it, and hooks and MCP servers
+  // run outside it. `--setting-sources` would stop the repository's hooks too, but hides its CLAUDE.md as well.
+  return [
+    // Not `dontAsk`, which would refuse questions and the attached files too. The adapter denies everything else.
+    '--permission-mode=default',
+    `--tools=${isConfined ? READING_TOOLS : 'Read,Grep,Glob'},AskUserQuestion`,
+    // Lists of tools add up, so the operator's arguments could bring these back. A denial beats them.
+    `--disallowed-tools=${isConfined ? '' : 'Bash,'}${WRITING_TOOLS},Agent,Workflow,Skill`,
+    ...(managedServers() ? [] : ['--strict-mcp-config']),
+    ...allowed,
+  ];
 }
 
 function toolArguments({ name, url }: ToolServer): string[] {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { HarnessSetup, Job, LaunchSpec, ToolServer } from '../../../src/ports/harness.ts';
+import { accessOf } from './access.ts';
 
 const FEATURES = {
   default_mode_request_user_input: true,
@@ -20,7 +21,7 @@ const UNSANDBOXED_FEATURES = [
 ];
 
 export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
-  return { command: [...command, 'app-server', ...args], env };
+  return { command: [...command, 'app-server', ...args], env, access: (context) => accessOf(context, args) };
 }
 
 /**
@@ -31,6 +32,7 @@ export function launchSpecOf({ command, args, env }: HarnessSetup): LaunchSpec {
  */
 export function threadParamsOf(job: Job, tempFolder: string | undefined, servers: readonly string[]): object {
   const isReadonly = job.permission === 'readonly';
+  const hasProfile = isReadonly && !job.isConfined;
   const config = {
     suppress_unstable_features_warning: true,
     model_reasoning_effort: job.effort,
@@ -42,13 +44,14 @@ export function threadParamsOf(job: Job, tempFolder: string | undefined, servers
     // Emptied, because Codex adds the configured roots to those that a turn names.
     sandbox_workspace_write: { writable_roots: [] },
     ...(tempFolder && { shell_environment_policy: { set: { TMPDIR: tempFolder } } }),
-    ...(isReadonly && { notify: [], agents: { enabled: false }, ...readonlyProfile() }),
+    ...(isReadonly && { notify: [], agents: { enabled: false } }),
+    ...(hasProfile && readonlyProfile()),
   };
   return {
     ...(job.conversation !== undefined && { threadId: job.conversation, excludeTurns: true }),
     cwd: job.directory,
     model: job.model,
-    sandbox: isReadonly ? undefined : 'read-only',
+    sandbox: hasProfile ? undefined : 'read-only',
     approvalPolicy: job.permission === 'edit' ? 'on-request' : 'never',
     // For some accounts the default is that a model answers approvals in the person's place.
     approvalsReviewer: 'user',
@@ -56,7 +59,9 @@ export function threadParamsOf(job: Job, tempFolder: string | undefined, servers
   };
 }
 
-export function turnParamsOf({ permission, effort }: Job, tempFolder: string | undefined): object {
+export function turnParamsOf({ permission, effort, isConfined }: Job, tempFolder: string | undefined): object {
+  // Sandboxes do not nest.
+  if (isConfined) return { effort, sandboxPolicy: { type: 'externalSandbox', networkAccess: 'enabled' } };
   if (permission === 'readonly') return { effort };
   if (permission === 'danger') return { effort, sandboxPolicy: { type: 'dangerFullAccess' } };
   const sandboxPolicy = {

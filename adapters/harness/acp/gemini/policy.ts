@@ -1,18 +1,21 @@
 import type { Job } from '../../../../src/ports/harness.ts';
 
-type Rule = Record<string, string | number | readonly string[]>;
+type Rule = Record<string, string | number | boolean | readonly string[]>;
 
-const WRITING_TOOLS = ['write_file', 'replace', 'run_shell_command', 'save_memory', 'discovered_tool_*'];
+const SHELL = 'run_shell_command';
+const WRITING_TOOLS = ['write_file', 'replace', SHELL, 'save_memory', 'discovered_tool_*'];
 /** A subagent's request for approval is not sent over ACP, and leaving plan mode changes the permission. */
 const UNSUPPORTED_TOOLS = ['invoke_agent', 'enter_plan_mode', 'exit_plan_mode'];
 
 /** A policy file for the admin tier, which outranks the policies and settings of the user and the repository. */
-export function policyOf({ permission, tools }: Pick<Job, 'permission' | 'tools'>): string {
+export function policyOf({ permission, tools, isConfined }: Pick<Job, 'permission' | 'tools' | 'isConfined'>): string {
   const rules: Rule[] = tools ? [{ mcpName: tools.name, toolName: '*', decision: 'allow', priority: 998 }] : [];
   if (permission !== 'danger') rules.push({ toolName: UNSUPPORTED_TOOLS, decision: 'deny', priority: 999 });
-  if (permission === 'readonly') rules.push({ toolName: WRITING_TOOLS, decision: 'deny', priority: 999 });
+  const held = WRITING_TOOLS.filter((tool) => !isConfined || tool !== SHELL);
+  if (isConfined) rules.push({ toolName: SHELL, decision: 'allow', allowRedirection: true, priority: 0 });
+  if (permission === 'readonly') rules.push({ toolName: held, decision: 'deny', priority: 999 });
   // This rule has the lowest priority, so that the operator's own `--admin-policy` can allow some commands.
-  if (permission === 'edit') rules.push({ toolName: WRITING_TOOLS, decision: 'ask_user', priority: 0 });
+  if (permission === 'edit') rules.push({ toolName: held, decision: 'ask_user', priority: 0 });
   return rules.map(tomlOf).join('\n');
 }
 

@@ -8,6 +8,7 @@ import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts
 import { makeTempFolder, removeTempFolder } from '../../shared/temp-folder.ts';
 import { detectVersion } from '../../shared/version.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
+import { accessOf } from './access.ts';
 import { policyOf } from './policy.ts';
 
 // Tested with version 0.72.0.
@@ -28,6 +29,7 @@ export function geminiPreset(setup: HarnessSetup): Preset {
     install: 'npm install -g @google/gemini-cli',
     // Gemini CLI has no login command, and asks for a login when it starts.
     logIn: 'gemini',
+    logInAdvice: 'Choose an API key, Vertex AI or a Code Assist licence: personal Google accounts are no longer served',
     detect: (launch: Launch): Promise<string | undefined> =>
       detectVersion({ ...setup, env: { ...ONE_PROCESS, ...setup.env } }, launch),
     takeover: (conversation: string): string[] => [...setup.command, '--resume', conversation],
@@ -41,7 +43,11 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
   const folder = makeTempFolder('gemini', { [POLICY_FILE]: policyOf(job) });
   const flags = flagsOf(job, join(folder, POLICY_FILE));
   return {
-    spec: { command: [...setup.command, ...setup.args, ...flags], env },
+    spec: {
+      command: [...setup.command, ...setup.args, ...flags],
+      env,
+      access: (context) => accessOf(context, setup.args),
+    },
     hasModel: true,
     countsPerPrompt: true,
     apiErrorInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],
@@ -68,8 +74,9 @@ function flagsOf({ permission, model, files = [], tools }: Job, policy: string):
 }
 
 /** Trust is all or nothing: an untrusted folder gets no MCP servers, not even ours, and no `GEMINI.md`. */
-function trustOf({ permission, directory, emit }: Job): Record<string, string> {
-  const found = permission === 'readonly' && REPOSITORY_SETTINGS.find((name) => existsSync(join(directory, name)));
+function trustOf({ permission, isConfined, directory, emit }: Job): Record<string, string> {
+  const found =
+    permission === 'readonly' && !isConfined && REPOSITORY_SETTINGS.find((name) => existsSync(join(directory, name)));
   if (found) {
     const text = `To stay read-only it ignores ${found}, and so has neither GEMINI.md nor the bot's tools.`;
     emit({ type: 'notice', text });

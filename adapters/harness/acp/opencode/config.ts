@@ -34,7 +34,11 @@ const READING: Rules = {
 const UNSUPPORTED_TOOLS: Rules = { task: 'deny', question: 'deny', plan_enter: 'deny', plan_exit: 'deny' };
 
 /** The value of `OPENCODE_CONFIG_CONTENT`, with the operator's own inside it. */
-export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: string, instructions: string[]): string {
+export function configOf(
+  job: Pick<Job, 'permission' | 'tools' | 'isConfined'>,
+  operators: string,
+  instructions: string[],
+): string {
   const base = parse(operators);
   const tools = job.tools ? { [`${job.tools.name}_*`]: 'allow' } : {};
   const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNSUPPORTED_TOOLS);
@@ -42,6 +46,8 @@ export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: stri
     ...base,
     // A language server may build the project, which writes files.
     ...(job.permission === 'readonly' && { lsp: false }),
+    // Its snapshots are kept where the sandbox does not let it write.
+    ...(job.isConfined && { snapshot: false }),
     instructions: [...(base.instructions ?? []), ...instructions],
     default_agent: AGENT,
     agent: { ...base.agent, [AGENT]: { mode: 'primary', description: 'Works on a task from chat.', permission } },
@@ -50,11 +56,12 @@ export function configOf(job: Pick<Job, 'permission' | 'tools'>, operators: stri
   });
 }
 
-function rulesOf({ permission }: Pick<Job, 'permission'>, operators: Rules): Rules[] {
+function rulesOf({ permission, isConfined }: Pick<Job, 'permission' | 'isConfined'>, operators: Rules): Rules[] {
   if (permission === 'danger') return [{ '*': 'allow' }];
-  if (permission === 'readonly') return [{ '*': 'deny' }, READING];
+  const shell = isConfined ? { bash: 'allow', read: 'allow', external_directory: 'allow' } : {};
+  if (permission === 'readonly') return [{ '*': 'deny' }, READING, shell];
   // The bot's own config is the one place that may widen `edit`, such as by `npm test`.
-  return [{ '*': 'ask', lsp: 'allow' }, READING, operators];
+  return [{ '*': 'ask', lsp: 'allow' }, READING, shell, isConfined ? { edit: 'allow' } : {}, operators];
 }
 
 /** Merges rules so that a repeated key moves to the end. Spreading would leave it in place, and order decides. */

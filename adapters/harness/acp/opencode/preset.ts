@@ -1,12 +1,14 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
+import { findUpwards } from '../../shared/upwards.ts';
 import { detectVersion } from '../../shared/version.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
+import { accessOf } from './access.ts';
 import { AGENT, configOf } from './config.ts';
 import { readConversation, type Server, statusOfFailure } from './server.ts';
 
 // Tested with version 1.19.5.
+
+const INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md'];
 
 export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Server>): Preset {
   return {
@@ -20,8 +22,10 @@ export function openCodePreset(setup: HarnessSetup, reserve: () => Promise<Serve
 }
 
 function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
-  // Turning off the repository's config turns off its instructions too, so they are named again.
-  const instructions = ['AGENTS.md', 'CLAUDE.md'].map((name) => join(job.directory, name)).filter(existsSync);
+  // Turning off the repository's config turns off its instructions too, so they are named again. Like OpenCode, this takes
+  // every file of the first name that it finds on the way up.
+  const found = INSTRUCTIONS.map((name) => findUpwards(job.directory, name));
+  const instructions = found.find((files) => files.length > 0) ?? [];
   return {
     spec: {
       // Only OpenCode's log tells of a failed request that it is going to retry.
@@ -30,10 +34,11 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
       env: {
         ...setup.env,
         ...server.env,
-        OPENCODE_CONFIG_CONTENT: configOf(job, setup.env.OPENCODE_CONFIG_CONTENT || '{}', instructions.slice(0, 1)),
+        OPENCODE_CONFIG_CONTENT: configOf(job, setup.env.OPENCODE_CONFIG_CONTENT || '{}', instructions),
         // The repository's config can lift a denial and run plugins, and loading it makes OpenCode write in the lane.
         OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       },
+      access: (context) => accessOf(context, setup.args, server.port),
     },
     mode: AGENT,
     asksBeforeInput: true,

@@ -1,0 +1,143 @@
+import { existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Access } from '../ports/sandbox.ts';
+import { entriesOf, isWithin, resolveLinks, textOf } from '../process/paths.ts';
+import { resolvePath } from '../settings/files.ts';
+import type { SandboxRules } from '../settings/schema.ts';
+import { hasNpmCredential } from './environment.ts';
+import { IS_LINUX } from './programs.ts';
+import type { Rules } from './wire.ts';
+
+/** Under the home folder. A harness gets back those that are its own. */
+const CREDENTIALS = Object.values({
+  keys: '.ssh .gnupg .netrc .git-credentials .password-store .vault-token .pgpass .my.cnf .local/share/keyrings',
+  forges: '.config/gh .config/glab-cli .config/hub .config/git/credentials',
+  clouds: '.aws .azure .config/gcloud .kube .docker .terraform.d .oci .config/op .config/doctl .config/rclone',
+  packages:
+    '.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties',
+  harnesses: '.claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/.env',
+  harnessData: '.local/share/opencode/auth.json .local/share/amp/secrets.json',
+  history: '.bash_history .zsh_history',
+  browsers: '.mozilla .config/google-chrome .config/chromium Library/Cookies',
+}).flatMap((paths) => paths.split(' '));
+
+/** What harnesses and editors read in a project and then run, at the user's desk too. */
+const SETTINGS_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.amp', '.vscode', '.idea'];
+const SETTINGS_FILES = ['.mcp.json', 'opencode.json', 'opencode.jsonc'];
+
+/** Where a task works, and what is around it. */
+export interface Site {
+  settings: SandboxRules;
+  configFile: string;
+  dataDir: string;
+  /** The operator's home folder. */
+  home: string;
+  directory: string;
+  /** The lane, or without git the workspace itself. */
+  top: string;
+  /** The checkouts of the workspaces, none of which is the task's to change. */
+  checkouts: readonly string[];
+  isWritable: boolean;
+  /** Folders of Threadlane's own that it may write, and that it may only read. */
+  writes: readonly string[];
+  reads: readonly string[];
+}
+
+export interface FileRules extends Omit<Rules, 'hosts'> {
+  /** Empty folders that were made only so that they could be protected. Git does not see those. */
+  placeholders: string[];
+}
+
+export function fileRules(site: Site, access: Access): FileRules {
+  const { top, directory, isWritable } = site;
+  const opened = site.settings.allowWrite.map((path) => resolvePath(path, directory, { HOME: site.home }));
+  // A path in the lane only loses its protection. It is never followed, since an agent could make it a link to anywhere.
+  const granted = opened.filter((path) => !isWithin(top, path));
+  const isClosed = (path: string): boolean => !opened.includes(path);
+  const inProject = (names: string[]): string[] =>
+    [...new Set([top, directory])].flatMap((folder) => names.map((name) => join(folder, name))).filter(isClosed);
+  const placeholders = isWritable
+    ? inProject(SETTINGS_FOLDERS).filter((path) => !lstatSync(path, { throwIfNoEntry: false }))
+    : [];
+  const { writes = [], protects = [], reads = [] } = access;
+  const folders = [...writes, ...protects].filter((path) => path.endsWith('/') && isWithinAny(writes, path));
+  for (const path of [...placeholders, ...granted, ...folders, ...(access.homes ?? [])]) makeFolder(path);
+
+  const homes = homeRules(access);
+  const own = real([...writes, ...reads]);
+  const isForeign = (path: string): boolean => !isWithinAny([...own, ...real(access.homes ?? [])], resolveLinks(path));
+  return {
+    allowWrite: real([...(isWritable ? [top] : []), ...site.writes, ...granted, ...writes, ...homes.allowWrite]),
+    denyWrite: real([
+      ...inProject([...SETTINGS_FOLDERS, ...SETTINGS_FILES]).filter(existsSync),
+      ...gitPaths(top),
+      ...site.checkouts.filter((checkout) => !isWithin(checkout, top) && !isWithinAny([checkout], site.dataDir)),
+      ...[site.configFile, join(dirname(site.configFile), 'modes')].filter(existsSync),
+      ...protects,
+      ...homes.denyWrite,
+    ]),
+    denyRead: real([...secrets(site), ...credentials(site).filter(isClosed).filter(isForeign), ...homes.denyRead]),
+    allowRead: real([top, ...site.reads, ...reads, ...homes.allowRead]),
+    placeholders,
+  };
+}
+
+/** The links in a CLI's homes, as a dotfile manager makes them. On Linux the sandbox's view of a home lacks them. */
+export function homeLinks(access: Access): string[] {
+  return IS_LINUX ? entriesOfHomes(access).flatMap(({ path, isLink }) => (isLink ? path : [])) : [];
+}
+
+export function isWithinAny(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isWithin(folder, path));
+}
+
+/**
+ * On Linux a hidden folder is an empty one in memory, so a home is hidden and its entries are brought back read-only.
+ * macOS has no such folders. There the home is writable, and what is in it already is not.
+ */
+function homeRules(access: Access): Omit<Rules, 'hosts'> {
+  const { homes = [], scratch = [], writes = [] } = access;
+  const entries = entriesOfHomes(access).map(({ path }) => path);
+  if (IS_LINUX) return { denyRead: [...homes], allowRead: entries, allowWrite: [], denyWrite: [] };
+  const inScratch = scratch.flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name)));
+  const denyWrite = [...entries.filter((path) => !isWithinAny(writes, path)), ...inScratch];
+  return { denyRead: [], allowRead: [], allowWrite: [...homes], denyWrite };
+}
+
+function entriesOfHomes({ homes = [], scratch = [] }: Access): { path: string; isLink: boolean }[] {
+  return homes
+    .flatMap((home) =>
+      entriesOf(home).map((entry) => ({ path: join(home, entry.name), isLink: entry.isSymbolicLink() })),
+    )
+    .filter(({ path }) => !scratch.includes(path) && !path.endsWith('.lock'));
+}
+
+function secrets({ configFile, dataDir, settings, directory, home, checkouts }: Site): string[] {
+  const named = settings.denyRead.flatMap((path) =>
+    [directory, ...checkouts].map((folder) => resolvePath(path, folder, { HOME: home })),
+  );
+  return [configFile, join(dirname(configFile), '.env'), dataDir, ...named];
+}
+
+function credentials({ home }: Site): string[] {
+  const npmrc = join(home, '.npmrc');
+  return [...CREDENTIALS.map((path) => join(home, path)), ...(hasNpmCredential(textOf(npmrc)) ? [npmrc] : [])];
+}
+
+/** The lane's `.git` and the repository that it leads to. The bot's own git obeys both, and is not confined. */
+function gitPaths(top: string): string[] {
+  const pointer = join(top, '.git');
+  const [, gitDir] = /^gitdir: (.*)/.exec(textOf(pointer)) ?? [];
+  if (!gitDir) return existsSync(pointer) ? [pointer] : [];
+  const own = resolve(top, gitDir);
+  return [pointer, resolve(own, textOf(join(own, 'commondir')).trim())];
+}
+
+function makeFolder(path: string): void {
+  if (!existsSync(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** The library passes over a path that goes through a link. */
+function real(paths: readonly string[]): string[] {
+  return [...new Set(paths.map((path) => resolveLinks(resolve(path))))];
+}
