@@ -25,6 +25,7 @@ export const TaskFailure = z.object({
     'privilege_lost',
     'workspace_changed',
     'setup_failed',
+    'sandbox_failed',
     'collect_failed',
     'storage_failed',
     'bot_stopped',

@@ -1,6 +1,7 @@
 import type { TaskFailure } from '../model/failure.ts';
 import type { PlanItem } from '../model/progress.ts';
 import type { Permission, Usage } from '../model/task.ts';
+import type { Access, AccessContext } from './sandbox.ts';
 
 /**
  * A coding-agent CLI. An adapter translates its protocol and nothing more: the host chooses the directory, builds the
@@ -62,6 +63,8 @@ export interface Job {
   files?: readonly JobFile[];
   tools?: ToolServer;
   permission: Permission;
+  /** `launch` confines the CLI and its commands to `permission`, so a command needs no approval and no other sandbox. */
+  isConfined?: boolean;
   model?: string;
   effort?: string;
   budgetUsd?: number;
@@ -154,6 +157,8 @@ export interface LaunchSpec {
   env?: Readonly<Record<string, string>>;
   /** Deliver standard error among `lines` too. */
   mergeStderr?: boolean;
+  /** Called only if the process is confined. */
+  access?(context: AccessContext): Access;
 }
 
 export interface Child {

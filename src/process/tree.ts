@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Permission } from '../model/task.ts';
 import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
-import { startChild, unstarted } from './child.ts';
+import { type ChildSpec, startChild, unstarted } from './child.ts';
 import { pointersInto } from './installs.ts';
 import type { LanePlace } from './lane-environment.ts';
 import { type EnvironmentSource, launchPlan } from './launch-plan.ts';
@@ -37,6 +37,8 @@ export interface TreeRequest {
   place?: LanePlace;
   /** Called whenever a launched process prints anything, on either pipe. */
   onOutput?(): void;
+  /** Starts each process in a sandbox. */
+  confine?(spec: ChildSpec, access: LaunchSpec['access']): Child;
 }
 
 export type TreeOptions = TreeRequest & EnvironmentSource;
@@ -66,16 +68,17 @@ export class ProcessTree {
 
   readonly launch: Launch = (spec: LaunchSpec): Child => {
     if (this.#closed) return unstarted('the run has been stopped');
-    const { marker, directory, onOutput } = this.#options;
+    const { marker, directory, onOutput, confine } = this.#options;
     const { command, env } = launchPlan(this.#options, spec);
-    return startChild({
+    const child: ChildSpec = {
       command,
       directory,
       env: { ...env, [MARKER_VARIABLE]: marker },
       mergeStderr: spec.mergeStderr ?? false,
       onOutput,
       onStart: (pid, reaped) => void this.#track(pid, reaped),
-    });
+    };
+    return confine ? confine(child, spec.access) : startChild(child);
   };
 
   /** What is installed for the user and leads into the tree's lane, as after `npm link` there. */

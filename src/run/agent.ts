@@ -46,7 +46,7 @@ async function agentOutcome({ harnesses, coordinators }: AgentDeps, run: TaskRun
   const harness = harnesses.get(task.harness);
   if (!harness) throw new TaskAbort('not_installed', 'it is no longer in the config');
   if (task.brief.coordinates && !harness.abilities.tools) throw new TaskAbort('cannot_coordinate');
-  await run.note(unenforcedLimits(harness, task));
+  await run.note(unenforcedLimits(harness, run));
 
   const session = task.brief.coordinates ? await coordinators.open(task) : undefined;
   const outcome = await (session
@@ -107,7 +107,8 @@ async function promptInConversation(
   const slashCommand = isAsTyped && isSlashCommand(objective) ? objective : undefined;
   const send = (given: AgentInput, conversation?: string): Promise<Outcome> => {
     const memory = memoryOf(task, state, conversation);
-    const prompt = promptFor(run.task, { ...given, tasks, memory, resumed: conversation !== undefined });
+    const resumed = conversation !== undefined;
+    const prompt = promptFor(run.task, { ...given, tasks, memory, resumed, isConfined: run.isConfined });
     const [files, budgetUsd] = [filesIn(given.threadContext), budgetLeft(run.task, tasks)];
     const job = { directory, checkout, prompt, slashCommand, files, conversation, budgetUsd };
     return promptOnce(run, harness, { ...job, session });
@@ -127,9 +128,10 @@ async function promptInConversation(
   return send({ ...input, lastAnswer: run.task.runs.at(-1)?.lastWords ?? lastAnswer });
 }
 
-function unenforcedLimits({ abilities }: Harness, { brief }: Task): Note[] {
+function unenforcedLimits({ abilities }: Harness, { task: { brief }, isConfined }: TaskRun): Note[] {
   const notes: Note[] = [];
-  if (brief.permission === 'readonly' && !abilities.readonly) notes.push({ code: 'readonly_unenforced' });
+  if (brief.permission === 'readonly' && !abilities.readonly && !isConfined)
+    notes.push({ code: 'readonly_unenforced' });
   if (brief.budgetUsd !== undefined && !abilities.budget) notes.push({ code: 'budget_unenforced' });
   return notes;
 }

@@ -4,12 +4,13 @@ import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
 import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { hooksMentioning, reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
-import { failureOf, TaskAbort } from '../model/failure.ts';
+import { TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
 import { hasArtifact, type Task } from '../model/task.ts';
 import type { ThreadContext } from '../ports/thread-context.ts';
 import { enterLane } from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
+import { messageOf } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 import { candidatesToJudge } from './candidates.ts';
 import type { Checkpoints } from './checkpoints.ts';
@@ -51,8 +52,7 @@ export async function prepareTask(deps: PrepareDeps, run: TaskRun): Promise<Prep
     reading.catch(() => {});
     return { ...(await prepareLane(deps, run, signal)), threadContext: await reading };
   }).catch((error) => {
-    const { code, detail } = failureOf(error, 'setup_failed');
-    throw new TaskAbort(code, detail);
+    throw error instanceof TaskAbort ? error : new TaskAbort('setup_failed', messageOf(error));
   });
 }
 

@@ -51,11 +51,18 @@ export async function promptOnce(
   run.approvals = approvals;
   let outcome: Outcome | undefined;
   try {
-    outcome = await run.withProcesses({ purpose: 'harness', directory, onOutput: () => watchdog.reset() }, (tree) =>
+    const [needs, onOutput] = [{ urls: session ? [session.tools.url] : [] }, () => watchdog.reset()];
+    outcome = await run.withProcesses({ purpose: 'harness', directory, needs, onOutput }, (tree) =>
       untilStopped(tree, stopped, (signal) => {
         // Approvals are withdrawn only once the harness is told to stop. Sooner, it would take that for a denial and go on.
         signal.addEventListener('abort', () => void approvals.close());
-        return harness.run({ ...job, signal, launch: tree.launch, onSteerable: steering.open });
+        return harness.run({
+          ...job,
+          signal,
+          launch: tree.launch,
+          isConfined: run.isConfined,
+          onSteerable: steering.open,
+        });
       }),
     );
     return outcome;

@@ -2,6 +2,7 @@ import { pathList } from '../model/note.ts';
 import { type Information, isPartial, type Task } from '../model/task.ts';
 import type { ThreadContext } from '../ports/thread-context.ts';
 import { clip } from '../util/strings.ts';
+import { SANDBOX_RULES } from './confinement.ts';
 import type { Memory } from './memory.ts';
 import type { Prepared } from './prepare.ts';
 
@@ -19,6 +20,7 @@ export interface PromptInput extends Omit<Prepared, 'directory' | 'checkout'> {
   lastAnswer?: string;
   /** Whether the harness remembers the earlier tasks of its lane. */
   resumed: boolean;
+  isConfined?: boolean;
   memory: Memory;
   /** All of the thread's tasks. */
   tasks: readonly Task[];
@@ -32,6 +34,7 @@ export function promptFor(task: Task, input: PromptInput): string {
   const corrections = added(task, input.tasks);
   return paragraphs([
     rules(task),
+    input.isConfined && SANDBOX_RULES,
     role(task),
     task.brief.instructions,
     input.resumed && 'Files may have changed since your last turn. Read them again before you rely on them.',

@@ -55,11 +55,12 @@ export class TaskRunner implements Runner {
     } catch (error) {
       return failureOf(error, 'collect_failed');
     } finally {
-      await run.transcript.close();
+      await run.close();
     }
   }
 
   async #runSteps(run: TaskRun): Promise<TaskFailure | undefined> {
+    run.sandbox?.open();
     const prepared = await prepareTask(this.#deps, run);
     let failed: TaskWithArtifact | undefined;
     do {
@@ -77,7 +78,7 @@ export class TaskRunner implements Runner {
     if (run.survivors) this.#survivors.set(run.task.id, run.survivors);
     const outcome = failure ? [failure.code, failure.detail].filter(Boolean).join(': ') : 'succeeded';
     run.transcript.milestone('outcome', outcome);
-    await run.transcript.close();
+    await run.close();
     return failure;
   }
 }

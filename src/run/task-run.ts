@@ -8,8 +8,10 @@ import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Log } from '../ports/log.ts';
 import type { ThreadContextReader } from '../ports/thread-context.ts';
+import type { HostEnvironment } from '../process/environment.ts';
 import type { LanePlace } from '../process/lane-environment.ts';
 import type { NewTree, Tree, TreeRequest } from '../process/tree.ts';
+import type { Needs, Sandbox } from '../sandbox/sandbox.ts';
 import type { Config, Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
@@ -17,6 +19,7 @@ import type { Transcript, Transcripts } from '../store/transcripts.ts';
 import { addNotes, type Transition } from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
 import { withDeadline } from '../util/timers.ts';
+import { laneAccess, sandboxFor } from './confinement.ts';
 import type { RunHandle } from './handle.ts';
 
 export interface TaskRunDeps {
@@ -27,6 +30,7 @@ export interface TaskRunDeps {
   transcripts: Transcripts;
   threadReader?: ThreadContextReader;
   newTree: NewTree;
+  hostEnv: HostEnvironment;
   log: Log;
 }
 
@@ -40,6 +44,8 @@ export class TaskRun {
   readonly workspaces: Workspaces;
   readonly transcript: Transcript;
   readonly log: Log;
+  /** Present if the workspace's tasks are confined. */
+  readonly sandbox: Sandbox | undefined;
   /** Present from the moment that the task has a lane. Without git it has none. */
   place: LanePlace | undefined;
   /** Present while the harness runs. */
@@ -58,6 +64,7 @@ export class TaskRun {
     this.workspaces = deps.workspaces;
     this.transcript = deps.transcripts.open(found.task);
     this.log = deps.log;
+    this.sandbox = sandboxFor(found.task, deps.settings(), deps.hostEnv);
     this.#deps = deps;
     this.#atStart = found;
   }
@@ -74,6 +81,11 @@ export class TaskRun {
 
   get config(): Config {
     return this.#deps.settings();
+  }
+
+  /** Whether its harness runs in the sandbox. */
+  get isConfined(): boolean {
+    return this.sandbox !== undefined && laneAccess('harness', this.task) !== undefined;
   }
 
   /** Applies a transition to the task, in one transaction with any notes that go with it. */
@@ -110,21 +122,34 @@ export class TaskRun {
     );
   }
 
+  /** Call it when the run has ended. */
+  async close(): Promise<void> {
+    await Promise.all([this.transcript.close(), this.sandbox?.close()]);
+  }
+
   /** However `work` ends, this waits until every process that it launched is confirmed gone, or else fails the run. */
   async withProcesses<T>(
-    request: Omit<TreeRequest, 'marker' | 'permission' | 'workspace' | 'harness' | 'place'>,
+    { needs, ...request }: Pick<TreeRequest, 'purpose' | 'directory' | 'onOutput'> & { needs?: Needs },
     work: (tree: Tree) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
     const { marker, brief, workspace, harness } = this.task;
     const ofTask = { marker, permission: brief.permission, workspace: workspace.name, harness };
-    const tree = this.#deps.newTree({ ...request, ...ofTask, place: this.place });
+    const { place } = this;
+    const access = laneAccess(request.purpose, this.task);
+    const step = { ...needs, directory: request.directory, place, isWritable: access === 'write' };
+    const confinement = access && this.sandbox?.confine(step);
+    const tree = this.#deps.newTree({ ...request, ...ofTask, place, confine: confinement?.start });
     const [result] = await Promise.allSettled([work(tree)]);
-    if (!(await tree.stop())) {
+    confinement?.seal();
+    const isGone = await tree.stop();
+    const blocked = (await confinement?.finish()) ?? [];
+    if (!isGone) {
       this.survivors = tree;
       throw new TaskAbort('exit_unconfirmed');
     }
-    await this.note(noteOn('points_into_lane', tree.pointersIntoLane()));
+    await this.note([...blocked, ...noteOn('points_into_lane', tree.pointersIntoLane())]);
+    if (confinement?.failure) throw confinement.failure;
     if (result.status === 'rejected') throw result.reason;
     return result.value;
   }

@@ -42,7 +42,12 @@ function nameOf({ host, port = 443 }: { host: string; port?: number }): string {
   return port === 80 || port === 443 ? host : `${host}:${port}`;
 }
 
-function writeOf(refusal: { path: string; isFolder: boolean }, site: Site, rules: Rules, access: Access): Write | undefined {
+function writeOf(
+  refusal: { path: string; isFolder: boolean },
+  site: Site,
+  rules: Rules,
+  access: Access,
+): Write | undefined {
   const { top, home } = site;
   const path = resolveLinks(refusal.path);
   if (isWithin(top, path) && !site.isWritable) return { path, mayOpen: false };

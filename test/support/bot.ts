@@ -31,6 +31,8 @@ export interface Setup {
   modes?: Record<string, string>;
   /** Another copy of the program to run. */
   main?: string;
+  /** A command that runs the program, such as `unshare`. */
+  prefix?: string[];
   repo?: TestRepo;
   env?: Record<string, string>;
 }
@@ -73,7 +75,7 @@ export async function prepareBot(setup: Setup = {}) {
           .slice(0, -1)
           .map((line) => JSON.parse(line))
       : [];
-  const cli = (...args: string[]): Program => launch([...args, '--config', file], env, setup.main);
+  const cli = (...args: string[]): Program => launch([...args, '--config', file], env, setup.main, setup.prefix);
 
   return {
     slack,

@@ -32,8 +32,14 @@ export function sealedEnvironment(): Record<string, string> & { HOME: string; PA
 export type Program = ReturnType<typeof launch>;
 
 /** Starts the built program. It is stopped when the test ends. */
-export function launch(args: string[], env: Record<string, string> = sealedEnvironment(), main = MAIN) {
-  const child = execa(process.execPath, [main, ...args], {
+export function launch(
+  args: string[],
+  env: Record<string, string> = sealedEnvironment(),
+  main = MAIN,
+  prefix: string[] = [],
+) {
+  const [file = '', ...rest] = [...prefix, process.execPath, main, ...args];
+  const child = execa(file, rest, {
     env,
     extendEnv: false,
     cwd: env.HOME,

@@ -5,7 +5,7 @@ import { type Call, commandOf, nameOf, pathsOf } from './calls.ts';
 import { isSameDirectory, segmentsInside } from './paths.ts';
 
 export type Verdict = 'allow' | 'reject' | 'ask';
-type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools'>;
+type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools' | 'isConfined'>;
 
 const READS = ['read', 'search'];
 const EDITS = ['edit', 'delete', 'move'];
@@ -14,8 +14,9 @@ const SHOWN_OR_HARMLESS_INPUTS = ['command', 'description', 'timeout', 'workdir'
 const PROTECTED_NAME = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
 
 /** What the job's permission says about a call that the agent asks to make. */
-export function verdictOn(call: Call, { permission, directory, files = [], tools }: Scope): Verdict {
+export function verdictOn(call: Call, { permission, directory, files = [], tools, isConfined }: Scope): Verdict {
   if (permission === 'danger' || (tools && isToolOf(tools.name, call))) return 'allow';
+  if (isConfined && call.kind === 'execute' && commandOf(call) !== undefined) return 'allow';
   const paths = pathsOf(call);
   const isLocal = (path: string): boolean =>
     segmentsInside(path, directory)?.every((step) => !PROTECTED_NAME.test(step)) ?? false;

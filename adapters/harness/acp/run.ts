@@ -9,7 +9,7 @@ import { Connection } from './connection.ts';
 import { EventAssembler } from './events.ts';
 import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, loginCommandOf } from './failures.ts';
 import { isSameDirectory } from './paths.ts';
-import type { Preset, RunPlan } from './preset.ts';
+import { type Preset, type RunPlan, withLogInAdvice } from './preset.ts';
 import { blocksOf } from './prompt.ts';
 import { openSession } from './session.ts';
 import { configure, modelAndEffortOf } from './settings.ts';
@@ -28,7 +28,7 @@ export async function runAgent(preset: Preset, job: Job): Promise<Outcome> {
     return { answer: '', failure: failureOfError(error) };
   }
   try {
-    return job.signal.aborted ? CANCELLED : await new AcpRun(preset, plan, job).finish();
+    return job.signal.aborted ? CANCELLED : withLogInAdvice(preset, await new AcpRun(preset, plan, job).finish());
   } finally {
     await plan.dispose?.();
   }

@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Usage } from '../../../src/model/task.ts';
 import type { Child, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
@@ -11,7 +12,7 @@ import { makeTempFolder, removeTempFolder } from '../shared/temp-folder.ts';
 import { addUsage, contextShareOf } from '../shared/usage.ts';
 import { failureOfEarlyExit, failureOfPlainLine, failureOfResult, withoutRerun } from './failures.ts';
 import { isThreadId, launchSpecOf, SETTINGS_FILE } from './launch.ts';
-import { settingsOf } from './settings.ts';
+import { overridingFile, settingsOf } from './settings.ts';
 import { type Assistant, Message, type Result } from './wire.ts';
 
 export async function runAmp(setup: HarnessSetup, job: Job, exitMs: number): Promise<Outcome> {
@@ -19,7 +20,15 @@ export async function runAmp(setup: HarnessSetup, job: Job, exitMs: number): Pro
     return failed({ code: 'conversation_lost', detail: `${job.conversation} is not the id of an Amp thread` });
   }
   if (job.signal.aborted) return CANCELLED;
-  const settings = settingsOf(setup, job.permission);
+  const settings = settingsOf(setup, job);
+  const overriding = settings && overridingFile(job.directory);
+  if (overriding) {
+    const file = relative(job.directory, overriding);
+    return failed({
+      code: 'harness_failed',
+      detail: `${file} would replace this task's permissions. Move its rules to your own settings`,
+    });
+  }
   let folder: string | undefined;
   try {
     folder = settings && makeTempFolder('amp', { [SETTINGS_FILE]: JSON.stringify(settings) });

@@ -38,7 +38,12 @@ export function accessOf(context: AccessContext, args: readonly string[]): Acces
     reads,
     hosts: [...HOSTS, ...hosts],
     settings: [...settings, textOf(state)],
-    unneeded: [...TELEMETRY, state, join(folder, 'plugins'), ...under(home, '.local/state/claude .local/share/claude Library/Caches/claude')],
+    unneeded: [
+      ...TELEMETRY,
+      state,
+      join(folder, 'plugins'),
+      ...under(home, '.local/state/claude .local/share/claude Library/Caches/claude'),
+    ],
     env: { CLAUDE_CODE_TMPDIR: temp, DISABLE_AUTOUPDATER: '1' },
   };
 }

@@ -3,6 +3,7 @@ import { CANCELLED } from '../shared/failures.ts';
 import { detectVersion } from '../shared/version.ts';
 import { imagesOf } from './images.ts';
 import { ClaudeRun, TIMEOUTS, type Timeouts } from './run.ts';
+import { withSettings } from './settings.ts';
 
 /** Claude Code, over its two-way `stream-json` protocol. Each run is one process. */
 export function createClaudeHarness(setup: HarnessSetup, timeouts: Timeouts = TIMEOUTS): Harness {
@@ -11,7 +12,9 @@ export function createClaudeHarness(setup: HarnessSetup, timeouts: Timeouts = TI
     detect: (launch: Launch): Promise<string | undefined> => detectVersion(setup, launch),
     async run(job: Job): Promise<Outcome> {
       const images = await imagesOf(job);
-      return job.signal.aborted ? CANCELLED : new ClaudeRun(setup, job, timeouts).finish(images);
+      return job.signal.aborted
+        ? CANCELLED
+        : withSettings(setup, job, (merged) => new ClaudeRun(merged, job, timeouts).finish(images));
     },
     takeover: (conversation: string): string[] => [...setup.command, `--resume=${conversation}`],
   };

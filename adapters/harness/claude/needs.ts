@@ -25,7 +25,7 @@ const PROVIDERS: Record<string, readonly string[]> = {
   FOUNDRY: AZURE_CREDENTIALS,
 };
 
-const MANAGED_FOLDERS = ['/etc/claude-code', '/Library/Application Support/ClaudeCode'];
+export const MANAGED_FOLDERS = ['/etc/claude-code', '/Library/Application Support/ClaudeCode'];
 
 export const needs: HarnessNeeds = {
   settingsFiles: ({ CLAUDE_CONFIG_DIR, HOME = '' }) => [
@@ -51,7 +51,7 @@ export const needs: HarnessNeeds = {
   ],
 };
 
-function uses(provider: string, { env, settings }: Surroundings): boolean {
+export function uses(provider: string, { env, settings }: Surroundings): boolean {
   const name = `CLAUDE_CODE_USE_${provider}`;
   const inSettings = [...settings.matchAll(new RegExp(`"${name}"\\s*:\\s*"?(\\w*)`, 'g'))].map(([, value]) => value);
   return [env[name], ...inSettings].some((value = '') => /^(1|true|yes|on)$/i.test(value));

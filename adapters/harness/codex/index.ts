@@ -24,7 +24,7 @@ async function run(setup: HarnessSetup, job: Job, exitMs: number): Promise<Outco
   try {
     // The sandbox has to close the shared temporary folder, where other lanes and the bot's data may live. Compilers
     // and test runners fail without one, so the run gets its own.
-    if (job.permission === 'edit') tempFolder = makeTempFolder('codex');
+    if (job.permission === 'edit' && !job.isConfined) tempFolder = makeTempFolder('codex');
   } catch {
     // Most work needs no temporary folder, and a command that does will say so.
   }

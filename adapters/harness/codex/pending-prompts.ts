@@ -51,8 +51,10 @@ export class PendingPrompts {
   }
 
   async #approve(request: ApprovalRequest, withdrawn: AbortSignal): Promise<object> {
-    const { directory, permission } = this.#job;
+    const { directory, permission, isConfined } = this.#job;
     if (permission === 'readonly') return approvalReplyOf(request, false);
+    // A yes cannot take a command or an edit out of Threadlane's sandbox. Only an MCP tool acts beyond it.
+    if (isConfined && request.method !== 'mcpServer/elicitation/request') return approvalReplyOf(request, true);
     const paths = 'itemId' in request.params ? this.#paths.get(request.params.itemId) : undefined;
     const approval = approvalOf(request, directory, paths);
     if (approval) return approvalReplyOf(request, await this.#job.approve(approval, withdrawn));

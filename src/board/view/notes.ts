@@ -1,6 +1,7 @@
 import type { Note } from '../../model/note.ts';
 import type { Task } from '../../model/task.ts';
 import { code, say, type Text } from '../../model/text.ts';
+import { blockedText } from './sandbox.ts';
 
 export function noteText(note: Note, task: Task): Text {
   const { keptAt, more } = note;
@@ -64,6 +65,10 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`Changes inside submodules are left out: ${code(detail)}`;
     case 'conflict_remains':
       return say`Conflict markers are left in ${code(detail)}`;
+    case 'blocked_host':
+    case 'blocked_write':
+    case 'blocked_always':
+      return blockedText(kind, detail);
     case 'points_into_lane':
       return say`${code(detail)} points into its worktree, and will break when that is reused. Install it again from your checkout`;
     case 'git_settings_changed':

@@ -63,6 +63,8 @@ export function failureText(task: Task): Text {
       return because(say`not started, because the workspace has changed`);
     case 'setup_failed':
       return because(say`set-up failed`);
+    case 'sandbox_failed':
+      return because(say`the sandbox could not start`);
     case 'collect_failed':
       return say`${because(say`its changes could not be saved`)}. They are still in ${code(origin?.worktree ?? '')}`;
     case 'storage_failed':

@@ -12,6 +12,7 @@ const REPLY = { ms: 10_000, chars: 2_000_000 };
 
 /** The HTTP server that OpenCode opens in every run. Without a password it would obey any process on the host. */
 export interface Server {
+  port: number;
   args: readonly string[];
   env: Readonly<Record<string, string>>;
   /** GETs JSON, or resolves with `undefined` if the server gives no answer. */
@@ -42,6 +43,7 @@ export async function reserveServer(): Promise<Server> {
   await once(probe.close(), 'close');
   const password = randomBytes(24).toString('hex');
   return {
+    port,
     // The user's config may name every interface, and announce the server on the network.
     args: [`--hostname=${HOST}`, `--port=${port}`, '--mdns=false'],
     env: { OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password },
