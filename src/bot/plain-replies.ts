@@ -1,15 +1,19 @@
 import { askId } from '../model/ask.ts';
-import { openAsk, type Task } from '../model/task.ts';
+import { isLive, openAsk, type Task } from '../model/task.ts';
 import { code, mention, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { type Turn, tasksOf } from '../model/turn.ts';
 import { textView, type View } from '../model/view.ts';
 import type { Message } from '../ports/chat.ts';
 
-/** The tasks whose questions wait for this person. */
-export function questionsFor(person: string, thread: Thread, live: readonly Turn[]): Task[] {
+export function liveTasksOf(person: string | undefined, thread: Thread, live: readonly Turn[]): Task[] {
   const tasks = tasksOf(live.filter((turn) => scopeOf(turn.thread) === scopeOf(thread)));
-  return tasks.filter((task) => task.person === person && openAsk(task) && !openAsk(task)?.tool);
+  return tasks.filter((task) => task.person === person && isLive(task));
+}
+
+/** The tasks whose questions wait for this person. */
+export function questionsFor(person: string | undefined, thread: Thread, live: readonly Turn[]): Task[] {
+  return liveTasksOf(person, thread, live).filter((task) => openAsk(task) && !openAsk(task)?.tool);
 }
 
 /**

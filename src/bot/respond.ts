@@ -5,12 +5,13 @@ import { scopeOf, TERMINAL, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
 import { ACTION_CHARS, type Button, textView } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
+import { byName } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Bot, Context, Response } from './commands/context.ts';
 import { COMMANDS } from './commands/index.ts';
 import { pickButtons, submit, vocabularyOf } from './commands/request.ts';
 import { type Command, mayAnswer, parseAnswer, parseCommand } from './grammar/command.ts';
-import { questionsFor } from './plain-replies.ts';
+import { liveTasksOf, questionsFor } from './plain-replies.ts';
 
 /** A command, or the text of a request. */
 export type Input = Command | string;
@@ -29,8 +30,11 @@ export async function inputOf(
     const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
     return answerIn(text, asking, tasks) ?? text;
   }
-  const command = parseCommand(text, vocabularyOf(config).harnesses, names);
-  const asking = sender === undefined ? [] : questionsFor(sender, thread, ledger.live());
+  const parsed = parseCommand(text, vocabularyOf(config).harnesses, names);
+  // Said to a task that is under way, "use tabs" is a correction and no misspelt name.
+  const isUnknownName = parsed?.name === 'use' && !byName([...config.workspaces, ...config.harnesses], parsed.target);
+  const command = isUnknownName && liveTasksOf(sender, thread, ledger.live()).length > 0 ? undefined : parsed;
+  const asking = questionsFor(sender, thread, ledger.live());
   if (command || asking.length === 0 || /^\s*(?:--|[—–]-?)queue\b/i.test(text)) return command ?? text;
   return answerIn(`answer ${text}`, asking, asking) ?? text;
 }

@@ -23,7 +23,7 @@ test('edits by hand are part of Diff and Integrate, and a check that ran before 
       [...slack.files.map(({ content }) => content), ...slack.replies(board.thread).map(({ text }) => text)].join(),
     )
     .toContain('+person');
-  const edited = await sees(board, /Includes edits by hand to f.txt\nThe check has not run/);
+  const edited = await sees(board, /Includes edits by hand to f.txt\n⚠ The check has not run/);
   expect([edited.text.includes('verify passed'), edited.buttons.includes('Verify')]).toEqual([false, true]);
   edit('g.txt', 'later\n');
   await slack.click(board, 'Integrate');
