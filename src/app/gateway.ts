@@ -7,21 +7,24 @@ import { Fleet } from '../gateway/fleet.ts';
 import { createOfflineNotices } from '../gateway/offline-notices.ts';
 import { createRouter } from '../gateway/router.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
-import { type Chat, ChatError } from '../ports/chat.ts';
+import { type Chat, ChatError, type Message } from '../ports/chat.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { type Call, type Caller, type ChatCall, type Exchange, HEARTBEAT_MS } from '../ports/relay.ts';
-import { actorOf } from '../settings/access.ts';
-import type { Settings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
+import type { LiveConfig } from './live-config.ts';
 import { connectPlatform, type Service } from './service.ts';
 
 /** The gateway's way to the server: its queues and its records. `close` ends both. */
 export type RelayServer = Exchange & { collections: Collections };
 
 /** Wires a gateway, which holds the chat connections for many hosts. It runs no task, and stores nothing locally. */
-export async function openGateway(settings: Settings, exchange: RelayServer, log: Log): Promise<Service> {
+export async function openGateway(
+  { settings, reload }: Pick<LiveConfig, 'settings' | 'reload'>,
+  exchange: RelayServer,
+  log: Log,
+): Promise<Service> {
   const { collections } = exchange;
   const fleet = await Fleet.open(collections);
   const seen = new SeenInputs(collections, log);
@@ -37,7 +40,7 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
     }
     if (call.kind === 'threads') return fleet.report(from.host, call.threads);
     if (call.kind === 'forget') return fleet.forget(call.host);
-    if (call.kind === 'reload') return undefined;
+    if (call.kind === 'reload') return reload();
     const result = await callChat(from.host, call);
     if (call.kind === 'openThread') await fleet.threadHosts.set(scopeOf(result as Thread), from.host);
     return result;
@@ -71,10 +74,11 @@ export async function openGateway(settings: Settings, exchange: RelayServer, log
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });
       const router = createRouter({ settings, chat, outbox, deliveries, fleet, seen });
-      const inbox = { ...createIntake(router, { settings, seen, outbox, log }), appMessage: router.appMessage };
+      const intake = createIntake(router, { settings, seen, outbox, log });
+      const message = (sent: Message) => intake.message(sent).then(() => router.overhear(sent));
+      const inbox = { ...intake, message, appMessage: router.appMessage };
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
-      const admits = (person: string): boolean => actorOf(chat.platform, person, settings()) !== undefined;
-      platforms.set(chat.platform, { chat, outbox, proxy: new ChatProxy(chat, outbox, collections, admits) });
+      platforms.set(chat.platform, { chat, outbox, proxy: new ChatProxy(chat, outbox, { collections, settings }) });
       // A `cancel` may have been sent while no gateway was running, so the hosts must look for one.
       router.reconnected();
     },

@@ -1,28 +1,36 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Outbox } from '../board/outbox/outbox.ts';
+import { ThreadOpener } from '../board/outbox/thread-opener.ts';
 import { Presenter } from '../board/presenter.ts';
 import { SeenInputs } from '../bot/intake/seen.ts';
 import { createResponder, type Responder } from '../bot/responder.ts';
 import { ChatContextReader } from '../bot/thread-context/reader.ts';
+import { Channels } from '../bot/unattended/channels.ts';
+import { firingsIn } from '../bot/unattended/firings.ts';
+import { ConfiguredRequests } from '../bot/unattended/requests.ts';
+import { Triggers } from '../bot/unattended/triggers.ts';
 import type { Manager } from '../delegation/manager.ts';
 import { type Announcer, announcer } from '../gateway/announcement.ts';
 import { TERMINAL } from '../model/thread.ts';
 import { LocalOperatorApi } from '../operator/api.ts';
 import { type SocketServer, serveSocket } from '../operator/socket/server.ts';
-import type { Chat } from '../ports/chat.ts';
+import type { AppMessage, Chat } from '../ports/chat.ts';
 import type { Collections } from '../ports/collections.ts';
 import type { Harness } from '../ports/harness.ts';
 import type { Log } from '../ports/log.ts';
-import type { OperatorApi } from '../ports/operator.ts';
+import type { OperatorApi, Reloaded } from '../ports/operator.ts';
+import type { Acceptance } from '../ports/relay.ts';
 import type { HostEnvironment } from '../process/environment.ts';
-import type { Config, Settings } from '../settings/config.ts';
+import { isLocal } from '../settings/access.ts';
+import type { Config } from '../settings/config.ts';
 import { Ledger } from '../store/ledger.ts';
 import { lockDataDir } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause } from '../util/timers.ts';
 import { loadHarnesses } from './harnesses.ts';
+import type { LiveConfig } from './live-config.ts';
 import { openManager } from './manager.ts';
 import { connectPlatform, type Service } from './service.ts';
 
@@ -33,8 +41,8 @@ const CATCH_UP_MS = 10_000;
 
 export interface HostOptions {
   config: Config;
-  /** Gives the config at each use, if it may be replaced while the host runs. By default it is always `config`. */
-  settings?: Settings;
+  /** Present if the config can be reloaded while the host runs. */
+  live?: LiveConfig;
   log: Log;
   /** The chat platforms that will be connected. */
   platforms: readonly string[];
@@ -53,6 +61,8 @@ export interface Host extends Service {
   operator: OperatorApi;
   installation: string;
   announcer(): Announcer;
+  /** Takes in what a gateway says about its fleet. */
+  onAccepted(acceptance: Acceptance): void;
   onChange(listener: () => void): void;
   /** Lets tasks start, and opens the socket for terminal commands. */
   serve(): Promise<void>;
@@ -64,20 +74,23 @@ export interface Host extends Service {
 
 /** `undefined` if another process has the data folder. */
 export async function openHost(options: HostOptions): Promise<Host | undefined> {
-  const { config, settings = () => config, log } = options;
+  const { config, live, log } = options;
+  const settings = live?.settings ?? (() => config);
   const unlock = claimDataDir(config.dataDir);
   if (!unlock) return undefined;
   const store = await openStore(config.dataDir, log);
   const { collections, installation } = store;
   const ledger = await Ledger.open(store, log, ({ platform }) => platform !== TERMINAL);
   const threads = new ChatContextReader(settings);
+  const harnessesOf = async (of: Config) => new Map([...(await loadHarnesses(of)), ...(options.harnesses ?? [])]);
+  const harnesses = await harnessesOf(config);
   const manager = await openManager({
     settings,
     store,
     ledger,
     threadReader: threads,
     log,
-    harnesses: new Map([...(await loadHarnesses(config)), ...(options.harnesses ?? [])]),
+    harnesses,
     platforms: new Set([TERMINAL, ...options.platforms]),
     oneShot: options.oneShot,
     hostEnv: options.hostEnv ?? process.env,
@@ -85,10 +98,27 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const presenter = new Presenter({ settings, ledger, progress: manager.progress, log });
   const bot = { settings, ledger, manager };
   const seen = new SeenInputs(collections, log);
-  const operator = new LocalOperatorApi({ ...bot, presenter, seen, log });
+  const channels = new Channels();
+  const requests = new ConfiguredRequests(bot, { channels, seen });
+  const triggers = new Triggers(requests, { settings, collections });
+  const operator = new LocalOperatorApi({ ...bot, presenter, seen, channels, reload, log });
   const inboxes: Responder[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];
   let server: SocketServer | undefined;
+
+  async function reload(): Promise<Reloaded> {
+    if (!live) throw new Error('The data folder is in use by the demo or by `threadlane run`, which do not reload.');
+    const outcome = await live.reload(async (next) => {
+      // A harness that has left the config stays in the map, since a running task may have to prompt it again.
+      for (const [name, harness] of await harnessesOf(next)) {
+        harnesses.set(name, harness);
+        manager.harnesses.forget(name);
+      }
+    });
+    await manager.reconfigure();
+    log.info(outcome, 'asked to reload');
+    return outcome;
+  }
 
   return {
     collections,
@@ -96,6 +126,10 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     operator,
     installation,
     announcer: () => announcer(bot),
+    onAccepted({ schedulesElsewhere, people }) {
+      manager.schedules.elsewhere = schedulesElsewhere;
+      requests.gatewayPeople = people;
+    },
     onChange: (listener) => void ledger.subscribe(listener),
 
     async connect(chat, onLost, signal) {
@@ -103,7 +137,10 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
       const inbox = createResponder(bot, { chat, outbox, presenter, seen, log });
       // Register the inbox before connecting, so that close() drains it even if the connection never opens.
       inboxes.push(inbox);
-      await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);
+      if (!isLocal(chat.platform))
+        channels.connect(chat.platform, { outbox, opener: new ThreadOpener(chat, { settings, collections }) });
+      const appMessage = (message: AppMessage) => triggers.hear(message);
+      await connectPlatform(chat, { inbox: { ...inbox, appMessage }, outbox, log }, onLost, signal);
       connected.push({ chat, outbox });
       threads.connect(chat);
       operator.chats.connect(chat, outbox);
@@ -115,13 +152,14 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     async serve() {
       server = await serveSocket(operator, config.dataDir, log);
       manager.start();
+      if (!options.oneShot) void manager.schedules.start(firingsIn(channels, requests));
     },
 
     isBusy: () => manager.isBusy() || Boolean(server?.callers()),
 
     async close() {
       server?.refuse();
-      await Promise.all([...inboxes.map((inbox) => inbox.close()), manager.stop()]);
+      await Promise.all([...inboxes.map((inbox) => inbox.close()), triggers.close(), manager.stop()]);
       const shown = presenter.flush().then(() => Promise.all(connected.map(({ outbox }) => outbox.idle())));
       await Promise.race([shown, pause(LAST_EDITS_MS)]);
       presenter.stop();

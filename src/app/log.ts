@@ -4,7 +4,7 @@ import type { Config } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 
 /** JSON lines on standard error, which leaves standard output to people and scripts. */
-export function createLog({ mask }: Config, level: 'info' | 'warn' | 'error'): Log {
+export function createLog({ mask }: Pick<Config, 'mask'>, level: 'info' | 'warn' | 'error'): Log {
   return pino(
     {
       level,

@@ -8,6 +8,7 @@ import { Maintenance } from '../delegation/maintenance.ts';
 import type { Manager } from '../delegation/manager.ts';
 import { Preferences } from '../delegation/preferences.ts';
 import { RunningTasks } from '../delegation/running-tasks.ts';
+import { Schedules } from '../delegation/schedules.ts';
 import { Workers } from '../delegation/workers.ts';
 import { checkGit } from '../git/repository.ts';
 import { importLaneFiles } from '../lanes/import-records.ts';
@@ -47,14 +48,15 @@ export interface ManagerOptions {
 
 /** Wires the manager. Resolves once whatever the last process left under way has been settled. */
 export async function openManager(options: ManagerOptions): Promise<Manager> {
-  const { settings, ledger, platforms, oneShot, threadReader, hostEnv, log } = options;
+  const { settings, store, ledger, platforms, oneShot, threadReader, hostEnv, log } = options;
   const { newTree = processLauncher(settings, hostEnv, log) } = options;
   const since = oneShot ? ledger.clock.stamp() : 0;
   const serves = ({ thread, tasks }: Turn): boolean =>
     platforms.has(thread.platform) && tasks.some(({ queuedAt }) => queuedAt >= since);
 
   const { lanes, pool, workspaces, gitEnv } = await openLanes(options);
-  const maintenance = new Maintenance({ settings, ledger, lanes, pool, workspaces, log });
+  const maintenance = new Maintenance({ settings, store, ledger, lanes, pool, workspaces, platforms, log });
+  const schedules = new Schedules({ settings, ledger, collections: store.collections, log });
   const harnesses = new HarnessRegistry(options.harnesses, newTree);
   const transcripts = new Transcripts(settings, log);
   const running = new RunningTasks(ledger);
@@ -74,6 +76,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     artifacts,
     desk,
     preferences: new Preferences({ settings, ledger, workspaces }),
+    schedules,
     cancel: (ids, by) => running.cancel(ids, by),
     sendNow: (id, actor) => running.sendNow(id, actor),
     answer: (task, askId, verdict) => running.answer(task, askId, verdict),
@@ -83,13 +86,18 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     platforms,
     isBusy: () => ledger.live().some((turn) => serves(turn) && isOpen(turn)),
     collectGarbage: (how) => maintenance.collectGarbage(how),
+    async reconfigure() {
+      await workspaces.resolveAll();
+      dispatcher.wake();
+      void schedules.check();
+    },
     start() {
       dispatcher.start();
       // A process that is here for one request would be gone before a spare lane was ready.
       if (!oneShot) maintenance.start();
     },
     async stop() {
-      await Promise.all([dispatcher.stop(), maintenance.stop(), artifacts.stop(), harnesses.stop()]);
+      await Promise.all([schedules.stop(), dispatcher.stop(), maintenance.stop(), artifacts.stop(), harnesses.stop()]);
     },
   };
 }

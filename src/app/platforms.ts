@@ -41,6 +41,7 @@ export async function loadChats(
     host: relay.host,
     machine: host.installation,
     ...host.announcer(),
+    onAccepted: host.onAccepted,
     log,
     signal,
   };

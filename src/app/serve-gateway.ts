@@ -3,15 +3,16 @@ import { Queues } from '../../adapters/chat/relay/queues.ts';
 import { openRedisRecords, RECORDS_PREFIX } from '../../adapters/chat/relay/records.ts';
 import type { Log } from '../ports/log.ts';
 import { wrongKey } from '../settings/check.ts';
-import type { Config } from '../settings/config.ts';
 import { keyvCollections } from '../store/collections.ts';
 import { openGateway, type RelayServer } from './gateway.ts';
+import type { LiveConfig } from './live-config.ts';
 import { loadPlatforms, PLATFORM_NAMES } from './platforms.ts';
 import { connectPatiently, runService } from './service.ts';
 import { aborted, Interrupts } from './signals.ts';
 
 /** Runs a gateway until it is told to stop, or loses a platform for good. */
-export async function serveGateway(config: Config, log: Log): Promise<void> {
+export async function serveGateway(live: LiveConfig, log: Log): Promise<void> {
+  const config = live.settings();
   const { file, relay, platforms } = config;
   if (!relay) throw wrongKey(file, ['relay', 'url'], 'missing; expected the redis:// URL that the hosts use too');
   if (platforms.length === 0)
@@ -19,7 +20,7 @@ export async function serveGateway(config: Config, log: Log): Promise<void> {
   const stop = new Interrupts().signal;
   const server = await Promise.race([connectPatiently(() => openRelayServer(relay.url, log), log), aborted(stop)]);
   if (!server) return;
-  await runService(await openGateway(() => config, server, log), {
+  await runService(await openGateway(live, server, log), {
     loadConnections: () => loadPlatforms(config, { collections: server.collections, log }),
     onReady: async () => console.log('The gateway is ready. Ctrl-C stops it.'),
     stop,

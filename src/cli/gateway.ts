@@ -1,4 +1,5 @@
 import { callGateway } from '../../adapters/chat/relay/calls.ts';
+import { liveConfig } from '../app/live-config.ts';
 import { createLog } from '../app/log.ts';
 import { serveGateway } from '../app/serve-gateway.ts';
 import { wrongKey } from '../settings/check.ts';
@@ -6,7 +7,8 @@ import { type ConfigOption, requireConfig } from './config.ts';
 
 export async function gateway(options: ConfigOption & { forget?: string }): Promise<number> {
   const config = requireConfig(options);
-  if (options.forget === undefined) await serveGateway(config, createLog(config, 'info'));
+  const live = liveConfig(config, process.env);
+  if (options.forget === undefined) await serveGateway(live, createLog(live, 'info'));
   else {
     if (!config.relay) throw wrongKey(config.file, ['relay', 'url'], "missing; expected the gateway's redis:// URL");
     await callGateway(config.relay.url, { kind: 'forget', host: options.forget }, createLog(config, 'error'));

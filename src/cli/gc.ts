@@ -16,8 +16,9 @@ export async function gc(options: ConfigOption & { dryRun?: boolean; json?: bool
   return report.errors.length > 0 ? 1 : 0;
 }
 
-function reportText({ dryRun, lanes, refs, journals, files, bytes, kept, errors }: GarbageReport): string {
-  const counts = Object.entries({ lane: lanes, ref: refs, journal: journals, 'other folder': files })
+function reportText({ dryRun, lanes, refs, journals, files, turns = 0, bytes, kept, errors }: GarbageReport): string {
+  const removed = { lane: lanes, ref: refs, journal: journals, 'other folder': files, 'old turn': { length: turns } };
+  const counts = Object.entries(removed)
     .filter(([, { length }]) => length > 0)
     .map(([name, { length }]) => `${length} ${name}${length === 1 ? '' : 's'}`);
   const sized = (folder: Reclaimed): string => `  ${folder.path} (${size(folder.bytes)})`;

@@ -80,6 +80,8 @@ program
   .description('send one request or command, as you would in chat, and wait for the result')
   .argument('<request...>', 'such as "claude fix the flaky login test" or "integrate k3f9a"')
   .option('--thread <name>', 'go on in a named thread (default: a new one)')
+  .option('--post <channel>', 'show its board in this chat channel, where its approvals then go')
+  .option('--require-verify', 'exit with 1 unless its changes have passed their check')
   .option('--json', 'print the result as JSON')
   // A request may begin with a flag of its own, such as --model.
   .allowUnknownOption()
@@ -90,6 +92,23 @@ program
   .description('show harnesses, slots, the queue, pending changes and spend')
   .option('--json', 'print it as JSON')
   .action(action(async () => (await import('./status.ts')).status));
+
+program
+  .command('reload')
+  .description('have the running bot read its config again, without touching running tasks')
+  .action(action(async () => (await import('./reload.ts')).reload));
+
+program
+  .command('workspace')
+  .description('change the workspaces in the config')
+  .command('add')
+  .description('add a repository to the config, and reload')
+  .argument('[folder]', 'the default is the current repository')
+  .option('--name <name>', "what it is called in chat (default: the folder's name)")
+  .option('--setup <command>', 'prepares a new worktree; "" for none (default: proposed from its files)')
+  .option('--verify <command>', 'checks a result; "" for none (default: proposed from its files)')
+  .option('-y, --yes', 'ask nothing, and take the proposals for whatever no flag gives')
+  .action(action(async () => (await import('./workspace.ts')).addWorkspace));
 
 const service = program.command('service').description('keep the bot running, under systemd or launchd');
 for (const [name, about] of [

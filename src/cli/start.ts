@@ -1,3 +1,4 @@
+import { liveConfig } from '../app/live-config.ts';
 import { createLog } from '../app/log.ts';
 import { serve } from '../app/serve.ts';
 import { say } from '../model/text.ts';
@@ -25,5 +26,6 @@ export async function start(options: ConfigOption & { orDemo?: boolean }): Promi
     },
     { text: 'help', about: say`See what else it can do` },
   ];
-  return serve({ config, log: createLog(config, 'info'), welcome: { examples } });
+  const live = liveConfig(config, process.env);
+  return serve({ config, live, log: createLog(live, 'info'), welcome: { examples } });
 }

@@ -53,8 +53,8 @@ export class Dispatcher {
   }
 
   start(): void {
-    this.#deps.ledger.subscribe(() => this.#wake());
-    this.#wake();
+    this.#deps.ledger.subscribe(() => this.wake());
+    this.wake();
   }
 
   /** Running tasks end as interrupted. Queued ones stay queued, for the next start. */
@@ -68,7 +68,8 @@ export class Dispatcher {
     await this.#deps.running.stopAll();
   }
 
-  #wake(): void {
+  /** Looks at the queue again. */
+  wake(): void {
     if (this.#isPassDue) return;
     this.#isPassDue = true;
     const { ledger, log } = this.#deps;
@@ -88,7 +89,7 @@ export class Dispatcher {
   #wakeIn(ms: number): void {
     clearTimeout(this.#timer);
     this.#clock.expectTick(ms);
-    if (Number.isFinite(ms)) this.#timer = after(ms, () => this.#wake());
+    if (Number.isFinite(ms)) this.#timer = after(ms, () => this.wake());
   }
 
   /** Ends the queued tasks that may not start, and starts those whose turn it is. It adds their ids to `starting`. */

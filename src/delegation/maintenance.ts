@@ -3,13 +3,11 @@ import { collectGarbage, type GarbageDeps } from '../lanes/gc/collect.ts';
 import { isLive, type Task } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
-import type { Log } from '../ports/log.ts';
 import { messageOf } from '../util/strings.ts';
 import { after, withDeadline } from '../util/timers.ts';
+import { type HistoryDeps, pruneHistory } from './history.ts';
 
-interface Deps extends GarbageDeps {
-  log: Log;
-}
+interface Deps extends GarbageDeps, HistoryDeps {}
 
 /** Resizing the pool waits this long, so that it slows neither a harness's start nor the board with its result. */
 const RESIZE_DELAY_MS = 1000;
@@ -46,7 +44,17 @@ export class Maintenance {
   }
 
   collectGarbage({ dryRun }: { dryRun: boolean }): Promise<GarbageReport> {
-    return this.#oneAtATime(() => collectGarbage(this.#deps, { dryRun, signal: this.#stopping.signal }));
+    return this.#oneAtATime(() => this.#collect({ dryRun, signal: this.#stopping.signal }));
+  }
+
+  async #collect(options: { dryRun: boolean; unusedMs?: number; signal: AbortSignal }): Promise<GarbageReport> {
+    const collectedAt = Date.now();
+    const report = await collectGarbage(this.#deps, options);
+    // What could not be collected must stay on record, or no later collection would know that it may go.
+    return {
+      ...report,
+      turns: report.errors.length > 0 ? 0 : await pruneHistory(this.#deps, { ...options, collectedAt }),
+    };
   }
 
   #onChange({ tasks }: Turn): void {
@@ -63,8 +71,8 @@ export class Maintenance {
   #scheduleGc(ms: number): void {
     this.#gcTimer ??= this.#schedule(ms, async (signal) => {
       this.#gcTimer = undefined;
-      const { bytes, errors } = await collectGarbage(this.#deps, { dryRun: false, unusedMs: UNUSED_MS, signal });
-      this.#deps.log[errors.length > 0 ? 'warn' : 'debug']({ bytes, errors }, 'collected garbage');
+      const { bytes, turns, errors } = await this.#collect({ dryRun: false, unusedMs: UNUSED_MS, signal });
+      this.#deps.log[errors.length > 0 ? 'warn' : 'debug']({ bytes, turns, errors }, 'collected garbage');
     });
   }
 

@@ -7,6 +7,7 @@ import type { Transcripts } from '../store/transcripts.ts';
 import type { Admission } from './admission/admission.ts';
 import type { Preferences } from './preferences.ts';
 import type { RunningTasks } from './running-tasks.ts';
+import type { Schedules } from './schedules.ts';
 
 /**
  * Every operation on tasks and artifacts. A typed command, a button and the command line all end here. `app/manager.ts`
@@ -17,6 +18,7 @@ export interface Manager {
   artifacts: Artifacts;
   desk: Desk;
   preferences: Preferences;
+  schedules: Schedules;
   cancel: RunningTasks['cancel'];
   sendNow: RunningTasks['sendNow'];
   answer: RunningTasks['answer'];
@@ -28,6 +30,8 @@ export interface Manager {
   /** Whether any task that is this process's to run is live. */
   isBusy(): boolean;
   collectGarbage(options: { dryRun: boolean }): Promise<GarbageReport>;
+  /** Call it when the config has been replaced. */
+  reconfigure(): Promise<void>;
   /** Lets queued tasks start. */
   start(): void;
   stop(): Promise<void>;

@@ -8,6 +8,7 @@ import { actorOf } from '../settings/access.ts';
 import type { Config } from '../settings/config.ts';
 import type { Found, LedgerReader } from '../store/reader.ts';
 import { dollars } from '../util/format.ts';
+import { checkConfined } from './admission/alerts.ts';
 import { checkPrivileges } from './admission/brief.ts';
 
 /** Why a queued task may never start, given what has happened and what the config says since it was admitted. */
@@ -45,6 +46,7 @@ export async function lostRights(ledger: LedgerReader, config: Config, found: Fo
   const state = task.brief.resume ? await ledger.thread(thread) : { thread, scope: EMPTY_SCOPE, turns: [] };
   try {
     checkPrivileges(task.brief, actor, state, config);
+    checkConfined(task, config);
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return { code: 'privilege_lost', detail: error.message };

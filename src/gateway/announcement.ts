@@ -60,6 +60,7 @@ export function announcer({ settings, ledger, manager }: Bot): Announcer {
         .map(({ thread }) => thread),
       tasks: await taskIds(),
       directChat: config.directChat,
+      schedules: (await manager.schedules.list()).map(({ name, channel, since }) => ({ name, channel, since })),
       triggers: Object.values(config.triggers).map(({ channel, app, match }) => ({ channel, app, match })),
     };
   }

@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { Posted } from '../board/outbox/draft.ts';
 import type { Outbox } from '../board/outbox/outbox.ts';
+import { ThreadOpener } from '../board/outbox/thread-opener.ts';
+import { FIRING_KEY } from '../model/schedule.ts';
 import { type Chat, ChatError } from '../ports/chat.ts';
 import type { Collection, Collections } from '../ports/collections.ts';
 import type { ChatCall } from '../ports/relay.ts';
+import { actorOf } from '../settings/access.ts';
+import type { Settings } from '../settings/config.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 
 const DOWNLOAD_MS = 120_000;
@@ -16,14 +20,16 @@ type Show = Extract<ChatCall, { kind: 'show' }>;
 export class ChatProxy {
   readonly #chat: Chat;
   readonly #outbox: Outbox;
+  readonly #opener: ThreadOpener;
   readonly #admits: (person: string) => boolean;
   readonly #revisions: Collection<number>;
   readonly #posted: Collection<Posted>;
   readonly #open = new Map<string, { buttons: string; quiet: NodeJS.Timeout }>();
   readonly #keys = new KeyedMutex();
 
-  constructor(chat: Chat, outbox: Outbox, collections: Collections, admits: (person: string) => boolean) {
-    this.#admits = admits;
+  constructor(chat: Chat, outbox: Outbox, { collections, settings }: { collections: Collections; settings: Settings }) {
+    this.#admits = (person) => actorOf(chat.platform, person, settings()) !== undefined;
+    this.#opener = new ThreadOpener(chat, { collections, settings });
     this.#chat = chat;
     this.#outbox = outbox;
     this.#revisions = collections(`revisions-${chat.platform}`, z.number());
@@ -37,7 +43,12 @@ export class ChatProxy {
       case 'attach':
         return this.#confirm(this.#outbox.attach(call.thread, `${host}/file:${Date.now()}`, call.file));
       case 'openThread':
-        return this.#chat.openThread?.(call.channel, `${host}/${call.key}`, call.view);
+        return this.#opener.open(
+          call.channel,
+          call.key.startsWith(FIRING_KEY) ? call.key : `${host}/${call.key}`,
+          call.view,
+          host,
+        );
       case 'link':
         return this.#chat.link?.(call.thread);
       case 'nameOf':

@@ -4,7 +4,7 @@ import type { Arrival } from '../bot/intake/intake.ts';
 import { Refusal, type Request } from '../model/request.ts';
 import { code, listed, say } from '../model/text.ts';
 import { byName } from '../settings/config.ts';
-import type { Fleet, KnownHost } from './fleet.ts';
+import { type Fleet, type KnownHost, schedulesOf } from './fleet.ts';
 
 const HOST_FLAG = /(?<=^|\s)(?:--|[—–]-?)host(?:[=\s]+([\p{L}\p{N}_.-]+)[,:，：]?(?:\s+|$)|\s*$)/iu;
 
@@ -77,8 +77,21 @@ export function chooseHost(needs: Needs, fleet: Pick<Fleet, 'all' | 'isLikelyUp'
   );
 }
 
-export function hostsAdmitting(person: string, hosts: readonly KnownHost[]): KnownHost[] {
+function hostsAdmitting(person: string, hosts: readonly KnownHost[]): KnownHost[] {
   return hosts.filter(({ access }) => [...access.users, ...access.admins].includes(person));
+}
+
+/** The hosts for a command that is not about its thread. With none, it goes wherever any other would. */
+export function hostsAsked({ command, person, thread }: Arrival, hosts: readonly KnownHost[]): string[] {
+  if (command?.name !== 'schedules') return [];
+  const schedules = hostsAdmitting(person, hosts).flatMap((known) =>
+    schedulesOf(known, hosts).map((schedule) => ({ ...schedule, host: known.host })),
+  );
+  const named = schedules.filter((schedule) => !command.argument || byName([schedule], command.argument));
+  const here = named.filter(({ channel }) => channel === thread.channel);
+  const asked = [...new Set((command.argument && here.length > 0 ? here : named).map(({ host }) => host))];
+  if (!command.target || asked.length < 2) return asked;
+  throw new Refusal('ambiguous', say`That fits schedules on ${listed(asked)}. Name the schedule, in its own channel.`);
 }
 
 /** The thread's own host, unless the command names a task that only another has. That host decides who may act on it. */

@@ -133,7 +133,7 @@ export class Fleet {
 }
 
 /** The schedules that a host runs. One stays with its host while that is offline, since its pause and its last run are there. */
-function schedulesOf(host: KnownHost, hosts: readonly KnownHost[]): NonNullable<KnownHost['schedules']> {
+export function schedulesOf(host: KnownHost, hosts: readonly KnownHost[]): NonNullable<KnownHost['schedules']> {
   return (host.schedules ?? []).filter(({ name, channel, since }) =>
     hosts.every((other) => {
       const same = other.schedules?.find((one) => one.name === name && one.channel === channel);

@@ -10,8 +10,9 @@ import { MAIN_THREAD, scopeOf, type Thread } from '../model/thread.ts';
 import { textView, type View } from '../model/view.ts';
 import type { AppMessage, Chat, Click, Message } from '../ports/chat.ts';
 import type { Input } from '../ports/relay.ts';
+import { actorOf } from '../settings/access.ts';
 import type { Settings } from '../settings/config.ts';
-import { chooseHost, hostOfTask, needsOf, takeHostFlag, vocabularyOf } from './choose-host.ts';
+import { chooseHost, hostOfTask, hostsAsked, needsOf, takeHostFlag, vocabularyOf } from './choose-host.ts';
 import type { Deliveries } from './deliveries.ts';
 import type { Fleet, KnownHost } from './fleet.ts';
 import { fleetView } from './status.ts';
@@ -27,14 +28,17 @@ interface Options {
 
 interface Router extends InputHandler {
   appMessage(message: AppMessage): Promise<void>;
+  /** Passes on a reply without a mention, which the intake drops. A host has a hint for one while a question waits. */
+  overhear(message: Message): Promise<void>;
 }
 
 /** Sends what passes one platform's intake to a host. An input counts as recorded once it is in that host's queue. */
 export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }: Options): Router {
   async function routeMessage(arrival: Arrival & Message, pinned: string | undefined): Promise<void> {
-    const { key, command, ...message } = arrival;
-    // People talk to each other in a thread. Its host may have a hint for them, but nobody waits for that.
-    if (pinned && isAside(arrival)) return deliveries.send({ host: pinned, key, input: inputOf(message) });
+    const { key: _key, command, ...message } = arrival;
+    const several = hostsAsked(arrival, fleet.all());
+    if (several.length > 0)
+      return void (await Promise.all(several.map((host) => send(host, arrival, inputOf(message)))));
     if (command?.name === 'status') {
       reply(arrival, fleetView(fleet, pinned));
       if (!pinned) return;
@@ -57,7 +61,7 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
   }
 
   async function routeClick(arrival: Arrival & Click, pinned: string | undefined): Promise<void> {
-    const host = hostOfTask(arrival, pinned, fleet.all());
+    const host = hostsAsked(arrival, fleet.all())[0] ?? hostOfTask(arrival, pinned, fleet.all());
     if (!host) throw new Refusal('no_target', say`The gateway does not know which host this thread belongs to.`);
     const { key: _key, command: _command, ...click } = arrival;
     await send(host, arrival, { kind: 'click', click });
@@ -131,10 +135,15 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
     appMessage,
     harnessNames: () => vocabularyOf(fleet.all()).harnesses,
 
-    async ignores(arrival, actor) {
-      if (!('text' in arrival) || arrival.addressed) return false;
-      return (isAside(arrival) && !actor) || !(await hostOf(arrival));
+    async overhear(message) {
+      const { thread, id, person, addressed } = message;
+      if (addressed || !actorOf(thread.platform, person, settings())) return;
+      const host = fleet.all().find(({ live }) => live.some((other) => scopeOf(other) === scopeOf(thread)));
+      const key = `${thread.platform}:${thread.channel}:${id}`;
+      if (host && !(await seen.has(key))) await deliveries.send({ host: host.host, key, input: inputOf(message) });
     },
+
+    ignores: async (arrival) => 'text' in arrival && !arrival.addressed && !(await hostOf(arrival)),
 
     async handle(arrival) {
       const pinned = await hostOf(arrival);
@@ -150,10 +159,6 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
 
     reconnected: () => deliveries.askToCatchUp(chat.platform),
   };
-}
-
-function isAside({ addressed, command }: Arrival & Message): boolean {
-  return !addressed && command?.name !== 'cancel';
 }
 
 function mainScope(thread: Thread): string {

@@ -81,7 +81,12 @@ export const Source = z.object({
 export type Source = z.infer<typeof Source>;
 
 /** Untrusted material that comes with a task. `about` is our own sentence that introduces it to the agent. */
-export const Information = z.object({ about: z.string(), text: z.string() });
+export const Information = z.object({
+  about: z.string(),
+  text: z.string(),
+  /** An app sent it and set off the task, with no person between. */
+  isAlert: z.boolean().optional(),
+});
 export type Information = z.infer<typeof Information>;
 
 /** What a task is to do. It is fixed at admission, so that a change of config does not alter a queued task. */

@@ -7,6 +7,7 @@ import type { Context, Response } from '../bot/commands/context.ts';
 import { statusOf } from '../bot/commands/status.ts';
 import { parseAction } from '../bot/grammar/command.ts';
 import { type Input, inputOf, respond } from '../bot/respond.ts';
+import type { Channels } from '../bot/unattended/channels.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
 import { withoutHandedOn } from '../model/next-steps.ts';
 import { OPERATOR } from '../model/operator.ts';
@@ -20,6 +21,7 @@ import type {
   OperatorReply,
   OperatorRequest,
   PressResult,
+  Reloaded,
   Reply,
   ReplyResult,
   Review,
@@ -28,6 +30,7 @@ import type {
 } from '../ports/operator.ts';
 import type { Query, QueryResult } from '../ports/queries.ts';
 import { ConnectedChats } from './chats.ts';
+import { postedThread } from './posted-thread.ts';
 import { Cards } from './queries/cards.ts';
 import { diffQuery } from './queries/diff.ts';
 import type { LiveQuery } from './queries/live-query.ts';
@@ -44,6 +47,8 @@ const REDRAW_MS = 250;
 
 interface OperatorDeps extends ReplyDeps {
   presenter: Pick<Presenter, 'view'>;
+  channels: Channels;
+  reload(): Promise<Reloaded>;
 }
 
 /** The `OperatorApi` in the host's own process. Other processes reach it through `socket/`. */
@@ -60,14 +65,17 @@ export class LocalOperatorApi implements OperatorApi {
   }
 
   async ask(
-    { thread: id, text }: OperatorRequest,
+    { thread: id, text, post }: OperatorRequest,
     onBoard: (board: LiveBoard) => void,
     cancel: AbortSignal,
   ): Promise<OperatorReply> {
-    const { settings } = this.#deps;
-    const thread = { platform: TERMINAL, channel: 'local', id };
-    const input = await inputOf(text, thread, this.#deps);
-    const { accepted, reply, file, failed } = await this.#respond(`${TERMINAL}:${randomUUID()}`, thread, 'text', input);
+    const { settings, channels } = this.#deps;
+    const key = `${TERMINAL}:${randomUUID()}`;
+    const here = { platform: TERMINAL, channel: 'local', id };
+    const input = await inputOf(text, here, this.#deps);
+    const thread = post ? await postedThread(channels, { channel: post, name: id, input }, settings()) : here;
+    const { accepted, reply, file, failed } = await this.#respond(key, thread, 'text', input);
+    if (post && reply) channels.tell(thread, key, reply.summary);
     const answer = accepted
       ? await this.#follow(accepted, (board) => onBoard(maskAndTranslate(board, settings)), cancel)
       : { ok: !failed, wrongCall: failed === 'bad_request', view: reply, tasks: [] };
@@ -127,6 +135,10 @@ export class LocalOperatorApi implements OperatorApi {
 
   gc(options: { dryRun: boolean }): Promise<GarbageReport> {
     return this.#deps.manager.collectGarbage(options);
+  }
+
+  reload(): Promise<Reloaded> {
+    return this.#deps.reload();
   }
 
   /** Acts as the operator, and waits for any slow work that the command starts. */

@@ -29,10 +29,12 @@ export interface OperatorApi {
   watch(query: Query, onResult: (result: QueryResult) => void): () => void;
   status(): Promise<Status>;
   gc(options: { dryRun: boolean }): Promise<GarbageReport>;
+  /** Reads the config's file again. */
+  reload(): Promise<Reloaded>;
 }
 
 /** The calls that the socket serves to other processes. */
-export type TerminalApi = Pick<OperatorApi, 'ask' | 'status' | 'gc'>;
+export type TerminalApi = Pick<OperatorApi, 'ask' | 'status' | 'gc' | 'reload'>;
 export type DashboardApi = Omit<OperatorApi, keyof TerminalApi>;
 
 const Id = z.string().regex(/^[\w-]{1,64}$/);
@@ -67,6 +69,9 @@ export interface ReplyResult {
   view?: View;
 }
 
+/** The top-level keys that have changed, or else why the old config stays. */
+export type Reloaded = { file: string; applied: string[]; needsRestart: string[] } | { mistake: string };
+
 export interface PressResult {
   ok: boolean;
   /** The reason for a refusal, or anything else that the board does not show. */
@@ -77,6 +82,8 @@ export interface OperatorRequest {
   /** Any name. Requests under the same name share lanes, conversations and artifacts, as a chat thread does. */
   thread: string;
   text: string;
+  /** A channel in which the thread is opened. Its board and its approvals then go there. */
+  post?: string;
 }
 
 /** A request's board and open asks, while its tasks are live. */

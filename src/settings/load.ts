@@ -60,6 +60,11 @@ function interpolator(file: string, env: Environment, dotenv: Environment): Inte
     });
 }
 
+/** A text as the config must hold it, so that a shell gets its `${NAME}` and the loader leaves that alone. */
+export function withoutVariables(text: string): string {
+  return text.replace(/\$\{[A-Za-z_]\w*\}/g, (variable) => `$${variable}`);
+}
+
 function inFileOrder<T>(yaml: unknown, section: string, entries: Record<string, T>): [string, T][] {
   const map: unknown = yaml instanceof Map && yaml.get(section);
   const order = map instanceof Map ? [...map.keys()].map(String) : [];

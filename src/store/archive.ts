@@ -43,6 +43,21 @@ export class Archive {
     if (!isPending) await this.#pending.delete(id);
   }
 
+  /**
+   * The turn itself goes last, so that after a kill no index leads nowhere, and the next pruning finds it again. A scope
+   * goes with its last turn, unless it has a choice from after `idleSince`. The days' totals stay.
+   */
+  async remove({ id, thread, tasks, requests }: Turn, idleSince: number): Promise<void> {
+    const stored = await this.scope(thread);
+    const scope = { ...stored, turns: stored.turns.filter((turn) => turn.id !== id) };
+    const chosenAt = Math.max(scope.workspace?.at ?? 0, scope.harness?.at ?? 0, scope.renewedAt);
+    if (scope.turns.length === 0 && chosenAt < idleSince) await this.#scopes.delete(scopeOf(thread));
+    else if (scope.turns.length < stored.turns.length) await this.#scopes.set(scopeOf(thread), scope);
+    for (const task of tasks) await this.#turnOf.task.delete(task.id);
+    for (const { key } of requests) await this.#turnOf.request.delete(key);
+    await this.#turns.delete(id);
+  }
+
   turn(id: string): Promise<Turn | undefined> {
     return unlessDamaged(this.#turns.get(id), this.#log, () => undefined);
   }

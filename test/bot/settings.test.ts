@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../src/app/config.ts';
 import { openHost } from '../../src/app/host.ts';
+import { liveConfig } from '../../src/app/live-config.ts';
 import { tempDir } from '../support/repo.ts';
 import { log, memoryChat } from './memory-chat.ts';
 
@@ -9,7 +10,8 @@ test('replacing a host’s config changes who is obeyed, the rate limit and the 
   const file = join(tempDir(), 'threadlane.yaml');
   const configOf = (keys: object) => parseConfig(file, JSON.stringify({ dataDir: 'data', ...keys }), {});
   let config = configOf({ access: { users: ['UALICE'] } });
-  const host = await openHost({ config, settings: () => config, log, platforms: ['slack'] });
+  const live = { ...liveConfig(config, {}), settings: () => config };
+  const host = await openHost({ config, live, log, platforms: ['slack'] });
   onTestFinished(() => host?.close());
   const { chat, say, replies } = memoryChat();
   await host?.connect(chat, () => {});

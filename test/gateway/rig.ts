@@ -1,6 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
 import { parseConfig } from '../../src/app/config.ts';
 import { openGateway } from '../../src/app/gateway.ts';
+import { liveConfig } from '../../src/app/live-config.ts';
 import { OFFLINE_MS } from '../../src/gateway/fleet.ts';
 import type { Message } from '../../src/ports/chat.ts';
 import { type Announcement, type Call, EDITION, HEARTBEAT_MS } from '../../src/ports/relay.ts';
@@ -31,7 +32,7 @@ export async function startGateway(hosts: Record<string, Partial<Announcement>>)
   const platform = memoryChat();
   const access = { users: ['UALICE', 'UBOB', 'UCAROL'], admins: ['UROOT'] };
   let config: Config = { ...parseConfig('gateway.yaml', '', {}), access };
-  const open = () => openGateway(() => config, exchange, log);
+  const open = () => openGateway({ ...liveConfig(config, {}), settings: () => config }, exchange, log);
   let gateway = await open();
   const online = new Map<string, Partial<Announcement>>();
 

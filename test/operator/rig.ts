@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../src/app/config.ts';
 import { Presenter } from '../../src/board/presenter.ts';
 import { SeenInputs } from '../../src/bot/intake/seen.ts';
+import { Channels } from '../../src/bot/unattended/channels.ts';
 import { newTurnId } from '../../src/delegation/admission/ids.ts';
 import type { Manager } from '../../src/delegation/manager.ts';
 import { ProgressTracker } from '../../src/delegation/progress-tracker.ts';
@@ -53,7 +54,8 @@ export async function openOperatorApi(language = 'en') {
   } as unknown as Manager;
   const presenter = new Presenter({ settings: () => config, ledger, progress, log });
   const seen = new SeenInputs(store.collections, log);
-  const operator = new LocalOperatorApi({ settings: () => config, ledger, manager, presenter, seen, log });
+  const unused = { channels: new Channels(), reload: () => Promise.reject(new Error('not in this rig')) };
+  const operator = new LocalOperatorApi({ settings: () => config, ledger, manager, presenter, seen, log, ...unused });
   onTestFinished(() => store.close());
 
   return {

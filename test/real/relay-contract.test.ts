@@ -2,6 +2,7 @@ import { expect, onTestFinished } from 'vitest';
 import { createRelay } from '../../adapters/chat/relay/index.ts';
 import { parseConfig } from '../../src/app/config.ts';
 import { openGateway } from '../../src/app/gateway.ts';
+import { liveConfig } from '../../src/app/live-config.ts';
 import { openRelayServer } from '../../src/app/serve-gateway.ts';
 import type { Thread } from '../../src/model/thread.ts';
 import type { Chat } from '../../src/ports/chat.ts';
@@ -26,7 +27,7 @@ describeChatContract({
       return shown;
     };
     const config = { ...parseConfig('gateway.yaml', '', {}), access };
-    const gateway = await openGateway(() => config, await openRelayServer(url, log), log);
+    const gateway = await openGateway(liveConfig(config, {}), await openRelayServer(url, log), log);
     await gateway.connect({ ...platform, post }, () => {});
     await gateway.serve();
 

@@ -49,7 +49,7 @@ test('a thread goes to the least busy host that admits its person, and all works
   await overtaken.redeliver();
   await sees(overtaken, 'cancelled before it reached me');
   await ask('--host laptop say hi', 'laptop is not a host that you may use');
-  await ask('bee —host=Laptop say try --host one', /✓ bee[\s\S]*\ntry --host one$/, { user: 'UBOB' });
+  await ask('bee —host=Laptop say try --host one', /✓ bee[\s\S]*\ntry --host one\n/, { user: 'UBOB' });
   expect(hosts.laptop.runs()).toHaveLength(1);
   await ask('--workspace blog say hi', 'There is no workspace blog');
   await ask('say hi', 'No host admits you', { user: 'UCAROL' });
@@ -106,7 +106,7 @@ test('killing the gateway, Redis and each host in turn, in the middle of tasks, 
   expect(names.map((name) => hosts[name].runs().length)).toEqual([5, 4, 4]);
   expect(names.flatMap((name) => hosts[name].runs()).filter(({ pid }) => isAlive(pid))).toEqual([]);
   const boardsIn = ({ thread }: { thread: string }) =>
-    slack.replies(thread).filter(({ text }) => text.startsWith('general')).length;
+    slack.replies(thread).filter(({ text }) => text.includes('general · shop')).length;
   expect(threads.map(boardsIn)).toEqual(threads.map(() => 1));
 });
 
@@ -207,7 +207,7 @@ test('a released gateway’s hashes open whole, also after a migration that was 
   await answered.redeliver();
   await slack.click(board, 'Integrate');
   await sees(board, 'Integrated into');
-  expect(slack.replies(board.thread).filter(({ text }) => text.startsWith('general'))).toHaveLength(1);
+  expect(slack.replies(board.thread).filter(({ text }) => text.includes('general · shop'))).toHaveLength(1);
   expect(slack.replies(answered.thread)).toHaveLength(1);
 });
 

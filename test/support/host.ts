@@ -1,6 +1,7 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import { loadConfig } from '../../src/app/config.ts';
 import { type Host, openHost } from '../../src/app/host.ts';
+import { liveConfig } from '../../src/app/live-config.ts';
 import { loadChats, platformsOf } from '../../src/app/platforms.ts';
 import { REGISTRY } from '../../src/app/registry.ts';
 import type { Log } from '../../src/ports/log.ts';
@@ -43,7 +44,13 @@ function hostFor(bot: Bot) {
 
   async function start(): Promise<void> {
     const config = loadConfig(bot.file, bot.env);
-    const opened = await openHost({ config, log, platforms: platformsOf(config), hostEnv: bot.env });
+    const opened = await openHost({
+      config,
+      live: liveConfig(config, bot.env),
+      log,
+      platforms: platformsOf(config),
+      hostEnv: bot.env,
+    });
     if (!opened) throw new Error(`Another host is using ${config.dataDir}.`);
     host = opened;
     const options = { log, welcome: { examples: [] }, signal: new AbortController().signal };
@@ -70,6 +77,7 @@ function hostFor(bot: Bot) {
     stop,
     restart: () => stop().then(start),
     status: () => host?.operator.status(),
+    reload: () => host?.operator.reload(),
     logLines,
   };
 }

@@ -29,6 +29,7 @@ export async function help({ settings }: Context): Promise<Response> {
           say`${listed(['allow', 'allow all', 'always', 'deny', 'answer <text>'])} reply to an agent that asks`,
           say`${listed(['log', 'where'])} give a task's transcript and its folder`,
           say`${listed(['status', 'history'])} show what is going on and what has been`,
+          Object.keys(config.schedules).length > 0 && item('schedules', say`lists what runs at set times`),
           item('use <workspace|agent>', say`switches this thread`),
           item('new', say`begins a new conversation`),
         ]),

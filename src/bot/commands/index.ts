@@ -9,6 +9,7 @@ import { fix, implement, sendNow, verify } from './next-step.ts';
 import { newConversation, use } from './preferences.ts';
 import { pick } from './request.ts';
 import { continueWith, resolve, retry } from './retry.ts';
+import { schedules } from './schedules.ts';
 import { status } from './status.ts';
 
 export interface CommandSpec {
@@ -18,7 +19,7 @@ export interface CommandSpec {
    * harness; or `nothing`. `text` is for `answer`, which has a grammar of its own.
    * A `button` command cannot be typed. Those for a task or an ask can be buttons too.
    */
-  takes: 'task' | 'ask' | 'name' | 'text' | 'nothing' | 'button';
+  takes: 'task' | 'ask' | 'name' | 'text' | 'schedule' | 'nothing' | 'button';
   /** Other words for it, which are understood whatever the config's language. */
   synonyms?: readonly string[];
 }
@@ -49,6 +50,7 @@ export const COMMANDS = {
   answer: { run: answerAsk('answer'), takes: 'text' },
   choose: { run: answerAsk('choose'), takes: 'button' },
   status: { run: status, takes: 'nothing', synonyms: ['状态'] },
+  schedules: { run: schedules, takes: 'schedule', synonyms: ['定时任务'] },
   history: { run: history, takes: 'nothing', synonyms: ['历史'] },
   use: { run: use, takes: 'name', synonyms: ['使用', '切换', '切换到'] },
   new: { run: newConversation, takes: 'nothing', synonyms: ['新对话', '新会话'] },

@@ -37,6 +37,10 @@ export function parseCommand(
     .split(/\s+/);
   const spec = SPECS.find(({ name, synonyms }) => name === verb || synonyms?.includes(verb));
   if (spec?.name === 'continue' && !flag) return parseContinue([target ?? '', ...more], harnesses);
+  if (spec?.takes === 'schedule' && !flag) {
+    const fits = target === undefined || (/^(run|pause|resume)$/.test(target) && more.length < 2);
+    return fits ? { name: spec.name, target, argument: more[0] } : undefined;
+  }
   if (!spec || more.length > 0 || (flag && spec.name !== 'integrate')) return undefined;
   return accepts(spec, target, harnesses, workspaces) ? { name: spec.name, target, argument } : undefined;
 }
@@ -92,7 +96,7 @@ export function parseAnswer(text: string, asking: readonly string[], known: read
 export function parseAction(action: string): Command | undefined {
   const [verb, target, ...rest] = action.split(' ');
   const argument = rest.join(' ') || undefined;
-  const spec = SPECS.find(({ name, takes }) => name === verb && ['task', 'ask', 'button'].includes(takes));
+  const spec = SPECS.find(({ name, takes }) => name === verb && ['task', 'ask', 'schedule', 'button'].includes(takes));
   return spec && target ? { name: spec.name, target, argument } : undefined;
 }
 

@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
 import { REGISTRY } from '../../app/registry.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
+import { withoutVariables } from '../../settings/load.ts';
 import type { Commands } from './propose.ts';
 
 export interface Plan {
@@ -35,7 +36,7 @@ access:
   ];
   return `${[
     `# yaml-language-server: $schema=${pathToFileURL(inPackage('threadlane.schema.json'))}
-# After a change, run \`threadlane doctor\` and restart the bot.
+# After a change, run \`threadlane doctor\` and \`threadlane reload\`.
 # More keys are shown in ${inPackage('threadlane.example.yaml')}`,
     ...(dataDir ? [`# Where records, worktrees and transcripts are kept.\ndataDir: ${JSON.stringify(dataDir)}`] : []),
     ...(chatSections ?? []),
@@ -63,6 +64,6 @@ language: en`,
 
 /** A value as one line of YAML. `${NAME}` is escaped, so that the shell expands it and the config loader does not. */
 function scalar(value: string): string {
-  const literal = value.replace(/\$\{[A-Za-z_]\w*\}/g, (variable) => `$${variable}`);
+  const literal = withoutVariables(value);
   return /[\r\n]/.test(literal) ? JSON.stringify(literal) : stringify(literal, { lineWidth: 0 }).trimEnd();
 }

@@ -16,6 +16,7 @@ import { addSteer, markImplemented, markRetried } from '../../store/transitions.
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import { planFor } from '../scheduler.ts';
+import { checkConfined } from './alerts.ts';
 import { chooseBase } from './base.ts';
 import { briefFor, checkPrivileges } from './brief.ts';
 import { chooseHarnesses, chooseWorkspace, harnessesToDetect } from './choose.ts';
@@ -224,9 +225,10 @@ export class Admission {
     state: ThreadState,
     { drafts, steers = [], skipped = [], noQueue, checkpoint }: Proposal,
   ): Promise<Accepted> {
-    const { settings, serves, log } = this.#deps;
+    const { settings, harnesses, serves, log } = this.#deps;
     const config = settings();
     for (const { brief } of [...drafts, ...steers]) checkPrivileges(brief, actor, state, config);
+    for (const draft of drafts) checkConfined(draft, config, harnesses.get(draft.harness)?.abilities.readonly);
     const open = state.turns.find(isOpen);
     await checkLimits(config.limits, tx, open, drafts.length + steers.length);
 

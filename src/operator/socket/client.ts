@@ -1,7 +1,7 @@
 import { readlink, stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import type { GarbageReport } from '../../ports/gc.ts';
-import type { LiveBoard, OperatorReply, Status, TerminalApi } from '../../ports/operator.ts';
+import type { LiveBoard, OperatorReply, Reloaded, Status, TerminalApi } from '../../ports/operator.ts';
 import { type Call, messagesFrom, type Reply, send, socketPath } from './wire.ts';
 
 /** Connects to the bot that owns this data folder, for one call. Resolves with `undefined` if none is listening. */
@@ -26,7 +26,11 @@ export async function connectSocket(dataDir: string): Promise<TerminalApi | unde
   }
 
   return {
-    ask: (question, onBoard, cancel) => resultOf({ call: 'ask', question }, onBoard, cancel) as Promise<OperatorReply>,
+    ask({ post, ...question }, onBoard, cancel) {
+      const call: Call = post ? { call: 'post', question: { ...question, post } } : { call: 'ask', question };
+      return resultOf(call, onBoard, cancel) as Promise<OperatorReply>;
+    },
+    reload: () => resultOf({ call: 'reload' }) as Promise<Reloaded>,
     gc: ({ dryRun }) => resultOf({ call: 'gc', dryRun }) as Promise<GarbageReport>,
     status: () => resultOf({ call: 'status' }) as Promise<Status>,
   };

@@ -61,6 +61,7 @@ async function serveCall(api: TerminalApi, socket: Socket): Promise<void> {
     if (!data) replyWith(Promise.reject(new Error('The running bot is another version. Restart it.')));
     else if (data.call === 'cancel') cancel.abort();
     else if (data.call === 'status') replyWith(api.status());
+    else if (data.call === 'reload') replyWith(api.reload());
     else if (data.call === 'gc') replyWith(api.gc(data));
     else {
       // Skip boards while the socket is full: a suspended terminal reads nothing, and only the newest board matters.

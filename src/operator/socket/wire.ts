@@ -9,6 +9,9 @@ import type { LiveBoard } from '../../ports/operator.ts';
 
 export const Call = z.discriminatedUnion('call', [
   z.object({ call: z.literal('ask'), question: z.object({ thread: z.string(), text: z.string() }) }),
+  // A call of its own, because an earlier bot would take it for an `ask` and post nothing.
+  z.object({ call: z.literal('post'), question: z.object({ thread: z.string(), text: z.string(), post: z.string() }) }),
+  z.object({ call: z.literal('reload') }),
   z.object({ call: z.literal('cancel') }),
   z.object({ call: z.literal('status') }),
   z.object({ call: z.literal('gc'), dryRun: z.boolean() }),

@@ -16,6 +16,8 @@ export const GATEWAY: Record<string, string> = {
     '本话题固定在 {0} 上，它的工作都在那里。要使用 {1}，请新开一个话题。',
   '{} of {} hosts online': '{0}/{1} 台主机在线',
   'offline for {}': '已离线 {0}',
+  'That fits schedules on {}. Name the schedule, in its own channel.':
+    '{0} 上都有符合的定时任务。请在它所在的频道里指明它的名字。',
   'this thread': '本话题',
   'That was cancelled before it reached me, so nothing ran.': '这条请求在送达之前已被取消，没有运行任何任务。',
 };
