@@ -112,9 +112,10 @@ export class Artifacts {
   }
 
   #checkUndoable(task: TaskWithArtifact): void {
-    const { url } = task.artifact.delivery ?? {};
+    const { url, remote } = task.artifact.delivery ?? {};
     if (url)
       throw new Refusal('wrong_state', say`${code(task.id)} is a pull request by now. Close that instead: ${url}`);
+    if (remote) throw new Refusal('wrong_state', say`${code(task.id)} has been pushed. Ask for a change that reverts it.`);
     if (!task.artifact.delivery) this.#checkKept(task);
   }
 
@@ -135,6 +136,7 @@ export class Artifacts {
       if (failure) {
         const tasks = await tx.threadTasks(id).catch(() => []);
         const task = tasks.find((other) => other.id === id);
+        if (failure.code === 'branch_ended') await updateRelated(tx, id);
         return tx.apply(
           id,
           transitions.failIntent(intent, { ...outcome, failure: task ? withCulprit(failure, task, tasks) : failure }),
@@ -185,6 +187,7 @@ function stateText(task: Task): Text {
     case 'pending':
       return say`${id} is pending: it has been neither integrated nor discarded.`;
     case 'integrated':
+      if (artifact.delivery?.as === 'pr') return say`${id} was already pushed by ${who}.`;
       return say`${id} was already integrated by ${who}. ${code(`undo ${task.id}`)} takes it out again.`;
     case 'discarded':
       return say`${id} was already discarded by ${who}. ${restore}`;

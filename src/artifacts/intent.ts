@@ -1,4 +1,4 @@
-import { deleteBranch } from '../git/branches.ts';
+import { deleteBranch, moveBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import { type Integration, integrate, recover, undo } from '../lanes/integrate/integrate.ts';
 import type { Context } from '../lanes/lanes.ts';
@@ -45,7 +45,7 @@ export async function recoverIntent(
     }
     if (!delivery || (action === 'integrate' && delivery.as !== as)) return notDone([]);
     const tip = await commitOf(context.git, `refs/heads/${delivery.branch}`);
-    const isDone = action === 'undo' ? !tip : as === 'pr' ? delivery.url : tip === delivery.commit;
+    const isDone = action === 'undo' ? tip === delivery.parent : as === 'pr' ? delivery.url : tip === delivery.commit;
     return isDone ? {} : notDone([]);
   } catch (unread) {
     return { failure: { code: 'error', files: [], detail: messageOf(error ?? unread) } };
@@ -69,8 +69,9 @@ async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Int
   const context = await contextFor(deps.workspaces, task);
   const { delivery, integration } = task.artifact;
   if (delivery) {
-    const isGone = await deleteBranch(context.git, delivery.branch, delivery.commit);
-    return isGone ? {} : { failure: { code: 'branch_moved', files: [], detail: delivery.branch } };
+    const { branch, commit, parent } = delivery;
+    const isGone = await (parent ? moveBranch(context.git, branch, commit, parent) : deleteBranch(context.git, branch, commit));
+    return isGone ? {} : { failure: { code: 'branch_moved', files: [], detail: branch } };
   }
   if (!integration) throw new Error('no integration is on record');
   return checkoutOutcome(context, task, intent, integrationFailureOf(await undo(context, intent.id, integration)));

@@ -2,6 +2,7 @@ import { type IntegrationFailure, shownFiles } from '../model/artifact.ts';
 import { hasChanges, isPartial, leavesConflict, offers, type Related, type Task } from '../model/task.ts';
 import type { Transaction } from '../store/transaction.ts';
 import { recordRelated } from '../store/transitions.ts';
+import { destinationOf, isDelivered } from './destination.ts';
 import { areRivals, contains, isApplied } from './supersede.ts';
 
 /** Brings up to date what each row of a task's thread says about the others. Call it whenever an artifact changes state. */
@@ -32,6 +33,7 @@ function relatedTo(task: Task, tasks: readonly Task[]): Related {
     rivals: idsOf((other) => isOffered && isApplied(other) && areRivals(task, other)),
     undone: idsOf((other) => isApplied(task) && contains(task, other) && wasUndoneAfter(other, task)),
     waiting: waitingUnder(task, tasks),
+    destination: offers(task, 'pending') || isDelivered(task) ? destinationOf(task, tasks) : undefined,
   };
 }
 

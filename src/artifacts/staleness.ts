@@ -11,7 +11,7 @@ export async function checkStaleness(
   signal?: AbortSignal,
 ): Promise<void> {
   const ran = verification?.result === 'passed' || verification?.result === 'failed';
-  if (!ran || verification.stale || !origin || !artifact) return;
+  if (!ran || verification.stale || !origin || origin.checkpoint.destination || !artifact) return;
   try {
     const starts = [origin.checkpoint, ...origin.ancestors].map(({ commit }) => commit);
     const isStale = await differsFrom(await workspaces.context(workspace, signal), starts);

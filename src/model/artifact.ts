@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Checks, Destination } from './destination.ts';
 
 /** One file of a diff. A binary file counts no lines. */
 export const FileChange = z.object({ path: z.string(), added: z.number(), removed: z.number() });
@@ -19,6 +20,9 @@ export const IntegrationFailure = z.object({
     'already_there',
     'not_there',
     'branch_moved',
+    'branch_ended',
+    'default_branch',
+    'checked_out',
     'interrupted',
     'error',
   ]),
@@ -34,13 +38,15 @@ export type IntegrationFailure = z.infer<typeof IntegrationFailure>;
 export const Route = z.enum(['apply', 'branch', 'pr']);
 export type Route = z.infer<typeof Route>;
 
-/** A branch that was made of an artifact. It is kept after a failure, so that the next attempt goes on from there. */
-export const Delivery = z.object({
+/** The commit that was made of an artifact, and its branch. It is kept after a failure, for the next attempt to go on from. */
+export const Delivery = Destination.extend({
   as: Route.exclude(['apply']),
-  branch: z.string(),
   commit: z.string(),
-  target: z.object({ remote: z.string(), branch: z.string() }).optional(),
-  url: z.string().optional(),
+  /** The tip that the commit was added to, unless the commit began the branch. */
+  parent: z.string().optional(),
+  /** The thread had the branch already. */
+  updates: z.boolean().optional(),
+  checks: Checks.optional(),
 });
 export type Delivery = z.infer<typeof Delivery>;
 

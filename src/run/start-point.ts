@@ -1,3 +1,6 @@
+import { destinationOf, isDelivered } from '../artifacts/destination.ts';
+import { undeliveredChange } from '../artifacts/publish/tree.ts';
+import { pullRequestToRead } from './first-checkpoint.ts';
 import { mergeBaseOf } from '../artifacts/supersede.ts';
 import { currentBranch } from '../git/branches.ts';
 import { commitTree } from '../git/commits.ts';
@@ -29,7 +32,7 @@ export async function startPointFor(run: TaskRun, source: Source): Promise<Start
   const { task, ledger } = run;
   const chain = await baseChain(task, ledger);
   const predecessor = chain.find(hasWork);
-  if (predecessor) {
+  if (predecessor && !pullRequestToRead(task) && !(await isOnBranch(predecessor, ledger))) {
     const { id, group, origin, artifact } = predecessor;
     const ancestors = [{ task: id, group, commit: artifact.commit }, ...origin.ancestors];
     // A retry takes on the whole job of the attempts before it, so their work is finished once it succeeds.
@@ -47,7 +50,14 @@ export async function startPointFor(run: TaskRun, source: Source): Promise<Start
   }
   if (task.brief.resolves) return conflictOf(task.brief.resolves, run, source);
   const [taken, branch] = await Promise.all([source.takeCheckpoint(), startingBranch(run, source.git)]);
-  return { ...taken, ancestors: [], branch, commit: taken.checkpoint.commit, predecessor: chain[0] };
+  const { commit, destination, isPullRequest } = taken.checkpoint;
+  const isFromBase = !destination && !isPullRequest;
+  return { ...taken, ancestors: [], branch: isFromBase ? branch : undefined, commit, predecessor: chain[0] };
+}
+
+/** Work that has reached the thread's branch is taken from there, with whatever others have added. */
+async function isOnBranch(task: Task, ledger: LedgerReader): Promise<boolean> {
+  return isDelivered(task) && destinationOf(task, await ledger.threadTasks(task.id)) !== undefined;
 }
 
 /** The checkout's branch, for a task that starts from the checkout. Tasks that share a checkpoint share its branch. */
@@ -84,9 +94,9 @@ async function conflictOf(id: string, run: TaskRun, source: Source): Promise<Sta
   const { origin, artifact } = conflicted;
   const branchTip = artifact.decisions.at(-1)?.failure?.onto;
   const taken = branchTip
-    ? { checkpoint: { commit: branchTip, head: branchTip }, notes: [] }
+    ? { checkpoint: { ...origin.checkpoint, commit: branchTip, head: branchTip }, notes: [] }
     : await source.takeCheckpoint();
-  const base = branchTip ? origin.checkpoint.commit : await mergeBaseOf(ledger, conflicted);
+  const base = branchTip ? (await undeliveredChange(source.git, conflicted, branchTip)).base : await mergeBaseOf(ledger, conflicted);
   const onto = taken.checkpoint.commit;
   const { tree, conflicts } = await transplant(source.git, { base, artifact: artifact.commit }, onto);
   const commit = await commitTree(source.git, tree, onto, 'A conflict to resolve');

@@ -1,33 +1,93 @@
-import type { Task } from '../../model/task.ts';
-import { clip, oneLine, tail } from '../../util/strings.ts';
+import type { Task, Verification } from '../../model/task.ts';
+import { clip, oneLine } from '../../util/strings.ts';
 
 const SUBJECT_CHARS = 72;
 const ANSWER_CHARS = 4000;
+/** Fewer words than this, as in "Done" or "Fix this", say nothing of a change. */
+const FEWEST_WORDS = 3;
 
-/** The text of a commit and its pull request. `tasks` are those that make up the change, first to last. */
-export function messageFor(tasks: readonly Task[]): { subject: string; body: string } {
-  const [first, last] = [tasks[0], tasks.at(-1)];
-  const objective = first?.brief.objective.trim() ?? '';
-  const headline = oneLine(objective.split('\n')[0] ?? '', SUBJECT_CHARS).replace(/\.$/, '');
-  const subject = headline.charAt(0).toUpperCase() + headline.slice(1);
-  const requests = [...new Set(tasks.map(({ brief }) => brief.objective.trim()))];
-  const subjectSaysAll = requests.length === 1 && objective.replace(/\.$/, '') === headline;
-  const passed =
-    last?.verification?.result === 'passed' && `Verified-with: ${oneLine(last.brief.verify?.command ?? '', 200)}`;
-  const paragraphs = [
-    clip(last?.answer?.trim() ?? '', ANSWER_CHARS),
-    !subjectSaysAll && `Asked for:\n${requests.map((request) => `- ${oneLine(request, 500)}`).join('\n')}`,
-    [`Threadlane-task: ${last?.id} (${last?.harness})`, passed].filter(Boolean).join('\n'),
-  ];
-  return { subject, body: paragraphs.filter(Boolean).join('\n\n') };
+/** The line that agents are asked to end with. They often dress it in Markdown. */
+const TITLE_LINE = /^[\s*_#>-]*(?:title|标题)[*_]*[:：][*_]*[ \t]*(.+)$/gim;
+/** Sentences that report an end, or point at something, and describe no change. */
+const SAYS_NOTHING =
+  /^(?:(?:all )?done|here(?:'s|’s| is| are)|(?:all )?(?:the )?tests? (?:now )?pass|(?:please )?(?:fix|fixed|do|did) (?:it|this|that)\b|(?:can|could) you)/i;
+
+const CHECK_RESULTS: Record<Verification['result'], string> = {
+  passed: 'passed',
+  failed: '**failed**',
+  timed_out: '**timed out**',
+  stopped: 'did not run to its end',
+  skipped_readonly: 'did not run',
+  skipped_unchanged: 'did not run',
+};
+
+export interface Message {
+  title: string;
+  commit: string;
+  pullRequest: string;
 }
 
-export function branchFor(subject: string, { id }: Task): string {
-  const words = subject.toLowerCase().match(/[a-z\d]{1,20}/g) ?? [];
+/** The texts of a commit and its pull request. `earlier` are the other tasks that make up the change, first to last. */
+export function messageFor(task: Task, earlier: readonly Task[], threadLink?: string): Message {
+  const { id, harness, verification, brief } = task;
+  const tasks = [...earlier, task];
+  const title = titleOf(tasks);
+  const answers = tasks.map(({ answer = '' }) => answer.replace(TITLE_LINE, '').trim()).filter(Boolean);
+  const answer = answers.map((one) => clip(one, ANSWER_CHARS / answers.length)).join('\n\n');
+  const requests = [...new Set(tasks.map((one) => `- ${oneLine(one.brief.objective, 500)}`))];
+  const asked = `Asked for:\n${requests.join('\n')}`;
+  const command = oneLine(brief.verify?.command ?? '', 200);
+  const trailers = [`${trailerOf(id)}${harness})`, verification?.result === 'passed' && `Verified-with: ${command}`];
+  const check = verification ? `Check: \`${command}\` ${CHECK_RESULTS[verification.result]}.` : 'No check was run.';
+  const source = `Made by ${harness} as Threadlane task ${id}${threadLink ? `, in [this thread](${threadLink})` : ''}.`;
+  return {
+    title,
+    commit: `${joinPresent([title, answer, asked, joinPresent(trailers, '\n')])}\n`,
+    pullRequest: joinPresent([answer, asked, check, source]),
+  };
+}
+
+/** How the line begins by which a task's commit is found again. */
+export function trailerOf(id: string): string {
+  return `Threadlane-task: ${id} (`;
+}
+
+export function branchFor(title: string, { id }: Task): string {
+  const words = title.toLowerCase().match(/[a-z\d]{1,20}/g) ?? [];
   return `threadlane/${[...words.slice(0, 5), id].join('-')}`;
 }
 
-/** One line from the end of a failed command's output, without git's hints. */
-export function commandFailure(command: string, output: string): string {
-  return `${command} failed: ${oneLine(tail(output.replace(/^(hint:.*|Done)$/gm, ''), 600), 600)}`;
+/** The agent's latest title. Failing that: how its answer begins, the request, or the files that changed. */
+function titleOf(tasks: readonly Task[]): string {
+  const titles = tasks.flatMap(({ answer = '' }) => [...answer.matchAll(TITLE_LINE)].map(([, title = '']) => title));
+  const openings = tasks.flatMap(({ answer = '' }) => sentencesOf(answer).slice(0, 2));
+  const requests = tasks.flatMap(({ brief }) => sentencesOf(brief.objective).slice(0, 1));
+  const paths = tasks.at(-1)?.artifact?.files.map(({ path }) => path) ?? [];
+  const title =
+    [...titles.reverse(), ...openings, ...requests].map(plainWords).find(describesChange) ??
+    `Change ${paths[0] ?? 'files'}${paths.length > 1 ? ` and ${paths.length - 1} more` : ''}`;
+  return oneLine(title.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1)), SUBJECT_CHARS);
+}
+
+/** Code, headings and tables are left out. */
+function sentencesOf(text: string): string[] {
+  const prose = text.replace(/```[\s\S]*?(?:```|$)/g, '').replace(/^\s*[#|].*$/gm, '');
+  return prose.split(/\n|(?<=[.!?])\s+|(?<=[。！？])/).filter((sentence) => sentence.trim() !== '');
+}
+
+function plainWords(sentence: string): string {
+  return sentence
+    .replace(/\[([^\]]*)\]\([^)]*\)/g, '$1')
+    .replace(/\*\*|`/g, '')
+    .replace(/^[\s>*-]*(?:done\s*[:,—–-]\s*)?(?:I(?:['’]ve| have)? )?/i, '')
+    .replace(/[\s.:!。：！]+$/, '');
+}
+
+function describesChange(text: string): boolean {
+  const words = [...new Intl.Segmenter(undefined, { granularity: 'word' }).segment(text)];
+  return words.filter(({ isWordLike }) => isWordLike).length >= FEWEST_WORDS && !SAYS_NOTHING.test(text);
+}
+
+function joinPresent(parts: readonly (string | false)[], separator = '\n\n'): string {
+  return parts.filter(Boolean).join(separator);
 }

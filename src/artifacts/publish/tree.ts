@@ -14,7 +14,9 @@ export async function treeToDeliver(
 ): Promise<string | IntegrationFailure> {
   const change = await undeliveredChange(git, task, onto);
   const { tree, isNew, conflicts } = await transplant(git, change, onto);
-  const unshared = await unsharedFiles(git, change.base, onto);
+  // What came from a remote holds nothing private, even after someone has rewritten that branch.
+  const isShared = task.origin.checkpoint.destination?.remote !== undefined;
+  const unshared = isShared ? new Set<string>() : await unsharedFiles(git, change.base, onto);
   const touched = unshared.size > 0 ? [...conflicts, ...(await sourcesOf(git, change.base, change.artifact))] : [];
   const exposed = [...new Set(touched.filter((path) => unshared.has(path)))];
   if (exposed.length > 0) return { code: 'off_branch', files: exposed };
@@ -23,7 +25,7 @@ export async function treeToDeliver(
 }
 
 /** The whole change of a task and its ancestors, less any earlier part of it that `onto` has by now. */
-async function undeliveredChange(git: Git, { origin, artifact }: TaskWithArtifact, onto?: string): Promise<Change> {
+export async function undeliveredChange(git: Git, { origin, artifact }: TaskWithArtifact, onto?: string): Promise<Change> {
   const whole = { base: origin.checkpoint.commit, artifact: artifact.commit };
   for (const { commit } of origin.ancestors) {
     const { isNew, conflicts } = await transplant(git, { ...whole, artifact: commit }, onto);

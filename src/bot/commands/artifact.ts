@@ -1,7 +1,10 @@
+import { destinationOf } from '../../artifacts/destination.ts';
+import { destinationText, NOT_OPENED } from '../../board/view/delivery.ts';
+import { nameOf } from '../../model/destination.ts';
 import { checkoutCaveats } from '../../board/view/caveats.ts';
 import { diffstat } from '../../board/view/figures.ts';
 import { failedDecisionText } from '../../board/view/row.ts';
-import { type Artifact, type Intent, Route } from '../../model/artifact.ts';
+import { type Artifact, type Delivery, type Intent, Route } from '../../model/artifact.ts';
 import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
@@ -20,11 +23,22 @@ export async function integrate(context: Context, { target, argument }: Argument
     );
   }
   const task = await oneTarget(context, target, query);
-  const usual = byName(context.settings().workspaces, task.workspace.name)?.deliver[0];
-  if (asked.data && asked.data !== usual && !context.actor.admin) {
-    throw new Refusal('not_allowed', say`Only an admin may ${say`use ${code('--as')}`}.`);
+  return changeCheckout(context, 'integrate', task, await routeFor(context, task, asked.data));
+}
+
+/** Changes go to the branch that the thread owns, or else the workspace's first way, unless the person has chosen. */
+async function routeFor({ settings, ledger, actor }: Context, task: Task, asked?: Route): Promise<Route | undefined> {
+  const routes = byName(settings().workspaces, task.workspace.name)?.deliver ?? [];
+  const destination = destinationOf(task, await ledger.threadTasks(task.id));
+  const owned = destination && (destination.remote ? 'pr' : 'branch');
+  const route = asked ?? owned ?? routes[0];
+  if (destination && route !== owned && route !== 'apply') {
+    const advice = say`${code('integrate')} adds to that, and a task with ${code('--fresh')} starts something new.`;
+    throw new Refusal('wrong_state', say`This thread works on ${destinationText(destination)}. ${advice}`);
   }
-  return changeCheckout(context, 'integrate', task, asked.data ?? usual);
+  if (!route || actor.admin || routes.includes(route) || (route === owned && routes.includes('pr'))) return route;
+  const what = route === owned ? say`add to a branch in this workspace` : say`use ${code('--as')}`;
+  throw new Refusal('not_allowed', say`Only an admin may ${what}.`);
 }
 
 export async function undo(context: Context, { target }: Arguments): Promise<Response> {
@@ -61,10 +75,12 @@ async function changeCheckout(
     const failure = failedDecisionText(decisions, task);
     if (failure) return { reply: textView(withCaveats(say`${code(id)}: ${failure}`, task)), failed: 'error' };
     const where = code(task.workspace.name);
-    if (delivery?.url) return confirmation(context, say`Opened a pull request for ${code(id)}: ${delivery.url}`);
-    if (delivery) return confirmation(context, say`Committed ${code(id)} to the branch ${code(delivery.branch)}.`);
-    if (action === 'undo' && artifact?.delivery)
-      return confirmation(context, say`Deleted the branch ${code(artifact.delivery.branch)}.`);
+    if (delivery) return confirmation(context, deliveredReply(id, delivery));
+    if (action === 'undo' && artifact?.delivery) {
+      const branch = code(artifact.delivery.branch);
+      const text = artifact.delivery.parent ? say`Took ${code(id)} off the branch ${branch} again.` : say`Deleted the branch ${branch}.`;
+      return confirmation(context, text);
+    }
     const written = decisions.at(-1)?.written;
     const size = written ? diffstat(written) : say`its files could not be counted`;
     const text =
@@ -74,6 +90,14 @@ async function changeCheckout(
     return confirmation(context, withCaveats(text, task));
   };
   return { later: done.then(outcome) };
+}
+
+function deliveredReply(id: string, delivery: Delivery): Text {
+  const { url, link, remote, updates, branch } = delivery;
+  if (url && updates) return say`Added ${code(id)} to the pull request: ${url}`;
+  if (url) return say`Opened a pull request for ${code(id)}: ${url}`;
+  if (!remote) return say`Committed ${code(id)} to the branch ${code(branch)}.`;
+  return joined([say`Pushed ${code(id)} to ${code(nameOf(delivery))}.`, !updates && NOT_OPENED, link], ' ');
 }
 
 function withCaveats(text: Text, task: Task): Text {

@@ -1,1 +1,37 @@
-export const DELIVERY: Record<string, string> = {};
+export const DELIVERY: Record<string, string> = {
+  'Create branch': '创建分支',
+  'Open PR': '发起 PR',
+  'Update PR': '更新 PR',
+  'Update branch': '更新分支',
+  '{} updated by {}': '{1} 已更新{0}',
+  Pushed: '已推送',
+  '{} to {} by {}': '{2} {0}到 {1}',
+  'works on {}': '基于 {0}',
+  'pull request #{}': 'PR #{0}',
+  'Open the pull request yourself: the host has no {} for this remote.':
+    '请自行发起 PR：主机上没有可用于这个远程仓库的 {0}。',
+  'The branch {} is gone, so this thread starts afresh.': '分支 {0} 已不存在，本话题将重新开始。',
+  'This thread starts afresh, since {} has been merged.': '{0} 已合并，本话题将重新开始。',
+  'This thread starts afresh, since {} has been closed.': '{0} 已关闭，本话题将重新开始。',
+  '{} is a default branch, and nothing is pushed to one.': '{0} 是默认分支，不会向它推送。',
+  '{} is checked out, or has just moved. Switch to another branch there, and try again.':
+    '{0} 正被检出，或刚有新的提交。请在那里切换到其他分支后重试。',
+  '{} takes no more commits. These changes can still go somewhere new.': '{0} 不再接受提交。这些改动仍可交付到别处。',
+  'Waiting for its checks': '正在等待检查结果',
+  '✓ Checks passed': '✓ 检查已通过',
+  '✗ Checks failed: {}': '✗ 检查未通过：{0}',
+  'No checks have started': '没有检查启动',
+  'No result from its checks after two hours, so I have stopped looking': '两小时后检查仍无结果，已停止跟踪',
+  '{} has been pushed. Ask for a change that reverts it.': '{0} 已推送。如需撤销，请提出一个还原它的任务。',
+  '{} was already pushed by {}.': '{0} 已由 {1} 推送。',
+  '{} adds to that, and a task with {} starts something new.': '{0} 会向它追加提交；带 {1} 的任务会另起新的工作。',
+  'This thread works on {}. {}': '本话题正在处理 {0}。{1}',
+  'add to a branch in this workspace': '在这个工作区向分支追加提交',
+  'Took {} off the branch {} again.': '已从分支 {1} 撤下 {0}。',
+  'Added {} to the pull request: {}': '已将 {0} 追加到 PR：{1}',
+  'Pushed {} to {}.': '已将 {0} 推送到 {1}。',
+  '{} and {} each say where to start. Give one of them.': '{0} 和 {1} 都指定了起点，请只用其中一个。',
+  '{} has no git, so it has no branches.': '{0} 没有 git，因此没有分支。',
+  "These files come from a stranger's fork, so {} and {} do not run without the sandbox":
+    '这些文件来自他人的 fork，没有沙箱时不会运行 {0} 和 {1}',
+};

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { State } from './pull-request.ts';
+
+const PASSING = ['SUCCESS', 'NEUTRAL', 'SKIPPED'];
+const UNDER_WAY = ['', 'PENDING', 'EXPECTED'];
+
+const text = z.string().nullish();
+
+/** GitHub has two kinds: a check run has a name and a conclusion, and a commit status has a context and a state. */
+const Check = z
+  .object({ name: text, context: text, conclusion: text, state: text, detailsUrl: text, targetUrl: text })
+  .transform(({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
+    const result = conclusion || state || '';
+    return {
+      name: name || context || '',
+      link: detailsUrl || targetUrl || '',
+      state: UNDER_WAY.includes(result) ? 'pending' : PASSING.includes(result) ? 'passed' : 'failed',
+    } as const;
+  });
+export type Check = z.infer<typeof Check>;
+
+/** What gh says of the checks on a pull request's newest commit. */
+export const CheckReport = State.extend({
+  headRefOid: z.string(),
+  statusCheckRollup: z
+    .array(Check)
+    .nullable()
+    .transform((checks) => checks ?? []),
+});
+export type CheckReport = z.infer<typeof CheckReport>;
+
+export function failedIn({ statusCheckRollup }: CheckReport): Check[] {
+  return statusCheckRollup.filter(({ state }) => state === 'failed');
+}

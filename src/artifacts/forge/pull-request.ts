@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { type Hosted, hostedAt, hostedOf, isOnHost, pushRemote, remoteFor } from '../../git/forks.ts';
+import type { Git } from '../../git/git.ts';
+import { type RemoteBranch, remotesOf } from '../../git/remotes.ts';
+import type { Destination, Ending } from '../../model/destination.ts';
+import { type Gh, GhError } from './gh.ts';
+
+export const State = z.object({ state: z.enum(['OPEN', 'MERGED', 'CLOSED']) });
+
+const Head = State.extend({
+  url: z.string(),
+  number: z.number(),
+  headRefName: z.string(),
+  // A fork that has been deleted has no name.
+  headRepository: z.object({ name: z.string() }).nullish(),
+  headRepositoryOwner: z.object({ login: z.string() }).nullish(),
+  isCrossRepository: z.boolean(),
+});
+
+export interface PullRequest {
+  destination: Destination;
+  /** Where its repository keeps its head, even after the branch has gone. */
+  head: { remote: string; ref: string };
+  ended?: Ending['how'];
+}
+
+export function endingOf({ state }: z.infer<typeof State>): Ending['how'] | undefined {
+  return ({ OPEN: undefined, MERGED: 'merged', CLOSED: 'closed' } as const)[state];
+}
+
+/** Looks up a pull request by its number or link. It gives nothing for one of a repository that no remote leads to. */
+export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<PullRequest | undefined> {
+  const remotes = await remotesOf(git);
+  const remoteOf = async (link: string): Promise<string | undefined> => {
+    const hosted = hostedAt(link);
+    return hosted && remoteFor(git, remotes, hosted);
+  };
+  // gh would call whatever host a link names.
+  if (!/^\d+$/.test(which) && !(await remoteOf(which))) return undefined;
+  const found = await gh.pullRequest(which, Head);
+  const { url, number, headRefName: branch } = found;
+  const remote = await remoteOf(url);
+  if (!remote) return undefined;
+
+  const slug = `${found.headRepositoryOwner?.login}/${found.headRepository?.name}`;
+  const ours = await pushRemote(git, remotes, remote);
+  const isOurFork = (await hostedOf(git, ours))?.slug.toLowerCase() === slug.toLowerCase();
+  const where = !found.isCrossRepository ? { remote } : isOurFork ? { remote: ours } : { remote, fork: slug };
+  return {
+    destination: { branch, url, ...where },
+    head: { remote, ref: `refs/pull/${number}/head` },
+    ended: endingOf(found),
+  };
+}
+
+/** Opens a pull request for a branch that is pushed, and resolves with its link. Without gh, or on another forge, it gives none. */
+export async function openPullRequest(
+  gh: Gh,
+  git: Git,
+  { head, target, title, body }: { head: RemoteBranch; target: RemoteBranch; title: string; body: string },
+): Promise<string | undefined> {
+  const [from, to] = await Promise.all([hostedOf(git, head.remote), hostedOf(git, target.remote)]);
+  const owner = from && to && from.slug !== to.slug ? `${from.slug.split('/')[0]}:` : '';
+  const create = ['pr', 'create', `--head=${owner}${head.branch}`, `--base=${target.branch}`, `--title=${title}`];
+  try {
+    const repo = to ? [`--repo=${await repoArgument(gh, to)}`] : [];
+    const url = (await gh.text([...create, ...repo, '--body-file=-'], body)).match(/https?:\/\/\S+/g)?.at(-1);
+    if (!url) throw new GhError('gh gave no link to a pull request');
+    return url;
+  } catch (error) {
+    if (!(error instanceof GhError)) throw error;
+    const { why, message } = error;
+    if (why === 'missing' || why === 'other_forge' || (why === 'logged_out' && !to?.host.includes('github')))
+      return undefined;
+    // "Already exists" means that an earlier attempt opened the pull request, and its answer was lost.
+    const existing = /already exists:?\s+(https?:\S+)/.exec(message)?.[1];
+    if (existing) return existing;
+    throw new Error(`${head.branch} is pushed, but ${message}`);
+  }
+}
+
+/** Left to itself, gh would choose among the remotes. It is asked only for the host, since it sees through SSH aliases. */
+async function repoArgument(gh: Gh, hosted: Hosted): Promise<string> {
+  const { hostname } = new URL((await gh.json(['repo', 'view', '--json=url'], z.object({ url: z.url() }))).url);
+  if (!isOnHost(hosted, hostname)) throw new GhError(`${hosted.host} is not GitHub`, 'other_forge');
+  return `${hostname}/${hosted.slug}`;
+}
