@@ -115,7 +115,8 @@ export class Artifacts {
     const { url, remote } = task.artifact.delivery ?? {};
     if (url)
       throw new Refusal('wrong_state', say`${code(task.id)} is a pull request by now. Close that instead: ${url}`);
-    if (remote) throw new Refusal('wrong_state', say`${code(task.id)} has been pushed. Ask for a change that reverts it.`);
+    if (remote)
+      throw new Refusal('wrong_state', say`${code(task.id)} has been pushed. Ask for a change that reverts it.`);
     if (!task.artifact.delivery) this.#checkKept(task);
   }
 

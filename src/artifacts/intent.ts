@@ -70,7 +70,9 @@ async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Int
   const { delivery, integration } = task.artifact;
   if (delivery) {
     const { branch, commit, parent } = delivery;
-    const isGone = await (parent ? moveBranch(context.git, branch, commit, parent) : deleteBranch(context.git, branch, commit));
+    const isGone = await (parent
+      ? moveBranch(context.git, branch, commit, parent)
+      : deleteBranch(context.git, branch, commit));
     return isGone ? {} : { failure: { code: 'branch_moved', files: [], detail: branch } };
   }
   if (!integration) throw new Error('no integration is on record');

@@ -6,7 +6,8 @@ export interface Hosted {
   slug: string;
 }
 
-const ADDRESS = /^(?:(?:https?|ssh|git):\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/|(?:[^@/]+@)?([^:/]+):(?!\/))(.+?\/.+?)(?:\.git)?\/?$/;
+const ADDRESS =
+  /^(?:(?:https?|ssh|git):\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/|(?:[^@/]+@)?([^:/]+):(?!\/))(.+?\/.+?)(?:\.git)?\/?$/;
 
 /** Reads a remote's address, or a link to a pull request. A path on this machine gives nothing. */
 export function hostedAt(address: string): Hosted | undefined {

@@ -36,7 +36,9 @@ export function mainRemote(remotes: readonly string[]): string | undefined {
 /** The branch that a remote-tracking ref follows, even if it has never been fetched. */
 export async function trackedBy(git: Git, ref: string): Promise<RemoteBranch | undefined> {
   const name = await git.lineIfAny(['rev-parse', '--verify', '-q', '--symbolic-full-name', '--end-of-options', ref]);
-  return name === undefined || name.startsWith('refs/remotes/') ? splitRemote(name ?? ref, await remotesOf(git)) : undefined;
+  return name === undefined || name.startsWith('refs/remotes/')
+    ? splitRemote(name ?? ref, await remotesOf(git))
+    : undefined;
 }
 
 /** Updates one remote-tracking ref, and resolves with its commit. */
@@ -71,7 +73,10 @@ export async function pullRequestTarget(git: Git, base: string | undefined): Pro
 /** Fetches what a ref of the remote holds now, and changes no ref here. It gives nothing if the remote has no such ref. */
 export async function fetchTip(git: Git, from: Remote, ref: string): Promise<Tip | undefined> {
   const listing = await listRemote(git, from, 'HEAD', ref);
-  const commit = listing.split('\n').find((line) => /^\w+\t(.*)/.exec(line)?.[1] === ref)?.split('\t')[0];
+  const commit = listing
+    .split('\n')
+    .find((line) => /^\w+\t(.*)/.exec(line)?.[1] === ref)
+    ?.split('\t')[0];
   if (!commit) return undefined;
   const download = () => fetch(git, from, ref, ref, '--refmap=');
   // A fetch fails while a worktree is half registered.

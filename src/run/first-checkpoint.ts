@@ -1,11 +1,11 @@
 import { destinationIn, inSeries } from '../artifacts/destination.ts';
-import type { Gh } from '../artifacts/forge/gh.ts';
+import { Gh } from '../artifacts/forge/gh.ts';
 import { findPullRequest } from '../artifacts/forge/pull-request.ts';
 import { tipOf } from '../artifacts/tip.ts';
 import { findBranch } from '../git/branches.ts';
 import type { Git } from '../git/git.ts';
 import { fetchTip } from '../git/remotes.ts';
-import type { Context } from '../lanes/lanes.ts';
+import type { Repository } from '../git/repository.ts';
 import { checkpoint, checkpointRef } from '../lanes/worktree/checkpoint.ts';
 import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { isAuxiliary } from '../model/coordination.ts';
@@ -22,10 +22,12 @@ type Start = Omit<Checkpoint, 'head'>;
  */
 export async function firstCheckpoint(
   run: TaskRun,
-  context: Context,
-  { gh, base }: { gh: Gh; base: string },
+  repo: Repository,
+  base: string,
+  signal: AbortSignal,
 ): Promise<Checkpoint & { warnings: LaneWarning[] }> {
-  const { task, ledger } = run;
+  const { task, ledger, lanes, newTree } = run;
+  const [context, gh] = [lanes.context(repo, signal), new Gh(newTree, repo.top, signal)];
   const tasks = await ledger.threadTasks(task.id);
   const series = seriesFor(task, tasks);
   const pullRequest = pullRequestToRead(task);

@@ -1,6 +1,5 @@
 import { destinationOf, isDelivered } from '../artifacts/destination.ts';
 import { undeliveredChange } from '../artifacts/publish/tree.ts';
-import { pullRequestToRead } from './first-checkpoint.ts';
 import { mergeBaseOf } from '../artifacts/supersede.ts';
 import { currentBranch } from '../git/branches.ts';
 import { commitTree } from '../git/commits.ts';
@@ -12,6 +11,7 @@ import { hasArtifact, type Origin, type Task, type TaskWithArtifact, unfinishedI
 import { byName } from '../settings/config.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import type { TakenCheckpoint } from './checkpoints.ts';
+import { pullRequestToRead } from './first-checkpoint.ts';
 import type { TaskRun } from './task-run.ts';
 
 export interface StartPoint extends Omit<Origin, 'worktree'> {
@@ -96,7 +96,9 @@ async function conflictOf(id: string, run: TaskRun, source: Source): Promise<Sta
   const taken = branchTip
     ? { checkpoint: { ...origin.checkpoint, commit: branchTip, head: branchTip }, notes: [] }
     : await source.takeCheckpoint();
-  const base = branchTip ? (await undeliveredChange(source.git, conflicted, branchTip)).base : await mergeBaseOf(ledger, conflicted);
+  const base = branchTip
+    ? (await undeliveredChange(source.git, conflicted, branchTip)).base
+    : await mergeBaseOf(ledger, conflicted);
   const onto = taken.checkpoint.commit;
   const { tree, conflicts } = await transplant(source.git, { base, artifact: artifact.commit }, onto);
   const commit = await commitTree(source.git, tree, onto, 'A conflict to resolve');

@@ -35,13 +35,13 @@ test("a branch holds only the agent's change, under the user's name, and Undo de
   const { slack, repo, ask, sees } = await arrange(startHost, { deliver: 'branch' });
   const before = await repo.state();
   const board = await ask(`shout a bit ; ${CHANGE}`, '✓ ant');
-  await slack.click(board, 'Integrate');
+  await slack.click(board, 'Create branch');
   const branch = /Committed to the branch (\S+)/.exec((await sees(board, 'Committed to')).text)?.[1] ?? '';
-  expect(branch).toMatch(/^threadlane\/shout-a-bit-.*-\w{5}$/);
+  expect(branch).toMatch(/^threadlane\/shouted-the-last-line-\w{5}$/);
   expect(await repo.git('show', `${branch}:app.txt`)).toBe('one\ntwo\nthree\nfour\nFIVE');
   expect(await repo.git('diff', '--name-only', 'HEAD', branch)).toBe('app.txt');
   expect(await repo.git('log', '--format=%an %ce %s%n%b', `HEAD..${branch}`)).toMatch(
-    /^Operator operator@example.com Shout a bit.*\nShouted the last line\./,
+    /^Operator operator@example.com Shouted the last line\nShouted the last line\./,
   );
   expect(await repo.state()).toEqual(before);
 
@@ -60,14 +60,15 @@ test('a pull request starts from the remote, and a failed push or a failed gh ca
   writeFileSync(hook, '#!/bin/sh\necho closed for the night >&2; exit 1', { mode: 0o755 });
   await ask('integrate', /did not finish: git push failed: .*closed for the night/, { thread });
   rmSync(hook);
-  await ask('integrate', 'is pushed, but gh is not installed', { thread });
-  expect((await sees(board, /✓ ant[\s\S]*did not finish/)).buttons).toContain('Integrate');
+  gh('echo try later >&2; exit 1');
+  await ask('integrate', 'is pushed, but gh pr failed: try later', { thread });
+  expect((await sees(board, /✓ ant[\s\S]*did not finish/)).buttons).toContain('Open PR');
 
-  gh(`printf "%s\\n" "$*" > ${control}/gh; cat >> ${control}/gh; echo ${LINK}`);
-  await slack.click(board, 'Integrate');
+  gh(`test $2 = create || exit 1; printf "%s\\n" "$*" > ${control}/gh; cat >> ${control}/gh; echo ${LINK}`);
+  await slack.click(board, 'Open PR');
   expect(await sees(board, 'Pull request from')).toMatchObject({
     text: expect.stringContaining(LINK),
-    buttons: ['Diff'],
+    buttons: ['Fix', 'Diff'],
   });
   const [branch = '', ...others] = (
     await remote.git('branch', '--list', '--format=%(refname:short)', 'threadlane/*')
@@ -88,7 +89,7 @@ test('a kill while the pull request is opened leaves it pending, and the next at
   const { slack, ask, sees, gh, program, control } = bot;
   const board = await ask(CHANGE, '✓ ant');
   gh(`touch ${control}/opened; while test -e ${control}/opened; do sleep 0.1; done`);
-  await slack.click(board, 'Integrate');
+  await slack.click(board, 'Open PR');
   await expect.poll(() => readFileSync(join(control, 'opened'))).toBeDefined();
   await program.stop('SIGKILL');
   rmSync(join(control, 'opened'));

@@ -49,7 +49,10 @@ export async function feedbackOn(gh: Gh, url: string, mask: Mask): Promise<Feedb
     Promise.all(
       failed
         .slice(0, MOST_CHECKS)
-        .map(async (check, index) => `Failed check: ${clip(`${check.name} ${check.link}`, 400)}\n${await logOf(check, index)}`),
+        .map(
+          async (check, index) =>
+            `Failed check: ${clip(`${check.name} ${check.link}`, 400)}\n${await logOf(check, index)}`,
+        ),
     ),
     reviewComments(gh, url, host),
   ]);

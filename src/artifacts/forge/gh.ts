@@ -39,7 +39,7 @@ export class Gh {
       await processes.stop();
       throw error;
     });
-    if (startError) throw new GhError('the GitHub CLI, gh, is not installed on the host', 'missing');
+    if (startError) throw new GhError('reading a pull request needs the GitHub CLI, gh, on the host', 'missing');
     if (code === 0) return;
     const isOtherForge = stderr.includes('none of the git remotes');
     const why = isOtherForge ? 'other_forge' : code === NOT_LOGGED_IN ? 'logged_out' : undefined;
@@ -64,9 +64,8 @@ export class Gh {
     }
   }
 
-  /** The fields that `shape` names, of a pull request that is given by its number or link. */
-  pullRequest<Shape extends z.ZodObject>(which: string, shape: Shape): Promise<z.infer<Shape>> {
-    const args = ['pr', 'view', `--json=${Object.keys(shape.shape)}`, '--', which];
-    return this.json(args, shape as z.ZodType<z.infer<Shape>>);
+  /** These fields of a pull request that is given by its number or link. */
+  pullRequest<T>(which: string, fields: z.ZodType<T> & { shape: object }): Promise<T> {
+    return this.json(['pr', 'view', `--json=${Object.keys(fields.shape)}`, '--', which], fields);
   }
 }

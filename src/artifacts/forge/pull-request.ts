@@ -36,7 +36,7 @@ export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<
     return hosted && remoteFor(git, remotes, hosted);
   };
   // gh would call whatever host a link names.
-  if (!/^\d+$/.test(which) && !(await remoteOf(which))) return undefined;
+  if (/^\d+$/.test(which) ? remotes.length === 0 : !(await remoteOf(which))) return undefined;
   const found = await gh.pullRequest(which, Head);
   const { url, number, headRefName: branch } = found;
   const remote = await remoteOf(url);

@@ -66,7 +66,10 @@ function titleOf(tasks: readonly Task[]): string {
   const title =
     [...titles.reverse(), ...openings, ...requests].map(plainWords).find(describesChange) ??
     `Change ${paths[0] ?? 'files'}${paths.length > 1 ? ` and ${paths.length - 1} more` : ''}`;
-  return oneLine(title.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1)), SUBJECT_CHARS);
+  return oneLine(
+    title.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1)),
+    SUBJECT_CHARS,
+  );
 }
 
 /** Code, headings and tables are left out. */

@@ -73,7 +73,8 @@ async function deliver(courier: Courier, base: string | undefined): Promise<Inte
   const { remote, branch, target } = delivery;
   const texts = { title: message.title, body: message.pullRequest };
   const url =
-    delivery.url ?? (remote && target && (await openPullRequest(gh, git, { head: { remote, branch }, target, ...texts })));
+    delivery.url ??
+    (remote && target && (await openPullRequest(gh, git, { head: { remote, branch }, target, ...texts })));
   const finished: Delivery = url ? { ...delivery, url, link: undefined, checks: { state: 'pending' } } : delivery;
   await ledger.apply(task.id, recordDelivery({ ...finished, updates: fits }));
   return undefined;

@@ -25,7 +25,11 @@ export async function treeToDeliver(
 }
 
 /** The whole change of a task and its ancestors, less any earlier part of it that `onto` has by now. */
-export async function undeliveredChange(git: Git, { origin, artifact }: TaskWithArtifact, onto?: string): Promise<Change> {
+export async function undeliveredChange(
+  git: Git,
+  { origin, artifact }: TaskWithArtifact,
+  onto?: string,
+): Promise<Change> {
   const whole = { base: origin.checkpoint.commit, artifact: artifact.commit };
   for (const { commit } of origin.ancestors) {
     const { isNew, conflicts } = await transplant(git, { ...whole, artifact: commit }, onto);

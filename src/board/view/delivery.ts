@@ -77,8 +77,8 @@ export function endingText({ of, how }: Omit<Ending, 'at'>): Text {
     : say`This thread starts afresh, since ${name} has been closed.`;
 }
 
-export function branchFailureText({ code: kind, detail = '' }: IntegrationFailure): Text {
-  const branch = code(detail);
+export function branchFailureText(kind: IntegrationFailure['code'], name: string): Text {
+  const branch = code(name);
   if (kind === 'default_branch') return say`${branch} is a default branch, and nothing is pushed to one.`;
   return kind === 'checked_out'
     ? say`${branch} is checked out, or has just moved. Switch to another branch there, and try again.`

@@ -1,10 +1,10 @@
 import { destinationOf } from '../../artifacts/destination.ts';
-import { destinationText, NOT_OPENED } from '../../board/view/delivery.ts';
-import { nameOf } from '../../model/destination.ts';
 import { checkoutCaveats } from '../../board/view/caveats.ts';
+import { destinationText, NOT_OPENED } from '../../board/view/delivery.ts';
 import { diffstat } from '../../board/view/figures.ts';
 import { failedDecisionText } from '../../board/view/row.ts';
 import { type Artifact, type Delivery, type Intent, Route } from '../../model/artifact.ts';
+import { nameOf } from '../../model/destination.ts';
 import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
@@ -78,7 +78,9 @@ async function changeCheckout(
     if (delivery) return confirmation(context, deliveredReply(id, delivery));
     if (action === 'undo' && artifact?.delivery) {
       const branch = code(artifact.delivery.branch);
-      const text = artifact.delivery.parent ? say`Took ${code(id)} off the branch ${branch} again.` : say`Deleted the branch ${branch}.`;
+      const text = artifact.delivery.parent
+        ? say`Took ${code(id)} off the branch ${branch} again.`
+        : say`Deleted the branch ${branch}.`;
       return confirmation(context, text);
     }
     const written = decisions.at(-1)?.written;

@@ -4,6 +4,7 @@ export const DELIVERY: Record<string, string> = {
   'Update PR': '更新 PR',
   'Update branch': '更新分支',
   '{} updated by {}': '{1} 已更新{0}',
+  Fix: '修复',
   Pushed: '已推送',
   '{} to {} by {}': '{2} {0}到 {1}',
   'works on {}': '基于 {0}',
