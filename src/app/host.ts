@@ -89,6 +89,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     store,
     ledger,
     threadReader: threads,
+    linkTo: async (thread) => connected.find(({ chat }) => chat.platform === thread.platform)?.chat.link?.(thread),
     log,
     harnesses,
     platforms: new Set([TERMINAL, ...options.platforms]),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Artifacts } from '../artifacts/artifacts.ts';
 import { Desk } from '../artifacts/desk.ts';
+import { Follower } from '../artifacts/forge/follower.ts';
 import { createCoordinators } from '../coordinator/coordinators.ts';
 import { Admission } from '../delegation/admission/admission.ts';
 import { Dispatcher } from '../delegation/dispatcher.ts';
@@ -17,6 +18,7 @@ import { Pool } from '../lanes/pool/pool.ts';
 import { LaneRecords } from '../lanes/records.ts';
 import { Workspaces } from '../lanes/workspaces.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
+import type { Chat } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
 import type { ThreadContextReader } from '../ports/thread-context.ts';
 import { gitEnvironment, type HostEnvironment } from '../process/environment.ts';
@@ -40,6 +42,7 @@ export interface ManagerOptions {
   /** The process is here for one request, and leaves what is queued already to the bot. */
   oneShot?: boolean;
   threadReader?: ThreadContextReader;
+  linkTo?: Chat['link'];
   hostEnv: HostEnvironment;
   log: Log;
   /** Replaces the way that processes are launched and stopped. */
@@ -61,8 +64,9 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const transcripts = new Transcripts(settings, log);
   const running = new RunningTasks(ledger);
   const admission = new Admission({ settings, ledger, harnesses, workspaces, serves, log });
-  const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, log });
   const desk = new Desk({ ledger, pool, workspaces, log });
+  const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, linkTo: options.linkTo, log });
+  const follower = new Follower({ settings, ledger, newTree, log });
   const workers = new Workers({ ledger, lanes, admission });
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
   const steps = { checkpoints: new Checkpoints(), pool, desk, threadReader, harnesses, coordinators };
@@ -75,6 +79,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     admission,
     artifacts,
     desk,
+    pullRequests: follower,
     preferences: new Preferences({ settings, ledger, workspaces }),
     schedules,
     cancel: (ids, by) => running.cancel(ids, by),
@@ -95,9 +100,12 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
       dispatcher.start();
       // A process that is here for one request would be gone before a spare lane was ready.
       if (!oneShot) maintenance.start();
+      if (!oneShot) follower.start();
     },
     async stop() {
-      await Promise.all([schedules.stop(), dispatcher.stop(), maintenance.stop(), artifacts.stop(), harnesses.stop()]);
+      await Promise.all(
+        [schedules, dispatcher, maintenance, artifacts, follower, harnesses].map((part) => part.stop()),
+      );
     },
   };
 }

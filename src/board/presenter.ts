@@ -11,6 +11,7 @@ import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
 import type { Outbox } from './outbox/outbox.ts';
 import { boardOf } from './view/board.ts';
+import { checkNotices } from './view/delivery.ts';
 import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
 
 /** How often a board is redrawn just to move its clock: less often as the turn gets older. */
@@ -73,8 +74,9 @@ export class Presenter {
     const { queueTimeout } = settings().limits;
     const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
     const prints = (harness: string): boolean => byName(settings().harnesses, harness)?.type === 'command';
+    const routesOf = (name: string) => byName(settings().workspaces, name)?.deliver;
     const now = ledger.clock.now();
-    return boardOf(this.#masked(turn), { now, needsMention, progress, queueTimeout, detailed, prints });
+    return boardOf(this.#masked(turn), { now, needsMention, progress, queueTimeout, detailed, prints, routesOf });
   }
 
   /** Resolves when every turn that has ended has been shown. */
@@ -135,7 +137,9 @@ export class Presenter {
     const asked = (urgent || !isOpen(turn) ? askNotices(turn, this.#deps.settings().limits.approvalTimeout) : []).map(
       ({ key, view, closed }) => sink.show(thread, key, view, { urgent, last: closed }),
     );
-    const failures = failureNotices(turn).map(({ key, view }) => sink.once(thread, key, view));
+    const failures = [...failureNotices(turn), ...checkNotices(turn)].map(({ key, view }) =>
+      sink.once(thread, key, view),
+    );
     const delivered = this.#confirm(turn, [shown, ...asked, ...failures]);
     if (isOpen(turn)) return;
     const concluding = this.#conclude(turn, sink, delivered)
@@ -162,7 +166,12 @@ export class Presenter {
     this.#boards.delete(turn.id);
     this.#unshown.delete(turn.id);
     sink.release(`board:${turn.id}`);
-    for (const { key } of [...askNotices(turn, 0), ...failureNotices(turn), ...(closing ? [closing] : [])])
+    for (const { key } of [
+      ...askNotices(turn, 0),
+      ...failureNotices(turn),
+      ...checkNotices(turn),
+      ...(closing ? [closing] : []),
+    ])
       sink.release(key);
   }
 }
@@ -181,6 +190,7 @@ function milestonesOf({ tasks }: Turn, countsAnswers: boolean): string {
       isQuarantined(task),
       task.artifact?.state,
       task.artifact?.decisions.length,
+      task.artifact?.delivery?.checks?.state,
     ]),
   );
 }

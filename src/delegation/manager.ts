@@ -1,5 +1,6 @@
 import type { Artifacts } from '../artifacts/artifacts.ts';
 import type { Desk } from '../artifacts/desk.ts';
+import type { Follower } from '../artifacts/forge/follower.ts';
 import type { Progress } from '../model/progress.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { HarnessRegistry } from '../run/harness-registry.ts';
@@ -17,6 +18,7 @@ export interface Manager {
   admission: Admission;
   artifacts: Artifacts;
   desk: Desk;
+  pullRequests: Pick<Follower, 'feedback'>;
   preferences: Preferences;
   schedules: Schedules;
   cancel: RunningTasks['cancel'];

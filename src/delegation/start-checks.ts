@@ -45,7 +45,7 @@ export async function lostRights(ledger: LedgerReader, config: Config, found: Fo
   // Only `--resume` is judged by the thread's history, so an ordinary start reads nothing from the store.
   const state = task.brief.resume ? await ledger.thread(thread) : { thread, scope: EMPTY_SCOPE, turns: [] };
   try {
-    checkPrivileges(task.brief, actor, state, config);
+    checkPrivileges(task, actor, state, config);
     checkConfined(task, config);
     return undefined;
   } catch (error) {

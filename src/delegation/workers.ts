@@ -72,7 +72,7 @@ export class Workers {
     const last = turn?.requests.find(({ key }) => key === workers.at(-1)?.request)?.checkpoint;
     if (last && !(await differsFrom(lane, [last.commit]))) return last;
     const { commit, head } = await checkpoint(lane, `${coordinator.id}-${workers.length}`);
-    return { commit, head };
+    return { ...coordinator.origin?.checkpoint, commit, head };
   }
 
   #ifPending({ id }: Task, transition: transitions.Transition): Promise<void> {

@@ -52,6 +52,7 @@ export const Note = z.object({
     'blocked_always',
     'git_settings_changed',
     'earlier_work_elsewhere',
+    'strangers_unconfined',
   ]),
   detail: z.string().optional(),
   /** The ref or folder that keeps what the note names. */

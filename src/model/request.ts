@@ -24,6 +24,7 @@ export interface Request {
   verify?: string;
   resume?: string;
   on?: string;
+  branch?: string;
   fresh?: boolean;
   noQueue?: boolean;
   /** It waits for a running task, and is never passed on to it. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Artifact, FileChange, isEmpty } from './artifact.ts';
 import { Ask } from './ask.ts';
+import { Destination, Ending } from './destination.ts';
 import { TaskFailure } from './failure.ts';
 import { Note } from './note.ts';
 import { SharedFile } from './thread.ts';
@@ -57,7 +58,18 @@ export type Verification = z.infer<typeof Verification>;
 export const WorkspaceRef = z.object({ name: z.string(), path: z.string(), git: z.boolean() });
 export type WorkspaceRef = z.infer<typeof WorkspaceRef>;
 
-export const Checkpoint = z.object({ commit: z.string(), head: z.string().optional() });
+export const Checkpoint = z.object({
+  commit: z.string(),
+  head: z.string().optional(),
+  /** Shared by the tasks that deliver to one branch. `--fresh` and `--branch` each begin a new series. */
+  series: z.string().optional(),
+  /** The branch whose tip this is. */
+  destination: Destination.optional(),
+  /** It is the head of the pull request that the task is to read. */
+  isPullRequest: z.boolean().optional(),
+  /** Its files come from a stranger's fork. */
+  isStrangers: z.boolean().optional(),
+});
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
 /** What a task is to look at: a diff, a pull request, some paths, or the candidates of a fan-out. */
@@ -107,6 +119,9 @@ export const Brief = z.object({
   coordinates: z.boolean().optional(),
   source: Source.optional(),
   information: Information.optional(),
+  /** From `--branch`: a branch, or a pull request's number or link. */
+  branch: z.string().optional(),
+  fresh: z.boolean().optional(),
   /** The task whose conflict this one is to resolve. */
   resolves: z.string().optional(),
   /** The task whose Implement, Fix or `verify` this is. It has that task's objective. */
@@ -161,6 +176,8 @@ export const Related = z.object({
   rivals: z.array(z.string()).optional(),
   /** The tasks that it builds on, and that were undone after it was integrated. */
   undone: z.array(z.string()).optional(),
+  /** The branch that its thread delivers to. */
+  destination: Destination.optional(),
   /** For a follow-up that changed nothing: the pending artifact that it started from. */
   waiting: z
     .object({
@@ -218,6 +235,8 @@ export const Task = z.object({
   /** For a Resolve and its follow-ups: the conflicting files in which it kept only one side. */
   oneSided: z.array(z.string()).optional(),
   related: Related.optional(),
+  /** Present if the task found that its thread's branch takes no more commits. */
+  ending: Ending.optional(),
   /** For a worker: its coordinator has had its result, in a run that succeeded. */
   resultRead: z.boolean().optional(),
   cancelledBy: z.string().optional(),
@@ -280,6 +299,10 @@ export function hasArtifact(task: Task): task is TaskWithArtifact {
 /** An artifact is collected before verify runs, but offered only once its task has settled. */
 export function offers(task: Task, state: Artifact['state']): boolean {
   return !isLive(task) && task.artifact?.state === state;
+}
+
+export function awaitsChecks(task: Task): boolean {
+  return offers(task, 'integrated') && task.artifact?.delivery?.checks?.state === 'pending';
 }
 
 export function openAsk(task: Task): Ask | undefined {

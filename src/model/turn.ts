@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Checkpoint, isLive, Task } from './task.ts';
+import { awaitsChecks, Checkpoint, isLive, Task } from './task.ts';
 import { Thread } from './thread.ts';
 
 /** A harness that was asked for and got no row. */
@@ -39,9 +39,9 @@ export function endOf(turn: Turn): number | undefined {
   return isOpen(turn) ? undefined : Math.max(...turn.tasks.map(({ endedAt = 0 }) => endedAt));
 }
 
-/** Whether a task, a quarantine or an integration of the turn is still under way. */
+/** Whether a task, a quarantine, an integration or a pull request's checks of the turn are still under way. */
 export function isBusy(turn: Turn): boolean {
-  return turn.tasks.some((task) => task.phase !== 'done' || task.artifact?.intent);
+  return turn.tasks.some((task) => task.phase !== 'done' || task.artifact?.intent || awaitsChecks(task));
 }
 
 export function tasksOf(turns: readonly Turn[]): Task[] {

@@ -1,11 +1,11 @@
 import type { Repository } from '../git/repository.ts';
-import { checkpoint, checkpointRef } from '../lanes/worktree/checkpoint.ts';
 import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { type Note, pathList } from '../model/note.ts';
 import type { Checkpoint } from '../model/task.ts';
 import { duration } from '../util/format.ts';
 import { withDeadline } from '../util/timers.ts';
+import { firstCheckpoint } from './first-checkpoint.ts';
 import type { TaskRun } from './task-run.ts';
 
 export interface TakenCheckpoint {
@@ -26,17 +26,17 @@ export class Checkpoints {
     return taken;
   }
 
-  async #take({ task, ledger, lanes, config }: TaskRun, repo: Repository, base: string): Promise<TakenCheckpoint> {
-    const { id, request } = task;
+  async #take(run: TaskRun, repo: Repository, base: string): Promise<TakenCheckpoint> {
+    const { task, ledger, config } = run;
+    const { request } = task;
     const stored = (await ledger.findRequest(request))?.requests.find(({ key }) => key === request)?.checkpoint;
     if (stored) return { checkpoint: stored, notes: [] };
 
     const ms = config.limits.setupTimeout;
     const late = new TaskAbort('setup_failed', `the checkpoint took longer than ${duration(ms)}`);
-    const { warnings, ...taken } = await withDeadline({ ms, late }, (signal) => {
-      const context = lanes.context(repo, signal);
-      return base === 'checkout' ? checkpoint(context, id) : checkpointRef(context, id, base);
-    });
+    const { warnings, ...taken } = await withDeadline({ ms, late }, (signal) =>
+      firstCheckpoint(run, repo, base, signal),
+    );
     await ledger.transaction((tx) => tx.setCheckpoint(request, taken));
     return { checkpoint: taken, notes: notesOf(warnings) };
   }

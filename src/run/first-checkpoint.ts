@@ -1,6 +1,6 @@
 import { destinationIn, inSeries } from '../artifacts/destination.ts';
 import { Gh } from '../artifacts/forge/gh.ts';
-import { findPullRequest } from '../artifacts/forge/pull-request.ts';
+import { findPullRequest, withPullRequest } from '../artifacts/forge/pull-request.ts';
 import { tipOf } from '../artifacts/tip.ts';
 import { findBranch } from '../git/branches.ts';
 import type { Git } from '../git/git.ts';
@@ -79,6 +79,6 @@ async function branchTip(run: TaskRun, gh: Gh, git: Git, series: readonly Task[]
 async function namedDestination(gh: Gh, git: Git, name: string): Promise<Destination> {
   const isPullRequest = /^(?:\d+$|https?:)/.test(name);
   const found = isPullRequest ? (await findPullRequest(gh, git, name))?.destination : await findBranch(git, name);
-  if (found) return found;
+  if (found) return isPullRequest ? found : withPullRequest(gh, git, found);
   throw new Error(isPullRequest ? `${name} is not a pull request of this repository` : `there is no branch ${name}`);
 }

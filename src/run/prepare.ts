@@ -14,9 +14,11 @@ import { messageOf } from '../util/strings.ts';
 import { unlessAborted, withDeadline } from '../util/timers.ts';
 import { candidatesToJudge } from './candidates.ts';
 import type { Checkpoints } from './checkpoints.ts';
+import { deliveryPrompt } from './delivery-prompt.ts';
 import { diffInFocus } from './focus.ts';
 import { setUp } from './setup.ts';
 import { baseChain, type StartPoint, startPointFor } from './start-point.ts';
+import { settingsFor } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 import { readThreadContext } from './thread-context.ts';
 
@@ -31,6 +33,8 @@ export interface Prepared {
   /** The files whose conflicts the task is to resolve. */
   conflicts?: string[];
   candidates?: string[];
+  /** What the agent should know if its work may become a commit. */
+  delivery?: string;
   threadContext?: ThreadContext;
   /** Notes what has changed in the git settings and hooks that the lane shares with the checkout. Call it when the agent ends. */
   reviewGitSettings?(): Promise<void>;
@@ -84,7 +88,8 @@ async function prepareLane(
   await run.note([...notes, ...noteOn('starts_with_hand_edits', edited ?? [])]);
   const before = await sharedSettings(context);
   // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
-  await setUp(run, { context: lanes.context(repo, signal), settings, lane, start: commit }, signal);
+  const allowed = await settingsFor(run, start.checkpoint, settings);
+  await setUp(run, { context: lanes.context(repo, signal), settings: allowed, lane, start: commit }, signal);
 
   await recordBaseline(lanes.context(repo, signal), lane.top, task.id);
   const origin = { ...start, worktree: lane.top };
@@ -97,7 +102,8 @@ async function prepareLane(
     const hooks = await hooksMentioning(context, lane.top);
     await run.note([...noteOn('git_settings_changed', changed), ...noteOn('points_into_lane', hooks)]);
   };
-  return { directory: lane.directory, checkout: repo.top, predecessor, conflicts, diff, candidates, reviewGitSettings };
+  const forPrompt = { predecessor, conflicts, diff, candidates, delivery: deliveryPrompt(run, origin) };
+  return { directory: lane.directory, checkout: repo.top, ...forPrompt, reviewGitSettings };
 }
 
 /** A new clone lacks the thread's earlier changes. The task then starts from the checkout, and says so. */

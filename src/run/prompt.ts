@@ -37,6 +37,7 @@ export function promptFor(task: Task, input: PromptInput): string {
     input.isConfined && SANDBOX_RULES,
     role(task),
     task.brief.instructions,
+    input.delivery,
     input.resumed && 'Files may have changed since your last turn. Read them again before you rely on them.',
     remembered(input.memory),
     filesHold(task, input.predecessor),
@@ -178,12 +179,12 @@ function attached(threadContext: ThreadContext | undefined): string | false {
   return `These files came with the task. Read them where they are, and copy one only if the task needs that:\n${paths}`;
 }
 
-function focus({ brief }: Task, diff: string | undefined): string | false {
+function focus({ brief, origin }: Task, diff: string | undefined): string | false {
   if (brief.focus?.kind === 'paths') return `Keep to these paths: ${brief.focus.paths.join(', ')}`;
   if (diff === undefined) return false;
   if (diff === '') return 'There are no changes to look at. If the task is about changes, say that there are none.';
   const where =
-    brief.focus?.kind === 'pr' && brief.focus.pr
+    brief.focus?.kind === 'pr' && brief.focus.pr && !origin?.checkpoint.isPullRequest
       ? `This is the diff of pull request ${brief.focus.pr}. The files here may not include it.`
       : 'These are the changes in question. The files here include them, so `git diff` shows nothing.';
   const cut = diff.length > DIFF_CHARS ? `\nThe diff was cut. It touches:\n${pathsInDiff(diff)}` : '';

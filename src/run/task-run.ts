@@ -46,6 +46,7 @@ export class TaskRun {
   readonly log: Log;
   /** Present if the workspace's tasks are confined. */
   readonly sandbox: Sandbox | undefined;
+  readonly newTree: NewTree;
   /** Present from the moment that the task has a lane. Without git it has none. */
   place: LanePlace | undefined;
   /** Present while the harness runs. */
@@ -65,6 +66,7 @@ export class TaskRun {
     this.transcript = deps.transcripts.open(found.task);
     this.log = deps.log;
     this.sandbox = sandboxFor(found.task, deps.settings(), deps.hostEnv);
+    this.newTree = deps.newTree;
     this.#deps = deps;
     this.#atStart = found;
   }

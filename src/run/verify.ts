@@ -9,6 +9,7 @@ import { withDeadline } from '../util/timers.ts';
 import { CheckGate } from './check-gate.ts';
 import { setUpAgain } from './setup.ts';
 import { runShell, type ShellResult } from './shell.ts';
+import { mayRunCommands } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 
 const STOPPED: Verification = { result: 'stopped', output: '' };
@@ -19,7 +20,7 @@ const gate = new CheckGate();
 export async function verifyChanges(run: TaskRun, directory: string): Promise<void> {
   const { task, signal } = run;
   const { verify } = task.brief;
-  if (!verify || signal.aborted || reasonToSkip(task)) return recordNotVerified(run);
+  if (!verify || signal.aborted || reasonToSkip(task) || !mayRunCommands(run)) return recordNotVerified(run);
   const verification = await check(run, verify.command, directory).catch((error): Verification => {
     if (run.survivors) throw error;
     if (signal.aborted) return STOPPED;

@@ -1,5 +1,6 @@
 import type { Artifact, Changes, Decision, Delivery, Intent, Outcome } from '../model/artifact.ts';
 import type { Ask, Verdict } from '../model/ask.ts';
+import type { Destination, Ending } from '../model/destination.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import { mergeNotes, type Note } from '../model/note.ts';
 import {
@@ -218,6 +219,10 @@ export function beginIntent(intent: Intent): Transition {
 /** The delivery is stored before its branch is made, so that a restart knows which branch to look at. */
 export function recordDelivery(delivery: Delivery): Transition {
   return ofArtifact((artifact) => ({ ...artifact, delivery }), { mustPersist: true });
+}
+
+export function recordEnding(of: Destination, how: Ending['how']): Transition {
+  return new Transition(ANY, (task, at) => ({ ...task, ending: { of, how, at } }));
 }
 
 export function completeIntent({ id, action, by, as }: Intent, outcome: Outcome = {}): Transition {

@@ -33,15 +33,13 @@ const Reviews = z.object({
 /** What stands between a pull request and its merge. `text` has it for an agent, within fixed bounds. */
 export interface Feedback {
   ended?: Ending['how'];
-  checks: number;
-  comments: number;
   text: string;
 }
 
 export async function feedbackOn(gh: Gh, url: string, mask: Mask): Promise<Feedback> {
   const report = await gh.pullRequest(url, CheckReport);
   const ended = endingOf(report);
-  if (ended) return { ended, checks: 0, comments: 0, text: '' };
+  if (ended) return { ended, text: '' };
   const failed = failedIn(report);
   const host = `--hostname=${new URL(url).hostname}`;
   const logOf = (check: Check, index: number) => (index < LOGS.most ? jobLog(gh, { url, host }, check, mask) : '');
@@ -59,7 +57,7 @@ export async function feedbackOn(gh: Gh, url: string, mask: Mask): Promise<Feedb
   const shown = comments.slice(0, COMMENTS.most).map((comment) => clip(mask(comment), COMMENTS.chars));
   const leftOut = failed.length - checks.length + comments.length - shown.length + unread;
   const parts = [...checks, ...shown, ...(leftOut > 0 ? [`${leftOut} more checks or discussions are left out.`] : [])];
-  return { checks: failed.length, comments: comments.length, text: parts.map((part) => part.trim()).join('\n\n') };
+  return { text: parts.map((part) => part.trim()).join('\n\n') };
 }
 
 /** The lines of an Actions job's log that lead up to its last error. What follows that is only its clean-up. */
@@ -73,8 +71,13 @@ async function jobLog(gh: Gh, { url, host }: { url: string; host: string }, { li
     if (recent.push(clip(text, LOGS.chars / 4)) > LOGS.lines) recent.shift();
     if (text.startsWith('##[error]')) upToError = [...recent];
   };
+  const download = (...flags: string[]) =>
+    gh.eachLine(['api', host, ...flags, `repos/${hostedAt(url)?.slug}/actions/jobs/${job}/logs`], keep);
   try {
-    await gh.eachLine(['api', host, `repos/${hostedAt(url)?.slug}/actions/jobs/${job}/logs`], keep);
+    // A newer gh prints a coloured log only with this flag, and an older one does not know the flag.
+    await download('--allow-escape-sequences').catch((error) =>
+      messageOf(error).includes('unknown flag') ? download() : Promise.reject(error),
+    );
     return tail((upToError ?? recent).join('\n'), LOGS.chars);
   } catch (error) {
     if (error instanceof GhError) return `(Its log could not be read: ${mask(messageOf(error))})`;

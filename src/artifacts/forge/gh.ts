@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { readToEnd } from '../../process/read.ts';
 import type { NewTree } from '../../process/tree.ts';
-import { oneLine, tail } from '../../util/strings.ts';
+import { oneLine } from '../../util/strings.ts';
 
 const OUTPUT_CHARS = 5_000_000;
 const NOT_LOGGED_IN = 4;
@@ -43,7 +43,7 @@ export class Gh {
     if (code === 0) return;
     const isOtherForge = stderr.includes('none of the git remotes');
     const why = isOtherForge ? 'other_forge' : code === NOT_LOGGED_IN ? 'logged_out' : undefined;
-    throw new GhError(`gh ${args[0]} failed: ${oneLine(tail(stderr, 600), 600)}`, why);
+    throw new GhError(`gh ${args[0]} failed: ${oneLine(stderr, 600)}`, why);
   }
 
   async text(args: readonly string[], input?: string): Promise<string> {

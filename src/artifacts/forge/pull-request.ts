@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Hosted, hostedAt, hostedOf, isOnHost, pushRemote, remoteFor } from '../../git/forks.ts';
 import type { Git } from '../../git/git.ts';
 import { type RemoteBranch, remotesOf } from '../../git/remotes.ts';
-import type { Destination, Ending } from '../../model/destination.ts';
+import { type Destination, type Ending, nameOf } from '../../model/destination.ts';
 import { type Gh, GhError } from './gh.ts';
 
 export const State = z.object({ state: z.enum(['OPEN', 'MERGED', 'CLOSED']) });
@@ -17,7 +17,7 @@ const Head = State.extend({
   isCrossRepository: z.boolean(),
 });
 
-export interface PullRequest {
+interface PullRequest {
   destination: Destination;
   /** Where its repository keeps its head, even after the branch has gone. */
   head: { remote: string; ref: string };
@@ -31,15 +31,28 @@ export function endingOf({ state }: z.infer<typeof State>): Ending['how'] | unde
 /** Looks up a pull request by its number or link. It gives nothing for one of a repository that no remote leads to. */
 export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<PullRequest | undefined> {
   const remotes = await remotesOf(git);
-  const remoteOf = async (link: string): Promise<string | undefined> => {
-    const hosted = hostedAt(link);
-    return hosted && remoteFor(git, remotes, hosted);
-  };
   // gh would call whatever host a link names.
-  if (/^\d+$/.test(which) ? remotes.length === 0 : !(await remoteOf(which))) return undefined;
-  const found = await gh.pullRequest(which, Head);
+  if (/^\d+$/.test(which) ? remotes.length === 0 : !(await remoteOf(git, remotes, which))) return undefined;
+  return locate(git, remotes, await gh.pullRequest(which, Head));
+}
+
+/** A branch with the link of its open pull request, if gh knows of one. */
+export async function withPullRequest(gh: Gh, git: Git, destination: Destination): Promise<Destination> {
+  const { remote, branch } = destination;
+  if (!remote || !(await hostedOf(git, remote))) return destination;
+  const list = ['pr', 'list', `--head=${branch}`, `--json=${Object.keys(Head.shape)}`];
+  const open = await gh
+    .json(list, z.array(Head))
+    .catch((error) => (error instanceof GhError ? [] : Promise.reject(error)));
+  const remotes = await remotesOf(git);
+  // Any fork may have a branch of the same name.
+  const located = await Promise.all(open.map((one) => locate(git, remotes, one)));
+  return located.find((one) => one && nameOf(one.destination) === nameOf(destination))?.destination ?? destination;
+}
+
+async function locate(git: Git, remotes: string[], found: z.infer<typeof Head>): Promise<PullRequest | undefined> {
   const { url, number, headRefName: branch } = found;
-  const remote = await remoteOf(url);
+  const remote = await remoteOf(git, remotes, url);
   if (!remote) return undefined;
 
   const slug = `${found.headRepositoryOwner?.login}/${found.headRepository?.name}`;
@@ -51,6 +64,11 @@ export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<
     head: { remote, ref: `refs/pull/${number}/head` },
     ended: endingOf(found),
   };
+}
+
+async function remoteOf(git: Git, remotes: readonly string[], link: string): Promise<string | undefined> {
+  const hosted = hostedAt(link);
+  return hosted && remoteFor(git, remotes, hosted);
 }
 
 /** Opens a pull request for a branch that is pushed, and resolves with its link. Without gh, or on another forge, it gives none. */

@@ -48,8 +48,7 @@ export function deliveryLines(task: Task): Line[] {
   const start = origin?.checkpoint.destination;
   return [
     ...lines([delivery?.target && !delivery.url && !delivery.updates && NOT_OPENED]),
-    ...lines([checks && checksText(checks)], checks?.state === 'failed' ? 'warning' : undefined),
-    ...lines([ending && endingText(ending)]),
+    ...lines([checks && checksText(checks), ending && endingText(ending)]),
     ...lines([start && !delivery && say`works on ${destinationText(start)}`], 'muted'),
   ];
 }

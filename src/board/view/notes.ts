@@ -73,6 +73,8 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`${code(detail)} points into its worktree, and will break when that is reused. Install it again from your checkout`;
     case 'git_settings_changed':
       return say`Your git settings for this repository changed while it ran: ${code(detail)}`;
+    case 'strangers_unconfined':
+      return say`These files come from a stranger's fork, so ${code('setup')} and ${code('verify')} do not run without the sandbox`;
     case 'earlier_work_elsewhere':
       return say`It starts without this thread's earlier changes, which are in ${code(detail)}`;
     case 'other_commit':

@@ -1,4 +1,4 @@
-import { type Artifact, shownFiles, standingDecision } from '../../model/artifact.ts';
+import { type Artifact, type Route, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { isCheckOnly } from '../../model/next-steps.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
@@ -10,6 +10,7 @@ import { escapeControls, oneLine } from '../../util/strings.ts';
 import { verdictLines, waitingLines } from './asks.ts';
 import { buttonsOf } from './buttons.ts';
 import { checkoutCaveats, shortfallText, waitingChangeLines, workCaveats } from './caveats.ts';
+import { deliveredText, deliveryLines } from './delivery.ts';
 import { changesText, costText, diffstat, fileText, markOf, modelText, usageText } from './figures.ts';
 import { cameFromText, nextStepLines } from './next-steps.ts';
 import { noteText } from './notes.ts';
@@ -25,6 +26,7 @@ export interface BoardContext {
   queueTimeout: number;
   /** The platform delivers only replies that mention the bot, so a plain `cancel` would not arrive. */
   needsMention?: boolean;
+  routesOf?(workspace: string): readonly Route[] | undefined;
   /** For a desk and not a phone: rows also have their tokens, a skipped check and a passing check's output. */
   detailed?: boolean;
   /** Whether a harness's answer is simply what its command printed. */
@@ -44,6 +46,7 @@ export function rowOf(task: Task, context: BoardContext, alone: boolean, tasks: 
     details: [
       ...leading(lines([task.parent && oneLine(task.brief.objective, OBJECTIVE_CHARS)], 'quote')),
       ...(isLive(task) ? liveLines(task, context, alone) : settledLines(task, context, alone)),
+      ...deliveryLines(task),
       ...nextStepLines(task),
       ...verdictLines(task),
       ...lines([cameFromText(task) ?? baseText(task, context)], 'muted'),
@@ -53,7 +56,7 @@ export function rowOf(task: Task, context: BoardContext, alone: boolean, tasks: 
       ),
     ],
     bodies: bodiesOf(task, context),
-    buttons: buttonsOf(task, tasks),
+    buttons: buttonsOf(task, tasks, context.routesOf?.(task.workspace.name)),
   };
 }
 
@@ -162,8 +165,7 @@ function decisionText(artifact: Artifact, { workspace }: Task): Text | undefined
   const who = actorText(decision.by);
   switch (decision.action) {
     case 'integrate':
-      if (delivery?.url) return say`${bold(say`Pull request`)} from ${code(delivery.branch)} opened by ${who}`;
-      if (delivery) return say`${bold(say`Committed`)} to the branch ${code(delivery.branch)} by ${who}`;
+      if (delivery) return deliveredText(delivery, who);
       return say`${bold(say`Integrated`)} into ${workspace.name} by ${who}`;
     case 'undo':
       return joined([say`Undone by ${who}`, decision.written && diffstat(decision.written)]);
@@ -204,7 +206,7 @@ function bodiesOf(
     text?.trim() ? [{ kind: 'body', format, text, fileName: `${harness}-${id}${suffix}` }] : [];
   return [
     ...leading(body('markdown', '.md', answer)).map((one) => (prints?.(harness) ? { ...one, printed: true } : one)),
-    ...body('markdown', '-link.txt', artifact?.delivery?.url),
+    ...body('markdown', '-link.txt', artifact?.delivery?.url ?? artifact?.delivery?.link),
     ...body('code', '-verify.txt', output && `$ ${brief.verify?.command}\n${output}`),
   ];
 }

@@ -4,6 +4,7 @@ import { isQuarantined, type Task, type Verification } from '../../model/task.ts
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { localTime } from '../../util/format.ts';
 import { oneLine } from '../../util/strings.ts';
+import { branchFailureText } from './delivery.ts';
 
 // Puts stored codes into words: what happened, and what to do about it.
 
@@ -119,6 +120,10 @@ export function integrationFailureText(
       return say`the change is not in ${where} now. If it is stashed or on another branch, bring it back and undo again.`;
     case 'branch_moved':
       return say`the branch ${code(detail)} is checked out or has new commits, so it stays.`;
+    case 'branch_ended':
+    case 'default_branch':
+    case 'checked_out':
+      return branchFailureText(kind, detail);
     case 'interrupted':
       return say`the bot stopped part-way. Your files are as they were. Try again.${edited}`;
     case 'error':

@@ -1,10 +1,11 @@
 import type { FollowUp } from '../../delegation/admission/follow-up.ts';
 import { canFix, canImplement, canVerify, checkFailureOf, interruptedBy } from '../../model/next-steps.ts';
 import { Refusal } from '../../model/request.ts';
-import type { Task } from '../../model/task.ts';
+import type { Information, Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import type { Arguments, Context, Response } from './context.ts';
+import { fixPullRequest, onPullRequest } from './pull-request.ts';
 import { newest, oneTarget, requesterFor } from './target.ts';
 
 export async function implement(context: Context, { target }: Arguments): Promise<Response> {
@@ -21,10 +22,14 @@ export async function implement(context: Context, { target }: Arguments): Promis
 export async function fix(context: Context, { target }: Arguments): Promise<Response> {
   const task = await oneTarget(context, target, {
     verb: 'fix',
-    select: (tasks) => newestOfEach(tasks).filter(canFix),
+    select: (tasks) => (newestOfEach(tasks).some(canFix) ? newestOfEach(tasks).filter(canFix) : onPullRequest(tasks)),
     none: say`No check has failed in this thread. For a new task say what to fix.`,
   });
-  if (canFix(task)) return followUp(context, task, { as: 'fix', information: checkFailureOf(task) });
+  const handOver = (to: Task, information: Information) => followUp(context, to, { as: 'fix', information });
+  const response = await (canFix(task)
+    ? handOver(task, checkFailureOf(task))
+    : fixPullRequest(context, task, handOver));
+  if (response) return response;
   throw new Refusal('wrong_state', say`${code(task.id)} has no failed check on changes that are still pending.`);
 }
 

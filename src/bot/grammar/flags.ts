@@ -25,6 +25,7 @@ const FLAGS: ReadonlyMap<string, Flag> = new Map<string, Flag>([
   ['verify', { example: '"npm test"', read: (verify) => ({ verify }) }],
   ['resume', { example: '0f6c1c9e-55d1', read: (resume) => isOptionSafe(resume) && { resume } }],
   ['on', { example: 'claude', read: (on) => ({ on }) }],
+  ['branch', { example: 'fix-login', read: branch }],
   ['fresh', { read: () => ({ fresh: true }) }],
   ['queue', { read: () => ({ queue: true }) }],
   ['no-queue', { read: () => ({ noQueue: true }) }],
@@ -103,6 +104,11 @@ function pullRequest(value: string): Options | false {
   const [, number, url] = PULL_REQUEST.exec(value) ?? [];
   const pr = number ?? url;
   return pr !== undefined && { focus: { kind: 'pr', pr } };
+}
+
+function branch(value: string): Options | false {
+  const [, number, url] = PULL_REQUEST.exec(value) ?? [];
+  return !value.startsWith('-') && { branch: number ?? url ?? value };
 }
 
 function budget(value: string): Options | false {

@@ -227,7 +227,7 @@ export class Admission {
   ): Promise<Accepted> {
     const { settings, harnesses, serves, log } = this.#deps;
     const config = settings();
-    for (const { brief } of [...drafts, ...steers]) checkPrivileges(brief, actor, state, config);
+    for (const asked of [...drafts, ...steers]) checkPrivileges(asked, actor, state, config);
     for (const draft of drafts) checkConfined(draft, config, harnesses.get(draft.harness)?.abilities.readonly);
     const open = state.turns.find(isOpen);
     await checkLimits(config.limits, tx, open, drafts.length + steers.length);

@@ -1,3 +1,4 @@
+import { isOvertaken } from '../../artifacts/destination.ts';
 import { isInCheckout } from '../../artifacts/supersede.ts';
 import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
@@ -8,18 +9,19 @@ import { checkPresent, isSameWorkspace } from './choose.ts';
 
 /** Which task a new one builds on, given the thread's tasks, oldest first. `undefined` means a new checkpoint. */
 export function chooseBase(
-  request: Pick<Request, 'on' | 'fresh'>,
+  request: Pick<Request, 'on' | 'fresh' | 'branch'>,
   harness: string,
   workspace: WorkspaceRef,
   all: readonly Task[],
 ): Base | undefined {
   const tasks = all.filter((task) => isSameWorkspace(task.workspace, workspace));
   if (request.on !== undefined) return baseOn(named(request.on, tasks));
-  if (request.fresh) return undefined;
+  if (request.fresh || request.branch) return undefined;
 
   const mainline = tasks.filter((task) => !isAuxiliary(task));
   const own = mainline.filter((task) => task.harness === harness);
-  const pending = (task: Task): boolean => offers(task, 'pending') && !isInCheckout(task.id, tasks);
+  const pending = (task: Task): boolean =>
+    offers(task, 'pending') && !isInCheckout(task.id, tasks) && !isOvertaken(task, tasks);
   const whole = mainline.filter((task) => pending(task) && task.state === 'succeeded');
   const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
   return ahead && baseOn(ahead);

@@ -16,6 +16,6 @@ export function branchOf({ branch, on }: Request, workspace: WorkspaceRef): stri
 }
 
 /** Whether people who are not admins may use `--branch`. */
-export function mayNameBranch({ name }: WorkspaceRef, config: Config): boolean {
-  return byName(config.workspaces, name)?.deliver.includes('pr') ?? false;
+export function mayNameBranch(workspace: WorkspaceRef | undefined, config: Config): boolean {
+  return byName(config.workspaces, workspace?.name)?.deliver.includes('pr') ?? false;
 }

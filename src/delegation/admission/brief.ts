@@ -6,6 +6,7 @@ import { tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';
 import { type Mode, modeFor, modeNames } from '../../settings/modes.ts';
 import { dollars } from '../../util/format.ts';
+import { branchOf, mayNameBranch } from './branch.ts';
 
 /** What one harness is to do for a request. Each setting comes from the request, or else the mode, the harness or the defaults. */
 export function briefFor(request: Request, harness: string, workspace: WorkspaceRef, config: Config): Brief {
@@ -33,6 +34,8 @@ export function briefFor(request: Request, harness: string, workspace: Workspace
     verify: verify === undefined ? undefined : { command: verify, asked: request.verify !== undefined },
     resume: request.resume,
     coordinates: mode.coordinator,
+    branch: branchOf(request, workspace),
+    fresh: request.fresh,
     source: request.source,
     information: request.information,
   };
@@ -45,19 +48,24 @@ export function briefOn(brief: Brief, harness: string, workspace: WorkspaceRef, 
   return { ...brief, instructions, model, effort, resume: undefined };
 }
 
+/** A message to a running task has no workspace of its own. */
+type Asked = { brief: Brief; workspace?: WorkspaceRef };
+
 /** Refuses what needs an admin or `allowDangerous`. A retry is checked again, since either may have changed. */
-export function checkPrivileges(brief: Brief, actor: Actor, state: ThreadState, config: Config): void {
+export function checkPrivileges(task: Asked, actor: Actor, state: ThreadState, config: Config): void {
+  const { brief } = task;
   if (brief.permission === 'danger' && !config.allowDangerous) {
     const needs = say`It needs ${code('allowDangerous: true')} in the config, and an admin to ask for it.`;
     throw new Refusal('not_allowed', say`The ${code('danger')} permission is switched off. ${needs}`);
   }
-  const privilege = actor.admin ? undefined : privilegeIn(brief, state, config);
+  const privilege = actor.admin ? undefined : privilegeIn(task, state, config);
   if (privilege) throw new Refusal('not_allowed', say`Only an admin may ${privilege}.`);
 }
 
-function privilegeIn(brief: Brief, { scope, turns }: ThreadState, config: Config): Text | undefined {
+function privilegeIn({ brief, workspace }: Asked, { scope, turns }: ThreadState, config: Config): Text | undefined {
   const { maxBudgetUsd = Number.POSITIVE_INFINITY } = config.defaults;
   if (brief.permission === 'danger') return say`use the ${code('danger')} permission`;
+  if (brief.branch && !mayNameBranch(workspace, config)) return say`use ${code('--branch')}`;
   if (brief.verify?.asked) return say`use ${code('--verify')}`;
   if ((brief.budgetUsd ?? 0) > maxBudgetUsd) return say`raise ${code('--budget')} above ${dollars(maxBudgetUsd)}`;
   const ours = [

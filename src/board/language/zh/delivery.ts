@@ -4,7 +4,9 @@ export const DELIVERY: Record<string, string> = {
   'Update PR': '更新 PR',
   'Update branch': '更新分支',
   '{} updated by {}': '{1} 已更新{0}',
-  Fix: '修复',
+  'Nothing to fix: {} has no failed check and no open review comment.':
+    '无需修复：{0} 没有未通过的检查，也没有未解决的评审意见。',
+  'I could not read {}: {}': '无法读取 {0}：{1}',
   Pushed: '已推送',
   '{} to {} by {}': '{2} {0}到 {1}',
   'works on {}': '基于 {0}',
