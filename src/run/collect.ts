@@ -71,11 +71,13 @@ async function saveArtifact(run: TaskRun, context: Context, origin: Origin): Pro
 
 /**
  * A retry that succeeds without changing more has found the partial work complete, and offers it as its own. So does a
- * task that only checks that work.
+ * task that only checks that work, and a Fix, which must not end with a ✓ while the check still fails.
  */
 async function adoptedWork({ task, ledger }: TaskRun, { ancestors }: Origin): Promise<Changes | undefined> {
   const [start] = ancestors;
-  const goesOn = task.retryFor === 'message' || ((task.retryOf || isCheckOnly(task)) && start?.group === task.group);
+  const goesOn =
+    task.retryFor === 'message' ||
+    ((task.retryOf || isCheckOnly(task) || task.brief.follows?.as === 'fix') && start?.group === task.group);
   if (task.failure || !start || !goesOn) return undefined;
   const partial = (await ledger.findTask(start.task))?.task.artifact;
   return partial?.state === 'pending'

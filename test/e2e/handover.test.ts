@@ -83,6 +83,12 @@ test('Fix hands over the command and its output, and verify runs the check with 
   expect(await repo.read('f.txt')).toBe('good\n');
 });
 
+test('a Fix that changes nothing has no ✓ while the check still fails', async () => {
+  const { ask } = await startHost({ workspace: { verify: 'false' } });
+  const { thread } = await ask('write f.txt same', 'verify failed');
+  expect((await ask('fix', /✗ ant.*verify failed[\s\S]*fixes /, { thread })).buttons).toContain('Fix');
+});
+
 test('"Which one?" has buttons, for a command and for a request', async () => {
   const { slack, repo, ask, sees, runs } = await startHost();
   const board = await ask('ant,bee for ant write a.txt a ; for bee write b.txt b', '2✓');

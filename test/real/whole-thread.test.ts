@@ -26,9 +26,10 @@ test('Claude plans, Codex implements and is corrected, Fix mends the check, a pe
     { text: 'It is mended.' },
   ];
   let isWorking = false;
-  const builder = await startModel(() => {
+  const builder = await startModel(({ conversation }) => {
     isWorking = true;
-    return corrected.then(() => steps.shift());
+    // Codex may drop the reply that it was waiting for when the correction came, so that one does nothing.
+    return conversation.includes('LOG-EACH-REFUSAL') ? steps.shift() : corrected.then(() => codex.shell('true'));
   }, codex.dialect);
   const harnesses = { claude: claude.setup(planner), codex: codex.setup(builder) };
   const { slack, repo, ask, sees } = await startHost({ harnesses, workspace: { verify: CHECK } });
@@ -42,12 +43,11 @@ test('Claude plans, Codex implements and is corrected, Fix mends the check, a pe
   letCodexGoOn();
   const failed = await sees(plan, /✗ codex[\s\S]*verify failed[\s\S]*Passed on: also/);
   expect(builder.requests[0].conversation).toContain('put a TOKEN-BUCKET in limit.txt');
-  expect(builder.requests[0].conversation).not.toContain('LOG-EACH-REFUSAL');
-  expect(builder.requests[2].conversation.match(/LOG-EACH-REFUSAL/g)).toHaveLength(1);
+  expect(builder.requests.at(-1).conversation.match(/LOG-EACH-REFUSAL/g)).toHaveLength(1);
 
   await slack.click(failed, 'Fix');
   await sees(plan, /✓ codex[\s\S]*verify passed/);
-  expect(builder.requests[3].conversation).toMatch(/It is implemented[\s\S]*cat limit.txt.*the limit must be five/);
+  expect(builder.requests.at(-1).conversation).toMatch(/It is implemented[\s\S]*cat limit.txt.*the limit must be five/);
 
   const [, lane] = /codex \w+: (\S+)/.exec((await ask('where', 'held for this thread', { thread })).text);
   writeFileSync(join(lane, 'notes.txt'), 'WRITTEN-BY-HAND\n');
