@@ -11,6 +11,7 @@ import type { Channels } from '../bot/unattended/channels.ts';
 import type { Accepted } from '../delegation/admission/admission.ts';
 import { withoutHandedOn } from '../model/next-steps.ts';
 import { OPERATOR } from '../model/operator.ts';
+import { Refusal } from '../model/request.ts';
 import { type Language, say } from '../model/text.ts';
 import { TERMINAL, type Thread } from '../model/thread.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
@@ -20,7 +21,7 @@ import type {
   OperatorApi,
   OperatorReply,
   OperatorRequest,
-  PressResult,
+  Press,
   Reloaded,
   Reply,
   ReplyResult,
@@ -84,20 +85,16 @@ export class LocalOperatorApi implements OperatorApi {
   }
 
   /** The press counts in its target's thread, whose board then shows it. Only the caller gets the reply. */
-  async press(clickId: string, action: string): Promise<PressResult> {
-    const { ledger, settings } = this.#deps;
+  async press({ id, action, thread = NO_THREAD }: Press): Promise<ReplyResult> {
+    const { ledger } = this.#deps;
     const command = parseAction(action);
-    if (!command)
-      return maskAndTranslate(
-        { ok: false, reply: say`This version of Threadlane does not know that button.` },
-        settings,
-      );
+    const unknown = say`This version of Threadlane does not know that button.`;
+    if (!command) return this.#resultOf(Promise.reject(new Refusal('bad_request', unknown)));
     // The target is a turn, a task, or one of a task's asks.
     const [target] = command.target?.split('/') ?? [];
     const turn = target ? (ledger.liveTurn(target) ?? (await ledger.findTask(target))?.turn) : undefined;
     // Request keys are stored, so the prefix must stay as it was released.
-    const { failed, reply } = await this.#respond(`desk:${clickId}`, turn?.thread ?? NO_THREAD, 'button', command);
-    return maskAndTranslate({ ok: !failed, reply: reply?.summary }, settings);
+    return this.#resultOf(this.#respond(`desk:${id}`, turn?.thread ?? thread, 'button', command));
   }
 
   reply(reply: Reply): Promise<ReplyResult> {

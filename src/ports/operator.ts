@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { FileChange } from '../model/artifact.ts';
 import type { Spend } from '../model/spend.ts';
 import { type Permission, TASK_ID, type TaskState, type Usage, type Verification } from '../model/task.ts';
-import type { Language, Text } from '../model/text.ts';
+import type { Language } from '../model/text.ts';
 import { Thread } from '../model/thread.ts';
-import type { Attachment, View } from '../model/view.ts';
+import { ACTION_CHARS, type Attachment, type View } from '../model/view.ts';
 import type { GarbageReport } from './gc.ts';
 import type { Query, QueryResult } from './queries.ts';
 
@@ -15,8 +15,8 @@ export interface OperatorApi {
    * are cancelled, and it resolves once they have stopped.
    */
   ask(request: OperatorRequest, onBoard: (board: LiveBoard) => void, cancel: AbortSignal): Promise<OperatorReply>;
-  /** Presses a button of any thread, and resolves when its work is done. A repeated `clickId` is a replay. */
-  press(clickId: string, action: string): Promise<PressResult>;
+  /** Presses a button of any thread, and resolves when its work is done. A repeated `id` is a replay. */
+  press(press: Press): Promise<ReplyResult>;
   /** Takes a message for a thread of any platform, and shows it there. A repeated `id` is a replay. */
   reply(reply: Reply): Promise<ReplyResult>;
   /** Sends comments on an artifact to its harness, as one follow-up. A repeated `id` is a replay. */
@@ -43,6 +43,10 @@ const Words = z.string().regex(/\S/, 'Expected some text');
 export const Side = z.enum(['before', 'after']);
 export type Side = z.infer<typeof Side>;
 
+/** `thread` is the one on show, for a button that names no task. */
+export const Press = z.object({ id: Id, action: z.string().min(1).max(ACTION_CHARS), thread: Thread.optional() });
+export type Press = z.infer<typeof Press>;
+
 export const Reply = z.object({ id: Id, thread: Thread, text: Words });
 export type Reply = z.infer<typeof Reply>;
 
@@ -65,18 +69,12 @@ export type Review = z.infer<typeof Review>;
 
 export interface ReplyResult {
   ok: boolean;
-  /** The bot's response, if it is not a board. */
+  /** The reason for a refusal, or anything else that no board shows. */
   view?: View;
 }
 
 /** The top-level keys that have changed, or else why the old config stays. */
 export type Reloaded = { file: string; applied: string[]; needsRestart: string[] } | { mistake: string };
-
-export interface PressResult {
-  ok: boolean;
-  /** The reason for a refusal, or anything else that the board does not show. */
-  reply?: Text;
-}
 
 export interface OperatorRequest {
   /** Any name. Requests under the same name share lanes, conversations and artifacts, as a chat thread does. */

@@ -120,6 +120,7 @@ export interface Diff extends Paged {
   card: Card;
   /** The fan-out's candidates that have changes, this one included. `file` is where each has the open file. */
   candidates: { id: string; harness: string; file: number }[];
+  commit: string;
   files: (FileChange & FileFacts)[];
   file: number;
   lines: DiffLine[];

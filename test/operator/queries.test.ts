@@ -256,7 +256,7 @@ test('what is not there, and a press that is refused, say why', async () => {
   expect(await ask({ kind: 'compare', task: 'n2one' })).toMatchObject({ kind: 'unavailable' });
   const refusals = { 'integrate n2one': 'There is no task', 'cancel-turn x': 'ended already', fly: 'does not know' };
   for (const [action, why] of Object.entries(refusals)) {
-    const { ok, reply = '' } = await operator.press('click', action);
-    expect([ok, plain(reply)]).toEqual([false, expect.stringContaining(why)]);
+    const { ok, view } = await operator.press({ id: 'click', action });
+    expect([ok, plain(view?.summary ?? '')]).toEqual([false, expect.stringContaining(why)]);
   }
 });

@@ -49,6 +49,7 @@ export async function openOperatorApi(language = 'en') {
   const texts: { patch: string; transcript?: string } = { patch: '' };
   const manager = {
     progress,
+    desk: { takeEdits: async () => {} },
     artifacts: { patch: async () => texts.patch },
     transcripts: { read: async () => texts.transcript },
   } as unknown as Manager;

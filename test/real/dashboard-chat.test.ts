@@ -5,6 +5,8 @@ import { prepareBot } from '../support/bot.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
 import { openPage, screenshot } from './support/browser.ts';
 
+// A button on a board that is still changing is pressed by key, since one that has just moved takes no clicks.
+
 test('the demo in a browser: fan out, read a diff, integrate', async () => {
   const env = sealedEnvironment();
   const page = await openPage(await launch(['demo', '--port', '0'], env).printed(/http:\S+/), {
@@ -20,10 +22,14 @@ test('the demo in a browser: fan out, read a diff, integrate', async () => {
   await page.getByText('Total spend').waitFor();
   await screenshot(page, 'page');
 
-  await careful.getByRole('button', { name: 'Diff' }).click();
+  await careful.getByRole('button', { name: 'Diff' }).press('Enter');
   await page.getByRole('region', { name: 'Changes to src/limiter.js' }).getByText('createLimiter').waitFor();
-  await screenshot(page, 'diff');
-  await page.goBack();
+  await page.setViewportSize({ width: 1360, height: 900 });
+  await page.getByRole('link', { name: 'Next file' }).click();
+  await page.getByRole('region', { name: 'Changes to src/login.js' }).locator('.added .numbers').last().click();
+  await page.getByRole('textbox', { name: /^Comment on line/ }).fill('Say in Retry-After when they may try again.');
+  await screenshot(page, 'dashboard-review');
+  await page.getByRole('link', { name: 'implement rate limiting for login', exact: true }).click();
   await page.getByRole('link', { name: 'Compare side by side' }).click();
   await page
     .getByRole('region', { name: /^scripted-careful/ })
@@ -42,7 +48,7 @@ test('the demo in a browser: fan out, read a diff, integrate', async () => {
     .waitFor();
   const limiter = join(env.HOME, '.local/share/threadlane/demo/shop/src/limiter.js');
   expect(existsSync(limiter)).toBe(false);
-  await careful.getByRole('button', { name: 'Integrate' }).click();
+  await careful.getByRole('button', { name: 'Integrate' }).press('Enter');
   await careful.getByRole('button', { name: 'Undo' }).waitFor();
   expect(existsSync(limiter)).toBe(true);
 
@@ -64,7 +70,7 @@ test("at phone width, a harness's markup stays text, and Cancel all asks first",
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
   await screenshot(page, 'phone');
 
-  await page.getByRole('button', { name: 'Cancel all' }).click();
+  await page.getByRole('button', { name: 'Cancel all' }).press('Enter');
   await page.getByRole('alertdialog').getByRole('button', { name: 'Confirm' }).click();
   await expect.poll(() => page.locator('[data-state=cancelled]').count()).toBe(2);
 });

@@ -1,12 +1,7 @@
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { type Setup, startBot } from '../support/bot.ts';
-import { byKeyboard, checkLayouts, openPage } from './support/browser.ts';
-
-async function openDashboard(setup: Setup, options?: Parameters<typeof openPage>[1]) {
-  const bot = await startBot({ ...setup, config: { web: { port: 0 }, ...setup.config } });
-  return { ...bot, page: await openPage(await bot.program.printed(/http:\S+/), options) };
-}
+import { byKeyboard, checkLayouts } from './support/browser.ts';
+import { openDashboard } from './support/dashboard.ts';
 
 const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name });
 
@@ -52,7 +47,7 @@ test('by keyboard alone, a fan-out from Slack is followed, compared, read and in
   await byKeyboard(page, page.getByRole('button', { name: 'Integrate' }));
   await page.getByRole('button', { name: 'Undo' }).waitFor();
   expect(await repo.read('docs/b.txt')).toBe('from bee\n');
-  await sees(sent, /Integrated into shop by @?you/);
+  await sees(sent, 'Integrated into shop by the operator');
 
   await byKeyboard(page, link(page, 'Transcript'));
   await page.getByRole('region', { name: 'Transcript' }).getByText('Reading the code').last().waitFor();
@@ -69,14 +64,14 @@ test('an approval is given, and a fan-out cancelled, from the dashboard', async 
   const { page, slack, sees } = await openDashboard({ harnesses: { owl: {} } });
   await link(page, 'Queue').click();
   const asking = await slack.mention('owl approve npm publish');
-  await page.getByRole('button', { name: 'Allow' }).waitFor();
+  await page.getByRole('button', { name: 'Allow', exact: true }).waitFor();
   await checkLayouts(page, 'approval');
-  await page.getByRole('button', { name: 'Allow' }).click();
+  await page.getByRole('button', { name: 'Allow', exact: true }).press('Enter');
   await sees(asking, 'got allow');
 
   const waiting = await slack.mention('ant,bee wait never');
   await link(page, /wait never.*Slack/).click();
-  await page.getByRole('button', { name: 'Cancel all' }).click();
+  await page.getByRole('button', { name: 'Cancel all' }).press('Enter');
   await page.getByRole('alertdialog').getByRole('button', { name: 'Confirm' }).click();
   await sees(waiting, '2✗');
 });

@@ -5,14 +5,14 @@ import { OPERATOR } from '../../../src/model/operator.ts';
 import type { Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
-import { type DashboardApi, Reply, Review, Side } from '../../../src/ports/operator.ts';
+import { type DashboardApi, Press, Reply, Review, Side } from '../../../src/ports/operator.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { assets } from './assets.ts';
 import type { Channel } from './channel.ts';
 import { feed } from './feed.ts';
 import { guard } from './guard.ts';
 import { imageTypeOf } from './images.ts';
-import { bodyOf, ClickBody, MessageBody, PressBody, queriesOf, WorkspaceBody } from './requests.ts';
+import { bodyOf, ClickBody, MessageBody, queriesOf, WorkspaceBody } from './requests.ts';
 import type { Token } from './token.ts';
 import type { Welcome } from './wire.ts';
 
@@ -66,10 +66,7 @@ function apiRoutes(deps: AppDeps): Hono {
       await inbox.click({ thread: threadOf(thread), id, person, action });
       return c.body(null, 204);
     })
-    .post('/presses', async (c) => {
-      const { id, action } = await bodyOf(c, PressBody);
-      return c.json(await operator.press(id, action));
-    })
+    .post('/presses', async (c) => c.json(await operator.press(await bodyOf(c, Press))))
     .post('/replies', async (c) => c.json(await operator.reply(await bodyOf(c, Reply))))
     .post('/reviews', async (c) => c.json(await operator.review(await bodyOf(c, Review))))
     .post('/workspace', async (c) => {

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import { Reply } from '../../../src/ports/operator.ts';
+import { Press, Reply } from '../../../src/ports/operator.ts';
 import { Query } from '../../../src/ports/queries.ts';
 
 const Id = Reply.shape.id;
@@ -15,12 +15,8 @@ export const WorkspaceBody = z.object({ thread: Id, name: z.string().min(1) });
 export type WorkspaceBody = z.infer<typeof WorkspaceBody>;
 
 /** For `api/clicks`: a button in one of the dashboard's own threads. */
-export const ClickBody = z.object({ id: Id, thread: Id, action: z.string().min(1).max(200) });
+export const ClickBody = z.object({ id: Id, thread: Id, action: Press.shape.action });
 export type ClickBody = z.infer<typeof ClickBody>;
-
-/** For `api/presses`: a button anywhere else on the dashboard. */
-export const PressBody = ClickBody.omit({ thread: true });
-export type PressBody = z.infer<typeof PressBody>;
 
 /** A tab watches the list of threads and at most one other query. */
 const Queries = z.array(Query).max(2);

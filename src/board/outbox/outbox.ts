@@ -10,6 +10,7 @@ import { isLocal } from '../../settings/access.ts';
 import { messageOf } from '../../util/strings.ts';
 import { maskAndTranslate, type OutputSettings } from '../outgoing.ts';
 import { Draft, Posted } from './draft.ts';
+import { withOperatorNamed } from './operator.ts';
 import { filesOf, Sender } from './sender.ts';
 
 const Unsent = z.object({ thread: Thread, view: z.custom<View>((view) => typeof view === 'object') });
@@ -63,7 +64,7 @@ export class Outbox {
     { urgent, last = false }: { urgent: boolean; last?: boolean },
   ): Promise<boolean> {
     const draft = this.#draft(thread, key, view);
-    draft.replace(maskAndTranslate(view, this.#settings), urgent);
+    draft.replace(this.#outgoing(thread, view), urgent);
     draft.isFinal = last;
     if (urgent) this.#sender.rescheduleEdits();
     draft.delivery ??= this.#track(thread, () => this.#deliver(draft));
@@ -88,7 +89,7 @@ export class Outbox {
 
   /** Posts a reply. Unlike a board, it cannot be rebuilt after a restart, so it is stored until it has arrived. */
   reply(thread: Thread, key: string, view: View): Promise<boolean> {
-    const safe = maskAndTranslate(view, this.#settings);
+    const safe = this.#outgoing(thread, view);
     return this.#track(thread, async () => {
       await this.#logFailure(this.#unsent.set(key, { thread, view: safe }));
       await this.#reply(thread, key, safe, false);
@@ -122,8 +123,12 @@ export class Outbox {
     this.#stopping.abort();
   }
 
+  #outgoing(thread: Thread, view: View): View {
+    return maskAndTranslate(withOperatorNamed(view, thread), this.#settings);
+  }
+
   #draft(thread: Thread, key: string, view: View): Draft {
-    const draft = this.#drafts.get(key) ?? new Draft(thread, key, maskAndTranslate(view, this.#settings));
+    const draft = this.#drafts.get(key) ?? new Draft(thread, key, this.#outgoing(thread, view));
     this.#drafts.set(key, draft);
     return draft;
   }

@@ -13,13 +13,13 @@ type DiffQuery = Extract<Query, { kind: 'diff' }>;
 type Contents = Omit<Diff, 'kind' | 'card' | 'candidates'>;
 
 export function diffQuery(query: DiffQuery, artifacts: Artifacts, cards: Cards): LiveQuery {
-  // An artifact's commit never changes, so git is asked once.
+  // Git is asked again only if the artifact has a new commit, as after edits by hand.
   let contents: Contents | undefined;
   return {
     onTurnChange: hasTask(query.task),
     async read() {
       const { turn, task, card } = await cards.find(query.task);
-      contents ??= await contentsOf(query, task, artifacts);
+      if (!contents || contents.commit !== task.artifact?.commit) contents = await contentsOf(query, task, artifacts);
       const path = contents.files[contents.file]?.path;
       const candidates = candidateChains(task, tasksOf(await cards.turnsAround(turn)))
         .flatMap((chain) => (chain.some(({ id }) => id === task.id) ? task : (chain.at(-1) ?? [])))
@@ -45,5 +45,15 @@ async function contentsOf(query: DiffQuery, task: Task, artifacts: Artifacts): P
     whole && path ? withWholeFile(changed, String(await artifacts.file(task, 'after', path))) : changed;
   const { page, pages } = paged(all.length, PAGE_LINES, query.page);
   const lines = all.slice(page * PAGE_LINES, (page + 1) * PAGE_LINES);
-  return { files, file, page, pages, lines, whole, canExpand, lineEndings: lineEndingsOf(changed) };
+  return {
+    commit: task.artifact?.commit ?? '',
+    files,
+    file,
+    page,
+    pages,
+    lines,
+    whole,
+    canExpand,
+    lineEndings: lineEndingsOf(changed),
+  };
 }

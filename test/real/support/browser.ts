@@ -40,7 +40,9 @@ export async function openPage(
 
 /** With SCREENSHOTS set to a folder, the tests leave pictures there. */
 export async function screenshot(page: Page, name: string): Promise<void> {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+  if (!process.env.SCREENSHOTS) return;
+  await expect.poll(() => page.locator('button[aria-disabled]').count()).toBe(0);
+  await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 }
 
 /** Checks that nothing scrolls sideways at desktop and phone width, and takes screenshots of both in light and dark. */

@@ -1,9 +1,9 @@
 // Every path is relative to the page, whose own path holds the token.
-import type { Text } from '../../../../src/model/text.ts';
-import type { PressResult } from '../../../../src/ports/operator.ts';
+import type { Press, Reply, ReplyResult, Review } from '../../../../src/ports/operator.ts';
 import type { Query } from '../../../../src/ports/queries.ts';
-import type { ClickBody, MessageBody, PressBody } from '../requests.ts';
+import type { ClickBody, MessageBody, WorkspaceBody } from '../requests.ts';
 import type { Update } from '../wire.ts';
+import { inLanguage, t } from './language.ts';
 import type { Connection } from './state.ts';
 
 const RECONNECT_MS = 1000;
@@ -46,10 +46,20 @@ export async function click(body: ClickBody): Promise<void> {
   await post('api/clicks', body);
 }
 
-/** Resolves with what the bot had to say, such as a refusal. */
-export async function press(body: PressBody): Promise<Text | undefined> {
-  const { reply }: PressResult = await (await post('api/presses', body)).json();
-  return reply;
+export async function press(body: Press): Promise<ReplyResult> {
+  return (await post('api/presses', body)).json();
+}
+
+export async function reply(body: Reply): Promise<ReplyResult> {
+  return (await post('api/replies', body)).json();
+}
+
+export async function review(body: Review): Promise<ReplyResult> {
+  return (await post('api/reviews', body)).json();
+}
+
+export async function useWorkspace(body: WorkspaceBody): Promise<ReplyResult> {
+  return (await post('api/workspace', body)).json();
 }
 
 export async function readFile(id: string): Promise<string> {
@@ -63,7 +73,7 @@ function post(path: string, body: object): Promise<Response> {
 /** Rejects with a sentence for the person. */
 async function request(path: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(path, init).catch(() => undefined);
-  if (!response) throw new Error('Threadlane did not answer that. Try it again.');
-  if (!response.ok) throw new Error(await response.text());
+  if (!response) throw new Error(t('Threadlane did not answer that. Try it again.'));
+  if (!response.ok) throw new Error(inLanguage(await response.text()));
   return response;
 }

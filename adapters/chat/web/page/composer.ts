@@ -1,35 +1,41 @@
-import type { MessageBody } from '../requests.ts';
 import { byId } from './dom.ts';
 
 export interface Composer {
-  /** Swaps in the draft of that thread. */
-  open(thread: string): void;
-  suggest(text: string): void;
+  /** Swaps in the draft for that place. */
+  open(place: string): void;
+  suggest(example: string, examples: readonly string[]): void;
+  /** What goes with the text has changed, so sending it now is no replay. */
+  renew(): void;
 }
 
 /** The id stays with the text, so that sending again after a lost answer is a replay and not a second task. */
-type Draft = Omit<MessageBody, 'thread'>;
+export interface Draft {
+  id: string;
+  text: string;
+}
 
-/** `deliver` resolves to whether the bot has the message. Until it has, the text stays, even through a reload. */
-export function createComposer(deliver: (message: MessageBody) => Promise<boolean>): Composer {
+/** `unsent` covers a lost answer, after which the bot may have the message all the same. */
+export type Delivery = 'taken' | 'refused' | 'unsent';
+
+/** Until the bot has taken a message, its text stays, even through a reload. */
+export function createComposer(deliver: (draft: Draft) => Promise<Delivery>): Composer {
   const form = byId('composer', HTMLFormElement);
   const field = byId('message', HTMLTextAreaElement);
-  let thread = '';
+  let place = '';
 
-  const save = (): void =>
-    sessionStorage.setItem(
-      keyOf(thread),
-      JSON.stringify({ id: crypto.randomUUID(), text: field.value } satisfies Draft),
-    );
+  const save = (): void => saveDraft(place, field.value);
 
   async function submit(): Promise<void> {
-    if (field.readOnly || field.value.trim() === '') return;
-    if (draftOf(thread).text !== field.value) save();
-    const message = { ...draftOf(thread), thread };
+    if (field.readOnly) return;
+    if (draftOf(place)?.text !== field.value) save();
+    const [sentFrom, draft] = [place, draftOf(place)];
+    if (!draft) return;
     field.readOnly = true;
-    if (await deliver(message)) {
-      sessionStorage.removeItem(keyOf(message.thread));
-      if (thread === message.thread) field.value = '';
+    const delivery = await deliver(draft);
+    if (delivery === 'refused') saveDraft(sentFrom, draft.text);
+    if (delivery === 'taken') {
+      sessionStorage.removeItem(keyOf(sentFrom));
+      if (place === sentFrom) field.value = '';
     }
     field.readOnly = false;
   }
@@ -48,25 +54,34 @@ export function createComposer(deliver: (message: MessageBody) => Promise<boolea
   });
 
   return {
+    renew: save,
     open(next) {
-      thread = next;
-      field.value = draftOf(thread).text;
-      // On a phone the keyboard would cover the thread that was just opened.
-      if (!matchMedia('(pointer: coarse)').matches) field.focus();
+      place = next;
+      field.value = draftOf(place)?.text ?? '';
     },
-    suggest(text) {
-      field.value = text;
+    suggest(example, examples) {
+      // An example takes the place of another, but never of the person's own words.
+      const own = field.value
+        .split('\n')
+        .filter((line) => !examples.includes(line))
+        .join('\n')
+        .trim();
+      field.value = own ? `${own}\n${example}` : example;
       save();
       field.focus();
     },
   };
 }
 
-function draftOf(thread: string): Draft {
-  const saved = sessionStorage.getItem(keyOf(thread));
-  return saved ? JSON.parse(saved) : { id: '', text: '' };
+function saveDraft(place: string, text: string): void {
+  sessionStorage.setItem(keyOf(place), JSON.stringify({ id: crypto.randomUUID(), text } satisfies Draft));
 }
 
-function keyOf(thread: string): string {
-  return `draft ${thread}`;
+function draftOf(place: string): Draft | undefined {
+  const saved = sessionStorage.getItem(keyOf(place));
+  return saved ? JSON.parse(saved) : undefined;
+}
+
+function keyOf(place: string): string {
+  return `draft ${place}`;
 }

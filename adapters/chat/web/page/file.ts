@@ -1,4 +1,7 @@
+import { imageTypeOf } from '../images.ts';
 import type { FileEntry } from '../wire.ts';
+import { drawHighlighted, languageOf } from './highlight.ts';
+import { t } from './language.ts';
 import { drawMarkdown } from './markdown.ts';
 import { h, memoized, type Tree } from './tree.ts';
 
@@ -10,19 +13,22 @@ export interface Preview {
 /** More lines would make the page slow. The download is always whole. */
 export const PREVIEW_LINES = 4000;
 
-/** A file with a preview is open, and one without is folded. */
-export function drawFile({ id, name, bytes }: FileEntry, preview: Preview | undefined): Tree {
+/** A text with a preview is open, and one without is folded. Of other files, only a picture is shown. */
+export function drawFile({ id, name, bytes, binary }: FileEntry, preview: Preview | undefined): Tree {
   return h(
     'div',
-    { class: 'file', role: 'group', 'aria-label': `File ${name}` },
+    { class: 'file', role: 'group', 'aria-label': t('File {0}', name) },
     h(
       'div',
       { class: 'file-bar' },
-      h('button', { class: 'fold', 'data-file': id, 'aria-expanded': String(preview !== undefined) }, name),
+      binary
+        ? h('span', { class: 'name' }, name)
+        : h('button', { class: 'fold', 'data-file': id, 'aria-expanded': String(preview !== undefined) }, name),
       h('span', { class: 'size' }, sizeOf(bytes)),
-      h('a', { href: `api/files/${id}`, download: name, 'aria-label': `Download ${name}` }, 'Download'),
+      h('a', { href: `api/files/${id}`, download: name, 'aria-label': t('Download {0}', name) }, t('Download')),
     ),
     preview && drawPreview(preview),
+    binary && imageTypeOf(name) && h('img', { src: `api/files/${id}`, alt: name }),
   );
 }
 
@@ -34,17 +40,17 @@ const drawPreview = memoized(({ name, content }: Preview): Tree => {
     'div',
     { class: 'preview', tabindex: '0' },
     drawContent(name, lines),
-    more > 0 && h('p', { class: 'more' }, `The download has the rest: ${more} of ${all.length} lines.`),
+    more > 0 && h('p', { class: 'more' }, t('The download has the rest: {0} of {1} lines.', more, all.length)),
   );
 });
 
 function drawContent(name: string, lines: string[]): Tree {
   if (/\.(patch|diff)$/.test(name)) return drawPatch(lines);
   if (name.endsWith('.md')) return h('div', { class: 'body' }, drawMarkdown(lines.join('\n')));
-  return h('pre', { class: 'text' }, lines.join('\n'));
+  return h('pre', { class: 'text' }, drawHighlighted(lines.join('\n'), languageOf(name)));
 }
 
-function drawPatch(lines: string[]): Tree {
+export function drawPatch(lines: string[]): Tree {
   // Only its position tells the header `--- a/x` from the removal of a line that starts with two dashes.
   let inHunk = false;
   const kindOf = (line: string): string => {

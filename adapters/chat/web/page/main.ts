@@ -1,31 +1,45 @@
+import { textView } from '../../../../src/model/view.ts';
+import type { ReplyResult } from '../../../../src/ports/operator.ts';
 import { messageOf } from '../../../../src/util/strings.ts';
 import type { Entry, FileEntry, Update } from '../wire.ts';
-import { click, follow, press, readFile, send } from './api.ts';
-import { createComposer } from './composer.ts';
+import { click, follow, press, readFile } from './api.ts';
+import { type Comment, loadComments, saveComments, withCommentOn } from './comments.ts';
+import { createComposer, type Delivery, type Draft } from './composer.ts';
 import { confirmed } from './confirm.ts';
 import { byId } from './dom.ts';
-import { followShortcut } from './keys.ts';
+import { followShortcut, moveAmongLines } from './keys.ts';
+import { translateFrame } from './language.ts';
 import { createRenderer } from './renderer.ts';
-import { ownThreadOf, PAGE_SIZE, queryOf, taskLink } from './routes.ts';
+import { ownThreadOf, PAGE_SIZE, queryOf, taskLink, threadLink } from './routes.ts';
+import { hasSomethingToSend, newThreadId, placeOf, sendDraft } from './sending.ts';
 import { type State, updated } from './state.ts';
 
 /** A larger file stays folded until the person opens it. */
 const UNFOLDED_BYTES = 100_000;
 
-let state: State = { connection: 'connecting', thread: '', threads: [], limit: PAGE_SIZE, previews: {} };
+let state: State = {
+  connection: 'connecting',
+  thread: '',
+  threads: [],
+  limit: PAGE_SIZE,
+  previews: {},
+  comments: [],
+  isSplit: localStorage.getItem('split') === 'true',
+};
 let unfollow = (): void => {};
+const pressing = new Set<string>();
 
 const renderer = createRenderer();
-const composer = createComposer((message) => {
-  renderer.scrollToEnd();
-  return attempt(send(message));
-});
+const composer = createComposer(deliver);
 
+translateFrame();
 addEventListener('hashchange', openRoute);
 document.addEventListener('visibilitychange', connect);
 document.addEventListener('keydown', followShortcut);
+document.addEventListener('keydown', moveAmongLines);
 document.addEventListener('keydown', ({ key }) => key === 'Escape' && showMenu(false));
-for (const id of ['scroller', 'threads']) byId(id, HTMLElement).addEventListener('click', onClick);
+for (const id of ['scroller', 'threads', 'notice']) byId(id, HTMLElement).addEventListener('click', onClick);
+byId('scroller', HTMLElement).addEventListener('input', onInput);
 byId('skip', HTMLElement).addEventListener('click', focusContent);
 byId('menu', HTMLElement).addEventListener('click', () => showMenu(!document.body.classList.contains('menu-open')));
 byId('sidebar', HTMLElement).addEventListener('click', ({ target }) => {
@@ -41,17 +55,20 @@ function set(change: Partial<State>): void {
 /** An unknown address opens a new thread, whose id goes into the address so that a reload finds its draft. */
 function openRoute(): void {
   const query = queryOf(location.hash);
-  const thread = query ? '' : (ownThreadOf(location.hash) ?? crypto.randomUUID());
+  const thread = query ? '' : (ownThreadOf(location.hash) ?? newThreadId());
   // When paging through one task's files or parts, keep the old page and the focus until the new page arrives.
   const isPaging = query && 'task' in query && state.query?.kind === query.kind && state.query.task === query.task;
   // Switch the layout now and not at the next frame, since a hidden element cannot take the focus.
   document.body.toggleAttribute('data-query', query !== undefined);
+  document.body.toggleAttribute('data-review', query?.kind === 'diff');
+  document.body.toggleAttribute('data-reading', placeOf({ query, thread }) === undefined);
   const result = isPaging ? state.result : undefined;
-  set({ query, result, thread, entries: undefined, previews: {}, failure: undefined });
-  if (!query) {
-    history.replaceState(null, '', `#/threads/${thread}`);
-    composer.open(thread);
-  } else if (!isPaging) focusContent();
+  const comments = query?.kind === 'diff' ? loadComments(query.task) : [];
+  set({ query, result, thread, comments, entries: undefined, previews: {}, notice: undefined });
+  composer.open(placeOf(state) ?? '');
+  if (!query) history.replaceState(null, '', `#/threads/${thread}`);
+  // On a phone the keyboard would cover the thread that was just opened.
+  if (query ? !isPaging : !matchMedia('(pointer: coarse)').matches) focusContent();
   connect();
 }
 
@@ -76,36 +93,99 @@ function connect(): void {
 }
 
 function onUpdate(update: Update): void {
+  const { result } = state;
+  const part = update.kind === 'sight' && update.sight.kind === 'transcript' && update.sight.page;
+  if (result?.kind === 'transcript' && isFollowing() && part && part > result.page && !renderer.isAtEnd()) {
+    // The transcript has run into a new part, but its reader has scrolled up, and stays on this one.
+    location.replace(taskLink(result.card.row.id, 'transcript', result.page));
+    return;
+  }
   const known = new Set(state.entries?.map(({ id }) => id));
   set(updated(state, update));
   // Unfold the last file that is new to this tab, which is most likely the one that the person asked for.
   const file = state.entries?.filter(isFile).findLast(({ id }) => !known.has(id));
-  if (file && file.bytes <= UNFOLDED_BYTES) void attempt(toggleFile(file));
+  if (file && !file.binary && file.bytes <= UNFOLDED_BYTES) void attempt(toggleFile(file));
+}
+
+function isFollowing(): boolean {
+  return state.query?.kind === 'transcript' && state.query.page === undefined;
+}
+
+async function deliver(draft: Draft): Promise<Delivery> {
+  const from = state;
+  if (!hasSomethingToSend(draft, from)) return 'unsent';
+  if (from.query?.kind !== 'diff') renderer.scrollToEnd();
+  try {
+    const { ok, view } = await sendDraft(draft, from);
+    set({ notice: view });
+    if (ok && from.query?.kind === 'diff') {
+      saveComments(from.query.task, []);
+      if (from.result?.kind === 'diff' && placeOf(state) === placeOf(from))
+        location.hash = threadLink(from.result.card.thread);
+    }
+    return ok ? 'taken' : 'refused';
+  } catch (error) {
+    set({ notice: textView(messageOf(error)) });
+    return 'unsent';
+  }
+}
+
+function setComments(comments: Comment[]): void {
+  if (state.query?.kind !== 'diff') return;
+  saveComments(state.query.task, comments);
+  composer.renew();
+  set({ comments });
+}
+
+function startComment(line: string): void {
+  if (state.result?.kind !== 'diff') return;
+  const { files, file, lines } = state.result;
+  setComments(withCommentOn(line, files[file]?.path ?? '', lines, state.comments));
+}
+
+function onInput({ target }: Event): void {
+  if (target instanceof HTMLSelectElement) set({ workspace: target.value });
+  if (!(target instanceof HTMLTextAreaElement)) return;
+  setComments(state.comments.map((one) => (one.key === target.dataset.comment ? { ...one, text: target.value } : one)));
 }
 
 function onClick(event: MouseEvent): void {
   const button = (event.target as Element).closest('button');
   // The second half of a double click would land on whatever took the button's place, such as Undo.
   if (!button || event.detail > 1) return;
-  const { action, example, file, more } = button.dataset;
+  // A key is aimed at the button that has the focus, wherever that has moved.
+  if (button.ariaDisabled && event.detail > 0) return;
+  const { action, example, file, more, line, remove, split } = button.dataset;
   const entry = state.entries?.filter(isFile).find(({ id }) => id === file);
-  if (action?.startsWith('diff ')) location.hash = taskLink(action.slice('diff '.length), 'diff');
+  const [, task] = /^diff (\w+)$/.exec(action ?? '') ?? [];
+  if (task) location.hash = taskLink(task, 'diff');
   else if (more) showMore(more);
   else if (action) void pressButton(button, action);
-  else if (example) composer.suggest(example);
+  else if (example) composer.suggest(example, state.welcome?.examples.map(({ text }) => text) ?? []);
+  else if (line) startComment(line);
+  else if (remove) setComments(state.comments.filter(({ key }) => key !== remove));
+  else if (split !== undefined) toggleSplit();
+  else if (button.matches('.gap')) button.ariaExpanded = 'true';
   else if (entry) void attempt(toggleFile(entry));
 }
 
 async function pressButton(button: HTMLButtonElement, action: string): Promise<void> {
   const { thread, query } = state;
   const question = button.dataset.confirm;
-  if (button.ariaDisabled || (question && !(await confirmed(question)))) return;
+  if (pressing.has(action) || (question && !(await confirmed(question)))) return;
+  pressing.add(action);
   // Unlike `disabled`, this lets the button keep the focus.
-  button.ariaDisabled = 'true';
+  button.ariaBusy = 'true';
   const id = crypto.randomUUID();
-  if (query) set({ failure: await press({ id, action }).catch(messageOf) });
-  else await attempt(click({ id, thread, action }));
-  button.ariaDisabled = null;
+  const shown = query?.kind === 'thread' ? query.thread : undefined;
+  await attempt(query ? press({ id, action, thread: shown }) : click({ id, thread, action }));
+  button.ariaBusy = null;
+  pressing.delete(action);
+}
+
+function toggleSplit(): void {
+  set({ isSplit: !state.isSplit });
+  localStorage.setItem('split', String(state.isSplit));
 }
 
 async function toggleFile({ id, name }: FileEntry): Promise<void> {
@@ -113,11 +193,13 @@ async function toggleFile({ id, name }: FileEntry): Promise<void> {
   set({ previews: { ...state.previews, [id]: preview } });
 }
 
-/** Resolves to whether it worked, and tells the person if it did not. */
-async function attempt(work: Promise<void>): Promise<boolean> {
-  const failure = await work.then(() => undefined, messageOf);
-  set({ failure });
-  return failure === undefined;
+/** Tells the person what the bot had to say, or why it did not work. */
+async function attempt(work: Promise<ReplyResult> | Promise<void>): Promise<void> {
+  try {
+    set({ notice: (await work)?.view });
+  } catch (error) {
+    set({ notice: textView(messageOf(error)) });
+  }
 }
 
 /** At phone width the list of threads takes the place of the thread. */

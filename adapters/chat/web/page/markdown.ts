@@ -1,4 +1,5 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { drawHighlighted } from './highlight.ts';
 import { type Child, h, type Tree, textOf } from './tree.ts';
 
 const LINK_PROTOCOLS = new Set(['http:', 'https:', 'mailto:']);
@@ -43,7 +44,7 @@ function draw(token: MarkedToken): Child | Child[] {
     case 'codespan':
       return h('code', {}, token.text);
     case 'code':
-      return h('pre', {}, token.text);
+      return h('pre', {}, drawHighlighted(token.text, token.lang));
     case 'list':
       return h(token.ordered ? 'ol' : 'ul', { start: String(token.start) || undefined }, drawAll(token.items));
     case 'list_item':

@@ -1,18 +1,22 @@
+import { isWritten } from './comments.ts';
 import { byId } from './dom.ts';
+import { type Phrase, t } from './language.ts';
 import { patch } from './patch.ts';
 import { drawResult, titleOf } from './results.ts';
 import { drawNavigation, drawThreadList } from './sidebar.ts';
 import type { Connection, State } from './state.ts';
+import { steadily } from './steady.ts';
 import { drawThread } from './threads.ts';
-import { drawText } from './view.ts';
+import { drawView } from './view.ts';
 
 export interface Renderer {
   /** Draws the state at the next frame in which no mouse button is down. */
   show(state: State): void;
   scrollToEnd(): void;
+  isAtEnd(): boolean;
 }
 
-const CONNECTION: Record<Connection, { label: string; notice?: string }> = {
+const CONNECTION: Record<Connection, { label: Phrase; notice?: Phrase }> = {
   connecting: { label: 'Connecting' },
   live: { label: 'Connected' },
   unreachable: { label: 'Reconnecting', notice: 'Threadlane is not answering. Trying again; what you type is kept.' },
@@ -38,9 +42,9 @@ export function createRenderer(): Renderer {
   function paint(): void {
     // Between press and release nothing may move, or the release would land on something else.
     if (pointerIsDown || !next || next === shown) return;
-    if (next.query) paintResult(next);
-    else paintThread(next);
-    shown = next;
+    const state = next;
+    steadily(() => (state.query ? paintResult(state) : paintThread(state)));
+    shown = state;
   }
 
   function paintResult(state: State): void {
@@ -52,9 +56,22 @@ export function createRenderer(): Renderer {
     const wasPaged = pageKey(result) !== pageKey(shown?.result);
     paintFrame(state);
     patch(log, []);
-    keepingFocus(() => patch(panel, result ? [drawResult(result)] : []));
+    keepingFocus(() => patch(panel, result ? [drawResult(result, state)] : []));
     if (follows) scrollToEnd();
-    else if (isFresh || wasPaged) scroller.scrollTo({ top: 0 });
+    else if (isFresh) scroller.scrollTo({ top: 0 });
+    else if (wasPaged) showTopOfPane();
+    if (isFresh || wasPaged) showOpenFile();
+    const started = state.comments.find(
+      (one) => !isWritten(one) && !shown?.comments.some(({ key }) => key === one.key),
+    );
+    if (started) panel.querySelector<HTMLElement>(`[data-comment="${started.key}"]`)?.focus();
+  }
+
+  /** Scrolls only if the top is out of sight, so that Next stays under the finger. */
+  function showTopOfPane(): void {
+    const above =
+      (panel.querySelector('.pane')?.getBoundingClientRect().top ?? 0) - scroller.getBoundingClientRect().top;
+    scroller.scrollBy({ top: Math.min(0, above) });
   }
 
   function paintThread(state: State): void {
@@ -91,6 +108,7 @@ export function createRenderer(): Renderer {
 
   return {
     scrollToEnd,
+    isAtEnd,
     show(state) {
       next = state;
       requestAnimationFrame(paint);
@@ -98,23 +116,45 @@ export function createRenderer(): Renderer {
   };
 }
 
-/** Paints the header, the notice and the sidebar. */
+/** Paints the header, the notice, the sidebar and the composer. */
 function paintFrame(state: State): void {
   const { label, notice } = CONNECTION[state.connection];
-  const own = state.threads.find(({ id }) => id === state.thread)?.title ?? 'New thread';
+  const own = state.threads.find(({ id }) => id === state.thread)?.title ?? t('New thread');
   const title = state.query ? titleOf(state.query, state.result) : own;
   document.title = `${title} · Threadlane`;
   document.body.dataset.connection = state.connection;
   patch(byId('title', HTMLElement), [title]);
-  patch(byId('connection', HTMLElement), [label]);
-  patch(byId('notice', HTMLElement), drawText(notice ?? state.failure ?? ''));
+  patch(byId('connection', HTMLElement), [t(label)]);
+  patch(byId('notice', HTMLElement), notice ? [t(notice)] : state.notice ? [drawView(state.notice)] : []);
   patch(byId('places', HTMLElement), drawNavigation(state));
   patch(byId('threads', HTMLElement), drawThreadList(state));
+  paintComposer(state);
+}
+
+function paintComposer({ query, comments }: State): void {
+  const count = comments.filter(isWritten).length;
+  const review = count > 0 ? 'Add a note' : 'Ask for changes';
+  const message = query ? 'Reply in this thread' : 'Describe a task, or type help';
+  byId('message', HTMLTextAreaElement).placeholder = t(query?.kind === 'diff' ? review : message);
+  patch(byId('send', HTMLElement), [
+    t(count === 0 ? 'Send' : count === 1 ? 'Send 1 comment' : 'Send {0} comments', count),
+  ]);
+}
+
+/** Scrolls the list of files, and not the page, to the open one. */
+function showOpenFile(): void {
+  const open = document.querySelector<HTMLElement>('.files [aria-current]');
+  const list = open?.parentElement;
+  if (!open || !list) return;
+  list.scrollTop = Math.min(
+    open.offsetTop,
+    Math.max(list.scrollTop, open.offsetTop + open.offsetHeight - list.clientHeight),
+  );
 }
 
 /** Identifies the open file and page. */
 function pageKey(result: State['result']): string {
-  return result && 'page' in result ? `${'file' in result && result.file} ${result.page}` : '';
+  return result && 'page' in result ? `${result.card.row.id} ${'file' in result && result.file} ${result.page}` : '';
 }
 
 /** A button often disappears once pressed. The focus then passes to its row, so that Tab goes on from there. */

@@ -1,14 +1,18 @@
-import { plain } from '../../../../src/model/text.ts';
-import type { Boards, Card, Query, QueryResult, Queue } from '../../../../src/ports/queries.ts';
+import { joined } from '../../../../src/model/text.ts';
+import type { Boards, Diff, Query, QueryResult, Queue } from '../../../../src/ports/queries.ts';
+import { drawCard, drawHead } from './card.ts';
 import { drawComparison } from './compare.ts';
-import { drawCard, drawDiff, drawTranscript } from './inspect.ts';
+import { drawDiff } from './diff.ts';
+import { type Phrase, t } from './language.ts';
 import { platformName } from './routes.ts';
 import { drawSpending } from './spend.ts';
+import type { State } from './state.ts';
 import { drawTime } from './threads.ts';
+import { drawTranscript } from './transcript.ts';
 import { h, memoized, type Tree } from './tree.ts';
 import { drawText, drawView } from './view.ts';
 
-const TITLES: Record<Query['kind'], string> = {
+const TITLES: Record<Query['kind'], Phrase> = {
   threads: 'Threads',
   thread: 'Thread',
   queue: 'Queue',
@@ -19,11 +23,15 @@ const TITLES: Record<Query['kind'], string> = {
 };
 
 export function titleOf(query: Query, result: QueryResult | undefined): string {
-  return (result?.kind === 'thread' && result.title) || TITLES[query.kind];
+  return (result?.kind === 'thread' && result.title) || t(TITLES[query.kind]);
 }
 
 /** Draws the result of a query: everything that the dashboard shows apart from its own threads. */
-export const drawResult = memoized((result: QueryResult): Tree => {
+export function drawResult(result: QueryResult, state: State): Tree {
+  return result.kind === 'diff' ? drawDiff(result, state) : drawStateless(result);
+}
+
+const drawStateless = memoized((result: Exclude<QueryResult, Diff>): Tree => {
   switch (result.kind) {
     case 'thread':
       return drawBoards(result);
@@ -33,8 +41,6 @@ export const drawResult = memoized((result: QueryResult): Tree => {
       return drawSpending(result);
     case 'compare':
       return drawComparison(result);
-    case 'diff':
-      return drawDiff(result);
     case 'transcript':
       return drawTranscript(result);
     case 'unavailable':
@@ -44,21 +50,21 @@ export const drawResult = memoized((result: QueryResult): Tree => {
   }
 });
 
-function drawBoards({ thread, turns }: Boards): Tree {
+function drawBoards({ thread, channel, turns }: Boards): Tree {
   const drawTurn = ({ id, at, people, board, asks }: Boards['turns'][number]): Tree =>
     h(
       'article',
       { key: id, class: 'entry', tabindex: '-1' },
-      h('div', { class: 'byline' }, h('strong', {}, `For ${people.map(plain).join(', ')}`), ' ', drawTime(at)),
+      h('div', { class: 'byline' }, h('strong', {}, drawText(joined(people, ', '))), ' ', drawTime(at)),
       drawView(board),
       asks.map((ask) => h('div', { class: 'ask' }, drawView(ask))),
     );
-  const place = thread.platform === 'terminal' ? thread.id : thread.channel;
+  const place = thread.platform === 'terminal' ? thread.id : channel;
   return h(
     'div',
     { class: 'sheet boards' },
-    h('p', { class: 'origin' }, `${platformName(thread)} · ${place} · Its recent boards. To reply, write there.`),
-    turns.length === 0 ? h('p', { class: 'empty' }, 'No task is on record in this thread.') : turns.map(drawTurn),
+    h('p', { class: 'origin' }, drawText(joined([platformName(thread), place, t('Its recent tasks')]))),
+    turns.length === 0 ? h('p', { class: 'empty' }, t('No task is on record in this thread.')) : turns.map(drawTurn),
   );
 }
 
@@ -66,18 +72,23 @@ function drawQueue({ slots, running, queued, pending, more }: Queue): Tree {
   return h(
     'div',
     { class: 'sheet queue' },
-    drawSection('Running', `${slots.busy} of ${slots.total} slots busy`, running, 'Nothing is running.'),
-    drawSection('Queued', 'Oldest first', queued, 'Nothing is waiting for a slot.'),
-    drawSection('To decide', 'Changes that wait to be integrated', pending, 'No changes are waiting.'),
-    more && h('button', { 'data-more': 'queue' }, 'Show older changes'),
+    drawSection(
+      'Running',
+      t('{0} of {1} slots busy', slots.busy, slots.total),
+      running.map(drawHead),
+      'Nothing is running.',
+    ),
+    drawSection('Queued', t('In the order they will start'), queued.map(drawCard), 'Nothing is waiting for a slot.'),
+    drawSection('To decide', t('Changes that wait to be integrated'), pending.map(drawCard), 'No changes are waiting.'),
+    more && h('button', { 'data-more': 'queue' }, t('Show older changes')),
   );
 }
 
-function drawSection(name: string, about: string, cards: Card[], none: string): Tree {
+function drawSection(name: Phrase, about: string, cards: Tree[], none: Phrase): Tree {
   return h(
     'section',
-    { key: name, class: 'group', 'aria-label': name, tabindex: '-1' },
-    h('div', { class: 'caption' }, h('h2', {}, name), h('span', { class: 'about' }, about)),
-    cards.length === 0 ? h('p', { class: 'empty' }, none) : cards.map(drawCard),
+    { key: name, class: 'group', 'aria-label': t(name), tabindex: '-1' },
+    h('div', { class: 'caption' }, h('h2', {}, t(name)), h('span', { class: 'about' }, about)),
+    cards.length === 0 ? h('p', { class: 'empty' }, t(none)) : cards,
   );
 }

@@ -1,15 +1,17 @@
 import type { Thread } from '../../../../src/model/thread.ts';
 import type { Query } from '../../../../src/ports/queries.ts';
+import { type Phrase, t } from './language.ts';
 
 // Converts between the address's hash and a query. Addresses count files and pages from 1, and queries from 0.
 
 export const PAGE_SIZE = 50;
 
 const OWN_THREAD = /^#\/threads\/([\w-]{1,64})$/;
-const TASK = /^#\/tasks\/([a-z]\d[a-z\d]{3})\/(compare|diff|transcript)(?:\/([1-9]\d{0,6}))?(?:\/([1-9]\d{0,6}))?$/;
+const TASK =
+  /^#\/tasks\/([a-z]\d[a-z\d]{3})\/(compare|diff|transcript)(?:\/([1-9]\d{0,6}))?(?:\/([1-9]\d{0,6}))?(\/whole)?$/;
 const THREAD = /^#\/on\/([^/]+)\/([^/]*)\/([^/]*)$/;
 
-const PLATFORMS: Record<string, string> = { slack: 'Slack', feishu: 'Feishu', terminal: 'Terminal', web: 'This page' };
+const PLATFORMS: Record<string, Phrase> = { slack: 'Slack', feishu: 'Feishu', terminal: 'Terminal', web: 'This page' };
 
 export function ownThreadOf(hash: string): string | undefined {
   return OWN_THREAD.exec(hash)?.[1];
@@ -18,9 +20,10 @@ export function ownThreadOf(hash: string): string | undefined {
 export function queryOf(hash: string): Query | undefined {
   if (hash === '#/queue') return { kind: 'queue', limit: PAGE_SIZE };
   if (hash === '#/spend') return { kind: 'spend' };
-  const [, task = '', kind, first, second] = TASK.exec(hash) ?? [];
+  const [, task = '', kind, first, second, whole] = TASK.exec(hash) ?? [];
   if (kind === 'compare') return { kind, task };
-  if (kind === 'diff') return { kind, task, file: Number(first ?? 1) - 1, page: Number(second ?? 1) - 1 };
+  if (kind === 'diff')
+    return { kind, task, file: Number(first ?? 1) - 1, page: Number(second ?? 1) - 1, whole: whole ? true : undefined };
   if (kind === 'transcript') return { kind, task, page: first ? Number(first) - 1 : undefined };
   try {
     const [platform, channel = '', id = ''] = THREAD.exec(hash)?.slice(1).map(decodeURIComponent) ?? [];
@@ -40,5 +43,6 @@ export function taskLink(task: string, kind: 'compare' | 'diff' | 'transcript', 
 }
 
 export function platformName({ platform }: Thread): string {
-  return PLATFORMS[platform] ?? platform;
+  const name = PLATFORMS[platform];
+  return name ? t(name) : platform;
 }

@@ -1,4 +1,5 @@
 import type { Listing } from '../../../../src/ports/queries.ts';
+import { t } from './language.ts';
 import { platformName, threadLink } from './routes.ts';
 import type { State } from './state.ts';
 import { drawTime } from './threads.ts';
@@ -11,14 +12,14 @@ export function drawNavigation({ query, listed }: State): Tree[] {
     h(
       'a',
       { href: '#/queue', 'aria-current': current('queue') },
-      'Queue',
-      live > 0 && [' ', h('span', { class: 'count', title: 'Running or queued' }, String(live))],
+      t('Queue'),
+      live > 0 && [' ', h('span', { class: 'count', title: t('Running or queued') }, String(live))],
     ),
-    h('a', { href: '#/spend', 'aria-current': current('spend') }, 'Spend'),
+    h('a', { href: '#/spend', 'aria-current': current('spend') }, t('Spend')),
   ];
 }
 
-/** Merges in the dashboard's own recent threads, since the `threads` query misses a thread that has no task. */
+/** Merges in the dashboard's own recent threads, since the `threads` query misses one that has no task. */
 export function drawThreadList(state: State): Tree[] {
   const { threads, listed, limit } = state;
   const own = new Set(threads.map(({ id }) => id));
@@ -35,7 +36,7 @@ export function drawThreadList(state: State): Tree[] {
   const current = currentLink(state);
   const items = all.slice(0, limit).map((listing) => drawItem(listing, current));
   if (!listed?.more && all.length <= limit) return items;
-  return [...items, h('li', { class: 'older' }, h('button', { 'data-more': 'threads' }, 'Show older threads'))];
+  return [...items, h('li', { class: 'older' }, h('button', { 'data-more': 'threads' }, t('Show older threads')))];
 }
 
 function drawItem({ thread, title, at, state }: Listing, current: string | undefined): Tree {
@@ -51,7 +52,7 @@ function drawItem({ thread, title, at, state }: Listing, current: string | undef
         'span',
         { class: 'about' },
         thread.platform !== 'web' && `${platformName(thread)} · `,
-        state && `${state.replace('_', ' ')} · `,
+        state && `${t(state === 'timed_out' ? 'timed out' : state)} · `,
         drawTime(at),
       ),
     ),

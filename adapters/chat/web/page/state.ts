@@ -1,6 +1,7 @@
-import type { Text } from '../../../../src/model/text.ts';
+import type { View } from '../../../../src/model/view.ts';
 import type { Query, QueryResult, Threads } from '../../../../src/ports/queries.ts';
 import type { Entry, ThreadSummary, Update, Welcome } from '../wire.ts';
+import type { Comment } from './comments.ts';
 import type { Preview } from './file.ts';
 
 /** `refused` means that the bot is there, but no longer knows this link's token. */
@@ -24,8 +25,14 @@ export interface State {
   welcome?: Welcome;
   /** By the id of the file's entry. */
   previews: Record<string, Preview | undefined>;
-  /** Why the last thing that the person did failed. */
-  failure?: Text;
+  /** What the bot said to the last thing that the person did, or why that failed. */
+  notice?: View;
+  /** The workspace that was chosen for a new thread. */
+  workspace?: string;
+  /** Whether a diff is shown side by side. */
+  isSplit: boolean;
+  /** The unsent comments on the diff on show. */
+  comments: Comment[];
 }
 
 export function updated(state: State, update: Update): State {

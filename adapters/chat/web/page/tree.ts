@@ -24,8 +24,8 @@ export function textOf(child: Child): string {
 }
 
 /** Draws each record once. Since `patch` skips a tree that it has seen, an edit costs only what it changed. */
-export function memoized<T extends object>(draw: (record: T) => Tree): (record: T) => Tree {
-  const trees = new WeakMap<T, Tree>();
+export function memoized<T extends object, Drawn>(draw: (record: T) => Drawn): (record: T) => Drawn {
+  const trees = new WeakMap<T, Drawn>();
   return (record) => {
     const tree = trees.get(record) ?? draw(record);
     trees.set(record, tree);

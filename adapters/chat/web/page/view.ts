@@ -1,3 +1,4 @@
+import { OPERATOR } from '../../../../src/model/operator.ts';
 import { plain, type Span, spansOf, type Text } from '../../../../src/model/text.ts';
 import {
   type Body,
@@ -8,6 +9,9 @@ import {
   type Row,
   type View,
 } from '../../../../src/model/view.ts';
+import { drawPatch } from './file.ts';
+import { drawHighlighted } from './highlight.ts';
+import { t } from './language.ts';
 import { drawMarkdown } from './markdown.ts';
 import { taskLink } from './routes.ts';
 import { type Child, h, type Tree } from './tree.ts';
@@ -27,10 +31,10 @@ function drawCompareLink(parts: Part[], last: number): Tree[] {
     .slice(first, last + 1)
     .filter((part): part is Row => part.kind === 'row' && !plain(part.title).includes('↳'));
   if (!one || !other) return [];
-  return [h('p', { class: 'side-by-side' }, h('a', { href: taskLink(one.id, 'compare') }, 'Compare side by side'))];
+  return [h('p', { class: 'side-by-side' }, h('a', { href: taskLink(one.id, 'compare') }, t('Compare side by side')))];
 }
 
-function drawPart(part: Part): Tree {
+export function drawPart(part: Part): Tree {
   switch (part.kind) {
     case 'line':
       return drawLine(part);
@@ -43,7 +47,7 @@ function drawPart(part: Part): Tree {
   }
 }
 
-export function drawLine({ text, tone }: Line): Tree {
+function drawLine({ text, tone }: Line): Tree {
   return h(tone === 'heading' ? 'h2' : 'p', { class: `line ${tone ?? 'plain'}` }, drawText(text));
 }
 
@@ -51,7 +55,7 @@ export function drawRow(row: Row): Tree {
   const { id, state, title, buttons } = row;
   return h(
     'div',
-    { key: id, class: 'row', role: 'group', 'aria-label': `Task ${id}`, 'data-state': state, tabindex: '-1' },
+    { key: id, class: 'row', role: 'group', 'aria-label': t('Task {0}', id), 'data-state': state, tabindex: '-1' },
     h('p', { class: 'title' }, drawTitle(title)),
     drawTranscriptLink(row),
     contentOf(row).map(drawPart),
@@ -60,7 +64,7 @@ export function drawRow(row: Row): Tree {
 }
 
 export function drawTranscriptLink({ id, state }: Row): Tree | false {
-  return state !== 'queued' && h('a', { class: 'aside', href: taskLink(id, 'transcript') }, 'Transcript');
+  return state !== 'queued' && h('a', { class: 'aside', href: taskLink(id, 'transcript') }, t('Transcript'));
 }
 
 /** Every title starts with its state's mark, which this draws as a badge. */
@@ -72,8 +76,13 @@ export function drawTitle(title: Text): Child[] {
   return [h('span', { class: 'mark' }, mark), ...rest.map(drawSpan)];
 }
 
-export function drawBody({ format, text, fileName }: Body): Tree {
-  return h('div', { key: fileName, class: 'body' }, format === 'code' ? h('pre', {}, text) : drawMarkdown(text));
+function drawBody(body: Body): Tree {
+  return h('div', { key: body.fileName, class: 'body' }, drawBodyText(body));
+}
+
+function drawBodyText({ format, language, printed, text }: Body): Child | Child[] {
+  if (format === 'markdown') return printed ? h('p', { class: 'printed' }, text) : drawMarkdown(text);
+  return language === 'diff' ? drawPatch(text.trimEnd().split('\n')) : h('pre', {}, drawHighlighted(text, language));
 }
 
 export function drawButtons(buttons: Button[]): Tree {
@@ -91,7 +100,8 @@ export function drawText(text: Text): Child[] {
 }
 
 function drawSpan(span: Span): Child {
-  if ('person' in span) return h('span', { class: 'mention' }, `@${span.person}`);
+  if ('person' in span)
+    return h('span', { class: 'mention' }, `@${span.person === OPERATOR.person ? t('you') : span.person}`);
   const words = span.code ? h('code', {}, span.text) : span.text;
   return span.bold ? h('strong', {}, words) : words;
 }

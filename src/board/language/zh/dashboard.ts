@@ -1,5 +1,6 @@
-/** What the host says to the dashboard. The page's own words are in `adapters/chat/web/page/language`. */
+/** What the host says to the dashboard. The page's own words are in `adapters/chat/web/page/zh.ts`. */
 export const DASHBOARD: Record<string, string> = {
+  'the operator': '运维者',
   'From the dashboard:': '来自控制台：',
   'No task is on record in this thread.': '这个话题里没有任务记录。',
   'The bot is not connected to {}, so nothing was sent.': '机器人没有连接到 {0}，因此没有发送。',

@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { createWebChat, type WebChat } from '../../../../adapters/chat/web/index.ts';
 import type { TaskState } from '../../../../src/model/task.ts';
 import type { Thread } from '../../../../src/model/thread.ts';
-import type { View } from '../../../../src/model/view.ts';
+import { textView, type View } from '../../../../src/model/view.ts';
 import type { Click, Inbox, Message } from '../../../../src/ports/chat.ts';
 import type { Log } from '../../../../src/ports/log.ts';
 import type { DashboardApi } from '../../../../src/ports/operator.ts';
@@ -55,9 +55,9 @@ export async function startWeb(options: { port?: number; dataDir?: string } = {}
     useWorkspace: async () => ({ ok: true }),
     file: async () => undefined,
     language: () => 'en',
-    async press(_id, action) {
+    async press({ action }) {
       presses.push(action);
-      return { ok: false, reply: 'Not now.' };
+      return { ok: false, view: textView('Not now.') };
     },
   };
 

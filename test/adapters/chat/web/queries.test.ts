@@ -42,7 +42,10 @@ test("a press needs the token and the page's own origin, and returns its refusal
   expect((await fetch(url, { method: 'POST', body })).status).toBe(403);
   expect((await fetch(url, { method: 'POST', body, headers: { origin: 'null' } })).status).toBe(403);
   expect([watched.size, presses]).toEqual([0, []]);
-  expect(await (await client.post('api/presses', PRESS)).json()).toEqual({ ok: false, reply: 'Not now.' });
+  expect(await (await client.post('api/presses', PRESS)).json()).toMatchObject({
+    ok: false,
+    view: { summary: 'Not now.' },
+  });
   expect(presses).toEqual([PRESS.action]);
 });
 
