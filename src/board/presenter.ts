@@ -1,5 +1,6 @@
+import type { Manager } from '../delegation/manager.ts';
 import type { Progress } from '../model/progress.ts';
-import { isLive, isQuarantined, openAsk } from '../model/task.ts';
+import { isLive, isQuarantined, openAsk, type Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import { endOf, isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
@@ -9,7 +10,9 @@ import { byName, type Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
+import { ClosedThreads } from './closed-threads.ts';
 import type { Outbox } from './outbox/outbox.ts';
+import { uploadFiles } from './uploads.ts';
 import { boardOf } from './view/board.ts';
 import { checkNotices } from './view/delivery.ts';
 import { askNotices, closingNotice, failureNotices } from './view/notices.ts';
@@ -23,12 +26,13 @@ const FEW_BOARDS = 5;
 const UNSHOWN_KEPT_MS = 90 * 86_400_000;
 
 /** Where a platform's boards go. */
-export type BoardSink = Pick<Outbox, 'show' | 'once' | 'release' | 'hearsReplies'>;
+export type BoardSink = Pick<Outbox, 'show' | 'once' | 'attach' | 'release' | 'hearsReplies'>;
 
 interface PresenterDeps {
   settings: Settings;
   ledger: Ledger;
   progress: Progress;
+  cancel: Manager['cancel'];
   log: Log;
 }
 
@@ -40,9 +44,12 @@ export class Presenter {
   readonly #unshown = new Map<string, Thread>();
   readonly #due = new Set<string>();
   readonly #concluding = new Set<Promise<void>>();
+  readonly #uploads = new Map<string, Promise<boolean>>();
+  readonly #closed: ClosedThreads;
 
   constructor(deps: PresenterDeps) {
     this.#deps = deps;
+    this.#closed = new ClosedThreads({ cancel: deps.cancel, redraw: ({ thread }) => this.redraw(thread) });
     deps.ledger.subscribe(({ id }) => this.#schedule(id));
     deps.progress.on('change', (tasks) => {
       for (const turn of deps.ledger.live()) if (turn.tasks.some(({ id }) => tasks.has(id))) this.#schedule(turn.id);
@@ -140,12 +147,38 @@ export class Presenter {
     const failures = [...failureNotices(turn), ...checkNotices(turn)].map(({ key, view }) =>
       sink.once(thread, key, view),
     );
-    const delivered = this.#confirm(turn, [shown, ...asked, ...failures]);
-    if (isOpen(turn)) return;
+    const uploads = turn.tasks.filter((task) => !isLive(task)).map((task) => this.#upload(turn, task, sink, shown));
+    const delivered = this.#confirm(turn, [shown, ...asked, ...failures, ...uploads]);
+    if (isOpen(turn)) return void this.#watchForClosure(turn, shown, urgent);
     const concluding = this.#conclude(turn, sink, delivered)
       .catch((error) => this.#deps.log.error({ turn: id, error: messageOf(error) }, 'could not file a turn'))
       .finally(() => this.#concluding.delete(concluding));
     this.#concluding.add(concluding);
+  }
+
+  /** A task's files follow the board that has its answer. */
+  #upload(turn: Turn, task: Task, sink: BoardSink, shown: Promise<boolean>): Promise<boolean> {
+    const { settings, log } = this.#deps;
+    const upload = async (): Promise<boolean> => {
+      const isDone = await ((await shown) &&
+        uploadFiles(sink, settings().dataDir, turn, task).catch((error) => {
+          log.error({ task: task.id, error: messageOf(error) }, 'could not read the files to upload');
+          return true;
+        }));
+      if (!isDone) this.#uploads.delete(task.id);
+      return isDone;
+    };
+    const uploading = this.#uploads.get(task.id) ?? upload();
+    this.#uploads.set(task.id, uploading);
+    return uploading;
+  }
+
+  /** Only an urgent view is sent again after a refusal, so only that can prove that the thread is open. */
+  async #watchForClosure(turn: Turn, shown: Promise<boolean>, urgent: boolean): Promise<void> {
+    const isShown = await shown;
+    if (!this.#deps.ledger.liveTurn(turn.id) || this.#sinks.size === 0) return;
+    if (isShown && urgent) this.#closed.shown(turn);
+    if (!isShown) await this.#closed.refused(turn);
   }
 
   /** A turn whose thread is closed stays live, to be shown later. After a long time it is filed all the same. */
@@ -165,6 +198,8 @@ export class Presenter {
     if (!(await ledger.markShown(turn.id, turn.revision))) return;
     this.#boards.delete(turn.id);
     this.#unshown.delete(turn.id);
+    this.#closed.forget(turn);
+    for (const { id } of turn.tasks) this.#uploads.delete(id);
     sink.release(`board:${turn.id}`);
     for (const { key } of [
       ...askNotices(turn, 0),

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseAction, parseCommand } from '../../src/bot/grammar/command.ts';
+import { parseAction, parseCommand, parsePathCommands } from '../../src/bot/grammar/command.ts';
 import { parseRequest } from '../../src/bot/grammar/request.ts';
 
 const harnesses = ['claude', 'codex', 'claude-fast'];
@@ -25,6 +25,19 @@ describe('a request', () => {
     'make --model opus the default',
     'foo,bar are undefined',
     '— fix this',
+    'hello world is broken',
+    'hello',
+    'please fix the login',
+    '@alice says that the login fails',
+    '@threadlane/core does not build',
+    ':smile: is drawn as text',
+    '::before is misplaced',
+    '!important is ignored',
+    '`plan` is undefined',
+    '`--model` is ignored',
+    '`npm test` fails',
+    '/review',
+    '/compact keep the plan',
     '—really fix this',
     'keep  “these”   spaces\n\tand — dashes',
   ])('%j is only a task, as typed', (text) => {
@@ -71,6 +84,44 @@ describe('a request', () => {
   });
 
   test.each([
+    ': codex review',
+    ', codex review',
+    '：codex review',
+    '- codex review',
+    'hey codex review',
+    'Hi , codex, please review',
+    'good morning! could you codex review',
+    ':wave: codex review',
+    '👋🏽 codex review',
+    '@threadlane codex review',
+    'hi @Threadlane: codex review',
+    '@alice @bob codex review',
+    '@Alice Smith, codex review',
+    '@Alice Codex review',
+    '`codex review`',
+    '```\ncodex review\n```',
+    '`codex` review',
+    '*codex* `review`',
+    'please `codex review`',
+    '你好，请codex review',
+  ])('%j means "codex review"', (text) => {
+    const { harnesses: [name] = [], ...rest } = parse(text);
+    expect([name?.toLowerCase(), rest]).toEqual(['codex', { modeWord: 'review', objective: 'review' }]);
+  });
+
+  test.each<[string, object]>([
+    ['hi, fix it', { objective: 'fix it' }],
+    [': /review the api', { objective: '/review the api' }],
+    ['codex /review', { harnesses: ['codex'], objective: '/review' }],
+    ['codex please fix it', { harnesses: ['codex'], objective: 'please fix it' }],
+    ['codex hey claude is slow', { harnesses: ['codex'], objective: 'hey claude is slow' }],
+    ['hey `--model opus` go', { model: 'opus', objective: 'go' }],
+    ['hey all: why?', { harnesses: 'all', objective: 'why?' }],
+  ])('%j loses only its address', (text, request) => {
+    expect(parse(text)).toEqual(request);
+  });
+
+  test.each([
     ['--modle opus go', 'Did you mean `--model sonnet`?'],
     ['review --scpoe src', 'Did you mean `--scope'],
     ['--turbo go', 'The flags are `--harness`'],
@@ -102,6 +153,18 @@ describe('a command', () => {
     ['diff `k3f9a`', { name: 'diff', target: 'k3f9a' }],
     ['use shop-api', { name: 'use', target: 'shop-api' }],
     ['', { name: 'help' }],
+    ['@threadlane', { name: 'help' }],
+    [': status', { name: 'status' }],
+    ['/status', { name: 'status' }],
+    ['/stop', { name: 'cancel' }],
+    ['`/stop`', { name: 'cancel' }],
+    ['please stop', { name: 'cancel' }],
+    ['hey, can you stop it now please?', { name: 'cancel' }],
+    ['cancel that', { name: 'cancel' }],
+    ['请停止吧', { name: 'cancel' }],
+    ['@alice integrate codex, thanks :pray: cc @bob', { name: 'integrate', target: 'codex' }],
+    ['please use codex', { name: 'use', target: 'codex' }],
+    ['/use blgo', { name: 'use', target: 'blgo' }],
   ])('%j', (text, command) => {
     expect(parseCommand(text, harnesses)).toEqual(command);
   });
@@ -120,8 +183,34 @@ describe('a command', () => {
     '合并utils',
     'cancel-turn abc',
     'constructor',
+    'please cancel the subscription',
+    'please use typescript',
+    'undo that',
+    'stop it from crashing',
+    '/status page is down',
+    '/compact',
+    '/',
+    'please',
+    'thanks!',
+    'ok',
+    'get',
   ])('%j is a task', (text) => {
     expect(parseCommand(text, harnesses)).toBeUndefined();
+  });
+
+  test.each<[string, object[]]>([
+    ['diff src/App.ts', [{ name: 'diff', argument: 'src/App.ts' }]],
+    ['please /get `my notes.md`', [{ name: 'get', argument: 'my notes.md' }]],
+    [
+      'diff Codex a.ts',
+      [
+        { name: 'diff', target: 'codex', argument: 'a.ts' },
+        { name: 'diff', argument: 'Codex a.ts' },
+      ],
+    ],
+    ['getting slow', []],
+  ])('%j may name a file', (text, commands) => {
+    expect(parsePathCommands(text, harnesses)).toEqual(commands);
   });
 
   test('a button needs a verb that is known, and a target', () => {

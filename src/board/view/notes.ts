@@ -1,12 +1,25 @@
 import type { Note } from '../../model/note.ts';
 import type { Task } from '../../model/task.ts';
 import { code, say, type Text } from '../../model/text.ts';
+import { UPLOADS } from '../../run/outputs/folder.ts';
+import type { Withheld } from '../../run/outputs/reach.ts';
 import { blockedText } from './sandbox.ts';
 
 export function noteText(note: Note, task: Task): Text {
   const { keptAt, more } = note;
   const text = keptAt ? say`${sentence(note, task)}. Kept at ${code(keptAt)}` : sentence(note, task);
   return more ? say`${text} (and ${more} more like it)` : text;
+}
+
+export function withheldText(why: Withheld, names: string): Text {
+  switch (why) {
+    case 'outside':
+      return say`Not uploaded, being outside its worktree or a link that leads elsewhere: ${code(names)}`;
+    case 'copied':
+      return say`Not uploaded, since what ${code('copy')} brings into a worktree stays on the host: ${code(names)}`;
+    case 'too_large':
+      return say`Not uploaded, being larger than ${UPLOADS.bytes / 2 ** 20} MB: ${code(names)}`;
+  }
 }
 
 function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
@@ -39,6 +52,16 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`${code(detail)} is left out: it is larger than ${code('limits.attachmentBytes')}`;
     case 'files_left_out':
       return say`There were too many files, so the last ${detail} are left out`;
+    case 'upload_outside':
+      return withheldText('outside', detail);
+    case 'upload_copied':
+      return withheldText('copied', detail);
+    case 'upload_too_large':
+      return withheldText('too_large', detail);
+    case 'upload_too_many':
+      return say`Not uploaded, since a task sends at most ${UPLOADS.files} files: ${code(detail)}. ${code('get <path>')} fetches one`;
+    case 'upload_failed':
+      return say`Not uploaded, since it could not be read: ${code(detail)}`;
     case 'rescued':
       return say`Unsaved files in its worktree were kept at ${code(detail)}`;
     case 'set_aside':

@@ -27,7 +27,7 @@ export function requestText({ brief }: Task): string {
   return oneLine(brief.objective || brief.mode, REQUEST_CHARS);
 }
 
-function outcomeOf(task: Task): Text {
+export function outcomeOf(task: Task): Text {
   const { state, artifact, verification, answer = '' } = task;
   if (openAsk(task)) return say`waiting for you`;
   if (isLive(task)) return state === 'queued' ? say`queued` : say`working`;

@@ -2,7 +2,7 @@ import { costText, modelText, usageText } from '../../board/view/figures.ts';
 import { verifyText } from '../../board/view/wording.ts';
 import { isDecided } from '../../model/heir.ts';
 import { Refusal } from '../../model/request.ts';
-import { isLive, offers, type Task } from '../../model/task.ts';
+import { isLive, type Task } from '../../model/task.ts';
 import { code, joined, listed, plain, say } from '../../model/text.ts';
 import { lines, type Part } from '../../model/view.ts';
 import { shellWord } from '../../util/format.ts';
@@ -13,17 +13,6 @@ import { newest, oneTarget, targets } from './target.ts';
 function started(tasks: Task[]): Task[] {
   const begun = tasks.filter(({ startedAt }) => startedAt !== undefined);
   return newest(begun.some(({ parent }) => !parent) ? begun.filter(({ parent }) => !parent) : begun);
-}
-
-export async function diff(context: Context, { target }: Arguments): Promise<Response> {
-  const select = (tasks: Task[]): Task[] => {
-    const pending = tasks.filter((task) => offers(task, 'pending'));
-    return pending.length > 0 ? pending : newest(tasks.filter(({ artifact }) => artifact));
-  };
-  const none = say`No task in this thread has changes to show.`;
-  const task = await oneTarget(context, target, { verb: 'diff', select, none, readOnly: true });
-  const name = `${task.harness}-${task.id}.diff`;
-  return { later: context.manager.artifacts.patch(task).then((content) => ({ file: { name, content } })) };
 }
 
 export async function log(context: Context, { target }: Arguments): Promise<Response> {

@@ -1,6 +1,7 @@
 import { TASK_ID } from '../../model/task.ts';
 import type { Arguments } from '../commands/context.ts';
 import { COMMANDS, type CommandSpec } from '../commands/index.ts';
+import { afterCourtesies, formattedOpening, withoutAddress, withoutClosing } from './address.ts';
 
 export interface Command extends Arguments {
   name: keyof typeof COMMANDS;
@@ -11,8 +12,12 @@ const SPECS = Object.entries(COMMANDS).map(([name, spec]): CommandSpec & Command
   name: name as Command['name'],
 }));
 
-const ANSWER = /^\s*(?:answer|回答)(?:[\s:,：，]+|$)([\s\S]*)$/i;
+const COMMAND_CHARS = 200;
+const ANSWER = /^\/?(?:answer|回答)(?:[\s:,：，]+|$)([\s\S]*)$/i;
 const AS = /\s(?:--|[—–]-?)as(?:[\s=]+|$)(\w*)/;
+/** After other verbs these words are a task's, as in "undo that" and "fix it". */
+const POINTING = /^(cancel|stop|retry) (?:(?:it|that|this)(?: one| task)?|the task|now)(?: now)?$/i;
+const WITH_PATH = /^(diff|get|差异|获取)\s+(.+)$/i;
 
 /** A message is a command only when all of it fits, so "cancel the subscription" is a task. */
 export function parseCommand(
@@ -20,7 +25,47 @@ export function parseCommand(
   harnesses: readonly string[],
   workspaces: readonly string[] = [],
 ): Command | undefined {
-  if (text.length > 200) return undefined;
+  if (text.length > COMMAND_CHARS) return undefined;
+  const typed = withoutAddress(text);
+  const exact = parseWords(typed, harnesses, workspaces);
+  if (exact) return exact;
+  const isKnown = (name: string): boolean => [...harnesses, ...workspaces].some((one) => one.toLowerCase() === name);
+  return (
+    bareReadings(typed)
+      .map((words) => parseWords(words.replace(POINTING, '$1'), harnesses, workspaces))
+      // "please use typescript" is a task, and no misspelt workspace.
+      .find((command) => command && (command.name !== 'use' || typed.startsWith('/') || isKnown(command.target ?? '')))
+  );
+}
+
+/** The ways to read `diff [target] <path>` and `get [target] <path>`. Each is a command only if that file exists. */
+export function parsePathCommands(text: string, harnesses: readonly string[]): Command[] {
+  if (text.length > 2 * COMMAND_CHARS) return [];
+  const typed = withoutAddress(text);
+  return [...new Set([typed.replace(/^\//, ''), ...bareReadings(typed)])].flatMap((words): Command[] => {
+    const [, verb = '', rest] = WITH_PATH.exec(words) ?? [];
+    if (!rest) return [];
+    const name = /diff|差异/i.test(verb) ? 'diff' : 'get';
+    const [first = '', ...others] = rest.replace(/[`"“”]/g, '').split(' ');
+    const target = first.toLowerCase();
+    const isTarget =
+      others.length > 0 && (TASK_ID.test(target) || harnesses.some((one) => one.toLowerCase() === target));
+    const whole: Command = { name, argument: [first, ...others].join(' ') };
+    return isTarget ? [{ name, target, argument: others.join(' ').trim() }, whole] : [whole];
+  });
+}
+
+/** The text without a leading slash, formatting and courtesies. Courtesies alone are no command, and give no reading. */
+function bareReadings(text: string): string[] {
+  return [text, ...afterCourtesies(text)]
+    .map((reading) => {
+      const { words, after } = formattedOpening(reading) ?? { words: '', after: reading };
+      return withoutClosing(words + after).replace(/^\//, '');
+    })
+    .filter((words) => /[\p{L}\p{N}]/u.test(words));
+}
+
+function parseWords(text: string, harnesses: readonly string[], workspaces: readonly string[]): Command | undefined {
   const normal = text.normalize('NFKC').toLowerCase();
   const [flag = '', argument] = AS.exec(normal) ?? [];
   const [verb = '', target, ...more] = normal
@@ -63,7 +108,7 @@ function accepts(
   harnesses: readonly string[],
   workspaces: readonly string[],
 ): boolean {
-  if (takes === 'button' || takes === 'text') return false;
+  if (takes === 'button' || takes === 'text' || takes === 'path') return false;
   if (target === undefined || takes === 'nothing') return target === undefined;
   const isAmong = (names: readonly string[]): boolean => names.some((known) => known.toLowerCase() === target);
   // A misspelt name is worth a reply. A Chinese sentence is not a name, though without spaces it looks like one word.
@@ -73,7 +118,7 @@ function accepts(
 }
 
 export function mayAnswer(text: string): boolean {
-  return ANSWER.test(text);
+  return ANSWER.test(withoutAddress(text));
 }
 
 /**
@@ -81,7 +126,7 @@ export function mayAnswer(text: string): boolean {
  * when it names a `known` task, so that a late answer does not become a new task.
  */
 export function parseAnswer(text: string, asking: readonly string[], known: readonly string[]): Command | undefined {
-  const [, words] = ANSWER.exec(text) ?? [];
+  const [, words] = ANSWER.exec(withoutAddress(text)) ?? [];
   if (words === undefined) return undefined;
   const [head = '', first = ''] = /^`?([^\s`:,：，]+)`?[\s:,：，]+(?=\S)/.exec(words) ?? [];
   const target = first.toLowerCase();
@@ -96,7 +141,7 @@ export function parseAnswer(text: string, asking: readonly string[], known: read
 export function parseAction(action: string): Command | undefined {
   const [verb, target, ...rest] = action.split(' ');
   const argument = rest.join(' ') || undefined;
-  const spec = SPECS.find(({ name, takes }) => name === verb && ['task', 'ask', 'schedule', 'button'].includes(takes));
+  const spec = SPECS.find(({ name, takes }) => name === verb && !['name', 'text', 'nothing'].includes(takes));
   return spec && target ? { name: spec.name, target, argument } : undefined;
 }
 

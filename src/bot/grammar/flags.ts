@@ -41,6 +41,10 @@ export const FLAGS_WITH_VALUE: readonly string[] = FLAG_NAMES.filter(
 const FLAG = /^(--|[—–]-?|－－)([a-z][a-z\d-]*)(?=$|[\s=＝:,：，])/i;
 const QUOTES = ['"“”„«»', "'‘’‚", '`'];
 
+export function startsWithFlag(text: string): boolean {
+  return FLAGS.has(FLAG.exec(text)?.[2]?.toLowerCase() ?? '');
+}
+
 /**
  * Reads the flag that `text` starts with, if any. Where the task's own words may have begun, an unknown flag is one
  * of them, unless it looks like a typo of a known flag.

@@ -1,6 +1,7 @@
 import { Refusal, type Request } from '../../model/request.ts';
 import { code, say } from '../../model/text.ts';
-import { takeFlag } from './flags.ts';
+import { afterCourtesies, formattedOpening, withoutAddress } from './address.ts';
+import { startsWithFlag, takeFlag } from './flags.ts';
 
 /** The words that mean something at the start of a request. */
 export interface Vocabulary {
@@ -18,7 +19,7 @@ const NO_MORE_FLAGS = /^--(?:\s+|$)/;
 /** Reads harnesses, a mode and flags from the front of a message. The rest is the objective, as it was typed. */
 export function parseRequest(text: string, vocabulary: Vocabulary): Request {
   let options: Options = {};
-  let rest = text.trim();
+  let rest = withoutAddress(text);
   /** The mode word and the punctuation after it, which stay in the objective. */
   let opening = '';
   for (;;) {
@@ -33,8 +34,14 @@ export function parseRequest(text: string, vocabulary: Vocabulary): Request {
       rest = taken.rest.replace(PUNCTUATION, '');
       continue;
     }
-    const modeWord = opening ? undefined : modeAt(rest, vocabulary.modes);
-    if (!modeWord) break;
+    if (opening) break;
+    const modeWord = modeAt(rest, vocabulary.modes);
+    if (!modeWord) {
+      const plainer = plainerReading(rest, mayName ? vocabulary : { ...vocabulary, harnesses: [] });
+      if (plainer === undefined) break;
+      rest = plainer;
+      continue;
+    }
     options = { ...options, modeWord };
     opening = modeWord + (PUNCTUATION.exec(rest.slice(modeWord.length))?.[0] ?? '');
     rest = rest.slice(opening.length);
@@ -52,6 +59,22 @@ export function parseRequest(text: string, vocabulary: Vocabulary): Request {
     );
   }
   return { ...options, objective: (opening + rest).trim() };
+}
+
+/** The text without the courtesies or the formatting that hide a harness, a mode or a flag at its front, if they do. */
+function plainerReading(text: string, vocabulary: Vocabulary): string | undefined {
+  const namesHarness = (words: string): boolean =>
+    vocabulary.harnesses.length > 0 && !!takeHarnesses(words, vocabulary);
+  const opens = (words: string): boolean =>
+    startsWithFlag(words) || namesHarness(words) || !!modeAt(words, vocabulary.modes);
+  for (const reading of [text, ...afterCourtesies(text)]) {
+    if (reading !== text && opens(reading)) return reading;
+    const { words = '', after = '' } = formattedOpening(reading) ?? {};
+    // In "`plan` is undefined" and "`--model` is ignored", the code is what the sentence is about.
+    const isSubject = /[\p{L}\p{N}]/u.test(after) && !namesHarness(words + after) && !/^-\S+\s|=/.test(words);
+    if (words && !isSubject && opens(words + after)) return words + after;
+  }
+  return undefined;
 }
 
 function takeHarnesses(text: string, vocabulary: Vocabulary): { options: Options; rest: string } | undefined {

@@ -1,20 +1,29 @@
+import { createHash } from 'node:crypto';
 import type { Outbox } from '../../board/outbox/outbox.ts';
 import type { Actor } from '../../model/request.ts';
 import { dayOf } from '../../model/spend.ts';
 import { code, mention, say } from '../../model/text.ts';
 import { scopeOf } from '../../model/thread.ts';
 import { textView } from '../../model/view.ts';
-import type { Click, Inbox, Message } from '../../ports/chat.ts';
+import type { Click, Deleted, Inbox, Message } from '../../ports/chat.ts';
+import type { Collections } from '../../ports/collections.ts';
 import type { Log } from '../../ports/log.ts';
 import { actorOf } from '../../settings/access.ts';
 import type { Settings } from '../../settings/config.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { type Command, parseAction, parseCommand } from '../grammar/command.ts';
 import { recordCancel } from './early-cancel.ts';
-import type { SeenInputs } from './seen.ts';
+import { clearUnrun, isDeleted, isUnrun, markDeleted } from './marks.ts';
+import { SEEN_KEPT_MS, type SeenInputs } from './seen.ts';
+import { isSentAlone, receiptFor, SentAlone } from './sent-alone.ts';
 
 /** A message or a click. `key` is the same each time that the platform delivers it. */
-export type Arrival = (Message | Click) & { key: string; command: Command | undefined };
+export type Arrival = (Message | Click) & {
+  key: string;
+  command: Command | undefined;
+  /** For a message that comes by an edit: a key that is the same only for the same words. */
+  editKey?: string;
+};
 
 /** What the intake feeds: `createResponder` on a host, and `createRouter` on a gateway. */
 export interface InputHandler {
@@ -26,38 +35,95 @@ export interface InputHandler {
   ignores(arrival: Arrival, actor: Actor | undefined): Promise<boolean>;
   /** Must record the input before it resolves. Only the handler knows whether to do that before or after acting. */
   handle(arrival: Arrival, actor: Actor): Promise<void>;
+  /** A message that has been handled was edited. One that had run nothing comes through `handle` instead. */
+  edited?(arrival: Arrival & Message, actor: Actor): Promise<void>;
+  deleted?(message: Deleted): Promise<void>;
   reconnected(): void;
 }
 
 export interface Intake extends Inbox {
+  edited(message: Message): Promise<void>;
+  deleted(message: Deleted): Promise<void>;
   /** Waits for inputs in progress. Later ones are left unacknowledged, so the platform sends them to the next process. */
   close(): Promise<void>;
 }
 
+interface Deps {
+  settings: Settings;
+  collections: Collections;
+  seen: SeenInputs;
+  outbox: Pick<Outbox, 'reply' | 'react'>;
+  log: Log;
+}
+
 /**
- * The way in from one platform. It drops duplicates, refuses strangers and records each `cancel`.
- * A thread's inputs are handled one at a time, so a `cancel` never overtakes a request that arrived before it.
+ * The way in from one platform. It drops duplicates, refuses strangers, records each `cancel` and keeps a file that was
+ * sent alone. A thread's inputs are handled one at a time, so a `cancel` never overtakes a request that arrived before it.
  */
-export function createIntake(
-  handler: InputHandler,
-  { settings, seen, outbox, log }: { settings: Settings; seen: SeenInputs; outbox: Pick<Outbox, 'reply'>; log: Log },
-): Intake {
+export function createIntake(handler: InputHandler, { settings, collections, seen, outbox, log }: Deps): Intake {
   const threads = new KeyedMutex();
+  const sentAlone = new SentAlone(collections, seen);
   let isClosed = false;
 
-  async function receive(input: Message | Click, command: Command | undefined): Promise<void> {
+  const actorFor = ({ thread, person }: Message | Click): Actor | undefined =>
+    actorOf(thread.platform, person, settings());
+  const isRecorded = async (key: string): Promise<boolean> => (await handler.hasRecorded?.(key)) ?? false;
+  const isKnown = async (key: string): Promise<boolean> => (await seen.has(key)) || isRecorded(key);
+
+  function arrivalOf(message: Message): Arrival & Message {
+    const command = isSentAlone(message) ? undefined : parseCommand(message.text, handler.harnessNames());
+    return { ...message, key: keyOf({ ...message.thread, id: message.id }), command };
+  }
+
+  function checkOpen(): void {
     if (isClosed) throw new Error('the bot is stopping');
-    const { thread, id, person } = input;
-    const key = `${thread.platform}:${thread.channel}:${id}`;
-    const arrival = { ...input, key, command };
+  }
+
+  async function receiveMessage(arrival: Arrival & Message): Promise<void> {
+    const { thread, key, addressed, isReply } = arrival;
+    const isAllowed = actorFor(arrival) !== undefined;
+    // In a thread, the history gives a request the files that came before it.
+    if (isAllowed && isSentAlone(arrival) && (addressed || !isReply)) return hold(arrival);
+    if (!isHeard(arrival)) return isAllowed ? sentAlone.passOver(arrival) : undefined;
+    // This begins outside the thread's lock, since the file may have come in another thread.
+    const whole = withWhatWaited(arrival);
     await threads.run(scopeOf(thread), async () => {
-      const actor = actorOf(thread.platform, person, settings());
-      if (actor && command?.name === 'cancel' && 'text' in input) await recordCancel(seen, input, command);
-      if ((await seen.has(key)) || (await handler.hasRecorded?.(key))) return;
-      // An ignored `cancel` is marked too, or its redelivery could stop a task that has started since.
-      if (await handler.ignores(arrival, actor)) return seen.mark(key);
-      return actor ? handler.handle(arrival, actor) : refuseStranger(arrival);
+      const complete = await whole;
+      if (isAllowed && arrival.command?.name === 'cancel') await recordCancel(seen, arrival, arrival.command);
+      if (!(await isKnown(key))) await pass(complete);
     });
+  }
+
+  async function receiveEdit(edit: Arrival & Message, editKey: string): Promise<void> {
+    const { key, at = Date.now() } = edit;
+    const actor = actorFor(edit);
+    const hasRun = (await isRecorded(key)) || ((await seen.has(key)) && !(await isUnrun(seen, key)));
+    if (hasRun) return actor && handler.edited?.(edit, actor);
+    // The mark of an older message may have been pruned, and a command would then act a second time.
+    if (!isHeard(edit) || isSentAlone(edit) || at < Date.now() - SEEN_KEPT_MS || (await seen.has(editKey))) return;
+    const complete = await withWhatWaited(edit);
+    await clearUnrun(seen, key);
+    await pass(complete);
+    await seen.mark(editKey);
+  }
+
+  async function withWhatWaited(arrival: Arrival & Message): Promise<Arrival> {
+    if (arrival.command || !actorFor(arrival)) return arrival;
+    return { ...arrival, ...(await sentAlone.addTo(arrival, arrival.key)) };
+  }
+
+  async function pass(arrival: Arrival): Promise<void> {
+    const actor = actorFor(arrival);
+    // An ignored `cancel` is marked too, or its redelivery could stop a task that has started since.
+    if ((await isDeleted(seen, arrival.key)) || (await handler.ignores(arrival, actor))) return seen.mark(arrival.key);
+    return actor ? handler.handle(arrival, actor) : refuseStranger(arrival);
+  }
+
+  async function hold(message: Arrival & Message): Promise<void> {
+    const { thread, id, key, addressed } = message;
+    const place = await sentAlone.hold(message, key);
+    if (place === 'held already' || !addressed) return;
+    void (place === 'first' ? outbox.reply(thread, `held:${key}`, receiptFor(message)) : outbox.react(thread, id));
   }
 
   /** Replies only once a day in each channel, or a stranger could make the bot flood it. */
@@ -72,15 +138,40 @@ export function createIntake(
 
   return {
     async message(message) {
-      const command = parseCommand(message.text, handler.harnessNames());
-      // People also talk to each other in a thread, so only `cancel` is heard without a mention.
-      if (message.addressed || command?.name === 'cancel') await receive(message, command);
+      checkOpen();
+      await receiveMessage(arrivalOf(message));
     },
-    click: (click) => receive(click, parseAction(click.action)),
+    async edited(message) {
+      checkOpen();
+      const arrival = arrivalOf(message);
+      const words = createHash('sha256').update(`${message.addressed} ${message.text}`).digest('hex').slice(0, 12);
+      const editKey = `${arrival.key}:edit:${words}`;
+      await threads.run(scopeOf(message.thread), () => receiveEdit({ ...arrival, editKey }, editKey));
+    },
+    async deleted(message) {
+      checkOpen();
+      // Marked first, so that a request which is being admitted at this moment finds the mark.
+      await markDeleted(seen, keyOf(message));
+      await handler.deleted?.(message);
+    },
+    async click(click) {
+      checkOpen();
+      const arrival = { ...click, key: keyOf({ ...click.thread, id: click.id }), command: parseAction(click.action) };
+      await threads.run(scopeOf(click.thread), async () => (await isKnown(arrival.key)) || pass(arrival));
+    },
     reconnected: () => handler.reconnected(),
     close() {
       isClosed = true;
       return threads.idle();
     },
   };
+}
+
+/** People also talk to each other in a thread, so without a mention only a `cancel` is heard, unless it names a colleague. */
+function isHeard({ addressed, command, text }: Arrival & Message): boolean {
+  return addressed || (command?.name === 'cancel' && !text.includes('@'));
+}
+
+function keyOf({ platform, channel, id }: Deleted): string {
+  return `${platform}:${channel}:${id}`;
 }

@@ -5,7 +5,7 @@ import type { Log } from '../../ports/log.ts';
 import { messageOf } from '../../util/strings.ts';
 
 /** Well beyond Slack's last redelivery, which comes a day after the event. */
-const KEPT_MS = 7 * 86_400_000;
+export const SEEN_KEPT_MS = 7 * 86_400_000;
 const PRUNE_EVERY = 1000;
 const PRUNE_AFTER_MS = 60_000;
 const KEPT_IN_MEMORY = 1000;
@@ -52,7 +52,7 @@ export class SeenInputs {
     const prune = async (): Promise<void> => {
       let read = 0;
       for await (const [key, at] of this.#records.entries()) {
-        if (at < Date.now() - KEPT_MS) await this.#records.delete(key);
+        if (at < Date.now() - SEEN_KEPT_MS) await this.#records.delete(key);
         // SQLite is synchronous, so yield to the event loop now and then.
         if (++read % 50 === 0) await setImmediate();
       }

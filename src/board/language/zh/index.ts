@@ -1,4 +1,5 @@
 import { BOARD } from './board.ts';
+import { CHAT } from './chat.ts';
 import { COLLECTION } from './collection.ts';
 import { DASHBOARD } from './dashboard.ts';
 import { DELIVERY } from './delivery.ts';
@@ -14,6 +15,7 @@ import { THREAD } from './thread.ts';
 /** The key is the English phrase, with `{}` for each value. A translation places the values as `{0}`, `{1}` and so on. */
 export const ZH: Readonly<Record<string, string>> = {
   ...BOARD,
+  ...CHAT,
   ...COLLECTION,
   ...INTEGRATION,
   ...LANES,

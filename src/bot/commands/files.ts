@@ -1,0 +1,80 @@
+import { basename, posix } from 'node:path';
+import { attachmentOf } from '../../board/uploads.ts';
+import { diffView } from '../../board/view/diff.ts';
+import { withheldText } from '../../board/view/notes.ts';
+import { filterAsync } from '../../git/paths.ts';
+import { sectionsOf } from '../../model/patch.ts';
+import { Refusal } from '../../model/request.ts';
+import { offers, TASK_ID, type Task } from '../../model/task.ts';
+import { code, say } from '../../model/text.ts';
+import type { Thread } from '../../model/thread.ts';
+import { tasksOf } from '../../model/turn.ts';
+import type { Arguments, Bot, Context, Response } from './context.ts';
+import { newest, oneTarget } from './target.ts';
+
+/** `argument` narrows it to one file. A terminal always gets the patch, exact, since that may be piped to `git apply`. */
+export async function diff(context: Context, { target, argument: path }: Arguments): Promise<Response> {
+  const select = (all: Task[]): Task[] => {
+    const tasks = all.filter((task) => task.artifact && (!path || changedPath(task, path)));
+    const pending = tasks.filter((task) => offers(task, 'pending'));
+    return pending.length > 0 ? pending : newest(tasks);
+  };
+  const none = path
+    ? say`No task in this thread has changed ${code(path)}.`
+    : say`No task in this thread has changes to show.`;
+  const task = await oneTarget(context, target, { verb: 'diff', argument: path, select, none, readOnly: true });
+  const only = path && changedPath(task, path);
+  if (path && !only) throw new Refusal('no_target', say`${code(task.id)} has not changed ${code(path)}.`);
+
+  const show = (patch: string): Response => {
+    const sections = sectionsOf(patch);
+    const all = task.artifact?.files.map((file, at) => ({ ...file, section: sections[at] ?? '' })) ?? [];
+    const files = all.filter((file) => !only || file.path === only);
+    const content = only ? files.map(({ section }) => section).join('') : patch;
+    const file = { name: `${task.harness}-${task.id}.diff`, content };
+    if (context.local) return { file };
+    const { view, isWhole } = diffView(task, files);
+    return { reply: view, file: isWhole ? undefined : file };
+  };
+  return { later: context.manager.artifacts.patch(task).then(show) };
+}
+
+export async function get(context: Context, { target, argument: path = '' }: Arguments): Promise<Response> {
+  const holders = (await holdersOf(context, context.thread, path)).map(({ id }) => id);
+  const select = (tasks: Task[]): Task[] => newest(tasks.filter(({ id }) => holders.includes(id)));
+  const none = say`There is no file ${code(path)} now.`;
+  const task = await oneTarget(context, target, { verb: 'get', argument: path, select, none, readOnly: true });
+  const send = async (): Promise<Response> => {
+    const content = await (await context.manager.files.find(task, path))?.read();
+    if (!content) throw new Refusal('no_target', none);
+    if (typeof content === 'string') throw new Refusal('not_allowed', withheldText(content, path));
+    return { file: attachmentOf(basename(path), content) };
+  };
+  return { later: send() };
+}
+
+/**
+ * Whether `diff <path>` or `get <path>` names a file, and so is a command. After the id of another thread's task any one
+ * word is taken for a file, so that the reply tells nobody what that thread holds.
+ */
+export async function namesFile(bot: Bot, thread: Thread, { target = '', argument = '' }: Arguments): Promise<boolean> {
+  const tasks = tasksOf((await bot.ledger.thread(thread)).turns);
+  if (TASK_ID.test(target) && !tasks.some(({ id }) => id === target)) return !/\s/.test(argument);
+  if (tasks.some((task) => changedPath(task, argument))) return true;
+  return (await holdersOf(bot, thread, argument)).length > 0;
+}
+
+/** The thread's tasks that have this file, of the last one in each lane. */
+async function holdersOf({ ledger, manager }: Bot, thread: Thread, path: string): Promise<Task[]> {
+  const begun = tasksOf((await ledger.thread(thread)).turns).filter(({ runs, parent }) => runs.length > 0 && !parent);
+  const lanes = [...new Map(begun.map((task) => [task.lane, task])).values()];
+  return filterAsync(lanes, (task) => manager.files.find(task, path).then(Boolean, () => false));
+}
+
+/** The changed file that a path means: the one with that whole path, or else the only one that ends in it. */
+function changedPath({ artifact }: Task, typed: string): string | undefined {
+  const path = posix.normalize(typed);
+  const paths = artifact?.files.map((file) => file.path) ?? [];
+  const [ending, another] = paths.filter((one) => one.endsWith(`/${path}`));
+  return paths.includes(path) ? path : another ? undefined : ending;
+}

@@ -1,0 +1,80 @@
+import { constants } from 'node:fs';
+import { lstat, open, realpath } from 'node:fs/promises';
+import { join, relative, resolve, sep } from 'node:path';
+import { readable } from '../../git/paths.ts';
+import type { Context } from '../../lanes/lanes.ts';
+import type { Task } from '../../model/task.ts';
+import { outputFolder, UPLOADS } from './folder.ts';
+
+/** Why a file does not go out. */
+export type Withheld = 'outside' | 'copied' | 'too_large';
+
+/** The files of a task that may be sent to chat: those inside its lane or its output folder, but none from `copy`. */
+export class Reach {
+  readonly #top: string;
+  readonly #context: Context | undefined;
+  readonly #roots: string[];
+  /** What a relative path may start from. An agent's paths start from its folder, and a board's from the top. */
+  readonly #starts: string[];
+
+  /** Without git there is no `context`, and the workspace stands for the lane. */
+  constructor({ id, origin, workspace }: Task, { dataDir, context }: { dataDir: string; context?: Context }) {
+    this.#top = origin?.worktree ?? workspace.path;
+    this.#context = context;
+    this.#roots = [this.#top, outputFolder(dataDir, id)];
+    this.#starts = [join(this.#top, context?.repo.prefix ?? ''), ...this.#roots];
+  }
+
+  /** The entry that a path names, anywhere, unless it is a folder. */
+  async find(path: string): Promise<string | undefined> {
+    for (const start of this.#starts) {
+      const entry = await lstat(resolve(start, path)).catch(() => undefined);
+      if (entry && !entry.isDirectory()) return resolve(start, path);
+    }
+    return undefined;
+  }
+
+  /** By its spelling alone. Only `read` knows where it leads. */
+  holds(path: string): boolean {
+    return this.#roots.some((root) => isInside(root, path));
+  }
+
+  async read(path: string): Promise<Buffer | Withheld> {
+    const real = await realpath(path).catch(() => undefined);
+    if (!real || !(await this.#realRoots()).some((root) => isInside(root, real))) return 'outside';
+    // Without O_NONBLOCK, a pipe would not open until something wrote to it.
+    const file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      const opened = await file.stat();
+      // A running agent may have swapped a folder for a link since the check, and a hard link may lead anywhere.
+      const isSame = (await realpath(real)) === real && (await lstat(real)).ino === opened.ino;
+      if (!isSame || !opened.isFile() || opened.nlink > 1) return 'outside';
+      if (opened.size > UPLOADS.bytes) return 'too_large';
+      const content = await file.readFile();
+      return (await this.#isCopy(real, content)) ? 'copied' : content;
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** A root that has itself become a link leads elsewhere. */
+  async #realRoots(): Promise<string[]> {
+    const real = async (root: string) =>
+      (await lstat(root).catch(() => undefined))?.isDirectory() ? realpath(root) : [];
+    return (await Promise.all(this.#roots.map(real))).flat();
+  }
+
+  /** A file from `copy` is known by its place, and under any other name by its content. */
+  async #isCopy(real: string, content: Buffer): Promise<boolean> {
+    const [top, context] = [this.#top, this.#context];
+    if (!context) return false;
+    const { copied, copiedContent } = await context.records.inventoryOf(top);
+    if (copied.map(readable).includes(relative(await realpath(top), real))) return true;
+    return copiedContent?.blobs.includes((await context.git.run(['hash-object', '--stdin'], content)).trim()) ?? false;
+  }
+}
+
+function isInside(root: string, path: string): boolean {
+  const steps = relative(root, path).split(sep);
+  return steps[0] !== '..' && !steps.some((step) => step.toLowerCase() === '.git');
+}

@@ -1,0 +1,120 @@
+import { describe, expect, test } from 'vitest';
+import { idsOn } from '../support/bot.ts';
+import { PLATFORMS, startOn } from './platforms.ts';
+
+const ONE_SLOT = { config: { limits: { concurrent: 1 } } };
+const DIRECT = { channel: 'DUALICE' };
+
+describe.each(PLATFORMS)('on %s', (platform) => {
+  test('address and politeness change nothing', async () => {
+    const { people, ask, sees, runs } = await startOn(platform);
+    await ask(': bee, please plan it', /✓ bee[\s\S]*plan · shop/);
+    const board = await ask('wait never', '▶ ant');
+    const { thread } = board;
+    await ask('/status', 'slots busy', { thread });
+    await people.say('@bob stop', { thread });
+    await ask('history', '▶ ant', { thread });
+    await people.say('please stop', { thread });
+    await sees(board, 'cancelled by');
+    expect(runs().map(({ task }) => task)).not.toContain('/status');
+  });
+
+  test('a file sent alone waits for the next request of the same person, even over a restart', async () => {
+    const { people, share, sees, ask, runs, restart } = await startOn(platform);
+    const first = await share('crash.log', DIRECT);
+    await sees(first, 'Got crash.log');
+    await people.recall(await share('wrong.log', DIRECT));
+    await restart();
+    await sees(await people.dm('status', DIRECT), 'slots busy');
+    await sees(await people.dm('--modle x why?', DIRECT), 'Did you mean');
+    await ask('say elsewhere', '✓ ant');
+    await sees(await people.dm('say why', DIRECT), '✓ ant');
+    await first.redeliver();
+    await sees(await people.dm('say next', DIRECT), '✓ ant');
+    expect(runs().map(({ prompt }) => prompt.match(/\w+\.log/g))).toEqual([null, ['crash.log'], null]);
+  });
+
+  test('in a channel, such a file goes only with a request that its sender writes next', async () => {
+    const { people, share, ask, runs } = await startOn(platform);
+    await share('chat.log', {});
+    await people.say('that was for Bob');
+    const sent = await share('crash.log', {});
+    await ask('say not mine', '✓ ant', { user: 'UBOB' });
+    await ask('say mine', '✓ ant');
+    expect(runs().map(({ prompt }) => prompt.match(/\w+\.log/g))).toEqual([null, ['crash.log']]);
+    expect(people.replies(sent.thread)).toEqual([]);
+  });
+
+  test('a request that is deleted is cancelled, queued or running', async () => {
+    const { people, sees, runs } = await startOn(platform, ONE_SLOT);
+    const running = await people.mention('wait never');
+    await expect.poll(() => runs().length).toBe(1);
+    const queued = await people.mention('say second');
+    await sees(queued, '… ant');
+    await people.recall(queued);
+    await people.recall(running);
+    await sees(await people.mention('say third'), '✓ ant');
+    expect(runs().map(({ task }) => task)).toEqual(['wait never', 'say third']);
+  });
+});
+
+test('a message that gains the mention by an edit runs once, and so does a refused one that is mended', async () => {
+  const { people, ask, sees, runs } = await startOn('slack');
+  const forgotten = await people.say('say first');
+  await people.edit(forgotten, 'say first', { mention: true });
+  await sees(forgotten, '✓ ant');
+  await people.edit(forgotten, 'say first again', { mention: true });
+
+  const mistyped = await people.mention('--modle max say second');
+  await sees(mistyped, 'Did you mean');
+  await people.edit(mistyped, '--model max say second', { mention: true });
+  await sees(mistyped, '✓ ant');
+  await people.edit(mistyped, '--model max say second.', { mention: true });
+
+  const command = await people.mention('status');
+  await people.edit(command, 'say never', { mention: true });
+  await people.edit(await people.say('say stranger', { user: 'UEVE' }), 'say stranger', { mention: true });
+  await ask('say last', '✓ ant');
+  expect(runs().map(({ task }) => task)).toEqual(['say first', 'say second', 'say last']);
+});
+
+test('a queued request runs as it was edited, in its place', async () => {
+  const { people, sees, open, runs } = await startOn('slack', ONE_SLOT);
+  const edit = (message: { ts: string }, text: string) => people.edit(message, text, { mention: true });
+  const running = await people.mention('wait go');
+  await expect.poll(() => runs().length).toBe(1);
+  const [reworded, moved, dropped] = [
+    await people.mention('say a'),
+    await people.mention('say b'),
+    await people.mention('say c'),
+  ];
+  const ids = idsOn(await sees(reworded, '… ant'));
+
+  await edit(running, 'wait stop');
+  await sees(running, 'as it was before the edit');
+  await edit(moved, 'bee say b, edited');
+  await edit(reworded, '--danger say a');
+  await sees(reworded, 'Your edit was not taken');
+  await edit(reworded, 'plan a, edited');
+  await people.edit(dropped, 'never mind');
+  await sees(dropped, 'before it started');
+  open('go');
+
+  expect(idsOn(await sees(reworded, /^plan a, edited\n✓ ant[\s\S]*plan · shop/))).toEqual(ids);
+  await sees(moved, '✓ bee');
+  expect(runs().map(({ name, task }) => `${name} ${task}`)).toEqual([
+    'ant wait go',
+    'ant plan a, edited',
+    'bee say b, edited',
+  ]);
+});
+
+test('a task whose board cannot be posted is cancelled, and shown once its channel is open again', async () => {
+  const { slack, ask, sees, logLines } = await startOn('slack');
+  slack.fail('chat.postMessage', 'is_archived', 1000);
+  const sent = await slack.mention('wait never');
+  await expect.poll(() => logLines.join('\n')).toMatch(/task settled/);
+  slack.fail('chat.postMessage', 'is_archived', 0);
+  await expect.poll(async () => (await ask('help', 'Commands')) && slack.replies(sent.thread).length).toBe(1);
+  expect((await sees(sent, 'cancelled by Threadlane (its thread was closed)')).buttons).toContain('Retry');
+});
