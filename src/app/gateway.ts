@@ -74,7 +74,7 @@ export async function openGateway(
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });
       const router = createRouter({ settings, chat, outbox, deliveries, fleet, seen });
-      const intake = createIntake(router, { settings, seen, outbox, log });
+      const intake = createIntake(router, { settings, collections, seen, outbox, log });
       const message = (sent: Message) => intake.message(sent).then(() => router.overhear(sent));
       const inbox = { ...intake, message, appMessage: router.appMessage };
       await connectPlatform(chat, { inbox, outbox, log }, onLost, signal);

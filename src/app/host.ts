@@ -96,7 +96,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
     oneShot: options.oneShot,
     hostEnv: options.hostEnv ?? process.env,
   });
-  const presenter = new Presenter({ settings, ledger, progress: manager.progress, log });
+  const presenter = new Presenter({ settings, ledger, progress: manager.progress, cancel: manager.cancel, log });
   const bot = { settings, ledger, manager };
   const seen = new SeenInputs(collections, log);
   const channels = new Channels();
@@ -135,7 +135,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
 
     async connect(chat, onLost, signal) {
       const outbox = new Outbox(chat, { settings, collections, log });
-      const inbox = createResponder(bot, { chat, outbox, presenter, seen, log });
+      const inbox = createResponder(bot, { chat, outbox, presenter, collections, seen, log });
       // Register the inbox before connecting, so that close() drains it even if the connection never opens.
       inboxes.push(inbox);
       if (!isLocal(chat.platform))

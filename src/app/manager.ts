@@ -25,6 +25,7 @@ import { gitEnvironment, type HostEnvironment } from '../process/environment.ts'
 import type { NewTree } from '../process/tree.ts';
 import { Checkpoints } from '../run/checkpoints.ts';
 import { HarnessRegistry, type HarnessSource } from '../run/harness-registry.ts';
+import { TaskFiles } from '../run/outputs/task-files.ts';
 import { TaskRunner } from '../run/runner.ts';
 import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -80,6 +81,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     artifacts,
     desk,
     pullRequests: follower,
+    files: new TaskFiles({ settings, workspaces }),
     preferences: new Preferences({ settings, ledger, workspaces }),
     schedules,
     cancel: (ids, by) => running.cancel(ids, by),

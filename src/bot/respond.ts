@@ -8,29 +8,28 @@ import type { Log } from '../ports/log.ts';
 import { byName } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Bot, Context, Response } from './commands/context.ts';
+import { namesFile } from './commands/files.ts';
 import { COMMANDS } from './commands/index.ts';
 import { pickButtons, submit, vocabularyOf } from './commands/request.ts';
-import { type Command, mayAnswer, parseAnswer, parseCommand } from './grammar/command.ts';
+import { type Command, mayAnswer, parseAnswer, parseCommand, parsePathCommands } from './grammar/command.ts';
 import { liveTasksOf, questionsFor } from './plain-replies.ts';
 
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
 /** `sender` is the person whose chat message it is. While a question waits for them, whatever is no command answers it. */
-export async function inputOf(
-  text: string,
-  thread: Thread,
-  { settings, ledger }: Bot,
-  sender?: string,
-): Promise<Input> {
+export async function inputOf(text: string, thread: Thread, bot: Bot, sender?: string): Promise<Input> {
+  const { settings, ledger } = bot;
   const config = settings();
   const names = config.workspaces.map(({ name }) => name);
   if (mayAnswer(text)) {
     const tasks = tasksOf((await ledger.thread(thread)).turns);
     const asking = tasks.filter((task) => openAsk(task) && !openAsk(task)?.tool);
-    return answerIn(text, asking, tasks) ?? text;
+    return answerIn(text, asking, [...tasks, ...tasksOf(ledger.live())]) ?? text;
   }
-  const parsed = parseCommand(text, vocabularyOf(config).harnesses, names);
+  const { harnesses } = vocabularyOf(config);
+  const parsed =
+    parseCommand(text, harnesses, names) ?? (await fileCommand(parsePathCommands(text, harnesses), thread, bot));
   // Said to a task that is under way, "use tabs" is a correction and no misspelt name.
   const isUnknownName = parsed?.name === 'use' && !byName([...config.workspaces, ...config.harnesses], parsed.target);
   const command = isUnknownName && liveTasksOf(sender, thread, ledger.live()).length > 0 ? undefined : parsed;
@@ -65,6 +64,11 @@ export async function respond(context: Context, input: Input, log: Log): Promise
   } catch (error) {
     return explain(error);
   }
+}
+
+async function fileCommand(readings: readonly Command[], thread: Thread, bot: Bot): Promise<Command | undefined> {
+  for (const command of readings) if (await namesFile(bot, thread, command)) return command;
+  return undefined;
 }
 
 /** Whatever a person does next is to count what they have edited at the desk, also where an id names another thread's task. */

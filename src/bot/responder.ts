@@ -1,25 +1,30 @@
 import pLimit from 'p-limit';
 import type { Outbox } from '../board/outbox/outbox.ts';
 import type { Presenter } from '../board/presenter.ts';
+import type { Accepted } from '../delegation/admission/admission.ts';
 import type { Actor } from '../model/request.ts';
-import { isLive } from '../model/task.ts';
-import { code, mention, say } from '../model/text.ts';
+import { isLive, type Task } from '../model/task.ts';
+import { code, listed, mention, say } from '../model/text.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
-import { textView } from '../model/view.ts';
-import type { Chat, Inbox } from '../ports/chat.ts';
+import { lines, textView } from '../model/view.ts';
+import type { Chat, Inbox, Message } from '../ports/chat.ts';
+import type { Collections } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { isLocal } from '../settings/access.ts';
 import { messageOf } from '../util/strings.ts';
-import type { Bot, Response } from './commands/context.ts';
+import type { Bot, Context, Response } from './commands/context.ts';
+import { linkParts } from './directory.ts';
+import { applyEdit, withdraw } from './edits.ts';
 import { parseCommand } from './grammar/command.ts';
 import { inItsThread } from './intake/direct-chat.ts';
 import { cancellerOf } from './intake/early-cancel.ts';
 import { type Arrival, createIntake, type Intake } from './intake/intake.ts';
+import { isDeleted, markUnrun } from './intake/marks.ts';
 import { RateLimiter } from './intake/rate-limiter.ts';
 import type { SeenInputs } from './intake/seen.ts';
 import { hintFor } from './plain-replies.ts';
-import { type Input, inputOf, respond } from './respond.ts';
+import { inputOf, respond } from './respond.ts';
 import { READ_RETRIES, retryTransient } from './retry-transient.ts';
 
 const MISSED_MESSAGES = 50;
@@ -33,12 +38,13 @@ interface Deps {
   chat: Chat;
   outbox: Outbox;
   presenter: Pick<Presenter, 'redraw'>;
+  collections: Collections;
   seen: SeenInputs;
   log: Log;
 }
 
 /** A host's inbox for one platform: what passes the intake goes to `respond`, and the response to the outbox. */
-export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }: Deps): Responder {
+export function createResponder(bot: Bot, { chat, outbox, presenter, collections, seen, log }: Deps): Responder {
   const { settings, ledger, manager } = bot;
   const rateLimiter = new RateLimiter();
   const slowReplies = new Set<Promise<void>>();
@@ -61,35 +67,55 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }
     return rate !== 'within';
   }
 
-  async function parse(arrival: Arrival): Promise<Input | undefined> {
-    if (!('text' in arrival)) return arrival.command;
-    // Empty text alone means `help`, but with a file it is a request that lacks its task.
-    return arrival.files?.length && !arrival.text
-      ? arrival.text
-      : inputOf(arrival.text, arrival.thread, bot, arrival.person);
-  }
-
   async function handle(arrival: Arrival, actor: Actor): Promise<void> {
-    const { thread, id, key } = arrival;
+    const { thread, id, key, editKey } = arrival;
     const message = 'text' in arrival ? arrival : undefined;
+    const answer = (response: Response): void => send(thread, editKey ?? key, response);
     presenter.redraw(thread);
-    const input = await parse(arrival);
+    const input = message ? await inputOf(message.text, thread, bot, message.person) : arrival.command;
     // A redelivered command could hit another task, so it is marked before it runs, and acts at most once.
     if (typeof input !== 'string') await seen.mark(key);
     if (input === undefined)
-      return send(thread, key, { reply: textView(say`This version of Threadlane does not know that button.`) });
+      return answer({ reply: textView(say`This version of Threadlane does not know that button.`) });
 
-    const via = message ? 'text' : 'button';
-    const local = isLocal(thread.platform);
-    const response = await respond({ ...bot, key, thread, actor, via, message, local }, input, log);
-    for (const { id: task, harness } of response.accepted?.tasks ?? []) {
-      const by = message && (await cancellerOf(seen, message, { harness, admins: settings().access.admins }));
-      if (by) await manager.cancel([task], by);
-    }
-    send(thread, key, response);
-    if (response.accepted?.how === 'joined' && message) void outbox.react(thread, id);
+    const response = await respond(contextOf(arrival, actor), input, log);
+    const { accepted } = response;
+    if (message && accepted) await cancelIfWithdrawn(message, accepted.tasks);
+    const isElsewhere = accepted && scopeOf(accepted.turn.thread) !== scopeOf(thread);
+    answer(isElsewhere ? { later: pointTo(accepted) } : response);
+    if (accepted?.how === 'joined' && message) void outbox.react(thread, id);
     // An admitted request needs no mark, because the ledger has it.
-    if (typeof input === 'string' && !response.accepted) await seen.mark(key);
+    if (typeof input === 'string' ? !accepted : input.name === 'get') await markUnrun(seen, key);
+    if (typeof input === 'string' && !accepted) await seen.mark(key);
+  }
+
+  async function edited(edit: Arrival & Message, actor: Actor): Promise<void> {
+    const { thread, key, editKey = key } = edit;
+    const response = await applyEdit({ ...contextOf(edit, actor), key: editKey }, edit);
+    if (response.reply && (await seen.markIfNew(editKey))) send(thread, editKey, response);
+  }
+
+  function contextOf(arrival: Arrival, actor: Actor): Context {
+    const { thread, key } = arrival;
+    const message = 'text' in arrival ? arrival : undefined;
+    const via = message ? 'text' : 'button';
+    return { ...bot, key, thread, actor, via, message, local: isLocal(thread.platform), chat };
+  }
+
+  /** A `cancel` or a deletion can overtake its request. A `cancel` from before an edit was meant for something else. */
+  async function cancelIfWithdrawn(request: Arrival & Message, tasks: readonly Task[]): Promise<void> {
+    const deleter = (await isDeleted(seen, request.key)) && request.person;
+    const { admins } = settings().access;
+    for (const { id, harness } of tasks) {
+      const by = deleter || (!request.editKey && (await cancellerOf(seen, request, { harness, admins })));
+      if (by) await manager.cancel([id], by);
+    }
+  }
+
+  /** For a command that named another thread's task, and whose board is therefore not here. */
+  async function pointTo({ turn, tasks }: Accepted): Promise<Response> {
+    const summary = say`${listed(tasks.map(({ id }) => id))} goes on in its own thread.`;
+    return { reply: { summary, parts: [...lines([summary]), ...(await linkParts(chat, turn.thread, turn.id))] } };
   }
 
   function send(thread: Thread, key: string, { reply, file, later }: Response): void {
@@ -116,12 +142,15 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, seen, log }
       hasRecorded: (key) => ledger.findRequest(key).then(Boolean, () => false),
       ignores,
       handle,
+      edited,
+      deleted: (message) => withdraw(bot, message),
       reconnected: () => void catchUp(),
     },
-    { settings, seen, outbox, log },
+    { settings, collections, seen, outbox, log },
   );
   return {
     ...intake,
+    edited: (message) => intake.edited(inItsThread(message, settings())),
     async message(sent) {
       const message = inItsThread(sent, settings());
       await intake.message(message);

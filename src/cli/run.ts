@@ -80,7 +80,13 @@ function textOf(words: readonly string[]): string {
 function print({ ok, view, file, tasks }: OperatorReply, thread: string, options: RunOptions): void {
   const command = commandLine('run', options);
   // A patch that goes down a pipe must stay as it is, for `git apply`.
-  if (file) process.stdout.write(process.stdout.isTTY ? stripControlCodes(file.content) : file.content);
+  if (file?.encoding)
+    process.stdout.write(
+      process.stdout.isTTY
+        ? `${file.name} is not text. Redirect the output to a file.\n`
+        : Buffer.from(file.content, file.encoding),
+    );
+  else if (file) process.stdout.write(process.stdout.isTTY ? stripControlCodes(file.content) : file.content);
   if (view) (ok || tasks.length > 0 ? console.log : console.error)(draw(view, (action) => `${command} ${action}`));
   const where = options.post ? ` --post ${options.post}` : '';
   if (tasks.length > 0) console.log(`\nTo follow up: ${command}${where} --thread ${thread} "…"`);

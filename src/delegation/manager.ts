@@ -4,6 +4,7 @@ import type { Follower } from '../artifacts/forge/follower.ts';
 import type { Progress } from '../model/progress.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import type { HarnessRegistry } from '../run/harness-registry.ts';
+import type { TaskFiles } from '../run/outputs/task-files.ts';
 import type { Transcripts } from '../store/transcripts.ts';
 import type { Admission } from './admission/admission.ts';
 import type { Preferences } from './preferences.ts';
@@ -19,6 +20,7 @@ export interface Manager {
   artifacts: Artifacts;
   desk: Desk;
   pullRequests: Pick<Follower, 'feedback'>;
+  files: TaskFiles;
   preferences: Preferences;
   schedules: Schedules;
   cancel: RunningTasks['cancel'];

@@ -77,7 +77,7 @@ export class Workspaces {
     const context = await this.context(task.workspace).catch(() => undefined);
     if (context && (await commitOf(context.git, task.artifact.commit))) return context;
     const { name, path } = task.workspace;
-    const lane = this.#laneOf(task);
+    const lane = this.laneOf(task);
     const advice = lane ? `Its files are in ${lane}` : `Put it back, or set the path of ${name} to where it is now`;
     throw new TaskAbort('workspace_changed', `the repository that has this change is no longer at ${path}. ${advice}`);
   }
@@ -85,11 +85,11 @@ export class Workspaces {
   /** Where to look for the changes of a task that the workspace's repository does not have. */
   async whereIs(task: TaskWithArtifact): Promise<string> {
     const context = await this.contextOf(task).catch(() => undefined);
-    return context?.repo.top ?? this.#laneOf(task) ?? `the repository that was at ${task.workspace.path}`;
+    return context?.repo.top ?? this.laneOf(task) ?? `the repository that was at ${task.workspace.path}`;
   }
 
   /** The task's lane, if that is still there and has not gone to another thread. */
-  #laneOf({ lane, origin }: Task): string | undefined {
+  laneOf({ lane, origin }: Task): string | undefined {
     const entry = this.#lanes.records.poolEntries.find(({ top }) => top === origin?.worktree);
     return entry?.owner === lane && existsSync(entry.top) ? entry.top : undefined;
   }

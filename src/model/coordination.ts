@@ -6,12 +6,16 @@ import { code, mention, say, type Text } from './text.ts';
 
 const BY_TASK = 'task:';
 
+/** Stands for a person where a task was cancelled because its board could not be shown. */
+export const NO_BOARD = 'threadlane:no-board';
+
 /** The id under which a coordinator's decisions are recorded, in place of a person's. */
 export function coordinatorActor({ id }: Task): string {
   return BY_TASK + id;
 }
 
 export function actorText(by: string): Text {
+  if (by === NO_BOARD) return say`Threadlane (its thread was closed)`;
   return by.startsWith(BY_TASK) ? code(by.slice(BY_TASK.length)) : mention(by);
 }
 

@@ -73,7 +73,7 @@ export interface Inbox {
   /** A person changed the words of a message. `message` is how it reads now, under the id that it always had. */
   edited?(message: Message): Promise<void>;
   /** A message was deleted or recalled. Not every platform says which thread it was in. */
-  deleted?(message: { platform: string; channel: string; id: string }): Promise<void>;
+  deleted?(message: Deleted): Promise<void>;
   /** Another app wrote in a channel, as with an alert. It is never a request. */
   appMessage?(message: AppMessage): Promise<void>;
   /** A connection that was lost is open again, and messages may have been missed. */
@@ -104,6 +104,12 @@ export interface Extras {
   quoted?: string;
   /** The parts that could be read neither as text nor as a file, each by a short name such as `sticker`. */
   unread?: string[];
+}
+
+export interface Deleted {
+  platform: string;
+  channel: string;
+  id: string;
 }
 
 export interface AppMessage extends Pick<Message, 'thread' | 'id' | 'text' | 'at' | 'isReply' | 'files' | 'unread'> {

@@ -61,6 +61,8 @@ export interface Job {
   slashCommand?: string;
   /** Files outside `directory` that the prompt names. The harness should be able to read them, and see the images. */
   files?: readonly JobFile[];
+  /** A folder outside `directory` for files that are meant for people. The harness should be able to write there unasked. */
+  outputs?: string;
   tools?: ToolServer;
   permission: Permission;
   /** `launch` confines the CLI and its commands to `permission`, so a command needs no approval and no other sandbox. */

@@ -12,6 +12,7 @@ import { finishAgent, recordRuns } from '../store/transitions.ts';
 import { conversationFor } from './conversation.ts';
 import type { HarnessRegistry } from './harness-registry.ts';
 import { memoryOf } from './memory.ts';
+import { makeOutputFolder } from './outputs/folder.ts';
 import type { Prepared } from './prepare.ts';
 import { type PromptInput, promptFor } from './prompt.ts';
 import { promptOnce } from './prompt-once.ts';
@@ -105,12 +106,13 @@ async function promptInConversation(
   const { objective, follows, resolves } = task.brief;
   const isAsTyped = lastAnswer === undefined && !follows && !resolves;
   const slashCommand = isAsTyped && isSlashCommand(objective) ? objective : undefined;
+  const outputs = await makeOutputFolder(run);
   const send = (given: AgentInput, conversation?: string): Promise<Outcome> => {
     const memory = memoryOf(task, state, conversation);
     const resumed = conversation !== undefined;
-    const prompt = promptFor(run.task, { ...given, tasks, memory, resumed, isConfined: run.isConfined });
+    const prompt = promptFor(run.task, { ...given, tasks, memory, outputs, resumed, isConfined: run.isConfined });
     const [files, budgetUsd] = [filesIn(given.threadContext), budgetLeft(run.task, tasks)];
-    const job = { directory, checkout, prompt, slashCommand, files, conversation, budgetUsd };
+    const job = { directory, checkout, prompt, slashCommand, files, outputs, conversation, budgetUsd };
     return promptOnce(run, harness, { ...job, session });
   };
   const restart = async (): Promise<Outcome> => {

@@ -47,6 +47,11 @@ export class EventRecorder {
         this.record = { ...this.record, usage: { ...this.record.usage, ...event.usage } };
         this.#run.updateActivity((activity) => ({ ...activity, costUsd: this.record.usage.costUsd }));
         break;
+      case 'plan': {
+        const plan = event.items.map((item) => ({ ...item, text: this.#run.config.mask(item.text) }));
+        this.#run.updateActivity((activity) => ({ ...activity, plan }));
+        break;
+      }
       case 'thinking':
         this.#run.setDoing('thinking');
         break;

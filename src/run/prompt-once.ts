@@ -21,7 +21,10 @@ const LISTING_MS = 5000;
 const LISTING_GAP_MS = 1000;
 const listings = pLimit(1);
 
-type Input = Pick<Job, 'directory' | 'checkout' | 'prompt' | 'slashCommand' | 'files' | 'conversation' | 'budgetUsd'>;
+type Input = Pick<
+  Job,
+  'directory' | 'checkout' | 'prompt' | 'slashCommand' | 'files' | 'outputs' | 'conversation' | 'budgetUsd'
+>;
 
 /** Gives the harness one prompt, and resolves when every process that it launched is gone. */
 export async function promptOnce(

@@ -22,6 +22,8 @@ export interface PromptInput extends Omit<Prepared, 'directory' | 'checkout'> {
   resumed: boolean;
   isConfined?: boolean;
   memory: Memory;
+  /** The task's output folder. */
+  outputs?: string;
   /** All of the thread's tasks. */
   tasks: readonly Task[];
 }
@@ -35,6 +37,7 @@ export function promptFor(task: Task, input: PromptInput): string {
   return paragraphs([
     rules(task),
     input.isConfined && SANDBOX_RULES,
+    showing(input.outputs),
     role(task),
     task.brief.instructions,
     input.delivery,
@@ -75,6 +78,12 @@ function rules({ workspace, brief }: Task): string {
       'care: nothing that you overwrite can be brought back.';
   const readonly = brief.permission === 'readonly' ? ' This task is read-only: change no file.' : '';
   return `${place}${readonly} Your last message is shown in a chat thread, so lead with the result and keep it short.`;
+}
+
+function showing(outputs: string | undefined): string {
+  const linked = 'A picture or a file that your last message links to is uploaded to the thread.';
+  if (!outputs) return linked;
+  return `${linked} So is whatever you put in ${outputs}, the one place outside where you may write. Use it for screenshots and reports that are no part of the project.`;
 }
 
 function role({ parent, brief, workspace }: Task): string | false {

@@ -8,6 +8,7 @@ import { collectChanges, recoverApplies } from './collect.ts';
 import { checkConflicts } from './conflicts.ts';
 import { beginFixAttempt, keepFailedCheck } from './fix-attempts.ts';
 import type { RunHandle, Runner } from './handle.ts';
+import { gatherUploads } from './outputs/gather.ts';
 import { type PrepareDeps, prepareTask } from './prepare.ts';
 import { TaskRun, type TaskRunDeps } from './task-run.ts';
 import { recordNotVerified, verifyChanges } from './verify.ts';
@@ -47,7 +48,7 @@ export class TaskRunner implements Runner {
     const run = new TaskRun(this.#deps, found, AbortSignal.abort());
     try {
       await recoverApplies(run);
-      if (run.task.phase === 'collecting') await collectChanges(run);
+      if (run.task.phase === 'collecting') await collectChanges(run).then(() => gatherUploads(run));
       // The artifact is saved by now, so a workspace that cannot be read must not be reported as a failed collection.
       if (run.task.phase === 'verifying') await checkConflicts(run).catch(() => {});
       if (!run.task.failure && !run.task.verification) await recordNotVerified(run);
@@ -66,6 +67,7 @@ export class TaskRunner implements Runner {
     do {
       await runAgent(this.#deps, run, prepared, failed).finally(prepared.reviewGitSettings);
       await collectChanges(run);
+      await gatherUploads(run);
       await checkConflicts(run);
       if (failed && run.task.artifact?.tree === failed.artifact.tree) await keepFailedCheck(run, failed);
       else if (!run.task.failure) await verifyChanges(run, prepared.directory);

@@ -54,6 +54,11 @@ class Transition {
 
 export type { Transition };
 
+/** For a request that was edited while it waited. */
+export function rebrief({ brief, base }: Pick<Task, 'brief' | 'base'>): Transition {
+  return new Transition(['queued'], (task) => ({ ...task, brief, base }), { mustPersist: true });
+}
+
 /** Unless the start is on disk, a restart would find the task queued and run it a second time. */
 export function start(): Transition {
   const started: Change = (task, now) => ({ ...task, phase: 'preparing', state: 'running', startedAt: now });

@@ -21,9 +21,9 @@ test("a stranger's or a colleague's click changes nothing, and an admin's counts
   await slack.click(board, 'Integrate', { user: 'UEVE' });
   await sees(board, /not allowed.*UEVE/);
   await slack.click(board, 'Integrate', { user: 'UBOB' });
-  await sees(board, /@UBOB \w+ was started by UALICE/);
+  await sees(board, /@UBOB \w+ was started by alice/);
   await ask('discard', 'was started by', { thread: board.thread, user: 'UBOB' });
-  await ask(board.actions[0] ?? '', 'no task');
+  await ask(board.actions[0] ?? '', 'no task', { user: 'UBOB' });
   expect(await repo.state()).toEqual(before);
   await slack.click(board, 'Integrate', { user: 'UROOT' });
   await sees(board, 'Integrated into shop by @UROOT');
@@ -60,12 +60,13 @@ test('privileged flags need an admin, and danger shows a banner', async () => {
 
 test('chat credentials reach no child, no log, no record and no message', async () => {
   const bot = await startBot({ workspace: { verify: 'env' } });
-  const { slack, repo, ask, runs, program, config } = bot;
+  const { slack, repo, ask, sees, runs, program, config } = bot;
   await repo.write('leak.txt', `token ${slack.botToken}`);
   const board = await ask('read leak.txt ; remove leak.txt', 'verify passed');
   await slack.click(board, 'Diff');
   await slack.mention('log', { thread: board.thread });
-  await expect.poll(() => slack.files.length).toBe(2);
+  await sees(board, '-token [secret]');
+  await expect.poll(() => slack.files.length).toBe(1);
   expect(board.text).toContain('token [secret]');
   await program.stop();
 
@@ -83,12 +84,13 @@ test('chat credentials reach no child, no log, no record and no message', async 
 
 test("a harness's own key is masked in the board, the diff, the transcript and the log", async () => {
   const key = 'sk-a-key-of-the-harness';
-  const { slack, repo, ask, program } = await startBot({ harnesses: { ant: { env: { ANT_API_KEY: key } } } });
+  const { slack, repo, ask, sees, program } = await startBot({ harnesses: { ant: { env: { ANT_API_KEY: key } } } });
   await repo.write('key.txt', key);
   const board = await ask('read key.txt ; flood 600 ; remove key.txt', '✓ ant');
   await slack.click(board, 'Diff');
   await slack.mention('log', { thread: board.thread });
-  await expect.poll(() => slack.files.map(({ content }) => content.includes('[secret]'))).toEqual([true, true, true]);
+  await expect.poll(() => slack.files.map(({ content }) => content.includes('[secret]'))).toEqual([true, true]);
+  await sees(board, '-[secret]');
   const cut = await ask(`${'x'.repeat(40)} ${key} ${'x'.repeat(120)} ${key}`, '✓ ant');
   expect(cut.text + (await ask('history', 'Recent', { thread: cut.thread })).text).not.toContain('sk-a');
   expect(JSON.stringify([slack.replies(board.thread), slack.files, program.output()])).not.toContain(key);

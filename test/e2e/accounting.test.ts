@@ -41,7 +41,7 @@ test('a row names ignored files and a popped stash entry, and says that verify s
 test('work that is only on a branch which the agent left is not marked as done', async () => {
   const commit = 'git -c user.name=A -c user.email=a@example.com commit -qm Fix';
   const { ask } = await hostRunning(`git switch -qc fix; echo > own.txt; git add .; ${commit}; git checkout -q -`);
-  expect((await ask('fix it', /✗ sh.*changes not offered\nDone[\s\S]*own\.txt/)).text).not.toContain('no changes');
+  expect((await ask('fix it', /✗ sh.*changes not offered\n+Done[\s\S]*own\.txt/)).text).not.toContain('no changes');
 });
 
 test('a newline in the name of a file does not break its row', async () => {

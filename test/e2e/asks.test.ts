@@ -14,7 +14,7 @@ test('an approval calls its person with the whole command, and the first answer 
   await sees(call, /⚠ waiting for approval: Bash rm -rf[\s\S]*✓ ant/);
 
   await slack.click(call, 'Allow', { user: 'UBOB' });
-  await sees(call, 'was started by UALICE');
+  await sees(call, 'was started by alice');
   await slack.click(call, 'Deny', { user: 'UROOT' });
   await slack.press(call, call.actions[0] ?? '');
   await sees(call, /is closed\. Denied by @UROOT/);

@@ -33,7 +33,7 @@ test('the main job on Feishu, beside Slack and under the same caps, with buttons
   const card = await sees(sent, /✓ ant[\s\S]*这是重点。/);
   await onSlack.sees(queued, '✓ ant');
   await feishu.click(card, 'Diff');
-  await expect.poll(() => feishu.files[0]?.content).toContain('+new');
+  await sees(card, '+new');
   await program.stop();
   expect(program.output() + JSON.stringify(runs())).not.toContain(feishu.config.appSecret);
 

@@ -25,7 +25,7 @@ test('a mention gets one board, edited until Integrate puts the change beside un
   expect(await repo.state()).toEqual(before);
 
   await slack.click(board, 'Diff');
-  await expect.poll(() => slack.files[0]?.content).toContain('-five\n+FIVE');
+  await sees(board, '-five\n+FIVE');
 
   await repo.write('later.txt', 'written while the task was pending\n');
   await slack.click(board, 'Integrate');

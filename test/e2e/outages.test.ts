@@ -34,12 +34,12 @@ test('a bot whose data folder was deleted refuses new work, and says why', async
 
 test('a patch is exact in the terminal, and in chat one that was masked says so', async () => {
   const { slack, repo, ask, sees, cli } = await startHost({ env: { POSTGRES_PASSWORD: 'postgres' } });
-  const board = await ask('write db.yaml image: postgres:16', '✓ ant');
+  const board = await ask(`write db.yaml image: postgres:16${'\\n#'.repeat(100)}`, '✓ ant');
   await slack.click(board, 'Diff');
   await sees(board, /Secrets in ant-\w+.diff are replaced by \[secret\], so it is not exact/);
   await expect.poll(() => slack.files[0]?.content).toContain('+image: [secret]:16');
 
   const { stdout } = await cli('run', 'diff', ...idsOn(board)).exit;
   await execa('git', ['apply'], { cwd: repo.path, input: stdout });
-  expect(await repo.read('db.yaml')).toBe('image: postgres:16\n');
+  expect(await repo.read('db.yaml')).toBe(`image: postgres:16${'\n#'.repeat(100)}\n`);
 });

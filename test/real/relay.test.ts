@@ -31,7 +31,8 @@ test('a thread goes to the least busy host that admits its person, and all works
   await slack.click(call, 'Allow');
   const board = await sees(call, '✓ owl');
   await slack.click(board, 'Diff');
-  await expect.poll(() => slack.files.map(({ name }) => name.split('.')[1]).sort()).toEqual(['diff', 'md']);
+  await sees(board, '+new');
+  await expect.poll(() => slack.files.map(({ name }) => name.split('.')[1])).toEqual(['md']);
   await slack.click(board, 'Integrate');
   await sees(board, 'Integrated into');
   expect(await hosts.two.repo.read('new.txt')).toBe('new\n');

@@ -1,6 +1,7 @@
 import { type Artifact, type Route, shownFiles, standingDecision } from '../../model/artifact.ts';
 import { actorText } from '../../model/coordination.ts';
 import { isCheckOnly } from '../../model/next-steps.ts';
+import { isGenerated } from '../../model/patch.ts';
 import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
 import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
@@ -133,7 +134,9 @@ function leading<T extends Line | Body>(parts: T[]): T[] {
 }
 
 function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
-  const files = artifact ? shownFiles(artifact) : [];
+  const files = (artifact ? shownFiles(artifact) : []).toSorted(
+    (a, b) => Number(isGenerated(a.path)) - Number(isGenerated(b.path)),
+  );
   // "+1 more" would take the room of the file that it hides.
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
   // The counts of a single file are those of the line above it.

@@ -1,5 +1,5 @@
 import { mayActOn, Refusal } from '../../model/request.ts';
-import { isLive, type Task } from '../../model/task.ts';
+import { isLive, TASK_ID, type Task } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen } from '../../model/turn.ts';
@@ -16,7 +16,7 @@ export async function cancel(context: Context, { target }: Arguments): Promise<R
     select: (all) => all.filter((task) => isLive(task) && (task.brief.source?.at ?? 0) <= sentAt),
     none: say`Nothing is running or queued in this thread.`,
   };
-  const thread = threadToCancel(context);
+  const thread = TASK_ID.test(target ?? '') ? context.thread : threadToCancel(context);
   const tasks = await targets({ ...context, thread }, target === 'all' ? undefined : target, query);
   const own = tasks.filter(({ person }) => person === context.actor.person);
   return stop(context, target !== 'all' && own.length > 0 ? own : tasks);
@@ -27,7 +27,7 @@ export async function cancelTurn(context: Context, { target: id = '' }: Argument
   const live = turn && scopeOf(turn.thread) === scopeOf(context.thread) ? turn.tasks.filter(isLive) : [];
   if (!live[0]) throw new Refusal('wrong_state', say`Those tasks have all ended already.`);
   const allowed = live.filter((task) => mayActOn(context.actor, task));
-  if (allowed.length === 0) throw notYours(live[0], context);
+  if (allowed.length === 0) throw await notYours(live[0], context);
   const response = await stop(context, allowed);
   const others = live.filter((task) => !allowed.includes(task)).map((task) => task.id);
   if (others.length === 0) return response;

@@ -6,6 +6,7 @@ import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
+import type { Directory } from '../directory.ts';
 
 /** What commands read and act on. */
 export interface Bot {
@@ -21,6 +22,8 @@ export interface Context extends Bot, Requester {
   message?: Message;
   /** The person is at the terminal or the dashboard, and may see and name the tasks of every thread. */
   local: boolean;
+  /** The platform that the person wrote or clicked on. */
+  chat?: Directory;
 }
 
 /** What the bot says back. */

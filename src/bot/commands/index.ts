@@ -2,9 +2,11 @@ import { answerAsk } from './answer.ts';
 import { discard, integrate, restore, undo } from './artifact.ts';
 import { cancel, cancelTurn } from './cancel.ts';
 import type { Handler } from './context.ts';
+import { diff, get } from './files.ts';
 import { help } from './help.ts';
 import { history } from './history.ts';
-import { diff, log, where } from './inspect.ts';
+import { log, where } from './inspect.ts';
+import { mine } from './mine.ts';
 import { fix, implement, sendNow, verify } from './next-step.ts';
 import { newConversation, use } from './preferences.ts';
 import { pick } from './request.ts';
@@ -16,10 +18,10 @@ export interface CommandSpec {
   run: Handler;
   /**
    * What may follow the word: a harness or a `task` id; the same or the id of an `ask`; the `name` of a workspace or
-   * harness; or `nothing`. `text` is for `answer`, which has a grammar of its own.
+   * harness; or `nothing`. `text` and `path` are for `answer` and `get`, which have grammars of their own.
    * A `button` command cannot be typed. Those for a task or an ask can be buttons too.
    */
-  takes: 'task' | 'ask' | 'name' | 'text' | 'schedule' | 'nothing' | 'button';
+  takes: 'task' | 'ask' | 'name' | 'text' | 'path' | 'schedule' | 'nothing' | 'button';
   /** Other words for it, which are understood whatever the config's language. */
   synonyms?: readonly string[];
 }
@@ -41,6 +43,7 @@ export const COMMANDS = {
   send: { run: sendNow, takes: 'task', synonyms: ['立即发送'] },
   pick: { run: pick, takes: 'button' },
   diff: { run: diff, takes: 'task', synonyms: ['差异', '查看差异'] },
+  get: { run: get, takes: 'path' },
   log: { run: log, takes: 'task', synonyms: ['日志'] },
   where: { run: where, takes: 'task', synonyms: ['位置', '在哪'] },
   allow: { run: answerAsk('allow'), takes: 'ask', synonyms: ['允许', '同意'] },
@@ -51,6 +54,7 @@ export const COMMANDS = {
   choose: { run: answerAsk('choose'), takes: 'button' },
   status: { run: status, takes: 'nothing', synonyms: ['状态'] },
   schedules: { run: schedules, takes: 'schedule', synonyms: ['定时任务'] },
+  mine: { run: mine, takes: 'nothing', synonyms: ['我的', '我的任务'] },
   history: { run: history, takes: 'nothing', synonyms: ['历史'] },
   use: { run: use, takes: 'name', synonyms: ['使用', '切换', '切换到'] },
   new: { run: newConversation, takes: 'nothing', synonyms: ['新对话', '新会话'] },

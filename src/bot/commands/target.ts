@@ -5,6 +5,7 @@ import { code, joined, mention, say, type Text } from '../../model/text.ts';
 import { scopeOf } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { byName } from '../../settings/config.ts';
+import { nameOf } from '../directory.ts';
 import type { Context } from './context.ts';
 
 const MAX_LISTED = 12;
@@ -44,13 +45,16 @@ export async function targets(
   const [first, ...rest] = select(tasks.filter((task) => query.readOnly || mayActOn(context.actor, task)));
   if (first) return [first, ...rest];
   const [foreign] = select(tasks);
-  if (foreign) throw notYours(foreign, context);
+  if (foreign) throw await notYours(foreign, context);
   throw new Refusal('no_target', target ? say`${code(target)}: ${query.none}` : query.none);
 }
 
-export function notYours({ id, person }: Task, { actor }: Context): Refusal {
+export async function notYours({ id, person }: Task, { actor, chat }: Context): Promise<Refusal> {
   const rule = say`Only the person who started a task, or an admin, may act on it.`;
-  return new Refusal('not_allowed', say`${mention(actor.person)} ${code(id)} was started by ${code(person)}. ${rule}`);
+  return new Refusal(
+    'not_allowed',
+    say`${mention(actor.person)} ${code(id)} was started by ${await nameOf(chat, person)}. ${rule}`,
+  );
 }
 
 /** Those of the tasks that belong to the newest request among them. */
@@ -58,7 +62,7 @@ export function newest(tasks: readonly Task[]): Task[] {
   return tasks.filter(({ request }) => request === tasks.at(-1)?.request);
 }
 
-/** An id typed in the terminal may name another thread's task. The new task then belongs in that thread. */
+/** An id may name another thread's task. The new task then belongs in that thread. */
 export async function requesterFor(
   id: string,
   { ledger, manager, key, actor, thread: here }: Context,
@@ -76,7 +80,7 @@ async function candidates(
   target: string | undefined,
   { select }: TargetQuery,
 ): Promise<{ tasks: Task[]; select: TargetQuery['select'] }> {
-  const { ledger, settings, thread, local } = context;
+  const { ledger, settings, thread, local, actor, chat } = context;
   const harness = byName(settings().harnesses, target)?.name;
   if (target === undefined || harness) {
     const tasks = tasksOf((await ledger.thread(thread)).turns);
@@ -84,7 +88,9 @@ async function candidates(
   }
   // A task named by id skips `select`. If it is in the wrong state, the manager says which state it is in.
   const found = await ledger.findTask(target);
-  if (found && (local || scopeOf(found.turn.thread) === scopeOf(thread)))
+  // To anyone else, another thread's task is the same as none.
+  const isTheirs = found && chat && mayActOn(actor, found.task);
+  if (found && (local || isTheirs || scopeOf(found.turn.thread) === scopeOf(thread)))
     return { tasks: [found.task], select: (tasks) => tasks };
   throw new Refusal('no_target', say`There is no task ${code(target)} in this thread. ${code('history')} lists them.`);
 }

@@ -17,6 +17,7 @@ import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import { planFor } from '../scheduler.ts';
 import { checkConfined } from './alerts.ts';
+import { type Amendment, amend } from './amend.ts';
 import { chooseBase } from './base.ts';
 import { briefFor, checkPrivileges } from './brief.ts';
 import { chooseHarnesses, chooseWorkspace, harnessesToDetect } from './choose.ts';
@@ -78,31 +79,22 @@ export class Admission {
   }
 
   submit(requester: Requester, request: Request): Promise<Accepted> {
-    const { settings, harnesses: registry, workspaces } = this.#deps;
-    const { key, thread, actor } = requester;
-    return this.#threads.run(scopeOf(thread), async () => {
-      const config = settings();
-      const wanted = harnessesToDetect(request, config);
-      const installed = await (request.harnesses ? registry.installed(wanted) : registry.firstInstalled(wanted));
-      return this.#admitOnce(requester, (state) => {
-        const steering = this.#steering(requester, request, tasksOf(state.turns));
-        if (steering) return steering;
-        const workspace = chooseWorkspace(request.workspace, state, actor, { config, available: workspaces.list() });
-        const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);
-        if (request.resume && harnesses.length > 1) {
-          throw new Refusal(
-            'bad_request',
-            say`A conversation belongs to one agent. Name just that one with ${code('--resume')}.`,
-          );
-        }
-        const tasks = request.on === undefined ? currentTasks(state) : tasksOf(state.turns);
-        const drafts = harnesses.map((harness) => {
-          const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
-          const base = isAuxiliary({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
-          return { harness, workspace, brief, base, group: key, person: actor.person };
-        });
-        return { drafts, skipped, noQueue: request.noQueue };
-      });
+    return this.#threads.run(scopeOf(requester.thread), async () => {
+      const propose = await this.#proposer(requester, request);
+      return this.#admitOnce(
+        requester,
+        (state) => this.#steering(requester, request, tasksOf(state.turns)) ?? propose(state),
+      );
+    });
+  }
+
+  /** Replaces the words of the request that was admitted under this key. */
+  amend(requester: Requester, request: Request): Promise<Amendment> {
+    const { settings, ledger } = this.#deps;
+    return this.#threads.run(scopeOf(requester.thread), async () => {
+      const propose = await this.#proposer(requester, request);
+      const draftsFor = (state: ThreadState) => propose(state).drafts;
+      return ledger.transaction((tx) => amend(tx, requester, { config: settings(), draftsFor }));
     });
   }
 
@@ -173,6 +165,31 @@ export class Admission {
       });
       return { drafts, skipped, checkpoint };
     });
+  }
+
+  /** Detects the harnesses, which is too slow for a transaction, and gives what proposes the request's tasks in one. */
+  async #proposer({ key, actor }: Requester, request: Request): Promise<(state: ThreadState) => Proposal> {
+    const { settings, harnesses: registry, workspaces } = this.#deps;
+    const config = settings();
+    const wanted = harnessesToDetect(request, config);
+    const installed = await (request.harnesses ? registry.installed(wanted) : registry.firstInstalled(wanted));
+    return (state) => {
+      const workspace = chooseWorkspace(request.workspace, state, actor, { config, available: workspaces.list() });
+      const { harnesses, skipped } = chooseHarnesses(request, state, config, installed);
+      if (request.resume && harnesses.length > 1) {
+        throw new Refusal(
+          'bad_request',
+          say`A conversation belongs to one agent. Name just that one with ${code('--resume')}.`,
+        );
+      }
+      const tasks = request.on === undefined ? currentTasks(state) : tasksOf(state.turns);
+      const drafts = harnesses.map((harness) => {
+        const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
+        const base = isAuxiliary({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);
+        return { harness, workspace, brief, base, group: key, person: actor.person };
+      });
+      return { drafts, skipped, noQueue: request.noQueue };
+    };
   }
 
   /** Passes a message on to the rows that it is for, if any can take it. Each of the others gets it as a follow-up. */

@@ -25,7 +25,7 @@ export async function amend(
   if (!first || own.some(({ startedAt }) => startedAt !== undefined)) return 'started';
 
   const drafts = draftsFor(before(first, state));
-  for (const { brief } of drafts) checkPrivileges(brief, actor, state, config);
+  for (const draft of drafts) checkPrivileges(draft, actor, state, config);
   const isSameWork = own.map(placeOf).join() === drafts.map(placeOf).join();
   for (const [at, { id, phase }] of own.entries()) {
     const draft = drafts[at];

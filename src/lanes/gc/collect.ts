@@ -92,7 +92,9 @@ class GarbageCollector {
     // A task updates the time of its attachments when it starts, so those of running tasks are newer than this.
     const inUseSince = Math.min(...running.map(({ queuedAt }) => queuedAt));
     const attachmentsBefore = Math.min(Date.now() - settings().limits.keepDiscarded, inUseSince);
-    await this.#removeOlder(await entriesIn(join(settings().dataDir, 'attachments')), attachmentsBefore);
+    for (const folder of ['attachments', 'outputs']) {
+      await this.#removeOlder(await entriesIn(join(settings().dataDir, folder)), attachmentsBefore);
+    }
     await this.#removeOlder(await list('scratch'), Date.now() - SCRATCH_MS);
 
     for (const { path } of await list('rescued')) report.kept.push({ what: path, why: 'rescued' });

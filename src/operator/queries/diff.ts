@@ -1,11 +1,12 @@
 import type { Artifacts } from '../../artifacts/artifacts.ts';
+import { sectionsOf } from '../../model/patch.ts';
 import { hasChanges, type Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Diff, DiffLine, Query } from '../../ports/queries.ts';
 import { candidateChains } from './candidates.ts';
 import type { Cards } from './cards.ts';
 import { hasTask, type LiveQuery, paged } from './live-query.ts';
-import { factsOf, lineEndingsOf, linesOf, sectionsOf, withWholeFile } from './patch.ts';
+import { factsOf, lineEndingsOf, linesOf, withWholeFile } from './patch.ts';
 
 const PAGE_LINES = 1000;
 

@@ -1,22 +1,8 @@
 import parseDiff from 'parse-diff';
+import { FILE_START } from '../../model/patch.ts';
 import type { DiffLine, FileFacts } from '../../ports/queries.ts';
 
-/** This avoids the `m` flag, which would take a carriage return inside a file for the start of a line. */
-const FILE_START = /(?<=\n)(?=diff --git )/;
 const KINDS: Record<string, FileFacts['kind']> = { '120000': 'link', '160000': 'submodule' };
-
-/** Splits a patch into one section for each file, in git's order, so that only the file on show is parsed. */
-export function sectionsOf(patch: string): string[] {
-  const sections: string[] = [];
-  let last = '';
-  for (const section of patch.split(FILE_START).filter(Boolean)) {
-    const heading = section.slice(0, section.indexOf('\n'));
-    // Git reports a file that became a link as a removal and an addition, under the same heading.
-    sections.push(heading === last ? `${sections.pop()}${section}` : section);
-    last = heading;
-  }
-  return sections;
-}
 
 /** parse-diff drops the headers for renames and binary files, so these are read from the text. */
 export function factsOf(section: string): FileFacts {
