@@ -59,6 +59,8 @@ program
   .command('doctor')
   .description('check the set-up, and say how to mend each fault')
   .option('--json', 'print the findings as JSON')
+  .option('--live', 'also have each harness answer one tiny prompt, which costs a little')
+  .option('--channel <id>', 'with --live: also post sample boards in this channel, and wait for a click')
   .action(action(async () => (await import('./doctor/index.ts')).doctor));
 
 const start = program

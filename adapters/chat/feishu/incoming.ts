@@ -101,8 +101,8 @@ async function receiveMessage({ sender, message }: MessageEvent, edited: boolean
   // An @all proves nothing, because Feishu may deliver it to a bot that receives only mentions.
   if (byPerson && !edited && !addressed && !content?.includes('@_')) onUnaddressed();
 
-  // A forward that is not for the bot is fetched only if a request comes to read its thread.
-  const read = parseContent(addressed ? await reader.withForwarded(body) : body, botIds);
+  // A forward cannot mention the bot, but may belong to the request that follows it.
+  const read = parseContent(await reader.withForwarded(body), botIds);
   if (isBlank(read) && !mentioned) return;
   const thread = await threads.resolve(message, { addressed, direct });
   const at = Number(message.create_time) || undefined;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../../app/config.ts';
+import { SettingsError } from '../../settings/check.ts';
 import type { Config } from '../../settings/config.ts';
 import { configPlaces, resolvePath } from '../../settings/files.ts';
 import { masked } from '../../util/mask.ts';
@@ -8,12 +9,14 @@ import { blankConfig, type ConfigOption, commandLine, findConfig } from '../conf
 import { stripControlCodes } from '../terminal/draw.ts';
 import { type Finding, fault, formatReport, ok } from './finding.ts';
 import { checkHarnesses } from './harnesses.ts';
+import type { LiveOptions } from './live/index.ts';
 import { checkData, checkGitVersion, checkNode } from './machine.ts';
 import { checkAccess, checkPlatform } from './platforms.ts';
 import { checkSecrets, checkWorkspaces } from './workspaces.ts';
 
 /** If the config is missing or wrong, the checks that need no config still run. */
-export async function doctor(options: ConfigOption & { json?: boolean }): Promise<number> {
+export async function doctor(options: ConfigOption & LiveOptions & { json?: boolean }): Promise<number> {
+  if (options.channel !== undefined && !options.live) throw new SettingsError('--channel needs --live.');
   const { config, finding } = readConfig(options);
   const settings = config ?? blankConfig();
   const groups = await Promise.all([
@@ -27,7 +30,8 @@ export async function doctor(options: ConfigOption & { json?: boolean }): Promis
     checkAccess(settings),
     config ? checkData(config.dataDir) : [],
   ]);
-  const findings = masked(groups.flat(), settings.mask);
+  const live = config && options.live ? await (await import('./live/index.ts')).checkLive(config, options) : [];
+  const findings = masked([...groups.flat(), ...live], settings.mask);
   const isOk = findings.every(({ state }) => state !== 'fault');
   console.log(
     options.json ? JSON.stringify({ ok: isOk, findings }, undefined, 2) : stripControlCodes(formatReport(findings)),

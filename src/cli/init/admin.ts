@@ -49,8 +49,8 @@ export async function learnAdmin(
   }
 }
 
-/** The adapter's records of this one exchange are not needed later, so `init` opens no data folder. */
-const inMemory: Collections = <T>(): Collection<T> => {
+/** The adapter's records of one short exchange are not needed later, so `init` and `doctor` open no data folder. */
+export const inMemory: Collections = <T>(): Collection<T> => {
   const records = new Map<string, T>();
   return {
     get: async (key) => records.get(key),
