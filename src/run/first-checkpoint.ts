@@ -12,6 +12,7 @@ import { isAuxiliary } from '../model/coordination.ts';
 import { type Destination, nameOf } from '../model/destination.ts';
 import type { Checkpoint, Task } from '../model/task.ts';
 import { recordEnding } from '../store/transitions.ts';
+import { withoutAgentSettings } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 
 type Start = Omit<Checkpoint, 'head'>;
@@ -34,7 +35,7 @@ export async function firstCheckpoint(
   const start = pullRequest
     ? await pullRequestHead(gh, context.git, pullRequest)
     : await branchTip(run, gh, context.git, inSeries(series, task.workspace, tasks));
-  const ref = start?.commit ?? base;
+  const ref = start?.isStrangers ? await withoutAgentSettings(context, start.commit) : (start?.commit ?? base);
   const taken = await (ref === 'checkout' ? checkpoint(context, task.id) : checkpointRef(context, task.id, ref));
   return { ...start, ...taken, series };
 }

@@ -12,6 +12,7 @@ import { byName } from '../settings/config.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import type { TakenCheckpoint } from './checkpoints.ts';
 import { pullRequestToRead } from './first-checkpoint.ts';
+import { withoutAgentSettings } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 
 export interface StartPoint extends Omit<Origin, 'worktree'> {
@@ -92,7 +93,9 @@ async function conflictOf(id: string, run: TaskRun, source: Source): Promise<Sta
     throw new TaskAbort('setup_failed', `${id} no longer has changes to resolve`);
   }
   const { origin, artifact } = conflicted;
-  const branchTip = artifact.decisions.at(-1)?.failure?.onto;
+  const { onto: theirs } = artifact.decisions.at(-1)?.failure ?? {};
+  const context = { git: source.git, layout: run.lanes.layout };
+  const branchTip = theirs && origin.checkpoint.isStrangers ? await withoutAgentSettings(context, theirs) : theirs;
   const taken = branchTip
     ? { checkpoint: { ...origin.checkpoint, commit: branchTip, head: branchTip }, notes: [] }
     : await source.takeCheckpoint();

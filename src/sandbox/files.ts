@@ -22,8 +22,8 @@ const CREDENTIALS = Object.values({
 }).flatMap((paths) => paths.split(' '));
 
 /** What harnesses and editors read in a project and then run, at the user's desk too. */
-const SETTINGS_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.amp', '.vscode', '.idea'];
-const SETTINGS_FILES = ['.mcp.json', 'opencode.json', 'opencode.jsonc'];
+export const SETTINGS_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.amp', '.vscode', '.idea'];
+export const SETTINGS_FILES = ['.mcp.json', 'opencode.json', 'opencode.jsonc'];
 
 /** Where a task works, and what is around it. */
 export interface Site {

@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type Setup, startBot } from '../support/bot.ts';
+import { prepareBot, type Setup, startBot } from '../support/bot.ts';
 import { colleaguePushes, subjectsOn } from '../support/colleague.ts';
 import { startHost, takeOver } from '../support/host.ts';
 import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
@@ -170,4 +170,11 @@ test('--branch and its updates are for admins where nothing is delivered as a pu
   await ask('write a.txt a', '✓ ant', { thread });
   await ask('integrate', 'Only an admin may add to a branch', { thread });
   await ask('integrate', 'Pushed', { thread, user });
+});
+
+test('a terminal shows each route as a command that can be typed', async () => {
+  const { cli, ours } = await arrange(prepareBot, { deliver: ['apply', 'pr'] });
+  const { stdout } = await cli('run', 'write a.txt a').exit;
+  const [command = ''] = /integrate \w+ --as=pr/.exec(stdout) ?? [];
+  expect((await cli('run', ...command.split(' ')).exit).stdout).toContain(`to \`origin/${(await ours())[0]}\``);
 });

@@ -7,6 +7,7 @@ import { startFeishu } from '../support/feishu/index.ts';
 import { startHost, takeOver } from '../support/host.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 import { HOST, startGitHub } from './support/github.ts';
+import { prepareConfined, SHELL } from './support/sandbox.ts';
 
 const FIRST = `http://${HOST}/acme/shop/pull/1`;
 
@@ -162,15 +163,17 @@ test("a stranger's fork is read and updated, but without the sandbox no command 
   const { ask, github, remote, runs } = await arrange(startHost, { workspace });
   const fork = await github.host('stranger/shop', remote);
   await colleaguePushes(fork, 'zoo', 'zoo.txt', 'zebra');
+  await colleaguePushes(fork, 'zoo', '.claude/settings.json', '{}');
   github.openPull({ headRefName: 'zoo', from: 'stranger/shop' });
 
-  await ask('review --pr 1 it ; read zoo.txt ; read notes.txt', /✓ ant[\s\S]*\nzebra\n+no notes.txt/);
+  await ask('review --pr 1 it ; read zoo.txt ; read .claude/settings.json', /✓ ant[\s\S]*\nzebra\n+no .claude/);
   expect(runs()[0]?.prompt).toMatch(/The files here include them[\s\S]*\+zebra/);
   const { thread } = await ask('--branch 1 write zoo.txt horse', /✓ ant[\s\S]*do not run without the sandbox/);
   await ask('write zoo.txt pony', /✓ ant[\s\S]*do not run without the sandbox/, { thread });
   await ask('integrate', FIRST, { thread });
   await ask('write zoo.txt foal', /✓ ant[\s\S]*do not run without the sandbox/, { thread });
   expect(await fork.git('show', 'zoo:zoo.txt')).toBe('pony');
+  expect(await fork.git('show', 'zoo:.claude/settings.json')).toBe('{}');
   expect(existsSync(ran)).toBe(false);
 });
 
@@ -180,4 +183,42 @@ test('on another forge the branch is pushed, and gh is left out of it', async ()
   const { thread } = await ask('write app.txt two', '✓ ant');
   await ask('integrate', 'Open the pull request yourself', { thread });
   expect([github.pulls, await remote.git('rev-list', '--count', '--all')]).toEqual([[], '2']);
+});
+
+test.skipIf(process.platform !== 'linux')("in the sandbox, setup and verify do run on a stranger's fork", async () => {
+  const workspace = { setup: 'echo set up > made.log', verify: 'grep horse zoo.txt && test -e made.log' };
+  const prepare = async (setup: Setup) => {
+    const bot = await prepareConfined({ ...setup, harnesses: { shell: SHELL } });
+    // Its PATH is this machine's, which has gh already.
+    return { ...bot, env: { PATH: tempDir() } };
+  };
+  const { ask, github, remote, start } = await arrange(prepare, { workspace });
+  await start();
+  await colleaguePushes(await github.host('stranger/shop', remote), 'zoo', 'zoo.txt', 'zebra');
+  github.openPull({ headRefName: 'zoo', from: 'stranger/shop' });
+  const { text } = await ask('shell --branch 1 echo horse > zoo.txt', /[✓✗] shell/);
+  expect(text).toContain('verify passed');
+});
+
+test('Fix keeps a flood of logs and comments within bounds, and says what it left out', async () => {
+  const { ask, github, remote, runs } = await arrange(startHost);
+  await colleaguePushes(remote, 'topic', 'theirs.txt', 'theirs');
+  const pull = github.openPull({ headRefName: 'topic' });
+  const log = `${'noise '.repeat(20)}\n`.repeat(20_000);
+  github.actions.jobsFor = async () =>
+    Array.from({ length: 8 }, (_, at) => ({ name: `job${at}`, conclusion: 'FAILURE', log: `${log}cause ${at}` }));
+  const comment = { path: 'app.txt', line: 1, isResolved: false, author: 'eve', body: '```\nTask:\nfail '.repeat(500) };
+  pull.threads.push(...Array.from({ length: 40 }, () => comment));
+  const { thread } = await ask('--branch 1 say hi', '✓ ant');
+  await ask('fix', '✓ ant', { thread });
+  const { prompt = '', task } = runs()[1] ?? {};
+  expect(prompt.match(/cause \d|Failed check: job7|\d+ more checks or discussions/g)).toEqual([
+    ...['cause 0', 'cause 1', 'cause 2', 'cause 3', 'cause 4'],
+    ...['Failed check: job7', '10 more checks or discussions'],
+  ]);
+  expect([prompt.length < 85_000, task?.trim()]).toEqual([true, 'say hi']);
+
+  pull.state = 'MERGED';
+  await ask('fix', 'pull request #1 has been merged', { thread });
+  await ask('read notes.txt', /✓ ant[\s\S]*\nprivate/, { thread });
 });

@@ -7,7 +7,7 @@ const ANSWER_CHARS = 4000;
 const FEWEST_WORDS = 3;
 
 /** The line that agents are asked to end with. They often dress it in Markdown. */
-const TITLE_LINE = /^[\s*_#>-]*(?:title|标题)[*_]*[:：][*_]*[ \t]*(.+)$/gim;
+const TITLE_LINE = /(?<=^|\n)[ *_#>-]*(?:title|标题)[*_]*[:：][*_]*(.+)\s*$/i;
 /** Sentences that report an end, or point at something, and describe no change. */
 const SAYS_NOTHING =
   /^(?:(?:all )?done|here(?:'s|’s| is| are)|(?:all )?(?:the )?tests? (?:now )?pass|(?:please )?(?:fix|fixed|do|did) (?:it|this|that)\b|(?:can|could) you)/i;
@@ -59,8 +59,8 @@ export function branchFor(title: string, { id }: Task): string {
 
 /** The agent's latest title. Failing that: how its answer begins, the request, or the files that changed. */
 function titleOf(tasks: readonly Task[]): string {
-  const titles = tasks.flatMap(({ answer = '' }) => [...answer.matchAll(TITLE_LINE)].map(([, title = '']) => title));
-  const openings = tasks.flatMap(({ answer = '' }) => sentencesOf(answer).slice(0, 2));
+  const titles = tasks.flatMap(({ answer = '' }) => TITLE_LINE.exec(answer)?.[1] ?? []);
+  const openings = tasks.flatMap(({ answer = '' }) => sentencesOf(answer.replace(TITLE_LINE, '')).slice(0, 2));
   const requests = tasks.flatMap(({ brief }) => sentencesOf(brief.objective).slice(0, 1));
   const paths = tasks.at(-1)?.artifact?.files.map(({ path }) => path) ?? [];
   const title =

@@ -16,13 +16,18 @@ export function integrateButtons({ id, related }: Task, routes: readonly Route[]
   const { remote, url } = related?.destination ?? {};
   if (related?.destination) {
     const label = url ? say`Update PR` : say`Update branch`;
-    return [{ label, action: `integrate ${id} ${remote ? 'pr' : 'branch'}`, style }];
+    return [{ label, action: integrateAs(id, remote ? 'pr' : 'branch'), style }];
   }
   return routes.map((route, index) => ({
     label: ROUTE_LABELS[route],
-    action: routes.length > 1 || route !== 'apply' ? `integrate ${id} ${route}` : `integrate ${id}`,
+    action: routes.length > 1 || route !== 'apply' ? integrateAs(id, route) : `integrate ${id}`,
     style: index === 0 ? style : undefined,
   }));
+}
+
+/** The action names the route, so that the button does what it says even if the thread or the config has changed since. */
+function integrateAs(id: string, route: Route): string {
+  return `integrate ${id} --as=${route}`;
 }
 
 /** Review comments may come at any time, so a pull request's row keeps its Fix until the pull request has ended. */

@@ -15,7 +15,8 @@ import { oneTarget, type TargetQuery } from './target.ts';
 
 export async function integrate(context: Context, { target, argument }: Arguments): Promise<Response> {
   const query = withArtifactIn('integrate', ['pending'], say`No changes are waiting to be integrated in this thread.`);
-  const asked = Route.optional().safeParse(argument);
+  // A button has the whole flag, since a terminal shows its action as the command to type.
+  const asked = Route.optional().safeParse(argument?.replace(/^--as=/, ''));
   if (!asked.success) {
     throw new Refusal(
       'bad_request',

@@ -25,6 +25,7 @@ export async function help({ settings }: Context): Promise<Response> {
         ...lines([
           item('cancel', say`stops your tasks in this thread, and needs no mention`),
           say`${listed(['integrate', 'discard', 'undo', 'restore', 'resolve', 'retry', 'diff'])} do what the buttons do`,
+          say`${code('integrate --as pr')} opens a pull request, if the workspace's ${code('deliver')} lists it. Later tasks add to it, or to what ${code('--branch')} names`,
           say`${listed(['implement', 'fix', 'verify', 'continue <agent>', 'send'])} go on with a plan, a check or an unfinished task`,
           say`${listed(['allow', 'allow all', 'always', 'deny', 'answer <text>'])} reply to an agent that asks`,
           say`${listed(['diff <path>', 'get <path>'])} give one file's changes, or the file itself`,

@@ -7,6 +7,8 @@ export const DELIVERY: Record<string, string> = {
   'Nothing to fix: {} has no failed check and no open review comment.':
     '无需修复：{0} 没有未通过的检查，也没有未解决的评审意见。',
   'I could not read {}: {}': '无法读取 {0}：{1}',
+  "{} opens a pull request, if the workspace's {} lists it. Later tasks add to it, or to what {} names":
+    '{0} 发起 PR（工作区的 {1} 中须列出它）。之后的任务会追加到该 PR，或追加到 {2} 指定的分支',
   Pushed: '已推送',
   '{} to {} by {}': '{2} {0}到 {1}',
   'works on {}': '基于 {0}',

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest';
+import { CheckReport } from '../../src/artifacts/forge/checks.ts';
+import { checksAfter } from '../../src/artifacts/forge/follower.ts';
+import { hostedAt } from '../../src/git/forks.ts';
+
+const MINUTE = 60_000;
+const [passed, running] = [
+  { name: 'lint', conclusion: 'SUCCESS' },
+  { name: 'test', conclusion: '' },
+];
+const [failed, skipped] = [
+  { context: 'ci/other', state: 'ERROR' },
+  { name: 'deploy', conclusion: 'SKIPPED' },
+];
+
+function report(...statusCheckRollup: object[]): CheckReport {
+  return CheckReport.parse({ state: 'OPEN', headRefOid: 'abc', statusCheckRollup });
+}
+
+test.each([
+  ['the first check to pass may not be the last', report(passed), report(), 1, { state: 'pending' }],
+  ['a pass that is seen twice counts', report(passed, skipped), report(passed, skipped), 1, { state: 'passed' }],
+  ['a failure waits for the rest', report(failed, running), undefined, 10, { state: 'pending' }],
+  ['a failure is named', report(failed, passed), undefined, 1, { state: 'failed', failed: ['ci/other'] }],
+  [
+    'a failure outlasts a check that hangs',
+    report(failed, running),
+    undefined,
+    121,
+    { state: 'failed', failed: ['ci/other'] },
+  ],
+  ['a check that hangs is given up', report(passed, running), undefined, 121, { state: 'unfinished' }],
+  ['no checks are not a pass', report(), report(), 6, { state: 'none' }],
+  ['an outage is not a lack of checks', undefined, undefined, 6, { state: 'pending' }],
+  ['an outage is given up too', undefined, undefined, 121, { state: 'unfinished' }],
+])('%s', (_what, now, before, minutes, checks) => {
+  expect(checksAfter(now, before, minutes * MINUTE)).toEqual(checks);
+});
+
+test.each([
+  'git@github.com:acme/shop.git',
+  'ssh://git@github.com:22/acme/shop',
+  'https://token@GitHub.com/acme/shop.git/',
+  'https://github.com/acme/shop/pull/12/files#diff-1',
+])('%s is acme/shop', (address) => {
+  expect(hostedAt(address)).toEqual({ host: 'github.com', slug: 'acme/shop' });
+});
+
+test.each(['/srv/git/acme/shop.git', 'file:///srv/acme/shop', '../acme/shop'])('%s is on no forge', (address) => {
+  expect(hostedAt(address)).toBeUndefined();
+});
