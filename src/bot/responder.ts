@@ -20,7 +20,7 @@ import { parseCommand } from './grammar/command.ts';
 import { inItsThread } from './intake/direct-chat.ts';
 import { cancellerOf } from './intake/early-cancel.ts';
 import { type Arrival, createIntake, type Intake } from './intake/intake.ts';
-import { isDeleted, markUnrun } from './intake/marks.ts';
+import { markUnrun } from './intake/marks.ts';
 import { RateLimiter } from './intake/rate-limiter.ts';
 import type { SeenInputs } from './intake/seen.ts';
 import { hintFor } from './plain-replies.ts';
@@ -80,7 +80,8 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, collections
 
     const response = await respond(contextOf(arrival, actor), input, log);
     const { accepted } = response;
-    if (message && accepted) await cancelIfWithdrawn(message, accepted.tasks);
+    // A `cancel` from before an edit was meant for something else.
+    if (message && accepted && !editKey) await cancelIfOvertaken(message, accepted.tasks);
     const isElsewhere = accepted && scopeOf(accepted.turn.thread) !== scopeOf(thread);
     answer(isElsewhere ? { later: pointTo(accepted) } : response);
     if (accepted?.how === 'joined' && message) void outbox.react(thread, id);
@@ -102,12 +103,10 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, collections
     return { ...bot, key, thread, actor, via, message, local: isLocal(thread.platform), chat };
   }
 
-  /** A `cancel` or a deletion can overtake its request. A `cancel` from before an edit was meant for something else. */
-  async function cancelIfWithdrawn(request: Arrival & Message, tasks: readonly Task[]): Promise<void> {
-    const deleter = (await isDeleted(seen, request.key)) && request.person;
-    const { admins } = settings().access;
+  /** A `cancel` can overtake its request. */
+  async function cancelIfOvertaken(request: Message, tasks: readonly Task[]): Promise<void> {
     for (const { id, harness } of tasks) {
-      const by = deleter || (!request.editKey && (await cancellerOf(seen, request, { harness, admins })));
+      const by = await cancellerOf(seen, request, { harness, admins: settings().access.admins });
       if (by) await manager.cancel([id], by);
     }
   }

@@ -1,4 +1,4 @@
-import { parseCommand } from '../bot/grammar/command.ts';
+import { idAfterVerb, parseCommand } from '../bot/grammar/command.ts';
 import { parseRequest, type Vocabulary } from '../bot/grammar/request.ts';
 import type { Arrival } from '../bot/intake/intake.ts';
 import { Refusal, type Request } from '../model/request.ts';
@@ -83,6 +83,7 @@ function hostsAdmitting(person: string, hosts: readonly KnownHost[]): KnownHost[
 
 /** The hosts for a command that is not about its thread. With none, it goes wherever any other would. */
 export function hostsAsked({ command, person, thread }: Arrival, hosts: readonly KnownHost[]): string[] {
+  if (command?.name === 'mine') return hostsAdmitting(person, hosts).map(({ host }) => host);
   if (command?.name !== 'schedules') return [];
   const schedules = hostsAdmitting(person, hosts).flatMap((known) =>
     schedulesOf(known, hosts).map((schedule) => ({ ...schedule, host: known.host })),
@@ -96,11 +97,13 @@ export function hostsAsked({ command, person, thread }: Arrival, hosts: readonly
 
 /** The thread's own host, unless the command names a task that only another has. That host decides who may act on it. */
 export function hostOfTask(
-  { command, person }: Arrival,
+  arrival: Arrival,
   pinned: string | undefined,
   hosts: readonly KnownHost[],
 ): string | undefined {
-  const [id = ''] = command?.target?.split('/') ?? [];
+  const { command, person } = arrival;
+  const target = command ? command.target : 'text' in arrival ? idAfterVerb(arrival.text) : undefined;
+  const [id = ''] = target?.split('/') ?? [];
   const owners = hostsAdmitting(person, hosts).flatMap(({ host, tasks }) => (tasks?.includes(id) ? host : []));
   return owners.find((host) => host === pinned) ?? owners[0] ?? pinned;
 }

@@ -2,6 +2,7 @@ import type { Outbox } from '../board/outbox/outbox.ts';
 import { soleInChannel } from '../bot/commands/cancel.ts';
 import { cancellerOf, channelScope } from '../bot/intake/early-cancel.ts';
 import type { Arrival, InputHandler } from '../bot/intake/intake.ts';
+import { markUnrun } from '../bot/intake/marks.ts';
 import type { SeenInputs } from '../bot/intake/seen.ts';
 import { setsOff } from '../bot/unattended/match.ts';
 import { Refusal } from '../model/request.ts';
@@ -43,7 +44,7 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
       reply(arrival, fleetView(fleet, pinned));
       if (!pinned) return;
     }
-    if (!pinned && !command && (await cancellerOf(seen, message, settings().access))) {
+    if (!pinned && !command && !arrival.editKey && (await cancellerOf(seen, message, settings().access))) {
       throw new Refusal('wrong_state', say`That was cancelled before it reached me, so nothing ran.`);
     }
     const { text, host: named } = takeHostFlag(message.text, vocabularyOf(fleet.all()));
@@ -127,6 +128,18 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
     return deliveries.send({ host, key, input, watch: { thread, mayExpire: !command?.name.startsWith('cancel') } });
   }
 
+  /** Resolves with false if it was refused. */
+  async function explainingRefusal(arrival: Arrival, route: () => Promise<void>): Promise<boolean> {
+    try {
+      await route();
+      return true;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      reply(arrival, textView(error.text));
+      return false;
+    }
+  }
+
   function reply({ thread, key }: Arrival, view: View): void {
     void outbox.reply(thread, `gateway:${key}`, view);
   }
@@ -147,14 +160,28 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
 
     async handle(arrival) {
       const pinned = await hostOf(arrival);
-      try {
-        await ('text' in arrival ? routeMessage(arrival, pinned) : routeClick(arrival, pinned));
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        reply(arrival, textView(error.text));
-      }
+      const route = () => ('text' in arrival ? routeMessage(arrival, pinned) : routeClick(arrival, pinned));
+      if (!(await explainingRefusal(arrival, route))) await markUnrun(seen, arrival.key);
       // Marked last: a host ignores an input that it gets twice, but one that was marked and never sent would be lost.
       await seen.mark(arrival.key);
+    },
+
+    async edited(edit) {
+      const { key, editKey = key, command: _command, ...message } = edit;
+      const host = await hostOf(edit);
+      if (!host) return;
+      await explainingRefusal(edit, async () => {
+        const { text } = takeHostFlag(message.text, vocabularyOf(fleet.all()));
+        await deliveries.send({ host, key: editKey, input: { kind: 'edited', message: { ...message, text } } });
+      });
+    },
+
+    // A deletion names no thread, and so no host.
+    async deleted(deleted) {
+      const key = `deleted:${deleted.platform}:${deleted.channel}:${deleted.id}`;
+      await Promise.all(
+        fleet.all().map(({ host }) => deliveries.send({ host, key, input: { kind: 'deleted', deleted } })),
+      );
     },
 
     reconnected: () => deliveries.askToCatchUp(chat.platform),

@@ -42,7 +42,7 @@ test('bad input is answered with its cause and a right example, and runs nothing
   await ask('--modle opus fix it', 'Did you mean --model sonnet?');
   await ask('--budget lots fix it', 'cannot be lots. Write it like --budget 2.50');
   await ask('--harness nope fix it', 'There is no agent nope');
-  await ask('implement', 'The task itself is missing');
+  await ask('ant --fresh', 'The task itself is missing');
   await ask('x'.repeat(51), 'That is 51 characters');
   await ask('cancel', 'Nothing is running');
   expect(runs()).toEqual([]);

@@ -37,7 +37,8 @@ test('a mention gets one board, edited until Integrate puts the change beside un
   await slack.click(board, 'Undo');
   await sees(sent, 'Undone by @UALICE');
   expect(await repo.read('app.txt')).toBe('ONE\ntwo\nthree\nfour\nfive\n');
-  expect(slack.replies(sent.thread)).toHaveLength(1);
+  // The board, and the diff.
+  expect(slack.replies(sent.thread)).toHaveLength(2);
 });
 
 test('a direct message needs no mention, a failure keeps its reason, and silence is said', async () => {

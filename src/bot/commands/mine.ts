@@ -20,7 +20,10 @@ export async function mine(context: Context): Promise<Response> {
 
 async function listOpenWork(context: Context): Promise<Response> {
   const open = await openWork(context);
-  if (open.length === 0) return { reply: textView(say`You have no open work.`) };
+  // Behind a gateway, every host replies.
+  const host = context.settings().relay?.host;
+  const none = host ? say`You have no open work on ${code(host)}.` : say`You have no open work.`;
+  if (open.length === 0) return { reply: textView(none) };
   const shown = open.slice(0, MAX_TASKS);
   const group = async (heading: Text, members: Found[]): Promise<Part[]> => [
     ...lines([members.length > 0 && heading], 'heading'),
@@ -29,6 +32,7 @@ async function listOpenWork(context: Context): Promise<Response> {
   const waiting = open.filter(({ task }) => waitsForPerson(task));
   const hasHidden = shown.some(({ turn }) => !mayShow(turn.thread, context));
   const parts = [
+    ...lines([host && code(host)]),
     ...(await group(
       say`Waiting for you`,
       shown.filter((found) => waiting.includes(found)),

@@ -137,6 +137,14 @@ export function parseAnswer(text: string, asking: readonly string[], known: read
   return asking.length > 0 ? { name: 'answer', argument: words.trim() } : undefined;
 }
 
+/** The task that `answer`, `diff` or `get` names. Only the host that has that task can tell whether this is a command. */
+export function idAfterVerb(text: string): string | undefined {
+  const answered = ANSWER.exec(withoutAddress(text))?.[1]
+    ?.match(/[a-z\d/]+/i)?.[0]
+    .toLowerCase();
+  return parsePathCommands(text, [])[0]?.target ?? answered;
+}
+
 /** The command behind a button. */
 export function parseAction(action: string): Command | undefined {
   const [verb, target, ...rest] = action.split(' ');

@@ -36,8 +36,9 @@ export interface InputHandler {
   /** Must record the input before it resolves. Only the handler knows whether to do that before or after acting. */
   handle(arrival: Arrival, actor: Actor): Promise<void>;
   /** A message that has been handled was edited. One that had run nothing comes through `handle` instead. */
-  edited?(arrival: Arrival & Message, actor: Actor): Promise<void>;
-  deleted?(message: Deleted): Promise<void>;
+  edited(arrival: Arrival & Message, actor: Actor): Promise<void>;
+  /** A message that has been handled was deleted. */
+  deleted(message: Deleted): Promise<void>;
   reconnected(): void;
 }
 
@@ -98,7 +99,7 @@ export function createIntake(handler: InputHandler, { settings, collections, see
     const { key, at = Date.now() } = edit;
     const actor = actorFor(edit);
     const hasRun = (await isRecorded(key)) || ((await seen.has(key)) && !(await isUnrun(seen, key)));
-    if (hasRun) return actor && handler.edited?.(edit, actor);
+    if (hasRun) return actor && handler.edited(edit, actor);
     // The mark of an older message may have been pruned, and a command would then act a second time.
     if (!isHeard(edit) || isSentAlone(edit) || at < Date.now() - SEEN_KEPT_MS || (await seen.has(editKey))) return;
     const complete = await withWhatWaited(edit);
@@ -116,7 +117,10 @@ export function createIntake(handler: InputHandler, { settings, collections, see
     const actor = actorFor(arrival);
     // An ignored `cancel` is marked too, or its redelivery could stop a task that has started since.
     if ((await isDeleted(seen, arrival.key)) || (await handler.ignores(arrival, actor))) return seen.mark(arrival.key);
-    return actor ? handler.handle(arrival, actor) : refuseStranger(arrival);
+    if (!actor) return refuseStranger(arrival);
+    await handler.handle(arrival, actor);
+    // A deletion names no thread, so it does not wait its turn, and may have come while this was being handled.
+    if (await isDeleted(seen, arrival.key)) await handler.deleted({ ...arrival.thread, id: arrival.id });
   }
 
   async function hold(message: Arrival & Message): Promise<void> {
@@ -150,9 +154,8 @@ export function createIntake(handler: InputHandler, { settings, collections, see
     },
     async deleted(message) {
       checkOpen();
-      // Marked first, so that a request which is being admitted at this moment finds the mark.
       await markDeleted(seen, keyOf(message));
-      await handler.deleted?.(message);
+      if (await isKnown(keyOf(message))) await handler.deleted(message);
     },
     async click(click) {
       checkOpen();

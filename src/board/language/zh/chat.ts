@@ -24,6 +24,7 @@ export const CHAT: Record<string, string> = {
     '未上传，因为每个任务最多发送 {0} 个文件：{1}。可用 {2} 单独获取',
   'Not uploaded, since it could not be read: {}': '未上传，因为无法读取：{0}',
   'You have no open work.': '你没有未完成的工作。',
+  'You have no open work on {}.': '你在 {0} 上没有未完成的工作。',
   'Waiting for you': '等你处理',
   'Under way': '进行中',
   'For the titles of work in other chats, ask me in a direct message.': '其他会话中的工作标题，请私聊我查看。',
