@@ -19,7 +19,7 @@ export function environmentFor(config: Config, hostEnv: HostEnvironment, request
 }
 
 /** The host's variables that a harness gets in a workspace, besides the common ones. */
-function variablesOf(
+export function variablesOf(
   harness: HarnessSettings,
   workspace: WorkspaceSettings | undefined,
   hostEnv: HostEnvironment,
@@ -27,7 +27,7 @@ function variablesOf(
   return needsOf(harness)?.variables(surroundingsOf(harness, workspace, hostEnv)) ?? [];
 }
 
-function needsOf({ type }: HarnessSettings): HarnessNeeds | undefined {
+export function needsOf({ type }: HarnessSettings): HarnessNeeds | undefined {
   return REGISTRY.harnesses.find((definition) => definition.type === type)?.needs;
 }
 

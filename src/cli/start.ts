@@ -3,6 +3,7 @@ import { createLog } from '../app/log.ts';
 import { serve } from '../app/serve.ts';
 import { say } from '../model/text.ts';
 import { wrongKey } from '../settings/check.ts';
+import { FILE_VARIABLE, readServiceVariables } from '../settings/service-variables.ts';
 import { type ConfigOption, findConfig, requireConfig } from './config.ts';
 
 export async function start(options: ConfigOption & { orDemo?: boolean }): Promise<number> {
@@ -10,6 +11,8 @@ export async function start(options: ConfigOption & { orDemo?: boolean }): Promi
     console.log('There is no threadlane.yaml, so this is the demo.');
     return (await import('./demo.ts')).demo({ open: true });
   }
+  const variablesFile = process.env[FILE_VARIABLE];
+  if (variablesFile) Object.assign(process.env, readServiceVariables(variablesFile));
   const config = requireConfig(options);
   if (config.relay && !config.relay.host) {
     throw wrongKey(

@@ -1,3 +1,4 @@
+import { dirname, join } from 'node:path';
 import { isMap, parseDocument } from 'yaml';
 import { parseConfig } from '../app/config.ts';
 import { glanceAt } from '../lanes/workspaces.ts';
@@ -27,8 +28,9 @@ export async function addWorkspace(options: AddOptions, [folder]: string[]): Pro
   const workspace = folder ?? (await askGit('.', 'rev-parse', '--show-toplevel'));
   if (!workspace) throw new SettingsError('This is not a git repository. Run it in one, or name a folder.');
   const dialogue = options.yes || !(process.stdin.isTTY && process.stdout.isTTY) ? unattended : atTerminal();
+  const dotenv = join(dirname(file), '.env');
   try {
-    const { name: proposed, ...entry } = await chooseWorkspace({ ...options, workspace }, dialogue);
+    const { name: proposed, ...entry } = await chooseWorkspace({ ...options, workspace }, dialogue, dotenv);
     const name = options.name ?? proposed;
     const config = await saveWorkspace(file, name, entry);
     dialogue.end(`Added ${name} to ${fromHome(file, process.env)}. In chat, \`use ${name}\` chooses it.`);
@@ -42,10 +44,16 @@ export async function addWorkspace(options: AddOptions, [folder]: string[]): Pro
 }
 
 /** The file is read only now, since it may have been edited during the questions. It is written only if it still loads. */
-async function saveWorkspace(file: string, name: string, entry: Record<string, string | undefined>): Promise<Config> {
+async function saveWorkspace(
+  file: string,
+  name: string,
+  entry: Record<string, string | string[] | undefined>,
+): Promise<Config> {
   const before = readText(file);
   const { workspaces } = parseConfig(file, before, process.env);
-  const keys = Object.entries(entry).flatMap(([key, value]) => (value ? [[key, withoutVariables(value)]] : []));
+  const keys = Object.entries(entry).flatMap(([key, value]) =>
+    value ? [[key, Array.isArray(value) ? value.map(withoutVariables) : withoutVariables(value)]] : [],
+  );
   const namesake = byName(workspaces, name);
   const source = withEntry(file, before, namesake?.name ?? name, Object.fromEntries(keys));
   const config = parseConfig(file, source, process.env);

@@ -3,7 +3,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  createMcpHandler,
+  McpServer,
+  originValidationResponse,
+} from '@modelcontextprotocol/server';
 import type { ToolServer } from '../ports/harness.ts';
 import { masked } from '../util/mask.ts';
 import { messageOf } from '../util/strings.ts';
@@ -38,7 +43,8 @@ export async function serveTools(
     return mcp;
   });
   const serve = async (request: Request): Promise<Response> =>
-    refusalOf(request, session.token) ?? handler.fetch(request);
+    // A harness sends no Origin, and a web page always does. So none is allowed.
+    originValidationResponse(request, []) ?? refusalOf(request, session.token) ?? handler.fetch(request);
   // Left to itself, the listener replaces the Request and Response of the whole process.
   const server = createServer(getRequestListener(serve, { overrideGlobalObjects: false }));
   await once(server.listen(0, '127.0.0.1'), 'listening');

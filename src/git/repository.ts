@@ -14,15 +14,9 @@ export interface Repository {
 }
 
 /** What a half-finished merge, rebase, `am`, cherry-pick, revert or bisect leaves in the git directory. */
-const operationMarkers = [
-  'MERGE_HEAD',
-  'CHERRY_PICK_HEAD',
-  'REVERT_HEAD',
-  'BISECT_LOG',
-  'rebase-merge',
-  'rebase-apply',
-  'sequencer',
-];
+const operationMarkers = ['MERGE_HEAD', 'BISECT_LOG', 'rebase-merge', 'rebase-apply', 'sequencer'];
+/** These are refs, which the reftable format does not keep as files. */
+const operationRefs = ['CHERRY_PICK_HEAD', 'REVERT_HEAD'];
 
 const pathOptions = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-prefix'];
 
@@ -65,8 +59,11 @@ export async function locate(path: string, env: Environment): Promise<Repository
   return { top, gitDir, commonDir, prefix: prefix.replace(/\/$/, '') };
 }
 
-export async function isMidOperation(gitDir: string): Promise<boolean> {
-  return (await filterAsync(operationMarkers, (marker) => exists(join(gitDir, marker)))).length > 0;
+export async function isMidOperation(git: Git, gitDir: string): Promise<boolean> {
+  const files = await filterAsync(operationMarkers, (marker) => exists(join(gitDir, marker)));
+  return (
+    files.length > 0 || (await git.run(['rev-list', '--no-walk', '--ignore-missing', ...operationRefs, '--'])) !== ''
+  );
 }
 
 async function isUnderGitDirectory(folder: string): Promise<boolean> {

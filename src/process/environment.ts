@@ -65,7 +65,7 @@ export function withoutSecrets(environment: HostEnvironment, secrets: readonly s
   return Object.fromEntries(defined.filter(([, value]) => isSafe(value)));
 }
 
-function isAmong(patterns: readonly string[], name: string): boolean {
+export function isAmong(patterns: readonly string[], name: string): boolean {
   return patterns.some((pattern) =>
     pattern.includes('*') ? new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name) : name === pattern,
   );

@@ -1,11 +1,16 @@
+import { closeSync, constants, openSync, readSync, statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import type { LaunchSpec } from '../ports/harness.ts';
 import { cleanEnvironment, type EnvironmentRules, type HostEnvironment, withoutSecrets } from './environment.ts';
 import { harnessEnvironment, type LanePlace, laneEnvironment } from './lane-environment.ts';
-import { findProgram, foldersOf } from './paths.ts';
+import { findProgram, foldersOf, may } from './paths.ts';
+import { withPinnedTools } from './toolchain.ts';
 
 type Environment = Readonly<Record<string, string>>;
 
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
+const IN_PROJECT = ['harness', 'setup', 'verify'];
+const SHEBANG_BYTES = 256;
 
 /** What the environment of a run's processes is made from. */
 export interface EnvironmentSource extends EnvironmentRules {
@@ -22,7 +27,7 @@ interface Situation extends EnvironmentSource {
 
 /** The program that a launch really starts, and its whole environment. */
 export function launchPlan(
-  { purpose, place, hostEnv, inherit, secrets, workspaceEnv = {} }: Situation,
+  { purpose, directory, place, hostEnv, inherit, secrets, workspaceEnv = {} }: Situation,
   { command, env = {} }: LaunchSpec,
 ): { command: readonly string[]; env: Environment } {
   const isHarness = purpose === 'harness';
@@ -30,10 +35,12 @@ export function launchPlan(
   const host = cleanEnvironment(hostEnv, { inherit, secrets });
   const base = PATH === undefined ? host : { ...host, PATH };
   const inherited = place ? (isHarness ? harnessEnvironment : laneEnvironment)(base, place) : base;
-  const whole = withoutSecrets({ ...inherited, ...configured, ...env }, secrets);
+  // A `PATH` in the workspace's `env` is the operator's own choice of tools.
+  const takesPins = PATH === undefined && IN_PROJECT.includes(purpose);
+  const pinned = takesPins ? withPinnedTools(inherited, directory, place?.lane ?? directory) : inherited;
+  const whole = withoutSecrets({ ...pinned, ...configured, ...env }, secrets);
   return {
-    // A harness may be installed in a folder that the lane's PATH has lost, such as the checkout's node_modules/.bin.
-    command: inherited.PATH === host.PATH ? command : locate(command, env.PATH ?? host.PATH),
+    command: pinned.PATH === host.PATH ? command : locate(command, env.PATH ?? host.PATH),
     env: isHarness ? bypassProxyForLoopback(whole) : whole,
   };
 }
@@ -47,6 +54,25 @@ function bypassProxyForLoopback(env: Environment): Environment {
   return { ...env, no_proxy: hosts, NO_PROXY: hosts };
 }
 
+/**
+ * Finds a program, and the interpreter that its first line names, by the operator's `PATH`. The lane's may have lost
+ * the program's folder, such as the checkout's node_modules/.bin, or may lead to a pinned Node that is too old for it.
+ */
 function locate([program = '', ...args]: readonly string[], path: string | undefined): string[] {
-  return [program.includes('/') ? program : (findProgram(program, foldersOf(path)) ?? program), ...args];
+  const find = (name: string): string | undefined => (name.includes('/') ? name : findProgram(name, foldersOf(path)));
+  const file = find(program) ?? program;
+  const [name, ...options] = /^#!\s*\/usr\/bin\/env +(?:-S +)?(\w.*)/.exec(headOf(file))?.[1]?.trim().split(/ +/) ?? [];
+  const interpreter = name && find(name);
+  return interpreter ? [interpreter, ...options, file, ...args] : [file, ...args];
+}
+
+/** The start of a program, which may be a binary of some hundred megabytes. */
+function headOf(file: string): string {
+  if (!isAbsolute(file) || !may(file, constants.R_OK | constants.X_OK) || !statSync(file).isFile()) return '';
+  const [descriptor, head] = [openSync(file, 'r'), Buffer.alloc(SHEBANG_BYTES)];
+  try {
+    return head.toString('utf8', 0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
+  }
 }

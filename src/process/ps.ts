@@ -6,14 +6,16 @@ const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)(.*)$/
 /** The locale and the zone fix the form of the start time. */
 const OPTIONS = { env: { LC_ALL: 'C', TZ: 'UTC' }, extendEnv: false, stdin: 'ignore' } as const;
 
+/** The option that appends each process's environment to its command. */
+const WITH_ENVIRONMENT = process.platform === 'linux' ? 'e' : '-E';
+
 /**
- * The table for macOS, where there is no `/proc`. Unverified: it follows the manual of `ps` and has not been run on a
- * Mac. Start times are whole seconds there.
+ * The table for macOS, where there is no `/proc`. It is tested with Linux's `ps`, and has not been run on a Mac. Start
+ * times are whole seconds.
  */
 export const ps: ProcessTable = {
   async list(entry: string): Promise<ProcessInfo[]> {
-    // -E appends each process's environment to its command.
-    const { stdout } = await execa('/bin/ps', ['-A', '-E', ...COLUMNS], OPTIONS);
+    const { stdout } = await execa('/bin/ps', ['-A', WITH_ENVIRONMENT, ...COLUMNS], OPTIONS);
     return parsePs(stdout, entry);
   },
 

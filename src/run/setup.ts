@@ -27,7 +27,7 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
   const { context, settings, lane, start } = target;
   const { copy, setup: command } = settings;
   run.place = { lane: await realpath(lane.top), checkout: context.repo.top };
-  const provisioned = await provision(context, lane.top, { start, copy, setup: command });
+  const provisioned = await provision(context, lane.top, { start, copy, local: run.config.localFiles, setup: command });
   const notes = [
     ...noteOn('not_copied', provisioned.notCopied),
     ...noteOn('submodule_empty', provisioned.emptySubmodules),

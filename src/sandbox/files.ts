@@ -30,6 +30,8 @@ export interface Site {
   settings: SandboxRules;
   configFile: string;
   dataDir: string;
+  /** Where a service keeps the tokens that it took over from the shell. */
+  serviceVariables: string;
   /** The operator's home folder. */
   home: string;
   directory: string;
@@ -112,11 +114,11 @@ function entriesOfHomes({ homes = [], scratch = [] }: Access): { path: string; i
     .filter(({ path }) => !scratch.includes(path) && !path.endsWith('.lock'));
 }
 
-function secrets({ configFile, dataDir, settings, directory, home, checkouts }: Site): string[] {
+function secrets({ configFile, dataDir, serviceVariables, settings, directory, home, checkouts }: Site): string[] {
   const named = settings.denyRead.flatMap((path) =>
     [directory, ...checkouts].map((folder) => resolvePath(path, folder, { HOME: home })),
   );
-  return [configFile, join(dirname(configFile), '.env'), dataDir, ...named];
+  return [configFile, join(dirname(configFile), '.env'), dataDir, serviceVariables, ...named];
 }
 
 function credentials({ home }: Site): string[] {

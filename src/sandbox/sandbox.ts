@@ -10,6 +10,7 @@ import { resolveLinks } from '../process/paths.ts';
 import type { Config } from '../settings/config.ts';
 import { homeOf } from '../settings/files.ts';
 import type { SandboxRules } from '../settings/schema.ts';
+import { serviceVariablesFile } from '../settings/service-variables.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Site } from './files.ts';
 import { Keeper } from './keeper.ts';
@@ -85,6 +86,7 @@ export class Sandbox {
       settings,
       configFile: config.file,
       dataDir: resolveLinks(config.dataDir),
+      serviceVariables: serviceVariablesFile(hostEnv),
       home: resolveLinks(homeOf(hostEnv)),
       directory: resolveLinks(directory),
       top: place?.lane ?? resolveLinks(directory),

@@ -35,6 +35,8 @@ export interface Config extends Omit<ConfigFile, 'dataDir' | 'workspaces' | 'har
   /** The enabled ones: those with an entry, then the other built-in ones. */
   harnesses: HarnessSettings[];
   modes: ModeFile[];
+  /** The ignored files that every lane gets, and those that none may. */
+  localFiles: { names: string[]; secret: string[] };
   /** The chat credentials and the relay's password. No child process may see them. */
   secrets: string[];
   /** Hides `secrets` and the harnesses' API keys in a text. */

@@ -1,5 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Registry } from '../ports/definitions.ts';
+import { resolveLinks } from '../process/paths.ts';
+import { PERSONAL_PINS } from '../process/pins.ts';
 import { maskOf } from '../util/mask.ts';
 import { type Interpolate, parseYaml, toPlainData, validate, wrongKey } from './check.ts';
 import { byName, type Config, type HarnessSettings } from './config.ts';
@@ -41,6 +43,10 @@ export function buildConfig(registry: Registry, file: string, source: string, en
       // A mode can run a command on the host, so a repository supplies its own only if it is trusted.
       ...workspaces.flatMap((w) => (w.trusted ? readModes(join(w.path, '.threadlane', 'modes'), w.name) : [])),
     ],
+    localFiles: {
+      names: [...new Set([...registry.harnesses.flatMap(({ needs }) => needs?.files ?? []), ...PERSONAL_PINS])],
+      secret: secrets.length > 0 ? [resolve(file), join(folder, '.env')].map(resolveLinks) : [],
+    },
     secrets,
     mask: maskOf([...secrets, ...findApiKeys([env, dotenv, ...configured])]),
   };

@@ -22,6 +22,8 @@ export class Table {
       PRAGMA busy_timeout = 2000;
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
+      -- On macOS, a plain fsync leaves the data in the drive's cache.
+      PRAGMA fullfsync = ON;
       CREATE TABLE IF NOT EXISTS keyv (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     `);
     this.#database = database;

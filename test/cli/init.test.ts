@@ -20,6 +20,7 @@ test.each<[Record<string, string>, string | undefined, string | undefined]>([
     'npm ci',
     undefined,
   ],
+  [{ 'package.json': '{"workspaces":[]}', 'package-lock.json': '' }, 'npm ci', 'npm test --workspaces --if-present'],
   [{ 'go.mod': '' }, undefined, 'go test ./...'],
   [{ 'uv.lock': '' }, 'uv sync --frozen', 'uv run pytest'],
   [{ Makefile: 'all:\ntest: all\n' }, undefined, 'make test'],

@@ -88,10 +88,10 @@ test('a definition loads no package until it is called', () => {
     /definition\.ts$/.test(one),
   );
   expect(files).toContain('chat/slack/definition.ts');
-  // A file of constants may be imported, as long as it loads nothing itself.
+  // A file of ours may be imported, as long as it loads no package itself.
   const loadsMore = (file: string): boolean =>
-    [...readFileSync(file, 'utf8').matchAll(/^import (?!type )[^;]*'(.+)';/gm)].some(
-      ([, path = '']) => !path.startsWith('.') || loadsMore(join(file, '..', path)),
+    [...readFileSync(file, 'utf8').matchAll(/^import (?!type )[^;]*'(.+)';/gm)].some(([, path = '']) =>
+      path.startsWith('.') ? loadsMore(join(file, '..', path)) : !path.startsWith('node:'),
     );
   expect(files.filter((file) => loadsMore(join(PACKAGE_ROOT, 'adapters', file)))).toEqual([]);
   expect(loadsMore(join(PACKAGE_ROOT, 'adapters/chat/slack/index.ts'))).toBe(true);

@@ -33,10 +33,15 @@ async function coordinate(setup: Setup = {}, request = 'coordinate it', user = '
       const { revision } = await call('integrate', { taskId, action: 'inspect' });
       return call('integrate', { taskId, action: 'apply', expectedRevision: revision });
     };
-    const post = (body: object, authorization = headers.authorization) =>
+    const post = (body: object, authorization = headers.authorization, more: object = {}) =>
       fetch(url, {
         method: 'POST',
-        headers: { authorization, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+        headers: {
+          authorization,
+          'content-type': 'application/json',
+          accept: 'application/json, text/event-stream',
+          ...more,
+        },
         body: JSON.stringify({ jsonrpc: '2.0', method: 'tools/call', ...body }),
       });
     return {
@@ -188,6 +193,7 @@ test('a coordinator sees only its own tasks, under its own token, and a replay s
   for (const name of ['result', 'cancel'])
     expect((await other.call(name, { taskId })).error).toContain('You have no worker');
   expect((await post(delegation, `Bearer ${other.token}`)).status).toBe(401);
+  expect((await post(delegation, undefined, { origin: 'https://example.com' })).status).toBe(403);
   expect((await post({ ...delegation, padding: 'x'.repeat(1_100_000) })).status).toBe(413);
   expect((await call('cancel', { taskId })).state).toBe('succeeded');
   end();

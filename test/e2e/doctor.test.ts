@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Finding } from '../../src/cli/doctor/finding.ts';
@@ -7,7 +7,7 @@ import { prepareBot } from '../support/bot.ts';
 import { startFeishu } from '../support/feishu/index.ts';
 import { prepareHost } from '../support/host.ts';
 import { launch, type Program, sealedEnvironment } from '../support/program.ts';
-import { makeRepo } from '../support/repo.ts';
+import { makeRepo, tempDir } from '../support/repo.ts';
 
 /** Each fault with its remedy, by what was checked. */
 async function faultsOf({ exit }: Program): Promise<Record<string, string>> {
@@ -24,8 +24,11 @@ const says = (text: string): unknown => expect.stringContaining(text);
 test('a sound set-up passes and is not changed, beside a running bot too', async () => {
   const { cli, config, repo, slack, start, ask } = await prepareHost();
   const before = await repo.state();
+  const traces = () => Promise.all([repo.git('for-each-ref'), repo.git('worktree', 'list')]);
+  const tracesBefore = await traces();
   expect(await faultsOf(cli('doctor', '--json'))).toEqual({});
   expect([await repo.state(), existsSync(config.dataDir)]).toEqual([before, false]);
+  expect(await traces()).toEqual(tracesBefore);
   await start();
   expect(await cli('doctor').exit).toMatchObject({ code: 0, stdout: says('in use by a running bot') });
   expect(slack.openSockets()).toBe(1);
@@ -55,6 +58,46 @@ test('every fault is found in one go', async () => {
     data: says('is not a folder'),
   });
   expect(doctor.output()).not.toContain(feishu.config.appSecret);
+});
+
+test('a repository of which no lane can be made is a fault, and the trial leaves nothing behind', async () => {
+  const repo = await makeRepo({ '.gitattributes': 'secret filter=vault\n', secret: 'x' });
+  for (const [key, value] of Object.entries({ clean: 'cat', smudge: 'false', required: 'true' })) {
+    await repo.git('config', `filter.vault.${key}`, value);
+  }
+  const TMPDIR = tempDir();
+  const { env, file } = await prepareBot({ repo, env: { TMPDIR } });
+  expect(await faultsOf(launch(['doctor', '--json', '--config', file], env))).toEqual({
+    'workspace shop': expect.stringMatching(/^no worktree could be made: .*filter/),
+  });
+  expect(await repo.git('worktree', 'list')).not.toContain('\n');
+  expect([await repo.git('for-each-ref', 'refs/threadlane'), readdirSync(TMPDIR)]).toEqual(['', []]);
+});
+
+test('what a task would lack of this shell and this checkout is named', async () => {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is npm's syntax for variables
+  const repo = await makeRepo({ '.nvmrc': '4', '.npmrc': '//example.com/:_authToken=${ACME_TOKEN}' });
+  const shell = {
+    ACME_TOKEN: 'a',
+    DOCKER_HOST: 'b',
+    NPM_TOKEN: 'c',
+    STAGE: 'd',
+    CLAUDE_NOVELTY: 'e',
+    CLAUDE_CONFIG_DIR: 'f',
+  };
+  const workspace = { copy: ['.env'], env: { NPM_TOKEN: 'c' }, verify: 'echo $STAGE $HOME' };
+  const { env, file } = await prepareBot({ repo, env: shell, workspace, harnesses: { owl: {} } });
+  const { findings }: { findings: Finding[] } = JSON.parse(
+    (await launch(['doctor', '--json', '--config', file], env).exit).stdout,
+  );
+  expect(findings.filter(({ state }) => state === 'warning').map(({ check, detail }) => `${check}: ${detail}`)).toEqual(
+    [
+      `workspace shop: .nvmrc pins node 4, and tasks get ${process.versions.node}`,
+      'workspace shop: a worktree does not get .env',
+      'workspace shop: tasks do not get ACME_TOKEN, DOCKER_HOST, STAGE from this shell',
+      'harness owl: it does not get CLAUDE_NOVELTY from this shell',
+    ],
+  );
 });
 
 test('a wrong token is named', async () => {

@@ -37,12 +37,36 @@ test('the dashboard alone, and no overwriting unasked', async () => {
   expect(loadConfig(file, env).workspaces[0]?.verify).toBeUndefined();
 });
 
+test("it proposes to copy the project's local settings, and to go on by itself", async () => {
+  const { env, repo, file, init } = await newcomer({ '.gitignore': '.env*\nnode_modules\n', 'api/a': '' });
+  writeFileSync(join(env.PATH, 'codex'), '#!/bin/sh\necho 1.0.0\n', { mode: 0o755 });
+  for (const path of ['.env', '.env.production', 'api/.env.test.local', 'node_modules/x/.env'])
+    await repo.write(path, '');
+  expect((await init(['--harness', 'codex']).exit).stdout).toContain('copy: .env, api/.env.test.local');
+  expect(loadConfig(file, env)).toMatchObject({
+    workspaces: [{ copy: ['.env', 'api/.env.test.local'], fixAttempts: 2 }],
+    defaults: { harness: 'codex', fallback: ['claude'] },
+    resumeAfterRestart: true,
+  });
+
+  const { answer, exit } = atTerminal(['init', '--force', '--chat', 'local'], env, repo.path);
+  for (const question of ['Which one takes', 'Which repository', 'prepares', 'checks']) await answer(question, '\r');
+  for (const question of ['git ignores', 'go on by itself']) await answer(question, 'n');
+  expect(await exit).toBe(0);
+  expect(loadConfig(file, env)).toMatchObject({
+    workspaces: [{ copy: [], fixAttempts: 0 }],
+    defaults: { fallback: [] },
+    resumeAfterRestart: false,
+  });
+});
+
 test('a person sets up Slack, mends a wrong token, and becomes the admin by the code', async () => {
   const { env, repo, slack, file } = await newcomer();
   const { answer, screen, exit } = atTerminal(['init', '--api-url', slack.apiUrl], env, repo.path);
   await answer('Which repository', '\r');
   await answer('prepares', '\r');
   await answer('checks', '\r');
+  await answer('go on by itself', '\r');
   await answer('Where will you talk', '\x1b[B\r');
   await answer('App-level token', `${slack.appToken}\r`);
   await answer('Bot token', 'xoxb-wrong\r');
@@ -93,6 +117,7 @@ test('inside a repository, .env keeps what it had and stays out of git', async (
   expect(await repo.git('status', '--porcelain')).toBe('?? threadlane.yaml');
   expect(loadConfig(file, env)).toMatchObject({
     access: { admins: ['U1', 'U2'] },
+    workspaces: [{ copy: [] }],
     slack: { botToken: slack.botToken },
   });
 });

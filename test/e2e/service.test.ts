@@ -1,76 +1,76 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the config's own syntax for variables
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { prepareBot } from '../support/bot.ts';
 import { launch, MAIN, sealedEnvironment } from '../support/program.ts';
+import { installManager } from '../support/service.ts';
 
-const STAND_INS = {
-  systemctl: `case $2 in
-    show) cat "$HOME/state";;
-    *) if [ -e "$HOME/no-bus" ]; then echo 'Failed to connect to bus' >&2; exit 1; fi;;
-  esac`,
-  launchctl: `case $1 in
-    print) cat "$HOME/state";;
-    bootstrap) [ ! -e "$HOME/state" ] && echo '  pid = 42' > "$HOME/state";;
-    bootout) rm "$HOME/state";;
-  esac`,
+const FILES = {
+  systemctl: '.config/systemd/user/threadlane.service',
+  launchctl: 'Library/LaunchAgents/local.threadlane.plist',
 };
+const VARIABLES = '.local/share/threadlane/service-variables.json';
 
-function machineWith(manager: keyof typeof STAND_INS) {
+function machineWith(manager: keyof typeof FILES) {
   const sealed = sealedEnvironment();
   const { HOME: home, PATH: bin } = sealed;
-  writeFileSync(join(bin, manager), `#!/bin/sh\necho "$*" >> "$HOME/calls"\n${STAND_INS[manager]}\n`, { mode: 0o755 });
-  const folder = join(home, 'R&D 100% $x');
-  mkdirSync(folder);
+  const folder = join(home, 'Documents/R&D 100% $x');
+  mkdirSync(folder, { recursive: true });
   const config = join(folder, 'bot.yaml');
-  writeFileSync(config, 'web:\n');
-  const env = { ...sealed, PATH: `${bin}:.:${folder}`, ANTHROPIC_API_KEY: 'hush-hush-hush', ONLY_HERE: 'x' };
-  const service = (verb: string) => launch(['service', verb, '--config', 'R&D 100% $x/bot.yaml'], env).exit;
-  const calls = () => readFileSync(join(home, 'calls'), 'utf8').trim().split('\n');
-  return { home, bin, env, config, service, calls };
+  writeFileSync(config, 'web: { port: 0 }\n');
+  const env = { ...sealed, PATH: `${bin}:.:${folder}`, ONLY_HERE: 'x' };
+  const service = (verb: string) => launch(['service', verb, '--config', 'Documents/R&D 100% $x/bot.yaml'], env).exit;
+  return { home, bin, env, config, file: join(home, FILES[manager]), service, ...installManager(manager, sealed) };
 }
 
 const says = (text: string): unknown => expect.stringContaining(text);
 
 test('under systemd', async () => {
-  const { home, bin, service, calls } = machineWith('systemctl');
-  const file = join(home, '.config', 'systemd', 'user', 'threadlane.service');
-  expect(await service('install')).toMatchObject({ code: 0, stdout: says('ANTHROPIC_API_KEY') });
-  const unit = readFileSync(file, 'utf8');
-  expect(unit.split('\n')).toEqual(
+  const { home, bin, config, file, service, orders } = machineWith('systemctl');
+  expect(await service('install')).toMatchObject({ code: 0, stdout: says('the bot answers') });
+  expect(readFileSync(file, 'utf8').split('\n')).toEqual(
     expect.arrayContaining([
-      `ExecStart="${bin}/node" "${MAIN}" "start" "--config" "${home}/R&D 100%% $$x/bot.yaml"`,
-      `Environment="PATH=${bin}:${home}/R&D 100%% $x"`,
+      `ExecStart="${bin}/node" "${MAIN}" "start" "--config" "${home}/Documents/R&D 100%% $$x/bot.yaml"`,
+      `Environment="PATH=${bin}:${home}/Documents/R&D 100%% $x"`,
+      'Type=exec',
       'RestartPreventExitStatus=2',
       'KillMode=mixed',
       'TimeoutStopSec=30',
     ]),
   );
-  expect([unit.includes('hush'), statSync(file).mode & 0o777]).toEqual([false, 0o600]);
-  expect(calls()).toEqual([
+  expect(orders()).toEqual([
     '--user daemon-reload',
     '--user enable threadlane.service',
     '--user restart threadlane.service',
   ]);
+  const { pid } = JSON.parse(readFileSync(join(home, 'state'), 'utf8'));
+  expect(await service('status')).toMatchObject({ code: 0, stdout: says(`process ${pid}`) });
 
-  writeFileSync(join(home, 'state'), 'MainPID=42\nExecMainStatus=0\nActiveState=active\n');
-  expect(await service('status')).toMatchObject({ code: 0, stdout: says('process 42') });
-  writeFileSync(join(home, 'state'), 'MainPID=0\nExecMainStatus=2\nActiveState=failed\n');
+  // Only `start` refuses this config.
+  writeFileSync(config, 'relay: { url: "redis://127.0.0.1:1" }\n');
+  expect(await service('install')).toMatchObject({
+    code: 1,
+    stderr: says('stopped as it started: its config is wrong'),
+  });
   expect(await service('status')).toMatchObject({ code: 1, stdout: says('config is wrong') });
   expect((await service('uninstall')).code).toBe(0);
-  expect([calls().at(-1), existsSync(file)]).toEqual(['--user disable --now threadlane.service', false]);
+  expect(orders().at(-1)).toBe('--user disable --now threadlane.service');
+  expect([existsSync(file), existsSync(join(home, VARIABLES))]).toEqual([false, false]);
   expect(await service('status')).toMatchObject({ code: 1, stdout: says('not installed') });
 });
 
 test('under launchd', async () => {
-  const { home, bin, env, config, service } = machineWith('launchctl');
-  const file = join(home, 'Library', 'LaunchAgents', 'local.threadlane.plist');
-  expect([(await service('install')).code, (await service('install')).code]).toEqual([0, 0]);
+  const { home, bin, env, config, file, service } = machineWith('launchctl');
+  expect(await service('install')).toMatchObject({ code: 0, stdout: says(`macOS guards ${config}`) });
+  expect((await service('install')).code).toBe(0);
   const plist = readFileSync(file, 'utf8');
   const words = [...plist.matchAll(/^ +<string>(.*)<\/string>/gm)].map(([, word]) => word);
-  expect(words).toEqual([`${bin}/node`, MAIN, 'start', '--config', `${home}/R&amp;D 100% $x/bot.yaml`, '--launchd']);
-  expect(plist).toContain(`<key>PATH</key><string>${bin}:${home}/R&amp;D 100% $x</string>`);
-  expect(await service('status')).toMatchObject({ code: 0, stdout: says('process 42') });
+  const folder = `${home}/Documents/R&amp;D 100% $x`;
+  expect(words).toEqual([`${bin}/node`, MAIN, 'start', '--config', `${folder}/bot.yaml`, '--launchd']);
+  expect(plist).toContain(`<key>PATH</key><string>${bin}:${folder}</string>`);
+  expect(plist).toContain('<key>ProcessType</key><string>Interactive</string>');
+  expect(await service('status')).toMatchObject({ code: 0, stdout: says('is running') });
 
   writeFileSync(config, 'wbe: { port: 0 }\n');
   const { exit } = launch(['start', '--config', config, '--launchd'], env);
@@ -79,11 +79,57 @@ test('under launchd', async () => {
   expect([existsSync(file), existsSync(join(home, 'state'))]).toEqual([false, false]);
 });
 
-test('a service that could not start is not installed', async () => {
-  const { home, config, service } = machineWith('systemctl');
-  writeFileSync(join(home, 'no-bus'), '');
-  expect(await service('install')).toMatchObject({ code: 1, stderr: says('Failed to connect to bus') });
+test.each([
+  ['systemctl', 'Failed to connect to bus Run this in a login session'],
+  ['launchctl', "logged in at the Mac's desktop"],
+] as const)('a service that %s could not start is not installed', async (manager, reason) => {
+  const { config, file, service, endSession } = machineWith(manager);
+  endSession();
+  expect(await service('install')).toMatchObject({ code: 1, stderr: says(reason) });
   writeFileSync(config, 'dataDir: ${ONLY_HERE}\n');
   expect(await service('install')).toMatchObject({ code: 2, stderr: says("does not get this shell's variables") });
-  expect(existsSync(join(home, '.config', 'systemd', 'user', 'threadlane.service'))).toBe(false);
+  expect(existsSync(file)).toBe(false);
 });
+
+test.each(['systemctl', 'launchctl'] as const)(
+  "under %s, a task has the shell's provider and account, and the service's file has no secret",
+  async (manager) => {
+    const provider = {
+      ANTHROPIC_BASE_URL: 'http://127.0.0.1:1/third-party',
+      ANTHROPIC_AUTH_TOKEN: 'hush-token',
+      ANTHROPIC_CUSTOM_HEADERS: 'A: "hush"\nB: $x',
+      AWS_PROFILE: 'work',
+      ALL_PROXY: 'socks5://me:hush@127.0.0.1:1',
+    };
+    const shell = { ...provider, NO_PROXY: '*', GH_TOKEN: 'hush-gh', UNRELATED: 'x' };
+    const { env, file, slack, sees, runs } = await prepareBot({ env: shell, harnesses: { owl: {} } });
+    installManager(manager, env);
+    const cli = (words: string, more = {}) => launch([...words.split(' '), '--config', file], { ...env, ...more }).exit;
+    const [unit, variables] = [join(env.HOME, FILES[manager]), join(env.HOME, VARIABLES)];
+    const dotenv = (token: string) =>
+      writeFileSync(join(dirname(file), '.env'), `SLACK_BOT_TOKEN=${token}\nSLACK_APP_TOKEN=${slack.appToken}\n`);
+
+    dotenv('xoxb-wrong');
+    expect(await cli('service install')).toMatchObject({ code: 1, stderr: says('stopped as it started') });
+    expect([existsSync(unit), existsSync(variables)]).toEqual([false, false]);
+
+    dotenv(slack.botToken);
+    expect(await cli('service install')).toMatchObject({ code: 0, stdout: says('ANTHROPIC_BASE_URL') });
+    expect(slack.openSockets()).toBe(1);
+    await sees(await slack.mention('owl say hi'), '✓ owl');
+    expect(runs()[0]?.env).toMatchObject(provider);
+    expect(readFileSync(unit, 'utf8')).not.toMatch(/hush|xoxb/);
+    expect(readFileSync(variables, 'utf8')).toContain('hush-gh');
+    expect(readFileSync(variables, 'utf8')).not.toMatch(/xoxb|UNRELATED/);
+    expect(statSync(variables).mode & 0o777).toBe(0o600);
+
+    expect((await cli('doctor')).stdout).toMatch(/✓ service/);
+    expect((await cli('doctor', { AWS_PROFILE: 'home' })).stdout).toContain('differs from this shell in AWS_PROFILE\n');
+    rmSync(variables);
+    expect((await cli('doctor')).stdout).toMatch(/✗ service .*missing/);
+    expect(await cli('start', { THREADLANE_SERVICE_VARIABLES: variables })).toMatchObject({
+      code: 2,
+      stderr: says('missing'),
+    });
+  },
+);

@@ -4,15 +4,16 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { launch, onPath, sealedEnvironment } from '../support/program.ts';
 import { tempDir } from '../support/repo.ts';
+import { installManager } from '../support/service.ts';
 
-// systemd only reads the unit. What would load and start it is a stand-in.
+// systemd only reads the unit. What loads and starts it is a stand-in.
 test.each(['plain', 'my bot 100%h $HOME', `it's "a\\b" 机器人`])('systemd accepts the unit from %j', async (name) => {
   const env = sealedEnvironment();
   const folder = join(env.HOME, name);
   mkdirSync(folder);
   symlinkSync(process.execPath, join(folder, 'node'));
-  writeFileSync(join(folder, 'bot.yaml'), 'web:\n');
-  writeFileSync(join(env.PATH, 'systemctl'), '#!/bin/sh\n', { mode: 0o755 });
+  writeFileSync(join(folder, 'bot.yaml'), 'web: { port: 0 }\n');
+  installManager('systemctl', env);
   const args = ['service', 'install', '--config', join(folder, 'bot.yaml')];
   expect((await launch(args, { ...env, PATH: `${folder}:${env.PATH}` }).exit).code).toBe(0);
 

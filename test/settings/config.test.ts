@@ -13,7 +13,7 @@ const SLACK = 'slack: { botToken: "${BOT}", appToken: "${APP}" }\n';
 const TOKENS = { BOT: 'xoxb-bot', APP: 'xapp-app' };
 
 test.each(['', '# nothing yet\n', '{}', 'limits:\naccess:\n  users:\n'])('%j gives the defaults', (source) => {
-  const { file, modes, ...config } = load(source);
+  const { file, modes, localFiles, ...config } = load(source);
   expect(config).toEqual({
     dataDir: '/home/ada/.local/share/threadlane',
     web: { port: 4770 },

@@ -3,31 +3,43 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Git } from '../../git/git.ts';
 import { remotesOf } from '../../git/remotes.ts';
 import { locate } from '../../git/repository.ts';
-import { findProgram } from '../../process/paths.ts';
+import { cleanEnvironment } from '../../process/environment.ts';
+import { findProgram, foldersOf } from '../../process/paths.ts';
+import { withPinnedTools } from '../../process/toolchain.ts';
 import type { Config, WorkspaceSettings } from '../../settings/config.ts';
 import { readText } from '../../settings/files.ts';
 import { shellWord } from '../../util/format.ts';
 import { messageOf } from '../../util/strings.ts';
+import { checkWorkspaceVariables } from './environment.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
+import { tryLane } from './lane.ts';
+import { checkPins } from './pins.ts';
 import { askGit, terminalGitEnvironment } from './programs.ts';
 
-export async function checkWorkspaces({ workspaces }: Config): Promise<Finding[]> {
-  if (workspaces.length === 0)
+export async function checkWorkspaces(config: Config, stop: AbortSignal): Promise<Finding[]> {
+  if (config.workspaces.length === 0)
     return [fault('workspaces', 'there is none', 'Add one under `workspaces`, with its path.')];
-  return (await Promise.all(workspaces.map(checkWorkspace))).flat();
+  const findings: Finding[] = [];
+  // One at a time, since two workspaces may be in one repository.
+  for (const workspace of config.workspaces) {
+    findings.push(...(await checkWorkspace(config, workspace, stop)), ...checkWorkspaceVariables(config, workspace));
+  }
+  return findings;
 }
 
-async function checkWorkspace(workspace: WorkspaceSettings): Promise<Finding[]> {
+async function checkWorkspace(config: Config, workspace: WorkspaceSettings, stop: AbortSignal): Promise<Finding[]> {
   const { name, path, base, deliver } = workspace;
   const [check, key] = [`workspace ${name}`, `workspaces.${name}`];
-  try {
-    if (!(await locate(path, terminalGitEnvironment()))) {
-      const detail = `${path} is not in a git repository, so tasks edit it directly, with no Undo`;
-      return [warning(check, detail, 'Run `git init` there and commit, unless you want that.')];
-    }
-  } catch (error) {
-    return [fault(check, messageOf(error), `Correct ${key}.path, or see what \`git status\` says there.`)];
+  const repo = await locate(path, terminalGitEnvironment()).catch((error: Error) => error);
+  if (repo instanceof Error) {
+    return [fault(check, messageOf(repo), `Correct ${key}.path, or see what \`git status\` says there.`)];
   }
+  if (!repo) {
+    const detail = `${path} is not in a git repository, so tasks edit it directly, with no Undo`;
+    return [warning(check, detail, 'Run `git init` there and commit, unless you want that.')];
+  }
+  const pinned = withPinnedTools(cleanEnvironment(process.env, config), join(repo.top, repo.prefix), repo.top);
+  const taskPath = foldersOf(workspace.env.PATH ?? pinned.PATH);
   const remotes = await remotesOf(Git.from(path, terminalGitEnvironment()));
   // A remote's branch is fetched when a task starts, so it need not be here yet.
   const isKnown =
@@ -44,11 +56,13 @@ async function checkWorkspace(workspace: WorkspaceSettings): Promise<Finding[]> 
       warning(check, 'deliver: pr uses gh, which is not on PATH', 'Install it and run `gh auth login`.'),
     ...(['setup', 'verify'] as const).map((step) => {
       const program = /^[\w.-]+(?= |$)/.exec(workspace[step] ?? '')?.[0];
-      if (!program || SHELL_WORDS.includes(program) || findProgram(program)) return false;
+      if (!program || SHELL_WORDS.includes(program) || findProgram(program, taskPath)) return false;
       return warning(check, `${step} runs ${program}, which is not on PATH`, `Install it, or change ${key}.${step}.`);
     }),
+    ...(await checkPins(workspace, repo)),
+    ...(await tryLane(config, workspace, repo, stop)),
   ].filter((problem) => problem !== false);
-  return problems.length > 0 ? problems : [ok(check, path)];
+  return problems.length > 0 ? problems : [ok(check, `${path}, and a worktree of it can be made`)];
 }
 
 const SHELL_WORDS = '. [ case cd command echo eval exec exit export false for if set source test true while'.split(' ');

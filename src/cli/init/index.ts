@@ -11,12 +11,13 @@ import { type ConfigOption, commandLine, findConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
 import { CODE_MINUTES, learnAdmin } from './admin.ts';
 import { atTerminal, Cancelled, type Dialogue, unattended } from './dialogue.ts';
+import { chooseGoingOn } from './going-on.ts';
 import { askCredentials, choosePlatform, PLATFORM_CHOICES, type Platform } from './platforms.ts';
 import type { Commands } from './propose.ts';
 import type { Plan } from './render.ts';
 import { addAdmin, saveConfig } from './save.ts';
 import { ignoreInGit, refuseIfTracked, saveSecrets, unusedVariableName } from './secrets.ts';
-import { chooseHarness, chooseWorkspace } from './survey.ts';
+import { chooseHarnesses, chooseSandbox, chooseWorkspace } from './survey.ts';
 
 interface InitOptions extends ConfigOption, Commands {
   yes?: boolean;
@@ -64,11 +65,14 @@ async function setUp(options: InitOptions, dialogue: Dialogue): Promise<number> 
   if (exists && !options.force && !(await dialogue.confirm(`${shown} exists. Overwrite it?`, false))) {
     throw dialogue.hasPerson ? new Cancelled() : new SettingsError(`${file} exists. --force overwrites it.`);
   }
-  const harness = await chooseHarness(options.harness, dialogue);
-  const workspace = await chooseWorkspace(options, dialogue);
+  const dotenv = join(dirname(file), '.env');
+  const [harness, ...otherHarnesses] = await chooseHarnesses(options.harness, dialogue);
+  const workspace = await chooseWorkspace(options, dialogue, dotenv);
+  const sandbox = await chooseSandbox(dialogue);
+  const goingOn = await chooseGoingOn({ hasCheck: Boolean(workspace.verify), otherHarnesses }, dialogue);
   const platform = await choosePlatform(options, dialogue);
-  const chat = platform && (await setUpCredentials(platform, join(dirname(file), '.env'), dialogue));
-  const plan: Plan = { harness, workspace, chat, admins: options.admin ?? [] };
+  const chat = platform && (await setUpCredentials(platform, dotenv, dialogue));
+  const plan: Plan = { harness, workspace, sandbox, ...goingOn, chat, admins: options.admin ?? [] };
   // Write the config before waiting for the admin's code, so that giving up on the wait loses nothing.
   const config = await saveConfig(file, plan, exists || options.force === true);
   dialogue.tell(`Wrote ${shown}`);

@@ -4,11 +4,13 @@ import { stringify } from 'yaml';
 import { REGISTRY } from '../../app/registry.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
 import { withoutVariables } from '../../settings/load.ts';
-import type { Commands } from './propose.ts';
+import type { GoingOn } from './going-on.ts';
+import type { Proposal } from './project.ts';
 
-export interface Plan {
-  workspace: Commands & { name: string; path: string };
+export interface Plan extends GoingOn {
+  workspace: Proposal & { name: string; path: string };
   harness?: string;
+  sandbox?: boolean;
   /** `variables` says which variable holds each credential. */
   chat?: { section: string; variables: Record<string, string>; settings: Record<string, string> };
   admins: readonly string[];
@@ -16,10 +18,9 @@ export interface Plan {
   dataDir?: string;
 }
 
-export function renderConfig({ workspace, harness, chat, admins, dataDir }: Plan): string {
+export function renderConfig(plan: Plan): string {
+  const { workspace, harness, chat, admins, dataDir } = plan;
   const inPackage = (name: string): string => join(PACKAGE_ROOT, 'config', name);
-  const optional = (key: string, value: string | undefined, example: string): string =>
-    value ? `${key}: ${scalar(value)}` : `# ${key}: ${example}`;
   const programs = REGISTRY.harnesses.flatMap(({ program }) => program?.title ?? []);
   const chatSections = chat && [
     `# The variables come from the .env beside this file, unless the environment sets them.
@@ -47,22 +48,44 @@ web:
 workspaces:
   ${scalar(workspace.name)}:
     path: ${scalar(workspace.path)}
+    # Ignored files that a worktree needs. Agents can read them.
+    ${optional('copy', workspace.copy, '[.env]')}
     # Prepares a worktree. Like verify, it runs on this machine, on code that an agent may have changed.
     ${optional('setup', workspace.setup, 'npm ci')}
     # Checks each result.
     ${optional('verify', workspace.verify, 'npm test')}
+    # How often a failed check goes back to the agent by itself.
+    ${optional('fixAttempts', plan.fixAttempts, '2')}
     # What Integrate does: apply (to your files), branch or pr.
     deliver: apply`,
     `defaults:
   # For a request that names none. ${new Intl.ListFormat('en-GB').format(programs)} are found on PATH.
   ${optional('harness', harness, 'claude')}
+  # Who goes on with a task when its agent is out of quota.
+  ${optional('fallback', plan.fallback, '[codex]')}
   # maxBudgetUsd: 5`,
+    `# The operating system confines every command of a task, so that they need no approvals.
+${optional('sandbox', plan.sandbox, 'true')}`,
+    `# A task that a stop or a crash interrupted goes on at the next start.
+${optional('resumeAfterRestart', plan.resumeAfterRestart, 'true')}`,
     `# What the bot speaks: en or zh.
 language: en`,
   ].join('\n\n')}\n`;
 }
 
-/** A value as one line of YAML. `${NAME}` is escaped, so that the shell expands it and the config loader does not. */
+/** A key with its value, or without one a comment that shows an example. */
+function optional(
+  key: string,
+  value: string | number | boolean | readonly string[] | undefined,
+  example: string,
+): string {
+  if (!value || (typeof value === 'object' && value.length === 0)) return `# ${key}: ${example}`;
+  if (typeof value === 'object')
+    return `${key}: [${value.map((item) => withoutVariables(JSON.stringify(item))).join(', ')}]`;
+  return `${key}: ${typeof value === 'string' ? scalar(value) : value}`;
+}
+
+/** A value as one line of YAML. */
 function scalar(value: string): string {
   const literal = withoutVariables(value);
   return /[\r\n]/.test(literal) ? JSON.stringify(literal) : stringify(literal, { lineWidth: 0 }).trimEnd();

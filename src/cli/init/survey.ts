@@ -1,16 +1,17 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { locate } from '../../git/repository.ts';
+import { probeSandbox } from '../../sandbox/probe.ts';
 import { SettingsError } from '../../settings/check.ts';
 import { fromHome, isFolder, resolvePath } from '../../settings/files.ts';
 import { blankConfig } from '../config.ts';
 import { installedHarnesses } from '../doctor/harnesses.ts';
 import { askGit, terminalGitEnvironment } from '../doctor/programs.ts';
 import type { Dialogue } from './dialogue.ts';
-import { type Commands, proposeCommands, workspaceName } from './propose.ts';
+import { proposeFor } from './project.ts';
+import { type Commands, workspaceName } from './propose.ts';
 import type { Plan } from './render.ts';
 
-export async function chooseHarness(named: string | undefined, dialogue: Dialogue): Promise<string | undefined> {
+/** The default harness, then the other installed ones. */
+export async function chooseHarnesses(named: string | undefined, dialogue: Dialogue): Promise<string[]> {
   const config = blankConfig();
   const builtIn = config.harnesses.map(({ name }) => name);
   if (named !== undefined && !builtIn.some((name) => name === named.toLowerCase())) {
@@ -24,13 +25,18 @@ export async function chooseHarness(named: string | undefined, dialogue: Dialogu
     dialogue.warn(
       'Found no coding agent on PATH. Install one and log in to it, such as with:\nnpm install -g @anthropic-ai/claude-code',
     );
-  if (named !== undefined || !first || installed.length === 1) return named?.toLowerCase() ?? first;
-  return dialogue.choose('Which one takes a request that names none?', labels, first);
+  const hasChoice = named === undefined && first !== undefined && installed.length > 1;
+  const chosen = hasChoice
+    ? await dialogue.choose('Which one takes a request that names none?', labels, first)
+    : (named?.toLowerCase() ?? first);
+  return chosen === undefined ? [] : [...new Set([chosen, ...Object.keys(labels)])];
 }
 
+/** `dotenv` is the bot's own `.env`, which is never proposed for `copy`. */
 export async function chooseWorkspace(
   given: Commands & { workspace?: string },
   dialogue: Dialogue,
+  dotenv?: string,
 ): Promise<Plan['workspace']> {
   const absolute = (typed: string): string => resolvePath(typed, '.', process.env);
   const problemOf = (typed: string): string | undefined => {
@@ -50,17 +56,34 @@ export async function chooseWorkspace(
     dialogue.warn(`${path} is not in a git repository, so agents will edit it directly, with no Undo.`);
     return { ...workspace, setup: given.setup, verify: given.verify };
   }
-  const proposed = proposeCommands((name) => {
-    const file = join(path, name);
-    return existsSync(file) && statSync(file).isFile() ? readFileSync(file, 'utf8') : undefined;
-  });
+  const proposed = await proposeFor(path, dotenv);
   const setup =
     given.setup ??
     (await dialogue.text('What command prepares a fresh copy of it? (empty for none)', proposed.setup ?? ''));
   const verify =
     given.verify ??
     (await dialogue.text("What command checks an agent's work? (empty for none)", proposed.verify ?? ''));
-  if (!dialogue.hasPerson)
-    dialogue.tell(`Workspace: ${path}\n  setup: ${setup || 'none'}\n  verify: ${verify || 'none'}`);
-  return { ...workspace, setup, verify };
+  const { copy: found = [] } = proposed;
+  const question = `git ignores ${found.join(', ')}. Give the agents a copy, secrets included?`;
+  const copy = found.length > 0 && (await dialogue.confirm(question, true)) ? found : undefined;
+  const summary = [
+    `setup: ${setup || 'none'}`,
+    `verify: ${verify || 'none'}`,
+    ...(copy ? [`copy: ${copy.join(', ')}`] : []),
+  ];
+  if (!dialogue.hasPerson) dialogue.tell([`Workspace: ${path}`, ...summary].join('\n  '));
+  return { ...workspace, setup, verify, copy };
+}
+
+/** The sandbox is turned on wherever its probe holds. */
+export async function chooseSandbox(dialogue: Dialogue): Promise<boolean> {
+  const problem = await probeSandbox(process.env);
+  if (!problem) dialogue.tell('The sandbox works here, so commands will run confined, with no approvals.');
+  else {
+    const remedy = problem.remedy ? `${problem.remedy}\n` : '';
+    dialogue.warn(
+      `The sandbox stays off: ${problem.detail}\n${remedy}Once \`threadlane doctor\` finds that it works, set \`sandbox: true\`.`,
+    );
+  }
+  return !problem;
 }

@@ -1,17 +1,21 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { cleanEnvironment } from '../../process/environment.ts';
+import { variablesOf } from '../../app/environment.ts';
+import { cleanEnvironment, GIT_CREDENTIALS } from '../../process/environment.ts';
 import { findProgram, pathFolders } from '../../process/paths.ts';
 import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
+import { FILE_VARIABLE, serviceVariablesFile } from '../../settings/service-variables.ts';
 import type { Service } from './manager.ts';
 
 /** These describe one login or one terminal, and would be stale in a service. */
-const SESSION_VARIABLES = /^(TERM|NO_COLOR|SSH_AUTH_SOCK|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
-const LOGIN_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
+const SESSION_VARIABLES =
+  /^(TERM|NO_COLOR|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
+/** The address of a proxy or a registry may hold a password or a token. */
+const LOGIN_IN_ADDRESS = /(^|\/\/)[^/\s@]+@/;
 
-/** Describes the service with this shell's environment, so that it finds the same harnesses, toolchains and proxy. */
-export function serviceFor({ file, secrets }: Config): Service {
+/** Describes the service with this shell's environment, so that it finds the same harnesses, providers and toolchains. */
+export function serviceFor({ file, secrets, harnesses, workspaces }: Config): Service {
   // fnm puts a temporary symlink on each shell's PATH, so the service gets the link's target instead.
   const folders = pathFolders().map((one) =>
     one.includes('fnm_multishells') && existsSync(one) ? realpathSync(one) : one,
@@ -19,12 +23,22 @@ export function serviceFor({ file, secrets }: Config): Service {
   const found = findProgram('node', folders);
   // Prefer the `node` on PATH: a symlink such as Homebrew's still works after an upgrade, and its target does not.
   const node = found && realpathSync(found) === realpathSync(process.execPath) ? found : process.execPath;
-  const inherited = Object.entries(cleanEnvironment(process.env, { inherit: LOGIN_VARIABLES, secrets }));
+  const lasting = (inherit: readonly string[]): [string, string][] =>
+    Object.entries(cleanEnvironment(process.env, { inherit, secrets })).filter(
+      ([name]) => !SESSION_VARIABLES.test(name),
+    );
+  const needed = harnesses.flatMap((harness) =>
+    [undefined, ...workspaces].flatMap((workspace) => variablesOf(harness, workspace, process.env)),
+  );
+  const common = Object.fromEntries(lasting([]).filter(([, value]) => !LOGIN_IN_ADDRESS.test(value)));
+  const variables = Object.fromEntries(lasting([...needed, ...GIT_CREDENTIALS]).filter(([name]) => !(name in common)));
   return {
     command: [node, join(PACKAGE_ROOT, 'dist', 'main.js'), 'start', '--config', file],
     env: {
-      ...Object.fromEntries(inherited.filter(([name]) => !SESSION_VARIABLES.test(name))),
+      ...common,
       PATH: [...folders, ...(found ? [] : [dirname(node)])].join(delimiter),
+      [FILE_VARIABLE]: serviceVariablesFile(process.env),
     },
+    variables,
   };
 }

@@ -1,12 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isWithin } from '../../process/paths.ts';
 import { type Environment, homeOf } from '../../settings/files.ts';
 import { shellWord } from '../../util/format.ts';
 import { pause } from '../../util/timers.ts';
-import { RESTART_SECONDS, runTool, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
+import { POLL_MS, RESTART_SECONDS, runTool, type Service, type ServiceManager, STOP_SECONDS } from './manager.ts';
 
 const LABEL = 'local.threadlane';
-const POLL_MS = 250;
+/** macOS keeps a background job out of these, whatever the terminal has been allowed. */
+const GUARDED_FOLDERS = ['Desktop', 'Documents', 'Downloads', 'Library/Mobile Documents', 'Library/CloudStorage'];
 
 export function launchd(env: Environment): ServiceManager {
   const file = join(homeOf(env), 'Library', 'LaunchAgents', `${LABEL}.plist`);
@@ -28,7 +30,13 @@ export function launchd(env: Environment): ServiceManager {
   return {
     file,
     logs: `tail -f ${shellWord(log)}`,
-    advice: 'It runs while you are logged in and the Mac is awake.',
+    advice(folders) {
+      const guarded = folders.filter((one) => GUARDED_FOLDERS.some((name) => isWithin(join(homeOf(env), name), one)));
+      const grant = `macOS guards ${guarded.join(', ')}. If it does not ask you, give node Full Disk Access in System Settings.`;
+      return ['It runs while you are logged in and the Mac is awake.', ...(guarded.length > 0 ? [grant] : [])];
+    },
+    remedy:
+      "Run this without sudo, while your account is logged in at the Mac's desktop. A login over SSH is not enough.",
     render: (service) => renderPlist(service, log),
     async start(): Promise<void> {
       await stop();
@@ -40,12 +48,16 @@ export function launchd(env: Environment): ServiceManager {
     async state() {
       const shown = (await loaded()) ?? '';
       const pid = /^\s*pid = (\d+)/m.exec(shown)?.[1];
-      return { isRunning: pid !== undefined, pid, lastExit: /^\s*last exit code = (\d+)/m.exec(shown)?.[1] };
+      const lastExit = /^\s*last (?:exit code = (?=\d)|terminating signal = )(\w+)/m.exec(shown)?.[1];
+      return { isRunning: pid !== undefined, pid, lastExit };
     },
   };
 }
 
-/** launchd restarts the bot unless it exits with 0. With `--launchd`, a wrong config also exits with 0. */
+/**
+ * launchd restarts the bot unless it exits with 0. With `--launchd`, a wrong config also exits with 0. Unless a job is
+ * `Interactive`, launchd throttles its CPU and its disk, and so those of every agent and check.
+ */
 function renderPlist({ command, env }: Service, log: string): string {
   const xml = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return `<?xml version="1.0" encoding="UTF-8"?>
@@ -63,6 +75,7 @@ ${Object.entries(env)
   .map(([name, value]) => `    <key>${xml(name)}</key><string>${xml(value)}</string>`)
   .join('\n')}
   </dict>
+  <key>ProcessType</key><string>Interactive</string>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>${RESTART_SECONDS}</integer>

@@ -9,7 +9,13 @@ export function systemd(env: Environment): ServiceManager {
   return {
     file: join(env.XDG_CONFIG_HOME || join(homeOf(env), '.config'), 'systemd', 'user', UNIT),
     logs: 'journalctl --user -u threadlane -f',
-    advice: 'To keep it running while you are logged out: loginctl enable-linger',
+    advice: () => [
+      'To keep it running while you are logged out: loginctl enable-linger',
+      ...(env.SSH_AUTH_SOCK
+        ? ["It does not get this login's SSH agent, so a fetch or a push needs a key of its own."]
+        : []),
+    ],
+    remedy: 'Run this in a login session of your own account, without sudo or su.',
     render: renderUnit,
     async start(): Promise<void> {
       await systemctl('daemon-reload');
@@ -35,6 +41,8 @@ function renderUnit({ command, env }: Service): string {
 Description=Threadlane
 
 [Service]
+# With the default type, a start counts as done even if the program cannot be run.
+Type=exec
 ExecStart=${words.map(quoted).join(' ')}
 ${Object.entries(env)
   .map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`)

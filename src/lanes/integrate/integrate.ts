@@ -45,7 +45,7 @@ async function bringIn(context: Context, request: IntegrateRequest, original?: O
   const earlier = await readRecovered(context, journal);
   if (earlier?.state === 'applied') return applied(earlier);
 
-  if (await isMidOperation(repo.gitDir)) return refused('operation_in_progress', []);
+  if (await isMidOperation(git, repo.gitDir)) return refused('operation_in_progress', []);
   const ours = await snapshotCheckout(context, base);
   if (ours.unmerged.length > 0) return refused('unmerged', ours.unmerged);
   const unread = await findUnread(git, ours, request);

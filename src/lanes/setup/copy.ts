@@ -2,34 +2,54 @@ import { constants } from 'node:fs';
 import { copyFile, mkdir, readlink, realpath, rm, stat, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { entryAt, exists, filterAsync, type GitPath, onDisk, parentsOf, readable, splitPath } from '../../git/paths.ts';
+import type { Repository } from '../../git/repository.ts';
+import { isWithin, may } from '../../process/paths.ts';
 import { blockingParent } from '../integrate/blockers.ts';
 import type { Context } from '../lanes.ts';
 import type { Inventory } from '../records.ts';
 import type { Lane } from '../worktree/lane.ts';
+import { findLocalFiles, type LocalFiles } from './local-files.ts';
 
-/** Copies the checkout's matching untracked files into a lane. Resolves with the patterns and files that were not copied. */
-export async function copyIn(context: Context, lane: Lane, patterns: readonly string[]): Promise<string[]> {
+/** Files that hold no secret, and whose content an agent may well be asked to write into a file of the project. */
+const PUBLIC_FILE = /\.md$|\.nvmrc$|-versions?$/;
+
+/**
+ * Copies into a lane the checkout's untracked files that match `patterns`, and its `local` ones. Resolves with the
+ * patterns and files that were not copied.
+ */
+export async function copyIn(
+  context: Context,
+  lane: Lane,
+  patterns: readonly string[],
+  local: LocalFiles = { names: [], secret: [] },
+): Promise<string[]> {
   const { repo, git, records } = context;
-  if (patterns.length === 0) return [];
   const pathspecs = patterns.map((pattern) => pathspecOf(repo.prefix, pattern));
   // Git never looks through a link to a folder, so nothing that it lists lies outside the checkout.
-  const [tracked, ...matches] = await Promise.all([
-    lane.git.records(['ls-files', '-z', '--', ...pathspecs]),
+  const [found, ...matches] = await Promise.all([
+    findLocalFiles(git, local.names),
     ...pathspecs.map((pathspec) => git.records(['ls-files', '--cached', '--others', '-t', '-z', '--', pathspec])),
   ]);
-  const untracked = matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : []));
-  const wanted = new Set(untracked);
-  for (const path of tracked) wanted.delete(path);
+  const named = new Set(matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : [])));
+  const unmatched = patterns.filter((_, at) => matches[at]?.length === 0);
+  const wanted = new Set([...named, ...found]);
+  if (wanted.size === 0) return unmatched;
+  for (const path of await lane.git.records(['ls-files', '-z'])) wanted.delete(path);
   const pythons = await pythonEnvironmentsAround(repo.top, wanted);
   for (const path of wanted) if (pythons.some((folder) => path.startsWith(`${folder}/`))) wanted.delete(path);
 
   // Record the paths before copying, so that a kill cannot leave a copy that a snapshot would commit.
   await records.updateInventory(lane.top, { copied: [...wanted] });
-  const failed = await filterAsync(wanted, async (path) => !(await copyOne(context, lane.top, path, wanted)));
+  const failed = await filterAsync(wanted, async (path) => {
+    git.signal?.throwIfAborted();
+    const source = named.has(path) ? namedSource(repo, path, wanted) : localSource(repo, path, wanted, lane, local);
+    return !(await place(lane.top, path, await source));
+  });
   for (const path of failed) wanted.delete(path);
-  const copiedContent = await hashCopies(context, lane, [...wanted]);
+  const mayBeSecret = [...wanted].filter((path) => named.has(path) || !PUBLIC_FILE.test(path));
+  const copiedContent = await hashCopies(context, lane, mayBeSecret);
   await records.updateInventory(lane.top, { copied: [...wanted], copiedContent });
-  return [...patterns.filter((_, at) => matches[at]?.length === 0), ...[...pythons, ...failed].map(readable)];
+  return [...unmatched, ...[...pythons, ...failed].map(readable)];
 }
 
 export async function removeFiles(top: string, paths: readonly GitPath[]): Promise<void> {
@@ -68,19 +88,46 @@ function pathspecOf(prefix: string, pattern: string): string {
   return `:(glob)${posix.join(prefix.replace(/[\\*?[]/g, '\\$&'), path)}`;
 }
 
-async function copyOne({ repo, git }: Context, top: string, path: GitPath, all: Set<GitPath>): Promise<boolean> {
-  git.signal?.throwIfAborted();
-  const [source, target, [folder]] = [onDisk(repo.top, path), onDisk(top, path), splitPath(path)];
-  const real = await realpath(source).catch(() => undefined);
-  if (!real?.startsWith(posix.join(repo.top, repo.prefix, '/')) || !(await stat(source)).isFile()) return false;
-  // An earlier task may have left a link here, which must not lead the copy out of the lane.
-  if ((await blockingParent(top, path)) || (await entryAt(top, path))?.isDirectory()) return false;
-  await mkdir(onDisk(top, folder), { recursive: true });
-  await rm(target, { force: true });
+/** A file to copy, or the target of a link to make. */
+type Source = { file: Buffer } | { link: Buffer };
 
-  const link = (await entryAt(repo.top, path))?.isSymbolicLink() && (await readlink(source, 'latin1'));
-  const staysALink = link && !posix.isAbsolute(link) && all.has(posix.join(folder, link));
-  if (staysALink) await symlink(Buffer.from(link, 'latin1'), target);
-  else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+/** What `copy` names must be a file in the workspace. */
+async function namedSource(repo: Repository, path: GitPath, all: Set<GitPath>): Promise<Source | undefined> {
+  const file = onDisk(repo.top, path);
+  const real = await realpath(file).catch(() => undefined);
+  if (!real?.startsWith(posix.join(repo.top, repo.prefix, '/')) || !(await stat(file)).isFile()) return undefined;
+  const link = (await entryAt(repo.top, path))?.isSymbolicLink() && (await readlink(file, 'latin1'));
+  const staysALink = link && !posix.isAbsolute(link) && all.has(posix.join(splitPath(path)[0], link));
+  return staysALink ? { link: Buffer.from(link, 'latin1') } : { file };
+}
+
+/** Instructions and skills are often links to a shared copy. Such a link leads to the same place, but never into the checkout. */
+async function localSource(
+  repo: Repository,
+  path: GitPath,
+  all: Set<GitPath>,
+  lane: Lane,
+  { secret }: LocalFiles,
+): Promise<Source | undefined> {
+  const file = onDisk(repo.top, path);
+  const real = await realpath(file).catch(() => undefined);
+  if (real === undefined || secret.includes(real)) return undefined;
+  if (!isWithin(repo.top, real)) return { link: Buffer.from(real) };
+  const target = Buffer.from(posix.relative(repo.top, real)).toString('latin1');
+  const isLink = (await entryAt(repo.top, path))?.isSymbolicLink();
+  if (isLink && ((await entryAt(lane.top, target)) || [...all].some((other) => isWithin(target, other)))) {
+    return { link: Buffer.from(posix.relative(`/${splitPath(path)[0]}`, `/${target}`) || '.', 'latin1') };
+  }
+  return (await stat(file)).isFile() && may(real, constants.R_OK) ? { file } : undefined;
+}
+
+async function place(top: string, path: GitPath, source: Source | undefined): Promise<boolean> {
+  // An earlier task may have left a link here, which must not lead the copy out of the lane.
+  if (!source || (await blockingParent(top, path)) || (await entryAt(top, path))?.isDirectory()) return false;
+  const target = onDisk(top, path);
+  await mkdir(onDisk(top, splitPath(path)[0]), { recursive: true });
+  await rm(target, { force: true });
+  if ('link' in source) await symlink(source.link, target);
+  else await copyFile(source.file, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
   return true;
 }

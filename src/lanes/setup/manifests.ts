@@ -8,7 +8,7 @@ const names = new Set(
     'gradle.properties libs.versions.toml build.sbt deps.edn project.clj mix.exs rebar.config pubspec.yaml',
     'Package.swift Package.resolved Podfile packages.config Directory.Packages.props global.json conanfile.txt',
     'conanfile.py vcpkg.json stack.yaml cabal.project build.zig.zon Project.toml Manifest.toml flake.nix',
-    '.tool-versions mise.toml .gitmodules',
+    '.tool-versions mise.toml .mise.toml .gitmodules .pnpmfile.cjs .yarnrc',
   ].flatMap((row) => row.split(' ')),
 );
 

@@ -3,8 +3,10 @@ import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, indexInfo } from '../../git/diff.ts';
 import type { Context } from '../lanes.ts';
 import type { Setup } from '../records.ts';
+import { repointHooks } from '../worktree/git-settings.ts';
 import { type Lane, openLane, snapshotLane } from '../worktree/lane.ts';
 import { copyIn, removeFiles } from './copy.ts';
+import type { LocalFiles } from './local-files.ts';
 import { isManifest } from './manifests.ts';
 import { reposCreatedBySetup } from './nested-repos.ts';
 import { fillSubmodules } from './submodules.ts';
@@ -14,6 +16,7 @@ interface ProvisionRequest {
   start: string;
   /** Paths or globs, relative to the workspace. */
   copy: readonly string[];
+  local?: LocalFiles;
   setup?: string;
 }
 
@@ -34,7 +37,7 @@ export function provision(context: Context, top: string, request: ProvisionReque
     const isCurrent = setup && setup.command === request.setup && (await isSetupCurrent(context, setup, request.start));
     // `prepare` kept the repositories that the last set-up created, and its `git clone` would fail on top of them.
     if (!isCurrent && earlier?.repositories?.length) await lane.git.run(['clean', '-ffdq']);
-    const notCopied = await copyIn(context, lane, request.copy);
+    const notCopied = await copyIn(context, lane, request.copy, request.local);
     if (isCurrent) await restoreSetupChanges(context, lane, setup);
     // Forget the last set-up before the next one runs, so that a run which fails or is killed is repeated.
     else await context.records.updateInventory(top, { setup: undefined });
@@ -47,6 +50,7 @@ export function recordSetup(context: Context, top: string, command: string, star
   return context.locks.run(top, async () => {
     const { git, layout, records } = context;
     const lane = await openLane(context, top);
+    await repointHooks(context, top);
     // If set-up has duplicated a copied file, record the duplicate too, or the next task would go without it.
     const files = await snapshotLane(context, lane, start, { copiedContent: undefined });
     const commit = await commitTree(git, files.tree, start, 'After set-up');

@@ -3,7 +3,9 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { recordsOf } from '../../git/git.ts';
 import { filterAsync, ifPresent, readable } from '../../git/paths.ts';
+import { writeAtomically } from '../../util/atomic-write.ts';
 import type { Context } from '../lanes.ts';
+import { keysIn } from './git-crypt.ts';
 
 /** The settings in a lane's own git directory. A new lane inherits them from the checkout. */
 const LANE_FILES = ['config.worktree', 'info/sparse-checkout'];
@@ -17,9 +19,9 @@ const VITAL_KEYS = ['core.bare', 'core.worktree'];
 /** The bytes of each settings file, one character per byte. A missing file is empty. */
 export type GitSettings = Record<string, string>;
 
-/** A digest of the settings that only this lane has, or `undefined` if it has none. */
+/** A digest of the settings and git-crypt keys that only this lane has, or `undefined` if it has none. */
 export async function laneSettingsDigest(gitDir: string): Promise<string | undefined> {
-  const texts = Object.values(await readSettings(gitDir, LANE_FILES));
+  const texts = [...Object.values(await readSettings(gitDir, LANE_FILES)), ...(await keysIn(gitDir))];
   return texts.some(Boolean) ? createHash('sha256').update(texts.join('\0')).digest('hex') : undefined;
 }
 
@@ -55,6 +57,16 @@ export async function hooksMentioning({ repo }: Context, folder: string): Promis
     names.map((name) => join(hooks, name)),
     async (hook) => (await readFile(hook, 'utf8').catch(() => '')).includes(folder),
   );
+}
+
+/**
+ * lefthook and pre-commit write the path of their program into the hooks, which every worktree shares. After an install
+ * in a lane, the user's commits would run the lane's copy. This makes those hooks as an install in the checkout would.
+ */
+export async function repointHooks(context: Context, top: string): Promise<void> {
+  for (const hook of await hooksMentioning(context, `${top}/`)) {
+    await writeAtomically(hook, (await readFile(hook, 'utf8')).split(`${top}/`).join(`${context.repo.top}/`));
+  }
 }
 
 async function readSettings(folder: string, files: readonly string[]): Promise<GitSettings> {

@@ -9,6 +9,7 @@ import { restoreLfs } from '../lfs.ts';
 import { removeFiles } from '../setup/copy.ts';
 import { excludeOptions, untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { isSetupCurrent } from '../setup/provision.ts';
+import { shareKeys } from './git-crypt.ts';
 import { laneSettingsDigest } from './git-settings.ts';
 import { markSaved, openLane } from './lane.ts';
 import { type Inspection, inspect, type Rescue, rescue } from './rescue.ts';
@@ -166,6 +167,7 @@ async function recreate(context: Context, top: string, commit: string): Promise<
 async function fill(context: Context, top: string, commit: string): Promise<void> {
   const lane = await openLane(context, top);
   if (!lane.gitDir) throw new Error(`git did not make a worktree at ${top}`);
+  await shareKeys(context.repo, lane.gitDir);
   await checkOut(lane.git, commit);
   await markSaved(context, top, commit);
   await context.records.updateInventory(top, {

@@ -8,6 +8,7 @@ import { keepLfs } from '../lfs.ts';
 import type { Inventory } from '../records.ts';
 import { untouchedSetupRepos } from '../setup/nested-repos.ts';
 import { hasContent, isUnchangedSubmodule } from '../setup/submodules.ts';
+import { shareKeys } from './git-crypt.ts';
 import { headOf, type Lane, lastSaved, openLane, type SavedCommit, snapshotLane } from './lane.ts';
 import { restorePermissions } from './permissions.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -39,6 +40,8 @@ export async function inspect(context: Context, top: string): Promise<Inspection
   if (inventory.building) return undefined;
   const [lane, saved] = await Promise.all([openLane(context, top), lastSaved(context, top)]);
   if (!lane.gitDir && !saved) throw new OrphanedLane(`${top} is not a lane of the repository at ${context.repo.top}`);
+  // The checkout may have been locked or unlocked since. The lane's settings then differ, and it is rebuilt.
+  if (lane.gitDir) await shareKeys(context.repo, lane.gitDir);
   return { lane, inventory, saved, files: await snapshotLane(context, lane, saved?.commit) };
 }
 

@@ -6,6 +6,7 @@ import { entryAt, filterAsync, type GitPath, ifPresent, parentsOf } from '../../
 import { ignoresCase, spellingIn } from '../../git/spelling.ts';
 import type { Layout } from '../layout.ts';
 import type { Inventory, Setup } from '../records.ts';
+import { ignoredRoots } from '../setup/local-files.ts';
 import { addAllReadable, isUnreadable } from './unreadable.ts';
 
 /** Copied files stay out under any name, even if staged or no longer ignored. So does what set-up wrote, unless edited. */
@@ -155,8 +156,7 @@ async function listUntracked(git: Git, unread: Set<GitPath>): Promise<GitPath[]>
 }
 
 async function listIgnored(git: Git): Promise<GitPath[]> {
-  const paths = await git.records(['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z']);
-  return paths.map((path) => path.replace(/\/$/, ''));
+  return (await ignoredRoots(git)).map((path) => path.replace(/\/$/, ''));
 }
 
 async function listChanged(git: Git): Promise<GitPath[]> {

@@ -27,7 +27,7 @@ export async function warningsFor(
   const warn = (code: LaneWarning['code'], paths: GitPath[]): void => {
     warnings.push({ code, paths: paths.map(readable) });
   };
-  if (files.unmerged.length > 0 || (gitDir && (await isMidOperation(gitDir)))) warn(unfinished, files.unmerged);
+  if (files.unmerged.length > 0 || (gitDir && (await isMidOperation(git, gitDir)))) warn(unfinished, files.unmerged);
   const setupRepos = files.nested.length > 0 ? await untouchedSetupRepos(git, setup) : [];
   const nested = files.nested.filter((path) => !setupRepos.includes(path));
   if (nested.length > 0) warn('nested_repository', nested);

@@ -1,0 +1,14 @@
+import { describe, expect, test, vi } from 'vitest';
+import { procfs } from '../../src/process/procfs.ts';
+
+// The process tests, with the table that macOS uses in place of Linux's.
+vi.mock('../../src/process/procfs.ts', async () => ({ procfs: (await import('../../src/process/ps.ts')).ps }));
+
+test('start times come from ps', async () => {
+  expect(await procfs.startOf(process.pid)).toMatch(/^\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}$/);
+});
+
+describe('through ps', async () => {
+  await import('../process/tree.test.ts');
+  await import('../process/launch.test.ts');
+});
