@@ -78,3 +78,16 @@ test('a channel that the bot is not in and a harness that fails are faults, and 
   });
   expect(await cli('doctor', '--channel', 'CMAIN').exit).toMatchObject({ code: 2, stderr: says(/needs --live/) });
 });
+
+test('Ctrl-C while it waits for the click still gives the report, and takes the button away', async () => {
+  const { cli, slack } = await prepareHost();
+  const doctor = cli('doctor', '--live', '--channel', 'CMAIN', '--json');
+  await doctor.printed(/press "It works"/);
+  await doctor.stop('SIGINT');
+
+  expect(await stepsOf(doctor)).toMatchObject({ upload: says(/^ok/), click: 'fault: stopped' });
+  expect(slack.replies(slack.posts('CMAIN')[0]?.ts ?? '').at(-1)).toMatchObject({
+    text: 'The check is over.',
+    buttons: [],
+  });
+});

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { watching } from '../support/bot.ts';
+import { startFeishu } from '../support/feishu/index.ts';
 import { startHost } from '../support/host.ts';
 
 const PNG = Buffer.from(`89504e470d0a1a0a0000000d49484452${'00'.repeat(17)}0000000049444154`, 'hex');
@@ -78,4 +80,19 @@ test('a forward is information and a pasted table is part of the task, and the r
   expect(runs()[0]?.prompt).toMatch(/hologram\ncanvas Spec[\s\S]*Task:\nsay hi\n\| \/cart \|$/);
 
   expect((await ask('say again', /✓ ant[\s\S]*again/, { thread })).text).not.toContain('Not read');
+});
+
+test('on Feishu, a forward and a log that are sent before the request go with it, and a file inside the forward is named', async () => {
+  const feishu = await startFeishu();
+  onTestFinished(feishu.close);
+  const { runs } = await startHost({ config: { feishu: feishu.config } });
+  await feishu.forward([
+    { user: 'UBOB', type: 'text', content: { text: 'the cart is empty' } },
+    { user: 'UBOB', type: 'file', content: { file_key: 'file_9', file_name: 'trace.log' } },
+  ]);
+  await feishu.share({ name: 'app.log', content: 'the log' });
+  await watching(feishu).ask('say hi', /✓ ant[\s\S]*Not read.*forwarded file trace\.log/);
+
+  expect(runs()[0]?.prompt).toContain('UBOB:\n> the cart is empty');
+  expect(readFileSync(/^- (.*)$/m.exec(runs()[0]?.prompt ?? '')?.[1] ?? '', 'utf8')).toBe('the log');
 });
