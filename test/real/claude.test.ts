@@ -174,10 +174,11 @@ describe('failures', () => {
     });
   });
 
-  test('an outage fails after a few retries', async () => {
-    const { failure, notices } = await runJob((await arrange([{ error: 500 }])).harness);
+  test('an outage fails when the retries are spent', async () => {
+    const { harness } = await arrange([{ error: 500 }], { env: { CLAUDE_CODE_MAX_RETRIES: '2' } });
+    const { failure, notices } = await runJob(harness);
     expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining('500') });
-    expect(notices).toHaveLength(4);
+    expect(notices).toHaveLength(2);
   });
 
   test('a spent budget', async () => {

@@ -186,6 +186,7 @@ describe('permissions', () => {
     await run({ approve });
     expect(approve.mock.lastCall?.[0]).toMatchObject({
       tool: 'Shell input',
+      isOpaque: true,
       subject: expect.stringContaining('touch'),
     });
     expect(has('../typed')).toBe(false);

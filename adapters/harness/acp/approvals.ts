@@ -47,7 +47,7 @@ export class Approvals {
     if (verdict === 'allow') return true;
     if (verdict === 'reject') return this.#refuse(call, 'the task is read-only');
 
-    const approval = approvalOf(call, this.#job.directory, this.#plan.directoryOf?.(call));
+    const approval = approvalOf(call, this.#job.directory, this.#plan);
     const act = `${approval.tool} ${approval.subject}`;
     if (call.allowed === act) return true;
     if (this.#waiting >= MAX_WAITING) return this.#refuse(call, 'too many requests are waiting');

@@ -56,7 +56,7 @@ export class Connection {
   }
 
   async initialize(): Promise<InitializeResult> {
-    const params = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
+    const params = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: { session: { compaction: {} } } };
     const initialized = InitializeResult.safeParse(await this.agent.request('initialize', params)).data;
     if (initialized?.protocolVersion === PROTOCOL_VERSION) return initialized;
     throw new TaskAbort('harness_failed', `the agent does not speak version ${PROTOCOL_VERSION} of ACP`);

@@ -2,7 +2,7 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { failureOf, type TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
 import { clip } from '../../../src/util/strings.ts';
-import { failureOfExit } from '../shared/failures.ts';
+import { FULL_CONTEXT, failureOfExit } from '../shared/failures.ts';
 import type { InitializeResult } from './wire.ts';
 
 const DETAIL_CHARS = 4000;
@@ -23,9 +23,20 @@ const STOPS = new Map<string | undefined, string>([
 
 export function failureOfText(text: string, status?: number): TaskFailure {
   const detail = clip(text, DETAIL_CHARS);
-  if (status === 429) return { code: 'rate_limited', detail };
+  if (status === 429) return limited(detail);
   if (status === 401 || LOGGED_OUT.test(detail)) return { code: 'not_logged_in', detail };
-  return { code: RATE_LIMITED.test(detail) ? 'rate_limited' : 'harness_failed', detail };
+  if (RATE_LIMITED.test(detail)) return limited(detail);
+  return { code: FULL_CONTEXT.test(detail) ? 'context_full' : 'harness_failed', detail };
+}
+
+function limited(detail: string): TaskFailure {
+  // Gemini CLI adds this to the provider's message.
+  const seconds = /Suggested retry after (\d{1,9})/.exec(detail)?.[1];
+  return { code: 'rate_limited', detail, ...(seconds && { resetsAt: Date.now() + Number(seconds) * 1000 }) };
+}
+
+export function needsAuthentication(error: unknown): boolean {
+  return error instanceof RequestError && error.code === AUTH_REQUIRED;
 }
 
 export function failureOfError(error: unknown, status?: number): TaskFailure {
@@ -37,7 +48,9 @@ export function failureOfError(error: unknown, status?: number): TaskFailure {
   return failureOfText(text.replace(/^Internal error: /, ''), status ?? code);
 }
 
-export function failureOfStop(stopReason: string | undefined): TaskFailure | undefined {
+export function failureOfStop(stopReason: string | undefined, stopsWhenFull = false): TaskFailure | undefined {
+  if (stopsWhenFull && stopReason === 'max_tokens')
+    return { code: 'context_full', detail: 'the next request would not fit' };
   const detail = STOPS.get(stopReason);
   return detail === undefined ? undefined : { code: 'harness_failed', detail };
 }

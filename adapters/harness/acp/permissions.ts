@@ -3,6 +3,7 @@ import type { Approval, Job } from '../../../src/ports/harness.ts';
 import { quotePath } from '../shared/paths.ts';
 import { type Call, commandOf, nameOf, pathsOf } from './calls.ts';
 import { isSameDirectory, segmentsInside } from './paths.ts';
+import type { RunPlan } from './preset.ts';
 
 export type Verdict = 'allow' | 'reject' | 'ask';
 type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools' | 'isConfined'>;
@@ -28,24 +29,32 @@ export function verdictOn(call: Call, { permission, directory, files = [], tools
   return permission === 'readonly' ? 'reject' : 'ask';
 }
 
-/** `place` is where a command would run, if the call's input does not say. */
-export function approvalOf(call: Call, directory: string, place?: string): Approval {
+export function approvalOf(
+  call: Call,
+  directory: string,
+  plan: Pick<RunPlan, 'directoryOf' | 'titleIsCommand'> = {},
+): Approval {
   const { description, workdir, cwd } = call.input;
   const reason = (typeof description === 'string' ? description : call.text) || undefined;
-  const command = commandOf(call) ?? (call.kind === 'execute' && !hasInput(call) ? call.title : undefined);
-  if (command === undefined || call.kind !== 'execute') return { tool: nameOf(call), subject: subjectOf(call), reason };
+  const command = commandOf(call) ?? (plan.titleIsCommand && !hasInput(call) ? call.title : undefined);
+  if (command === undefined || call.kind !== 'execute') {
+    // The input is optional, and a title may be no more than the tool's name.
+    const isOpaque = !hasInput(call) && !isAboutPaths(call);
+    if (isOpaque) return { tool: nameOf(call), subject: [subjectOf(call), call.text].join('\n').trim(), isOpaque };
+    return { tool: nameOf(call), subject: subjectOf(call), reason };
+  }
   // The directory is part of the subject, because the same command does something else in another one.
-  const where = [workdir, cwd, place].find((each) => typeof each === 'string');
+  const where = [workdir, cwd, plan.directoryOf?.(call)].find((each) => typeof each === 'string');
   const subject = !where || isSameDirectory(where, directory) ? command : `cd ${quotePath(where)} && ${command}`;
   // Other inputs, such as arguments, a host or an environment, also change what the command does.
   const rest = Object.entries(call.input).filter(([key]) => !SHOWN_OR_HARMLESS_INPUTS.includes(key));
   const more = rest.length > 0 ? `\n# with ${JSON.stringify(Object.fromEntries(rest))}` : '';
-  return { tool: nameOf(call), subject: subject + more, reason };
+  return { tool: nameOf(call), subject: subject + more, ...(subject + more === command && { command }), reason };
 }
 
 function subjectOf(call: Call): string {
   const paths = pathsOf(call);
-  if (paths.length > 0 && [...READS, ...EDITS].includes(call.kind)) {
+  if (isAboutPaths(call)) {
     // The input often repeats a location in its relative form.
     const isRepeat = (path: string): boolean => !isAbsolute(path) && paths.some((each) => each.endsWith(`/${path}`));
     // A patch is of the kind `edit` even where it deletes or moves.
@@ -55,6 +64,10 @@ function subjectOf(call: Call): string {
   return (
     [call.title, hasInput(call) && JSON.stringify(call.input), ...call.paths].filter(Boolean).join('\n') || call.id
   );
+}
+
+function isAboutPaths(call: Call): boolean {
+  return pathsOf(call).length > 0 && [...READS, ...EDITS].includes(call.kind);
 }
 
 function hasInput({ input }: Call): boolean {

@@ -1,6 +1,7 @@
 import type { Usage } from '../../../src/model/task.ts';
 import type { Abilities, Harness, Job, LaunchSpec, Outcome } from '../../../src/ports/harness.ts';
 import type { Call } from './calls.ts';
+import type { Quirks } from './quirks.ts';
 import type { PromptResult } from './wire.ts';
 
 /** What the protocol itself offers. A preset adds what its agent is known to do besides. */
@@ -13,6 +14,7 @@ export const ACP_ABILITIES: Abilities = {
   budget: false,
   approvals: true,
   tools: true,
+  steer: true,
 };
 
 /** What the adapter has to know about one agent, beyond the protocol. */
@@ -32,7 +34,7 @@ export function withLogInAdvice({ logInAdvice }: Preset, outcome: Outcome): Outc
 }
 
 /** How to run one job. */
-export interface RunPlan {
+export interface RunPlan extends Quirks {
   spec: LaunchSpec;
   /** The session mode that carries the permission. No prompt is sent in any other. */
   mode?: string;

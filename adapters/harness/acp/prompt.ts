@@ -3,17 +3,18 @@ import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Job, JobFile } from '../../../src/ports/harness.ts';
-import { asPlainText } from '../shared/slash.ts';
+import type { SteeringMessage } from '../shared/inbox.ts';
 import type { RunPlan } from './preset.ts';
 import type { InitializeResult } from './wire.ts';
 
 export async function blocksOf(
+  { text, files = [] }: SteeringMessage,
   job: Job,
   plan: RunPlan,
   { agentCapabilities }: InitializeResult,
 ): Promise<ContentBlock[]> {
-  const blocks: ContentBlock[] = [{ type: 'text', text: asPlainText(job.prompt) }];
-  for (const file of job.files ?? []) {
+  const blocks: ContentBlock[] = [{ type: 'text', text }];
+  for (const file of files) {
     const image = agentCapabilities?.promptCapabilities?.image ? await imageOf(file) : undefined;
     const name = basename(file.path);
     if (image) blocks.push(image);

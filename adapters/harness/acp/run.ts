@@ -1,18 +1,26 @@
-import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import { type ContentBlock, RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { TaskAbort, type TaskFailure } from '../../../src/model/failure.ts';
 import type { Child, Job, Outcome } from '../../../src/ports/harness.ts';
 import { unlessAborted } from '../../../src/util/timers.ts';
-import { CANCELLED } from '../shared/failures.ts';
+import { CANCELLED, EMPTY_TURN } from '../shared/failures.ts';
+import { COMPACTED } from '../shared/notices.ts';
+import { planOf } from '../shared/plan.ts';
+import { asPlainText } from '../shared/slash.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { Approvals, UNANSWERED } from './approvals.ts';
+import { Commands } from './commands.ts';
 import { Connection } from './connection.ts';
 import { EventAssembler } from './events.ts';
 import { failureOfEarlyExit, failureOfError, failureOfStop, failureOfText, loginCommandOf } from './failures.ts';
+import { adviceOnMethods, authenticated, METHOD_VARIABLE } from './login.ts';
 import { isSameDirectory } from './paths.ts';
 import { type Preset, type RunPlan, withLogInAdvice } from './preset.ts';
 import { blocksOf } from './prompt.ts';
+import type { Sight } from './quirks.ts';
+import { failureOfWait, Retries } from './retries.ts';
 import { openSession } from './session.ts';
 import { configure, modelAndEffortOf } from './settings.ts';
+import { type Prompter, Turns } from './turns.ts';
 import { UsageCounter } from './usage.ts';
 import { type Notification, type PermissionRequest, PromptResult } from './wire.ts';
 
@@ -46,19 +54,23 @@ class AcpRun {
   readonly #withdrawal = new AbortController();
   readonly #stopper: Stopper;
   readonly #usage: UsageCounter;
+  readonly #turns: Turns;
+  readonly #commands = new Commands();
+  readonly #retries = new Retries();
   /** The session's id, once it has the prompt. Earlier updates replay the history of a resumed conversation. */
   #promptedSession: string | undefined;
   #isWorking = false;
-  #lastApiError: string | undefined;
+  #loginAdvice: string | undefined;
 
   constructor(preset: Preset, plan: RunPlan, job: Job) {
     this.#plan = plan;
-    this.#job = job;
+    this.#turns = new Turns(job);
+    this.#job = this.#turns.inbox.job;
     this.#remedies = { not_installed: preset.install, not_logged_in: preset.logIn };
     this.#usage = new UsageCounter(job.conversation !== undefined);
     this.#stopper = new Stopper(job.signal, () => this.#windDown());
     this.#events = new EventAssembler(job);
-    this.#approvals = new Approvals(job, plan, this.#events);
+    this.#approvals = new Approvals(this.#job, plan, this.#events);
     this.#child = job.launch(plan.spec);
     this.#connection = new Connection(this.#child, {
       onUpdate: (notification) => this.#onUpdate(notification),
@@ -71,37 +83,62 @@ class AcpRun {
     const prompting = this.#prompt().catch((error: unknown) => this.#failureOf(error));
     const found = await this.#stopper.wait((givenUp) => unlessAborted(prompting, givenUp));
     this.#isWorking = false;
-    const answer = this.#events.finish();
+    this.#events.endTurn();
+    const answer = this.#events.answer.text;
     await this.#emitFinalUsage();
 
     this.#connection.close();
+    this.#turns.inbox.refuseAll();
     const exit = await unlessAborted(this.#child.exit, AbortSignal.timeout(TIMEOUTS.exitMs)).catch(() => undefined);
     const { command } = this.#plan.spec;
     const failure = this.#stopper.failure ?? (found === 'exited' ? failureOfEarlyExit(command, exit) : found);
-    const remedy = failure && this.#remedies[failure.code];
-    return failure ? { answer, failure: remedy ? { ...failure, remedy } : failure } : { answer };
+    return failure ? { answer, failure: this.#withRemedy(failure) } : { answer };
+  }
+
+  #withRemedy(failure: TaskFailure): TaskFailure {
+    const remedy = this.#remedies[failure.code];
+    if (remedy) return { ...failure, remedy };
+    const advice = failure.code === 'not_logged_in' && this.#promptedSession === undefined && this.#loginAdvice;
+    return advice ? { ...failure, detail: `${failure.detail}. ${advice}` } : failure;
   }
 
   async #prompt(): Promise<TaskFailure | undefined> {
     const [job, plan, { agent }] = [this.#job, this.#plan, this.#connection];
     const initialized = await this.#connection.initialize();
     this.#remedies.not_logged_in ??= loginCommandOf(initialized);
-    const opened = await openSession(agent, job, initialized);
+    this.#loginAdvice = adviceOnMethods(initialized);
+    const login = { initialized, method: plan.spec.env?.[METHOD_VARIABLE] };
+    const opened = await authenticated(agent, login, () => openSession(agent, job, initialized));
     const { sessionId } = opened;
     if (job.conversation !== undefined) await this.#checkResumed(sessionId);
     const session = await configure(agent, opened, job, plan);
     job.emit({ type: 'session', conversation: sessionId, ...modelAndEffortOf(session) });
-    const prompt = await blocksOf(job, plan, initialized);
+    const prompter: Prompter = {
+      joinsTurn: plan.watch !== undefined,
+      blocksOf: (message) => blocksOf(message, job, plan, initialized),
+      send: (prompt) => this.#send(sessionId, prompt),
+    };
+    const command = await this.#commands.textFor(job, plan);
+    const prompt = await prompter.blocksOf({ text: command ?? asPlainText(job.prompt), files: job.files });
+    await plan.watch?.(sessionId, (sight) => this.#onSight(sight));
     this.#withdrawal.signal.throwIfAborted();
 
     this.#promptedSession = sessionId;
     this.#isWorking = true;
-    const result = PromptResult.parse(await agent.request('session/prompt', { sessionId, prompt }));
+    const { stopReason } = await this.#turns.run(prompter, prompt, () => this.#stopper.isStopped);
     this.#isWorking = false;
+    const isEmpty = command === undefined && this.#events.answer.isBlank;
+    return failureOfStop(stopReason, plan.stopsWhenFull) ?? (isEmpty ? EMPTY_TURN : undefined);
+  }
+
+  async #send(sessionId: string, prompt: ContentBlock[]): Promise<PromptResult> {
+    const plan = this.#plan;
+    const result = PromptResult.parse(await this.#connection.agent.request('session/prompt', { sessionId, prompt }));
+    this.#events.endTurn();
     if (result.usage && !plan.readConversation) this.#usage.onResult(result.usage, plan.countsPerPrompt);
     const model = plan.modelOf?.(result);
-    if (model) job.emit({ type: 'session', model });
-    return failureOfStop(result.stopReason);
+    if (model) this.#job.emit({ type: 'session', model });
+    return result;
   }
 
   async #checkResumed(sessionId: string): Promise<void> {
@@ -137,11 +174,15 @@ class AcpRun {
   }
 
   #onUpdate({ sessionId, update }: Notification): void {
+    // The list of commands may overtake the id of a new session.
+    if (update.sessionUpdate === 'available_commands_update') this.#commands.onListed(update.availableCommands);
     if (sessionId !== (this.#promptedSession ?? this.#job.conversation)) return;
     if (update.sessionUpdate === 'usage_update') this.#usage.onUpdate(update);
     if (!this.#isWorking) return;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
+        if (this.#events.isSummary(update)) break;
+        this.#onActivity();
         this.#events.words(update);
         break;
       case 'agent_thought_chunk':
@@ -149,18 +190,41 @@ class AcpRun {
         this.#events.thought();
         break;
       case 'usage_update':
+        if (this.#plan.endsRepliesWithUsage) this.#events.endReply();
         this.#emitUsage();
+        break;
+      case 'plan':
+        this.#job.emit(planOf(update.entries));
+        break;
+      case 'compaction_update':
+        this.#job.emit(COMPACTED);
         break;
       case 'config_option_update':
         this.#job.emit({ type: 'session', ...modelAndEffortOf(update) });
         break;
-      default:
+      case 'tool_call':
+      case 'tool_call_update':
+        this.#onActivity();
         this.#events.tool(update);
     }
   }
 
+  #onActivity(): void {
+    this.#turns.onActivity();
+    this.#retries.onSuccess();
+  }
+
+  #onSight(sight: Sight): void {
+    if (!this.#isWorking) return;
+    this.#turns.onSight(sight);
+    if (sight.type === 'reply' && sight.kind) this.#events.mark(sight.messageId, sight.kind);
+    const failure = sight.type === 'retry' && failureOfWait(sight.error, sight.at);
+    if (failure) this.#stopper.stop(failure);
+  }
+
   async #answer(request: PermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
     if (!this.#isWorking || this.#stopper.isStopped) return UNANSWERED;
+    this.#onActivity();
     return this.#approvals.answer(request, AbortSignal.any([withdrawn, this.#withdrawal.signal]));
   }
 
@@ -169,19 +233,21 @@ class AcpRun {
     else this.#stopper.stop({ code: 'not_logged_in', detail: 'the agent is waiting for someone to log in' });
   }
 
-  /** Stops at once on a missing login or a rate limit, which the agent would retry for minutes. */
   #onApiError(text: string | undefined): void {
-    if (text === undefined || text === this.#lastApiError || !this.#isWorking || this.#stopper.isStopped) return;
-    this.#lastApiError = text;
+    if (text === undefined || !this.#isWorking || this.#stopper.isStopped) return;
     const failure = failureOfText(text);
-    if (failure.code !== 'harness_failed') this.#stopper.stop(failure);
+    if (this.#retries.isHopeless(failure)) this.#stopper.stop(failure);
     else this.#job.emit({ type: 'notice', text: `A request to the model failed: ${failure.detail}` });
   }
 
   /** Only the protocol's cancel ends the commands that the agent has started. */
   #windDown(): number {
     const sessionId = this.#isWorking ? this.#promptedSession : undefined;
-    if (sessionId !== undefined) this.#connection.agent.notify('session/cancel', { sessionId }).catch(() => {});
+    const { inbox } = this.#turns;
+    inbox.close();
+    // A message that is on its way goes first, or it would start a new turn after the cancel.
+    if (sessionId !== undefined)
+      inbox.delivered.then(() => this.#connection.agent.notify('session/cancel', { sessionId })).catch(() => {});
     this.#withdrawal.abort();
     return sessionId === undefined ? 0 : TIMEOUTS.cancelMs;
   }

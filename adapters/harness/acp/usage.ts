@@ -1,5 +1,5 @@
 import type { Usage } from '../../../src/model/task.ts';
-import { contextShareOf } from '../shared/usage.ts';
+import { addUsage, contextShareOf } from '../shared/usage.ts';
 import type { Totals } from './preset.ts';
 import type { Tokens, UsageUpdate } from './wire.ts';
 
@@ -25,7 +25,8 @@ export class UsageCounter {
     // Agents disagree on whether the input includes cached tokens. The total shows whether they were counted apart.
     const cached = tokens.cachedReadTokens + tokens.cachedWriteTokens;
     const inputTokens = totalTokens >= input + output + cached ? input + cached : input;
-    this.now = { ...this.now, inputTokens, outputTokens: output + thoughtTokens };
+    const counted = { inputTokens, outputTokens: output + thoughtTokens };
+    this.now = isPerPrompt ? addUsage(this.now, counted) : { ...this.now, ...counted };
     if (isPerPrompt) this.start = { ...ZERO, costUsd: this.start.costUsd };
   }
 

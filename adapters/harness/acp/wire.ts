@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, ifValid, text, validItems } from '../shared/parse.ts';
+import { Todos } from '../shared/plan.ts';
 
 // What agents send, as far as the adapter cares. The SDK's own schemas refuse a whole message for one unknown part.
 
@@ -10,7 +11,8 @@ const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
 export const InitializeResult = z.object({
   protocolVersion: z.number(),
   agentInfo: ifValid(z.object({ version: text })),
-  authMethods: validItems(z.object({ description: z.string() })),
+  authMethods: validItems(z.object({ id: z.string(), type: text, description: z.string().catch('') })),
+  _meta: fields,
   agentCapabilities: ifValid(
     z.object({
       loadSession: flag,
@@ -98,6 +100,12 @@ const Update = z.discriminatedUnion('sessionUpdate', [
   ToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
   z.object({ sessionUpdate: z.literal('agent_thought_chunk'), content: TextBlock }),
   z.object({ sessionUpdate: z.literal('config_option_update'), configOptions: validItems(Setting) }),
+  z.object({
+    sessionUpdate: z.literal('available_commands_update'),
+    availableCommands: validItems(z.object({ name: z.string() })),
+  }),
+  z.object({ sessionUpdate: z.literal('plan'), entries: Todos }),
+  z.object({ sessionUpdate: z.literal('compaction_update'), status: z.literal('completed') }),
 ]);
 
 export const Notification = z.object({ sessionId: z.string(), update: Update });

@@ -1,6 +1,6 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
 import type { Exit } from '../../../src/ports/harness.ts';
-import { failureOfExit } from '../shared/failures.ts';
+import { FULL_CONTEXT, failureOfExit } from '../shared/failures.ts';
 import type { Result } from './wire.ts';
 
 const INSTALL = 'npm install -g @ampcode/cli';
@@ -33,6 +33,7 @@ function failureOfText(detail: string): TaskFailure {
     return { code: 'not_logged_in', detail, remedy: LOG_IN };
   }
   if (/rate.?limit|too many requests|failed: 429\b/i.test(detail)) return { code: 'rate_limited', detail };
+  if (FULL_CONTEXT.test(detail)) return { code: 'context_full', detail };
   if (/\bthread (\S+ )?(does not exist|not found)|invalid thread URL or ID/i.test(detail)) {
     return { code: 'conversation_lost', detail };
   }

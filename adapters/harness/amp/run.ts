@@ -4,7 +4,7 @@ import type { Usage } from '../../../src/model/task.ts';
 import type { Child, HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { Answer } from '../shared/answer.ts';
-import { addToAnswer, eventsOfBlocks, inputTokensOf } from '../shared/anthropic.ts';
+import { addToAnswer, eventsOfBlocks, inputTokensOf, plansOf } from '../shared/anthropic.ts';
 import { CANCELLED, EMPTY_TURN } from '../shared/failures.ts';
 import { parseLine } from '../shared/parse.ts';
 import { Stopper } from '../shared/stopper.ts';
@@ -63,7 +63,8 @@ async function readOutcome(child: Child, command: readonly string[], job: Job, e
       result ??= message;
       stopper.stop(failureOfResult(message));
     } else {
-      for (const event of eventsOfBlocks(message.message.content, job.directory)) job.emit(event);
+      for (const event of [...eventsOfBlocks(message.message.content, job.directory), ...plansOf(message)])
+        job.emit(event);
       if (!result) addToAnswer(answer, message);
       if (message.type !== 'assistant') return;
       // The replies are added up, because the result of a continued thread counts its earlier turns too.

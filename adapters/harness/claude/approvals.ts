@@ -42,7 +42,9 @@ function readsGivenFile({ tool_name: tool, input }: ToolRequest, { files = [], d
 function approvalOf({ tool_name: tool, input, decision_reason: reason }: ToolRequest): Approval {
   const key = SUBJECT_INPUTS.get(tool);
   const subject = key && input[key];
+  const isPlainCommand = tool === 'Bash' && !input.dangerouslyDisableSandbox && typeof subject === 'string';
   return {
+    ...(isPlainCommand && { command: subject }),
     // An "Always" for a sandboxed command must not cover the same command outside the sandbox.
     tool: input.dangerouslyDisableSandbox ? `${tool} (unsandboxed)` : tool,
     subject: subject && typeof subject === 'string' ? subject : JSON.stringify(input),

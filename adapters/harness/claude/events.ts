@@ -1,5 +1,5 @@
 import type { HarnessEvent } from '../../../src/ports/harness.ts';
-import { eventsOfBlocks } from '../shared/anthropic.ts';
+import { eventsOfBlocks, plansOf } from '../shared/anthropic.ts';
 import { COMPACTED } from '../shared/notices.ts';
 import { describeRetry } from './failures.ts';
 import type { Message } from './wire.ts';
@@ -8,7 +8,7 @@ import type { Message } from './wire.ts';
 export function eventsOf(message: Message, directory: string): HarnessEvent[] {
   switch (message.type) {
     case 'assistant':
-      return message.error ? [] : eventsOfBlocks(message.message.content, directory);
+      return message.error ? [] : [...eventsOfBlocks(message.message.content, directory), ...plansOf(message)];
     case 'user':
       return eventsOfBlocks(message.message.content, directory);
     case 'system':

@@ -1,5 +1,5 @@
 import type { TaskFailure } from '../../../src/model/failure.ts';
-import { LONGEST_RETRY_MS } from '../shared/failures.ts';
+import { LONGEST_RETRY_MS, MAX_REFUSALS } from '../shared/failures.ts';
 import type { Result, Retry } from './wire.ts';
 
 export const INSTALL = 'npm install -g @anthropic-ai/claude-code';
@@ -7,9 +7,7 @@ const LOG_IN = 'claude auth login';
 /** The CLI has one wording for an unknown UUID, and another for any other text. */
 const UNKNOWN_CONVERSATION = /No conversation found|--resume requires a valid session/;
 /** The API refused the request, the CLI would not send it, or compacting made no lasting room. */
-const FULL_CONTEXT = ['prompt_too_long', 'blocking_limit', 'rapid_refill_breaker'];
-/** After a 401 the CLI renews its token and tries again. It would go on for minutes with one that stays refused. */
-const MAX_REFUSALS = 3;
+const OUT_OF_ROOM = ['prompt_too_long', 'blocking_limit', 'rapid_refill_breaker'];
 
 /** What earlier messages said that helps to explain a failure. */
 export interface FailureContext {
@@ -39,7 +37,7 @@ export function failureOfResult(result: Result, context: FailureContext): TaskFa
   if (!result.is_error) return undefined;
   const detail = result.result || result.errors.join('\n') || result.subtype;
   if (result.subtype === 'error_max_budget_usd') return { code: 'budget_spent', detail };
-  if (FULL_CONTEXT.includes(result.terminal_reason ?? '')) return { code: 'context_full', detail };
+  if (OUT_OF_ROOM.includes(result.terminal_reason ?? '')) return { code: 'context_full', detail };
   if (result.errors.some((error) => UNKNOWN_CONVERSATION.test(error))) return { code: 'conversation_lost', detail };
   return failureOfApi(detail, context);
 }

@@ -17,9 +17,6 @@ const UNSUPPORTED_TOOLS = ['EnterWorktree', 'EnterPlanMode', 'CronCreate', 'Sche
 const READING_TOOLS = 'Bash,Read,Grep,Glob';
 const WRITING_TOOLS = 'Monitor,Write,Edit,NotebookEdit';
 
-/** Four retries outlast a brief failure of the API. The CLI's default of ten takes three minutes. */
-const RETRIES = { CLAUDE_CODE_MAX_RETRIES: '4' };
-
 /** Only the session state events tell whether another turn is queued behind a result. */
 const STATE_EVENTS = { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' };
 
@@ -42,7 +39,7 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...option('max-budget-usd', job.budgetUsd),
       ...option('resume', job.conversation),
     ],
-    env: { ...RETRIES, ...STATE_EVENTS, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
+    env: { ...STATE_EVENTS, ...setup.env, ...(job.tools && { [TOKEN_VARIABLE]: job.tools.token }) },
     access: (context) => accessOf(context, setup.args),
   };
 }

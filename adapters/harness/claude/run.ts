@@ -8,13 +8,17 @@ import { parseLine } from '../shared/parse.ts';
 import { asPlainText } from '../shared/slash.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { answerToolRequest } from './approvals.ts';
+import { openingOf } from './commands.ts';
 import { eventsOf, toolsNoticeOf } from './events.ts';
 import { INSTALL } from './failures.ts';
 import { type Image, imagesOf } from './images.ts';
 import { launchSpecOf } from './launch.ts';
 import { advance, isFinished, type Progress } from './progress.ts';
+import { TaskList } from './tasks.ts';
 import {
+  type Command,
   decisionMessage,
+  INITIALIZE,
   INTERRUPT,
   type Lifecycle,
   Message,
@@ -46,6 +50,9 @@ export class ClaudeRun {
   readonly #requests = new OpenRequests<string>();
   readonly #inbox: Inbox;
   readonly #answer = new Answer();
+  readonly #tasks = new TaskList();
+  /** The prompt's images, until the prompt is sent. */
+  #images: readonly Image[] | undefined;
   #progress: Progress;
 
   constructor(setup: HarnessSetup, job: Job, timeouts: Timeouts) {
@@ -60,11 +67,23 @@ export class ClaudeRun {
 
   async finish(images: readonly Image[]): Promise<Outcome> {
     try {
-      this.#send(promptMessage(this.#inbox.promptId, asPlainText(this.#job.prompt), images));
+      this.#images = images;
+      if (this.#job.slashCommand) this.#send(INITIALIZE);
+      else this.#begin([]);
       return this.#outcome(await this.#stopper.read(this.#child, (line) => this.#onLine(line)));
     } finally {
       this.#endInput();
       this.#inbox.refuseAll();
+    }
+  }
+
+  #begin(commands: readonly Command[]): void {
+    const [images, opening] = [this.#images, openingOf(this.#job, commands)];
+    if (!images || this.#stopper.isStopped) return;
+    if (typeof opening !== 'string') this.#stopper.stop(opening);
+    else {
+      this.#images = undefined;
+      this.#send(promptMessage(this.#inbox.promptId, opening, images));
     }
   }
 
@@ -85,9 +104,11 @@ export class ClaudeRun {
 
     if (message.type === 'control_request') void this.#serve(message);
     if (message.type === 'control_cancel_request') this.#requests.withdraw(message.request_id);
+    if (message.type === 'control_response') this.#begin(message.response.response?.commands ?? []);
     if (message.type === 'command_lifecycle') this.#onLifecycle(message);
     this.#addToAnswer(message);
-    for (const event of eventsOf(message, this.#job.directory)) this.#job.emit(event);
+    for (const event of [...eventsOf(message, this.#job.directory), ...this.#tasks.observe(message)])
+      this.#job.emit(event);
     // Every turn begins with an `init` message, and only the first should bring this notice.
     const toolsNotice = before.model === undefined && toolsNoticeOf(message, this.#job.tools?.name);
     if (toolsNotice) this.#job.emit(toolsNotice);
@@ -129,7 +150,8 @@ export class ClaudeRun {
   #windDown(): number {
     this.#requests.close();
     this.#inbox.close();
-    if (this.#progress.working || !this.#inbox.isEmpty) this.#send(INTERRUPT);
+    const hasBegun = this.#images === undefined;
+    if (hasBegun && (this.#progress.working || !this.#inbox.isEmpty)) this.#send(INTERRUPT);
     else this.#endInput();
     return this.#timeouts.exitMs;
   }

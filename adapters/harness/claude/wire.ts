@@ -93,6 +93,24 @@ const Limit = z.object({
   rate_limit_info: z.object({ status: z.string(), resetsAt: ifValid(EpochSeconds) }),
 });
 
+const Command = z.object({
+  name: z.string(),
+  aliases: validItems(z.string()),
+  builtin: ifValid(z.boolean()),
+  menuDescription: text,
+});
+export type Command = z.infer<typeof Command>;
+
+/** Asks for the CLI's slash commands and skills, among other things. */
+export const INITIALIZE = { type: 'control_request', request_id: 'initialize', request: { subtype: 'initialize' } };
+const Initialized = z.object({
+  type: z.literal('control_response'),
+  response: z.object({
+    request_id: z.literal(INITIALIZE.request_id),
+    response: ifValid(z.object({ commands: validItems(Command) })),
+  }),
+});
+
 const UserQuestion = z.object({
   question: z.string(),
   options: validItems(z.object({ label: z.string(), description: text })),
@@ -110,6 +128,7 @@ export const Message = z.discriminatedUnion('type', [
   Withdrawal,
   Lifecycle,
   Limit,
+  Initialized,
 ]);
 export type Message = z.infer<typeof Message>;
 

@@ -25,9 +25,13 @@ export function approvalOf(
     case 'item/permissions/requestApproval':
       return { tool: 'Permissions', subject: describePermissions(params.permissions), reason: params.reason };
     case 'mcpServer/elicitation/request': {
-      const { codex_approval_kind: kind, tool_name: tool, tool_params: input = {} } = params._meta ?? {};
+      const { codex_approval_kind: kind, tool_name: tool, tool_params: input } = params._meta ?? {};
       if (kind !== 'mcp_tool_call' || !tool) return undefined;
-      return { tool: `${params.serverName}.${tool}`, subject: JSON.stringify(input) };
+      return {
+        tool: `${params.serverName}.${tool}`,
+        subject: JSON.stringify(input ?? {}),
+        ...(!input && { isOpaque: true }),
+      };
     }
   }
 }
@@ -60,11 +64,10 @@ function commandApprovalOf(params: CommandParams, directory: string): Approval |
   // The directory is part of the subject, because the same command does something else in another one.
   const place = cwd && cwd !== directory ? `cd ${quotePath(cwd)} && ` : '';
   const extra = more ? `\n# with ${describePermissions(more)}` : '';
-  return {
-    tool: kind === 'writeStdin' ? 'Shell input' : 'Shell',
-    subject: place + unwrapShell(command) + extra,
-    reason,
-  };
+  const subject = place + unwrapShell(command) + extra;
+  // What is typed into a running program does whatever that program makes of it.
+  if (kind === 'writeStdin') return { tool: 'Shell input', subject, isOpaque: true, reason };
+  return { tool: 'Shell', subject, ...(!place && !extra && { command: subject }), reason };
 }
 
 /** Permissions are shown as JSON, so that a kind that we do not know is shown too. */

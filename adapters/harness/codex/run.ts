@@ -4,9 +4,11 @@ import type { Child, HarnessSetup, Job, Outcome } from '../../../src/ports/harne
 import { messageOf } from '../../../src/util/strings.ts';
 import { Answer } from '../shared/answer.ts';
 import { EMPTY_TURN, failureOfExit } from '../shared/failures.ts';
-import { Inbox, type SteeringMessage } from '../shared/inbox.ts';
+import { Inbox, REMINDER, type SteeringMessage } from '../shared/inbox.ts';
+import { planOf } from '../shared/plan.ts';
 import { Stopper } from '../shared/stopper.ts';
 import { AsyncQuestions } from './async-questions.ts';
+import { type Opening, openingOf } from './commands.ts';
 import { Connection } from './connection.ts';
 import { eventsOf, isTool } from './events.ts';
 import { type Account, failureOfRpcError, failureOfTurn, INSTALL, LOGGED_OUT } from './failures.ts';
@@ -29,6 +31,8 @@ export class CodexRun {
   readonly #inbox: Inbox;
   readonly #answer = new Answer();
   readonly #account: Account = { usesLogin: true };
+  /** A person's message is the last thing in the conversation. */
+  #isUnanswered = false;
   #threadId: string | undefined;
   /** Set while a turn is under way. */
   #turnId: string | undefined;
@@ -88,13 +92,13 @@ export class CodexRun {
     this.#connection.notify('initialized');
     if (await this.#isLoggedOut()) return LOGGED_OUT;
     await this.#openThread();
-    let message: object = { input: inputOf(this.#job), clientUserMessageId: this.#inbox.promptId };
+    let ending = this.#runTurn(await openingOf(this.#job, this.#connection), this.#inbox.promptId);
     for (;;) {
-      const failure = failureOfTurn(await this.#runTurn(message), this.#account);
+      const failure = failureOfTurn(await ending, this.#account);
       if (failure) return failure;
-      const prompt = await this.#asyncQuestions.lateAnswers();
+      const prompt = (await this.#asyncQuestions.lateAnswers()) || (this.#isUnanswered && REMINDER);
       if (!prompt) return this.#answer.isBlank ? EMPTY_TURN : undefined;
-      message = { input: inputOf({ prompt }) };
+      ending = this.#runTurn({ input: inputOf({ prompt }) });
     }
   }
 
@@ -123,12 +127,19 @@ export class CodexRun {
     return Object.keys(config.mcp_servers ?? {});
   }
 
-  #runTurn(message: object): Promise<Turn> {
+  #runTurn(opening: Opening, clientUserMessageId?: string): Promise<Turn> {
     this.#answer.end();
-    const params = { threadId: this.#threadId, ...message, ...turnParamsOf(this.#job, this.#tempFolder) };
+    this.#isUnanswered = false;
+    const { method, params } =
+      'input' in opening
+        ? {
+            method: 'turn/start',
+            params: { ...opening, clientUserMessageId, ...turnParamsOf(this.#job, this.#tempFolder) },
+          }
+        : opening;
     return new Promise((resolve, reject) => {
       this.#onTurnEnd = resolve;
-      this.#connection.call('turn/start', params).catch(reject);
+      this.#connection.call(method, { threadId: this.#threadId, ...params }).catch(reject);
     });
   }
 
@@ -154,6 +165,8 @@ export class CodexRun {
     if (method === 'turn/started') this.#turnId = params.turn.id;
     if (method === 'item/started' && isTool(params.item)) this.#answer.work();
     if (method === 'item/completed') this.#onItem(params.item);
+    if (method === 'turn/plan/updated')
+      this.#job.emit(planOf(params.plan.map(({ step, status }) => ({ content: step, status }))));
     if (method === 'model/rerouted') this.#job.emit({ type: 'session', model: params.toModel });
     if (method === 'turn/completed') {
       this.#turnId = undefined;
@@ -163,6 +176,7 @@ export class CodexRun {
   }
 
   #onItem(item: Item): void {
+    this.#isUnanswered = item.type === 'userMessage' && ![undefined, this.#inbox.promptId].includes(item.clientId);
     if (item.type === 'userMessage' || item.type === 'hookPrompt') {
       this.#answer.hear();
       if (item.clientId) this.#inbox.confirm(item.clientId);

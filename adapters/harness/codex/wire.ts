@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, EpochSeconds, ifValid, text } from '../shared/parse.ts';
+import { count, EpochSeconds, ifValid, text, validItems } from '../shared/parse.ts';
 
 // What `codex app-server` prints, as far as the adapter cares. Tested with version 0.177.3.
 
@@ -28,6 +28,11 @@ export type Envelope = z.infer<typeof Envelope>;
 
 export const AccountResult = z.object({ account: anything, requiresOpenaiAuth: z.boolean() });
 export const ConfigResult = z.object({ config: z.object({ mcp_servers: z.record(z.string(), anything).nullish() }) });
+export const SkillsResult = z.object({
+  data: validItems(
+    z.object({ skills: validItems(z.object({ name: z.string(), path: z.string(), enabled: z.boolean() })) }),
+  ),
+});
 export const ThreadResult = z.object({
   thread: z.object({ id }),
   model: text,
@@ -96,6 +101,7 @@ export const Notification = z.discriminatedUnion('method', [
   method('model/rerouted', { threadId: id, toModel: z.string() }),
   method('error', { threadId: id, error: TurnError, willRetry: z.boolean().catch(false) }),
   method('account/rateLimits/updated', { rateLimits: Limits }),
+  method('turn/plan/updated', { threadId: id, plan: validItems(z.object({ step: z.string(), status: z.string() })) }),
   method('warning', { message: z.string() }),
   method('serverRequest/resolved', { requestId: RequestId }),
 ]);

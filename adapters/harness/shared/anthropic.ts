@@ -3,6 +3,7 @@ import type { HarnessEvent } from '../../../src/ports/harness.ts';
 import type { Answer } from './answer.ts';
 import { count, text, validItems } from './parse.ts';
 import { shortPath } from './paths.ts';
+import { planOf, Todos } from './plan.ts';
 
 // The parts of Anthropic's Messages API that Claude Code and Amp both print.
 
@@ -25,6 +26,8 @@ export const User = z.object({
   type: z.literal('user'),
   parent_tool_use_id: text,
   message: z.object({ content: UserBlocks }),
+  /** The tool's result as data. */
+  tool_use_result: z.unknown().optional(),
 });
 type Block = z.infer<typeof AssistantBlocks | typeof UserBlocks>[number];
 
@@ -66,6 +69,14 @@ interface Spoken {
   type: 'assistant' | 'user';
   parent_tool_use_id?: string;
   message: { content: readonly Block[] };
+}
+
+/** The to-do list, if the main agent writes all of it in this message. */
+export function plansOf({ parent_tool_use_id: isSubagent, message }: Spoken): HarnessEvent[] {
+  const calls = isSubagent ? [] : message.content.filter((block) => block.type === 'tool_use');
+  return calls.flatMap(({ name, input }) =>
+    PLAN_TOOLS.includes(name) && input.todos ? planOf(Todos.parse(input.todos)) : [],
+  );
 }
 
 export function addToAnswer(answer: Answer, { type, parent_tool_use_id: isSubagent, message }: Spoken): void {

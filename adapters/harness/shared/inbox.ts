@@ -3,6 +3,9 @@ import type { Job, JobFile, Steer } from '../../../src/ports/harness.ts';
 
 export type SteeringMessage = Parameters<Steer>[0];
 
+/** A CLI may store a message in the instant that its turn ends, and never show it to the model. This prompt follows. */
+export const REMINDER = 'Act on my last message, which came as you finished.';
+
 /** The messages that a person has sent into a run, until the CLI says whether the conversation has them. */
 export class Inbox {
   /** A CLI that confirms the prompt will confirm messages too. One that is too old for that is never steered. */
@@ -28,6 +31,11 @@ export class Inbox {
 
   get isEmpty(): boolean {
     return this.#waiting.size === 0;
+  }
+
+  /** Resolves when the messages so far have been through `deliver`. */
+  get delivered(): Promise<void> {
+    return this.#delivered;
   }
 
   /** The conversation has the message, or the prompt, with this id. */

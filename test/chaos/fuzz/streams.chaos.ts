@@ -31,7 +31,7 @@ const AMP = [
 );
 
 const openCode = (setup: HarnessSetup): Harness =>
-  createOpenCodeHarness(setup, async () => ({ args: [], env: {}, read: async () => undefined }));
+  createOpenCodeHarness(setup, async () => ({ args: [], env: {}, read: async () => undefined, watch: async () => {} }));
 
 test.each<[string, (setup: HarnessSetup) => Harness, Entry[][]]>([
   ['Claude Code', createClaudeHarness, recordings('claude')],
@@ -72,6 +72,7 @@ test.each<[string, (setup: HarnessSetup) => Harness, Entry[][]]>([
 function textsOf(event: HarnessEvent): unknown[] {
   if (event.type === 'tool') return [event.id, event.name, event.detail];
   if (event.type === 'tool_done') return [event.id, event.output ?? ''];
+  if (event.type === 'plan') return event.items.map(({ text }) => text);
   if (event.type === 'session') return [event.conversation ?? '', event.model ?? '', event.effort ?? ''];
   return event.type === 'words' || event.type === 'notice' ? [event.text] : [];
 }

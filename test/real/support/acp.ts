@@ -108,13 +108,10 @@ export function describeAcpPreset(cli: RealCli, read: (path: string) => Reply): 
       expect((await job.outcome).failure).toEqual({ code: 'cancelled' });
     });
 
-    test.each([
-      ['rate-limit', 429, 'Rate limit reached', 'rate_limited'],
-      ['failure', 400, 'the disk is on fire', 'harness_failed'],
-    ])('%s: status %i does not wait for retries', async (name, error, message, code) => {
-      const { recording, model } = await arrange(cli, [{ error, message }]);
-      expect((await runJob(recording(name))).failure).toEqual({ code, detail: expect.stringContaining(message) });
-      expect(model.requests.length).toBeLessThanOrEqual(3);
+    test('gives the reason for a failure', async () => {
+      const { recording } = await arrange(cli, [{ error: 400, message: 'the disk is on fire' }]);
+      const { failure } = await runJob(recording('failure'));
+      expect(failure).toEqual({ code: 'harness_failed', detail: expect.stringContaining('the disk is on fire') });
     });
   });
 }

@@ -18,6 +18,16 @@ export const claude: RealCli = {
   setup: claudeSetup,
   write: (path, content) => ({ tool: 'Write', input: { file_path: path, content } }),
   shell: (command) => ({ tool: 'Bash', input: { command } }),
+  fullContext: { error: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' },
+  longLimit: (at) => ({
+    error: 429,
+    headers: {
+      'retry-after': String(Math.round((at - Date.now()) / 1000)),
+      'anthropic-ratelimit-unified-status': 'rejected',
+      'anthropic-ratelimit-unified-reset': String(Math.round(at / 1000)),
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+    },
+  }),
   call: (server, tool, input) => ({ tool: `mcp__${server}__${tool}`, input }),
 };
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Harness, HarnessSetup, Job, JobFile } from '../../../src/ports/harness.ts';
 import { runJob } from '../../adapters/harness/rig.ts';
 import { makeRepo, tempDir } from '../../support/repo.ts';
-import type { Dialect, Reply } from './dialects/dialect.ts';
+import type { Dialect, Failure, Reply } from './dialects/dialect.ts';
 import { type Model, type Script, startModel } from './model.ts';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
@@ -30,6 +30,9 @@ export interface RealCli {
   write(path: string, content: string): Reply;
   /** `beyondSandbox` is for a CLI whose model has to say that a command needs approval. */
   shell(command: string, options?: { beyondSandbox?: boolean }): Reply;
+  /** How its provider says that the context is full, and that a limit lifts only at the given time. */
+  fullContext: Failure;
+  longLimit(at: number): Failure;
   /** Calls a tool of an MCP server. */
   call(server: string, tool: string, input: Record<string, unknown>): Reply;
 }

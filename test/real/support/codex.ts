@@ -26,6 +26,16 @@ export const codex: RealCli = {
     // A login shell would set PATH anew, and might lose Node.
     input: { cmd, login: false, ...(beyondSandbox && ESCALATION) },
   }),
+  fullContext: {
+    error: 400,
+    message: 'Your input exceeds the context window.',
+    fields: { code: 'context_length_exceeded' },
+  },
+  longLimit: (at) => ({
+    error: 429,
+    fields: { type: 'usage_limit_reached' },
+    headers: { 'x-codex-primary-used-percent': '100', 'x-codex-primary-reset-at': String(Math.round(at / 1000)) },
+  }),
   call: (server, tool, input) => ({ tool: `mcp__${server}.${tool}`, input }),
 };
 

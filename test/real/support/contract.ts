@@ -9,6 +9,7 @@ import { startToolServer } from '../../support/tool-server.ts';
 import { arrangeLane, type RealCli, screenshot } from './cli.ts';
 import type { Script } from './model.ts';
 import { describeSteering } from './steering.ts';
+import { describeTurns } from './turns.ts';
 
 const DONE = { text: 'All done.' };
 /** No CLI takes this for a harmless command. */
@@ -19,7 +20,8 @@ export function describeRealContract(cli: RealCli): void {
   const arrange = (script: Script) => arrangeLane(cli, script);
   const risky = cli.shell(RISKY, { beyondSandbox: true });
 
-  if (cli.name === 'claude' || cli.name === 'codex') describeSteering(cli);
+  describeSteering(cli);
+  describeTurns(cli);
   describe(`the contract of the real ${cli.name}`, () => {
     test('is the pinned version', async () => {
       expect(await (await arrange([])).harness.detect(newTree().launch)).toBe(cli.version);
@@ -41,7 +43,8 @@ export function describeRealContract(cli: RealCli): void {
       const { run, has } = await arrange([risky, DONE]);
       const approve = vi.fn<Job['approve']>(async () => allowed);
       const { answer, failure } = await run({ approve });
-      expect(approve.mock.calls.map(([{ subject }]) => subject)).toEqual([expect.stringContaining(RISKY)]);
+      const asked = approve.mock.calls.map(([{ subject, command, isOpaque }]) => ({ subject, command, isOpaque }));
+      expect(asked).toEqual([{ subject: RISKY, command: RISKY }]);
       expect({ answer, failure, ran: has('ran.txt') }).toEqual({ answer: 'All done.', ran: allowed });
     });
 

@@ -14,6 +14,20 @@ export const gemini: RealCli = {
   setup: geminiSetup,
   write: (path, content) => ({ tool: 'write_file', input: { file_path: path, content } }),
   shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
+  steersBetweenTurns: true,
+  fullContext: {
+    error: 400,
+    message: 'The input token count (2000000) exceeds the maximum number of tokens allowed (1048576).',
+  },
+  longLimit: (at) => ({
+    error: 429,
+    message: 'Rate limit reached',
+    fields: {
+      details: [
+        { '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay: `${Math.round((at - Date.now()) / 1000)}s` },
+      ],
+    },
+  }),
   call: (server, tool, input) => ({ tool: `mcp_${server}_${tool}`, input }),
 };
 

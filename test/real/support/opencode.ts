@@ -14,6 +14,16 @@ export const opencode: RealCli = {
   setup: openCodeSetup,
   write: (filePath, content) => ({ tool: 'write', input: { filePath, content } }),
   shell: (command) => ({ tool: 'bash', input: { command, description: 'Run it' } }),
+  fullContext: {
+    error: 400,
+    message: 'Your input exceeds the context window.',
+    fields: { code: 'context_length_exceeded' },
+  },
+  longLimit: (at) => ({
+    error: 429,
+    message: 'Rate limit reached',
+    headers: { 'retry-after': String(Math.round((at - Date.now()) / 1000)) },
+  }),
   call: (server, tool, input) => ({ tool: `${server}_${tool}`, input }),
 };
 

@@ -112,7 +112,8 @@ export function describeSteering(cli: RealCli): void {
         },
         ({ conversation }) => {
           if (conversation.includes('Go on.')) return DONE;
-          if (timesIn(conversation)) return { hang: true };
+          // An agent that gives no receipt has to be seen working on the message.
+          if (timesIn(conversation)) return cli.steersBetweenTurns ? cli.shell('sleep 600') : { hang: true };
           return cli.steersBetweenTurns ? DONE : cli.write(`${++steps}.txt`, 'x\n');
         },
       );

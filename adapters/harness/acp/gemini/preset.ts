@@ -10,6 +10,7 @@ import { detectVersion } from '../../shared/version.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
 import { accessOf } from './access.ts';
 import { policyOf } from './policy.ts';
+import { GEMINI_QUIRKS } from './quirks.ts';
 
 // Tested with version 0.72.0.
 
@@ -48,6 +49,7 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
       env,
       access: (context) => accessOf(context, setup.args),
     },
+    ...GEMINI_QUIRKS,
     hasModel: true,
     countsPerPrompt: true,
     apiErrorInThought: (thought) => /^\[Retry \d+\/\d+\] (.*)\. Retrying in/s.exec(thought)?.[1],

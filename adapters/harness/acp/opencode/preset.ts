@@ -4,6 +4,7 @@ import { detectVersion } from '../../shared/version.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
 import { accessOf } from './access.ts';
 import { AGENT, configOf } from './config.ts';
+import { quirksOf } from './quirks.ts';
 import { readConversation, type Server, statusOfFailure } from './server.ts';
 
 // Tested with version 1.19.5.
@@ -41,6 +42,7 @@ function planOf(setup: HarnessSetup, job: Job, server: Server): RunPlan {
       access: (context) => accessOf(context, setup.args, server.port),
     },
     mode: AGENT,
+    ...quirksOf(server),
     asksBeforeInput: true,
     apiErrorInLine,
     readConversation: (conversation) => readConversation(server, conversation),

@@ -2,8 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
+import { createInterface } from 'node:readline';
 import { z } from 'zod';
-import { ifValid } from '../../shared/parse.ts';
+import { withDeadline } from '../../../../src/util/timers.ts';
+import { ifValid, parseLine } from '../../shared/parse.ts';
 import type { ConversationRecord } from '../preset.ts';
 
 const HOST = '127.0.0.1';
@@ -17,6 +19,8 @@ export interface Server {
   env: Readonly<Record<string, string>>;
   /** GETs JSON, or resolves with `undefined` if the server gives no answer. */
   read(path: string): Promise<unknown>;
+  /** Passes on the server's events until it exits. It resolves once they flow, or if they never will. */
+  watch(listener: (event: unknown) => void): Promise<void>;
 }
 
 const SessionRecord = z.object({
@@ -48,6 +52,7 @@ export async function reserveServer(): Promise<Server> {
     args: [`--hostname=${HOST}`, `--port=${port}`, '--mdns=false'],
     env: { OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password },
     read: (path: string): Promise<unknown> => readJson(port, password, path).catch(() => undefined),
+    watch: (listener: (event: unknown) => void): Promise<void> => watch(port, password, listener).catch(() => {}),
   };
 }
 
@@ -65,12 +70,23 @@ export async function statusOfFailure(server: Server, conversation: string): Pro
   return FailedMessage.safeParse(messages).data?.[0].info.error.data.statusCode;
 }
 
-async function readJson(port: number, password: string, path: string): Promise<unknown> {
+function open(port: number, password: string, path: string, signal: AbortSignal): Promise<IncomingMessage> {
   // `agent: false` avoids Node's shared HTTP agent, which may lead to a proxy.
-  const options = { host: HOST, port, path, auth: `${USER}:${password}`, agent: false };
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    get({ ...options, signal: AbortSignal.timeout(REPLY.ms) }, resolve).on('error', reject);
+  const options = { host: HOST, port, path, auth: `${USER}:${password}`, agent: false, signal };
+  return new Promise((resolve, reject) => get(options, resolve).on('error', reject));
+}
+
+function watch(port: number, password: string, listener: (event: unknown) => void): Promise<void> {
+  return withDeadline({ ms: REPLY.ms, late: new Error('OpenCode sent no events') }, async (signal) => {
+    const events = createInterface({ input: await open(port, password, '/event', signal) });
+    events.on('line', (line) => listener(parseLine(z.unknown(), line.replace(/^data:/, '')))).on('error', () => {});
+    // The first event says that the subscription stands.
+    await once(events, 'line', { signal });
   });
+}
+
+async function readJson(port: number, password: string, path: string): Promise<unknown> {
+  const response = await open(port, password, path, AbortSignal.timeout(REPLY.ms));
   let body = '';
   for await (const chunk of response.setEncoding('utf8')) {
     body += chunk;

@@ -1,5 +1,7 @@
 // A small ACP agent on the official SDK: `node agent.mjs <file>`, where the file holds a script in JSON.
-//   capabilities, authMethods, session   what it says about itself and a new session
+//   capabilities, authMethods, _meta, session   what it says about itself and a new session
+//   needs     the method with which it wants `authenticate` before a session
+//   commands  the names of its slash commands
 //   refuse    {method: error}
 //   history   updates to replay when a session is loaded
 //   steps     what it does with a prompt, each one of
@@ -18,6 +20,7 @@ const note = (method, params) => appendFileSync(`${file}.heard`, `${JSON.stringi
 const update = (client, each) => client.notify('session/update', { sessionId, update: each });
 const print = (text) => new Promise((resolve) => process.stdout.write(text, resolve));
 
+let methodId;
 let cancel;
 const cancelled = new Promise((resolve) => {
   cancel = resolve;
@@ -29,8 +32,18 @@ const handlers = {
     agentInfo: { name: 'small', version: '1.2.3' },
     agentCapabilities: capabilities,
     authMethods,
+    _meta: script._meta,
   }),
-  'session/new': () => ({ sessionId, ...session }),
+  authenticate({ params }) {
+    methodId = params.methodId;
+    return {};
+  },
+  async 'session/new'({ client }) {
+    if (script.needs && script.needs !== methodId) throw RequestError.authRequired();
+    const availableCommands = script.commands?.map((name) => ({ name, description: name }));
+    if (availableCommands) await update(client, { sessionUpdate: 'available_commands_update', availableCommands });
+    return { sessionId, ...session };
+  },
   async 'session/load'({ client }) {
     for (const each of history) await update(client, each);
     return session;

@@ -34,7 +34,7 @@ describe('a request for permission', () => {
     expect((await runJob(harness, { permission, approve })).answer).toBe('All done.');
     expect(heard('answered')).toMatchObject([{ choice }]);
     expect(approve.mock.calls.map(([each]) => each)).toEqual(
-      Array(asked).fill({ tool: 'Shell', subject: 'rm -r build' }),
+      Array(asked).fill({ tool: 'Shell', subject: 'rm -r build', command: 'rm -r build' }),
     );
   });
 
@@ -97,15 +97,15 @@ describe('the rules', () => {
     expect(permissions.map((permission) => verdictOn(callOf(fields), { ...scope, permission }))).toEqual(verdicts);
   });
 
-  test.each<[Partial<Call>, string, string]>([
-    [{ kind: 'execute', title: 'make' }, 'Shell', 'make'],
-    [{ kind: 'execute', input: { command: ['sh', '-c', 'a b'] } }, 'Shell', 'sh -c "a b"'],
-    [{ kind: 'execute', input: { command: 'make', cwd: '/lane' } }, 'Shell', 'make'],
+  test.each<[Partial<Call>, string, string, object?]>([
+    [{ kind: 'execute', title: 'make' }, 'Shell', 'make', { isOpaque: true }],
+    [{ kind: 'execute', input: { command: ['sh', '-c', 'a b'] } }, 'Shell', 'sh -c "a b"', { command: 'sh -c "a b"' }],
+    [{ kind: 'execute', input: { command: 'make', cwd: '/lane' } }, 'Shell', 'make', { command: 'make' }],
     [{ kind: 'execute', input: { command: 'make', cwd: '/my files' } }, 'Shell', "cd '/my files' && make"],
     [{ kind: 'delete', paths: ['/a', '/b'], input: { path: '/a' } }, 'Delete', '/a\n/b'],
     [{ title: 'db_query', input: { sql: 'drop it' } }, 'db_query', 'db_query\n{"sql":"drop it"}'],
-  ])('%j is put to a person in full', (fields, tool, subject) => {
-    expect(approvalOf(callOf(fields), '/lane')).toEqual({ tool, subject });
+  ])('%j is put to a person in full', (fields, tool, subject, more = {}) => {
+    expect(approvalOf(callOf(fields), '/lane')).toEqual({ tool, subject, ...more });
   });
 });
 

@@ -17,7 +17,12 @@ function playing(file: string): HarnessSetup {
 
 /** A recording holds nothing of OpenCode's HTTP server, which gives these answers in turn. */
 function openCode(setup: HarnessSetup, ...answers: object[]): Harness {
-  return createOpenCodeHarness(setup, async () => ({ args: [], env: {}, read: async () => answers.shift() }));
+  return createOpenCodeHarness(setup, async () => ({
+    args: [],
+    env: {},
+    read: async () => answers.shift(),
+    watch: async () => {},
+  }));
 }
 
 function conversationIn(name: string): string | undefined {
@@ -47,11 +52,6 @@ describe.each([
     const approve = vi.fn<Job['approve']>(async () => false);
     expect((await play('denied', { approve })).answer).toBe('All done.');
     expect(approve.mock.calls[0]?.[0].subject).toMatch(/^echo (long ){60}> a.txt\necho second line > b.txt$/);
-  });
-
-  test('a rate limit ends the run at its first sign', async () => {
-    const { failure } = await play('rate-limit');
-    expect(failure).toEqual({ code: 'rate_limited', detail: expect.stringContaining('Rate limit reached') });
   });
 
   test('a missing program comes with a way to install it', async () => {

@@ -24,7 +24,7 @@ describe('approvals', () => {
     const approve = vi.fn<Job['approve']>(async ({ tool }) => tool === 'Bash');
     expect(await play('approval', { approve })).toMatchObject({ answer: 'All done.', notices: [] });
     expect(approve.mock.calls.map(([approval]) => approval).slice(1)).toEqual([
-      { tool: 'Bash', subject: COMMAND, reason: 'This command requires approval' },
+      { tool: 'Bash', subject: COMMAND, command: COMMAND, reason: 'This command requires approval' },
       { tool: 'Write', subject: '/HOME/outside', reason: expect.stringContaining('outside') },
     ]);
   });
@@ -37,7 +37,8 @@ describe('approvals', () => {
   ])('the subject for %s is the whole act (%#)', async (name, input, tool, subject) => {
     const approve = vi.fn<Job['approve']>(async () => true);
     const job = await play([PROMPT, request('a', name, input), allowed('a', input), result()], { approve });
-    expect([job.answer, approve.mock.calls[0]?.[0]]).toEqual(['All done.', { tool, subject }]);
+    const command = tool === 'Bash' ? subject : undefined;
+    expect([job.answer, approve.mock.calls[0]?.[0]]).toEqual(['All done.', { tool, subject, command }]);
   });
 
   test('one that is withdrawn gets no reply, and holds up no other', async () => {

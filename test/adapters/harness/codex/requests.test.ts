@@ -13,7 +13,8 @@ describe('approvals', () => {
   test('commands, paths and permissions go to the person whole', async () => {
     const approve = vi.fn<Job['approve']>(async () => true);
     const { answer, directory } = await play('approvals', { approve });
-    const command = { tool: 'Shell', subject: `echo "it's" >> ../said`, reason: 'It needs more than the sandbox.' };
+    const subject = `echo "it's" >> ../said`;
+    const command = { tool: 'Shell', subject, command: subject, reason: 'It needs more than the sandbox.' };
     expect(approve.mock.calls.map(([approval]) => approval)).toEqual([
       command,
       command,
