@@ -166,7 +166,7 @@ export class LocalOperatorApi implements OperatorApi {
       case 'compare':
         return compareQuery(query.task, cards);
       case 'diff':
-        return diffQuery(query, manager.artifacts, cards);
+        return diffQuery(query, manager, cards);
       case 'transcript':
         return transcriptQuery(query, manager.transcripts, cards, settings);
     }

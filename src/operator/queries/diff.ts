@@ -1,4 +1,5 @@
 import type { Artifacts } from '../../artifacts/artifacts.ts';
+import type { Manager } from '../../delegation/manager.ts';
 import { sectionsOf } from '../../model/patch.ts';
 import { hasChanges, type Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
@@ -13,12 +14,17 @@ const PAGE_LINES = 1000;
 type DiffQuery = Extract<Query, { kind: 'diff' }>;
 type Contents = Omit<Diff, 'kind' | 'card' | 'candidates'>;
 
-export function diffQuery(query: DiffQuery, artifacts: Artifacts, cards: Cards): LiveQuery {
+export function diffQuery(
+  query: DiffQuery,
+  { artifacts, desk }: Pick<Manager, 'artifacts' | 'desk'>,
+  cards: Cards,
+): LiveQuery {
   // Git is asked again only if the artifact has a new commit, as after edits by hand.
   let contents: Contents | undefined;
   return {
     onTurnChange: hasTask(query.task),
     async read() {
+      if (!contents) await desk.takeEdits((await cards.find(query.task)).turn.thread);
       const { turn, task, card } = await cards.find(query.task);
       if (!contents || contents.commit !== task.artifact?.commit) contents = await contentsOf(query, task, artifacts);
       const path = contents.files[contents.file]?.path;
