@@ -32,7 +32,8 @@ test.for<[string, Partial<Task>]>([
 ])('a task with %s has succeeded, but is not marked so', ([, more]) => {
   const ended = task('claude', { state: 'succeeded', startedAt: 0, endedAt: 9, artifact: artifact(['a']), ...more });
   const row = rowOf(ended, boardContext(), true);
-  expect([row.state, plain(row.title)[0], row.buttons[0]?.style]).toEqual(['failed', '✗', undefined]);
+  const integrate = row.buttons.find(({ action }) => action.startsWith('integrate '));
+  expect([row.state, plain(row.title)[0], integrate?.style]).toEqual(['failed', '✗', undefined]);
   expect(plain(closingNotice(turn(ended), 0)?.view.summary ?? '')).toMatch(/^@UALICE ✗ add rate/);
   expect(resultOf(ended)).toMatchObject({ state: 'succeeded', artifact: { partial: 'origin' in more } });
 });

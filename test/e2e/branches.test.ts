@@ -168,6 +168,8 @@ test('--branch and its updates are for admins where nothing is delivered as a pu
   const { thread } = await ask('--branch topic say hi', '✓ ant', { user });
   await ask('--branch topic --on ant say hi', /Give one of them|to build on/, { thread, user });
   await ask('write a.txt a', '✓ ant', { thread });
+  await ask('discard', 'Discarded', { thread });
+  await ask('restore', 'puts it on a branch', { thread });
   await ask('integrate', 'Only an admin may add to a branch', { thread });
   await ask('integrate', 'Pushed', { thread, user });
 });

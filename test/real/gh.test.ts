@@ -145,6 +145,8 @@ test("--branch works on a colleague's pull request, and a closed one takes no co
   const { thread } = await ask('--branch #1 write a.txt a ; read theirs.txt', /✓ ant[\s\S]*\ntheirs\n/);
   await ask('integrate', FIRST, { thread });
   expect((await ask('--branch topic write c.txt c', '✓ ant')).buttons).toContain('Update PR');
+  const review = await ask('review --pr 1', '✓ ant');
+  expect((await ask('implement', '✓ ant', { thread: review.thread })).text).toContain('works on pull request #1');
   const later = await ask(`--branch ${FIRST}/files write b.txt b ; say Added the second letter.`, '✓ ant');
   pull.state = 'CLOSED';
   await ask('integrate', 'origin/topic takes no more commits', { thread: later.thread });

@@ -58,10 +58,12 @@ export async function restore(context: Context, { target }: Arguments): Promise<
   const query = withArtifactIn('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
   const { id } = await oneTarget(context, target, query);
   const task = await context.manager.artifacts.restore(id, context.actor.person);
-  return confirmation(
-    context,
-    withCaveats(say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`, task),
-  );
+  const [usual = 'apply'] = byName(context.settings().workspaces, task.workspace.name)?.deliver ?? [];
+  const text =
+    usual === 'apply' && !task.related?.destination
+      ? say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`
+      : say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it on a branch.`;
+  return confirmation(context, withCaveats(text, task));
 }
 
 async function changeCheckout(

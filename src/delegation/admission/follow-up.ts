@@ -10,6 +10,7 @@ import {
   type Task,
 } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
+import { pullRequestToRead } from '../../run/first-checkpoint.ts';
 import type { Config } from '../../settings/config.ts';
 import { baseOn, chooseBase } from './base.ts';
 import { briefFor } from './brief.ts';
@@ -42,10 +43,13 @@ export function followUpOf(
     return { harness, workspace, brief, base: baseOn(task), group, person };
   }
   const { objective, model, effort, budgetUsd } = task.brief;
-  const editing = briefFor({ objective, mode: 'implement', model, effort, budgetUsd }, harness, workspace, config);
+  // What a review found in a pull request's files is mended there, and not in the checkout.
+  const branch = origin?.checkpoint.isPullRequest ? pullRequestToRead(task) : undefined;
+  const request = { objective, mode: 'implement', model, effort, budgetUsd, branch };
+  const editing = briefFor(request, harness, workspace, config);
   // What the task looked at may have been integrated or replaced since. It then starts as any follow-up would.
   const examined = tasks.find((other) => other.id === origin?.ancestors[0]?.task && offers(other, 'pending'));
-  const base = examined ? baseOn(examined) : chooseBase({}, harness, workspace, tasks);
+  const base = examined ? baseOn(examined) : chooseBase({ branch }, harness, workspace, tasks);
   return { harness, workspace, brief: { ...editing, follows }, base, group, person };
 }
 

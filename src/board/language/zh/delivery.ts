@@ -9,6 +9,7 @@ export const DELIVERY: Record<string, string> = {
   'I could not read {}: {}': '无法读取 {0}：{1}',
   "{} opens a pull request, if the workspace's {} lists it. Later tasks add to it, or to what {} names":
     '{0} 发起 PR（工作区的 {1} 中须列出它）。之后的任务会追加到该 PR，或追加到 {2} 指定的分支',
+  'Restored {}. {} puts it on a branch.': '已恢复 {0}。发送 {1} 即可交付到分支。',
   Pushed: '已推送',
   '{} to {} by {}': '{2} {0}到 {1}',
   'works on {}': '基于 {0}',
