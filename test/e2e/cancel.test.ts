@@ -14,7 +14,7 @@ test('a plain "cancel" ends every process, and keeps the partial work', async ()
   const board = await sees(sent, '✗ ant');
   expect(pids.map(isAlive)).toEqual([false, false]);
   expect(board.text).toContain('cancelled by @UALICE\npartial: 1 file +1 −0');
-  expect(board.buttons).toEqual(['Retry', 'Integrate', 'Diff', 'Discard']);
+  expect(board.buttons).toEqual(['Retry', 'Continue with …', 'Integrate', 'Diff', 'Discard']);
 
   await slack.say('stop', { thread: sent.thread });
   await slack.mention('status', { thread: sent.thread });

@@ -13,14 +13,14 @@ function inStore(dataDir: string, statement: string): void {
 }
 
 test('a machine that sleeps past every limit times nothing out on waking', async () => {
-  const limits = { concurrent: 1, idleTimeout: '8s', queueTimeout: '8s', approvalTimeout: '8s' };
+  const limits = { concurrent: 1, idleTimeout: '20s', queueTimeout: '20s', approvalTimeout: '20s' };
   const { ask, sees, program, runs, open } = await startBot({ config: { limits } });
   const running = await ask('wait go', '▶ ant');
   const queued = await ask('say late', '… ant');
   await expect.poll(runs).toHaveLength(1);
   const signal = (name: string) => [program.pid, runs()[0]?.pid].map((pid) => pid && process.kill(pid, name));
   signal('SIGSTOP');
-  await sleep(9000);
+  await sleep(21_000);
   open('go');
   signal('SIGCONT');
   for (const board of [running, queued]) await sees(board, '✓ ant');

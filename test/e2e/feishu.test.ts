@@ -51,7 +51,7 @@ test('in Chinese: an approval, the earlier messages of a topic, and a plain 取�
   const { feishu, ask, sees, runs } = await onBoth(startHost, { harnesses: { owl: {} }, config: { language: 'zh' } });
   const { thread } = await feishu.say('支付接口返回 502', { channel: 'TOPICS', user: 'UBOB' });
   const call = await ask('owl：approve make ; wait never', '请求使用', { thread });
-  expect(call.buttons).toEqual(['允许', '始终允许', '拒绝']);
+  expect(call.buttons).toEqual(['允许', '始终允许', '全部允许', '拒绝']);
   expect(runs()[0]?.prompt).toContain('支付接口返回 502');
   await feishu.click(call, '允许');
   await sees(call, /已允许$/);

@@ -86,7 +86,7 @@ test('Fix hands over the command and its output, and verify runs the check with 
 test('a Fix that changes nothing has no ✓ while the check still fails', async () => {
   const { ask } = await startHost({ workspace: { verify: 'false' } });
   const { thread } = await ask('write f.txt same', 'verify failed');
-  expect((await ask('fix', /✗ ant.*verify failed[\s\S]*fixes /, { thread })).buttons).toContain('Fix');
+  expect((await ask('fix', /✗ ant[\s\S]*verify failed[\s\S]*fixes /, { thread })).buttons).toContain('Fix');
 });
 
 test('"Which one?" has buttons, for a command and for a request', async () => {

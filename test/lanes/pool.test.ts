@@ -91,8 +91,10 @@ test('fifty tasks in fifty threads leave a handful of warm lanes, and every arti
   expect(lanes().length).toBeLessThanOrEqual(6);
   expect(tasks.map(({ artifact }) => artifact?.files.map(({ path }) => path))).toEqual(tasks.map((_, n) => [`f${n}`]));
   expect(tasks.flatMap(({ notes }) => notes)).toEqual([]);
-  expect([manager.holdsLane(first), existsSync(join(first.top, 'deps'))]).toEqual([false, true]);
-  expect(tasks.filter(manager.holdsLane)).toHaveLength(lanes().length);
+  expect([await manager.desk.hold(first), existsSync(join(first.top, 'deps'))]).toEqual([false, true]);
+  expect((await Promise.all(tasks.map((task) => manager.desk.hold(task)))).filter(Boolean)).toHaveLength(
+    lanes().length,
+  );
   await repo.git('gc', '--prune=now');
   await (await manager.artifacts.begin('integrate', tasks[0]?.id ?? '', 'you')).done;
   expect(await repo.read('f0')).toBe('0\n');

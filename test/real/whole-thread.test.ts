@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startHost } from '../support/host.ts';
+import { makeRepo } from '../support/repo.ts';
 import { claude } from './support/claude.ts';
 import { codex, patch } from './support/codex.ts';
 import { startModel } from './support/model.ts';
@@ -59,4 +60,32 @@ test('Claude plans, Codex implements and is corrected, Fix mends the check, a pe
   await ask('integrate', 'Integrated', { thread });
   const files = await Promise.all(['limit.txt', 'log.txt', 'notes.txt'].map((path) => repo.read(path)));
   expect(files).toEqual(['limit = 5\n', 'logged\n', 'WRITTEN-BY-HAND\n']);
+});
+
+test('out of quota, Claude hands its files to Codex, and the row says when the limit lifts', async () => {
+  const limit = { error: 429, headers: { 'retry-after': '3600' } };
+  const first = await startModel([{ ...claude.write('half.txt', 'half\n'), text: 'HALFWAY-THERE' }, limit]);
+  const second = await startModel([codex.write('rest.txt', 'rest\n'), { text: 'Done.' }], codex.dialect);
+  const harnesses = { claude: claude.setup(first), codex: codex.setup(second) };
+  const config = { defaults: { harness: 'claude', fallback: ['codex'] }, notifyAfter: '0s' };
+  const { slack, ask, sees } = await startHost({ harnesses, config });
+  const board = await ask('write both', /✓ codex[\s\S]*2 files/);
+  expect(board.text).toMatch(/✗ claude.*\nrate limited until \d{4}-\d\d-\d\d \d\d:\d\d[\s\S]*which is out of quota/);
+  expect(second.requests[0].conversation).toMatch(/HALFWAY-THERE[\s\S]*You are taking it over[\s\S]*write both/);
+  await sees(board, '@UALICE ✓ codex');
+  expect(slack.replies(board.thread)).toHaveLength(2);
+});
+
+test('a slash command reaches Claude as one, and a full context goes on from a summary', async () => {
+  const repo = await makeRepo({ '.claude/commands/ship.md': 'SHIP-THE $ARGUMENTS' });
+  const tooLong = { error: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
+  const model = await startModel(({ conversation }) => {
+    if (!conversation.includes('and the rest')) return { text: 'FIRST-ANSWER' };
+    return conversation.includes('SHIP-THE') ? tooLong : { text: 'Second answer.' };
+  });
+  const { ask } = await startHost({ repo, harnesses: { claude: claude.setup(model) } });
+  const { thread } = await ask('claude /ship login', '✓ claude');
+  expect(model.requests[0].conversation).toContain('SHIP-THE login');
+  await ask('and the rest', /✓ claude[\s\S]*Second answer[\s\S]*(context was full|ompacted)/, { thread });
+  expect(model.requests.at(-1).conversation).toContain('FIRST-ANSWER');
 });
