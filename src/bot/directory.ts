@@ -10,7 +10,7 @@ const LOOKUP_MS = 5000;
 export type Directory = Pick<Chat, 'platform' | 'link' | 'nameOf'>;
 
 /** A person's name, for a sentence that should not notify them as a mention would. It falls back on their id. */
-export async function nameOf(directory: Directory | undefined, person: string): Promise<string> {
+export async function personName(directory: Directory | undefined, person: string): Promise<string> {
   return (await ifPrompt(directory?.nameOf?.({ person }))) ?? person;
 }
 

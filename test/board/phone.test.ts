@@ -209,3 +209,11 @@ test.each([
   const ask: Ask = { text, choices, at: 0 };
   expect(read(askView(task('claude', { state: 'running', asks: [ask] }), ask, 'c2ude/1', 60_000))).toMatch(shown);
 });
+
+test("an answer's paths lose the host's folders, and a picture has no line counts", () => {
+  const origin = { worktree: '/data/lanes/shop-1', checkpoint: { commit: 'c' }, ancestors: [] };
+  const answer = 'See /data/lanes/shop-1/a.ts and ![it](/data/outputs/c2ude/it.png).';
+  const changes = { ...artifact([]), files: [{ path: 'a.png', added: 0, removed: 0 }] };
+  const board = boardOf(turn(ended('claude', { origin, answer, artifact: changes })), boardContext());
+  expect(read(board)).toContain('\nSee a.ts and ![it](it.png).\n1 file\n');
+});

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { isGenerated } from '../../src/model/patch.ts';
 import { pointersIn } from '../../src/run/outputs/pointers.ts';
 import { idsOn } from '../support/bot.ts';
-import { makeRepo } from '../support/repo.ts';
+import { makeRepo, tempDir } from '../support/repo.ts';
 import { PICTURE, PLATFORMS, startOn } from './platforms.ts';
 
 type Host = Awaited<ReturnType<typeof startOn>>;
@@ -113,6 +113,16 @@ test('diff and get are commands only where the file exists', async () => {
       .slice(2)
       .map(({ task }) => task),
   ).toEqual(sentences);
+});
+
+test.each(['in a folder of a repository', 'without git'])('a workspace %s has its files found', async (kind) => {
+  const path = kind === 'without git' ? tempDir() : join((await makeRepo({ 'api/a.txt': 'a' })).path, 'api');
+  const { slack, ask } = await startOn('slack', { workspace: { path } });
+  const { thread } = await ask('write out/table.csv 1,2 ; say It is in out/table.csv.', '✓ ant');
+  await slack.mention('get out/table.csv', { thread });
+  await expect
+    .poll(() => slack.files.map(({ name, content }) => name + content))
+    .toEqual(Array(2).fill('table.csv1,2\n'));
 });
 
 test.each<[string, string[]]>([

@@ -51,6 +51,7 @@ export function memoryChat() {
 
   return {
     chat,
+    posts,
     compose,
     deliver,
     say: (text: string, more?: Partial<Message>) => deliver(compose(text, more)),

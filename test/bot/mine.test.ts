@@ -15,12 +15,20 @@ test.each(PLATFORMS)('on %s, mine lists what waits first, and its ids work in an
   const [question, change, live] = [await sees(asking, '▶ owl'), pending, running].flatMap(idsOn);
 
   const { text } = await inDirect('mine', 'Waiting for you');
-  expect(text.split('\n').filter((line) => /^(Waiting|Under|[▶✓])/.test(line))).toEqual([
+  expect(
+    text
+      .replace(/ · \d+ \w+ ago|^http.*/gm, '')
+      .split(/\n+/)
+      .slice(0, -1),
+  ).toEqual([
     'Waiting for you',
-    '▶ question Colour? red blue · Colour?',
-    '✓ write a.txt private · 1 file +1 −0',
+    'question Colour? red blue · shop',
+    `▶ owl ${question} · Colour?`,
+    'write a.txt private · shop',
+    `✓ ant ${change} · 1 file +1 −0`,
     'Under way',
-    '▶ wait never · working',
+    'wait never · shop',
+    `▶ ant ${live} · working`,
   ]);
   expect(text.match(/https?:\/\//g)?.length).toBe(3);
   const inPublic = await ask('mine', 'ask me in a direct message', { channel: 'COTHER' });

@@ -30,7 +30,8 @@ export function fileText(file: FileChange): Text {
 }
 
 export function diffstat(files: readonly FileChange[]): Text {
-  return files.length === 1 ? say`1 file ${lineCounts(files)}` : say`${files.length} files ${lineCounts(files)}`;
+  const count = files.length === 1 ? say`1 file` : say`${files.length} files`;
+  return joined([count, files.some(({ added, removed }) => added + removed > 0) && lineCounts(files)], ' ');
 }
 
 /** The size of a task's artifact, and whether that holds unfinished work. */

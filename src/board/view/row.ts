@@ -198,10 +198,9 @@ function baseText({ id, origin, base, retryOf, brief }: Task, { progress }: Boar
   return on !== undefined && progress.wait(id)?.why.kind !== 'ahead' && say`builds on ${code(on)}`;
 }
 
-function bodiesOf(
-  { id, harness, answer, brief, verification, artifact }: Task,
-  { detailed, prints }: BoardContext,
-): Body[] {
+function bodiesOf(task: Task, { detailed, prints }: BoardContext): Body[] {
+  const { id, harness, brief, verification, artifact } = task;
+  const answer = detailed ? task.answer : withoutHostPaths(task);
   // The last lines of a check that passed hold its summary.
   const summary = detailed ? verification?.output.split('\n').slice(-3).join('\n') : undefined;
   const output = verification?.result === 'passed' ? summary : verification?.output;
@@ -212,4 +211,10 @@ function bodiesOf(
     ...body('markdown', '-link.txt', artifact?.delivery?.url ?? artifact?.delivery?.link),
     ...body('code', '-verify.txt', output && `$ ${brief.verify?.command}\n${output}`),
   ];
+}
+
+/** On a phone, the folders that a task was given are long and lead nowhere. What is left of a path is what `get` takes. */
+function withoutHostPaths({ id, answer, origin }: Task): string | undefined {
+  const local = origin ? answer?.replaceAll(`${origin.worktree}/`, '') : answer;
+  return local?.replace(new RegExp(`(?<=^|[\\s(\`'"])/[^\\s(\`'"]*/outputs/${id}/`, 'g'), '');
 }

@@ -5,7 +5,7 @@ import { code, joined, mention, say, type Text } from '../../model/text.ts';
 import { scopeOf } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { byName } from '../../settings/config.ts';
-import { nameOf } from '../directory.ts';
+import { personName } from '../directory.ts';
 import type { Context } from './context.ts';
 
 const MAX_LISTED = 12;
@@ -53,7 +53,7 @@ export async function notYours({ id, person }: Task, { actor, chat }: Context): 
   const rule = say`Only the person who started a task, or an admin, may act on it.`;
   return new Refusal(
     'not_allowed',
-    say`${mention(actor.person)} ${code(id)} was started by ${await nameOf(chat, person)}. ${rule}`,
+    say`${mention(actor.person)} ${code(id)} was started by ${await personName(chat, person)}. ${rule}`,
   );
 }
 

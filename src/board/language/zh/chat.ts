@@ -26,6 +26,7 @@ export const CHAT: Record<string, string> = {
   'You have no open work.': '你没有未完成的工作。',
   'You have no open work on {}.': '你在 {0} 上没有未完成的工作。',
   'Waiting for you': '等你处理',
+  'In another chat': '在其他会话中',
   'Under way': '进行中',
   'For the titles of work in other chats, ask me in a direct message.': '其他会话中的工作标题，请私聊我查看。',
   'An id works in any chat with me, as in {}.': '任务编号在与我的任何会话中都可使用，例如 {0}。',
