@@ -2,8 +2,8 @@
 // It is JavaScript because it runs before the compiler is installed.
 // @ts-check
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const BUILT = 'dist/.built';
@@ -18,6 +18,10 @@ else if (Math.max(...['src', 'adapters', 'tsconfig.json', '.ci/build.mjs'].map(c
 
 /** @returns {void} */
 function build() {
+  if (isLinkedClone()) {
+    console.error('To install Threadlane from a git URL, add --install-links to the same command.');
+    process.exit(1);
+  }
   // For `npm install --global <git URL>`, npm runs this in a clone into which it has installed nothing.
   if (!existsSync('node_modules/.bin/rolldown')) {
     run(
@@ -32,6 +36,17 @@ function build() {
   }
   run(process.execPath, '.ci/build.mjs');
   writeFileSync(BUILT, '');
+}
+
+/**
+ * To build a git dependency, npm runs `npm install` in a temporary clone, and lets that inherit `--global`. Without
+ * `--install-links`, it thus puts a link to the clone where the package belongs, and the clone is about to be deleted.
+ * @returns {boolean}
+ */
+function isLinkedClone() {
+  const installed = join(process.env.npm_config_global_prefix ?? '', 'lib/node_modules/threadlane');
+  const here = realpathSync('.');
+  return basename(here).startsWith('git-clone') && existsSync(installed) && realpathSync(installed) === here;
 }
 
 /**

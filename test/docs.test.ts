@@ -24,6 +24,7 @@ const ENV = {
   FEISHU_APP_ID: 'cli_0123456789abcdef',
   FEISHU_APP_SECRET: 'an-example-secret',
   ANTHROPIC_API_KEY: 'an-example-key',
+  NPM_TOKEN: 'an-example-token',
   RELAY_URL: 'rediss://:an-example-password@redis.example',
 };
 

@@ -1,10 +1,10 @@
-import { realpathSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/settings/files.ts';
 import { startBot } from '../support/bot.ts';
-import { tempDir } from '../support/repo.ts';
+import { makeRepo, tempDir } from '../support/repo.ts';
 
 async function packed(): Promise<string> {
   const folder = tempDir();
@@ -36,4 +36,17 @@ test.each([
   await sees(board, 'Integrated into');
   expect(await repo.read('new.txt')).toBe('new\n');
   expect(await (await fetch(await program.printed(/http:\S+/))).text()).toContain('<title>');
+});
+
+// The package has no dependencies here, since npm would unpack them meanwhile and could trip over its own link first.
+test('without --install-links, an install from a git URL fails and names the flag', async () => {
+  const { name, version, scripts } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'));
+  const { path } = await makeRepo({
+    'package.json': JSON.stringify({ name, version, scripts }),
+    '.ci/prepare.mjs': readFileSync(join(PACKAGE_ROOT, '.ci/prepare.mjs'), 'utf8'),
+  });
+  const prefix = tempDir();
+  const args = ['install', '--global', `--prefix=${prefix}`, '--no-audit', '--no-fund', `git+file://${path}`];
+  const { failed, stderr } = await execa('npm', args, { cwd: prefix, reject: false });
+  expect({ failed, stderr }).toEqual({ failed: true, stderr: expect.stringContaining('add --install-links') });
 });

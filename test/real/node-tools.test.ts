@@ -38,34 +38,38 @@ const MONOREPOS = {
 };
 
 test.each([
-  ['pnpm', ''],
-  ['pnpm', 'packages/app'],
-  ["yarn with Plug'n'Play", ''],
-  ['yarn with node_modules', 'packages/app'],
-] as const)("%s, in the folder %j: what init proposes tests the lane's own packages", async (tool, folder) => {
-  const { env, shell } = machine();
-  const repo = await makeRepo({ ...PACKAGES, ...MONOREPOS[tool] });
-  await shell(repo, `${tool.split(' ')[0]} install`);
-  await commitAll(repo);
-  const before = await repo.state();
-  const path = join(repo.path, folder);
-  const { setup, verify } = await proposeFor(path);
-  const lib = '"$(git rev-parse --show-toplevel)/packages/lib/index.js"';
-  const agent = [
-    'sh',
-    '-c',
-    `n=3; case "$(cat) $*" in *mend-it*) n=2;; esac; echo "module.exports = $n;" > ${lib}`,
-    '-',
-  ];
-  const { run } = await startManager({ workspace: { path, setup }, agent, env });
-  expect(await run({ objective: 'mend-it', verify })).toMatchObject({
-    verification: { result: 'passed' },
-    artifact: { files: [{ path: 'packages/lib/index.js' }] },
-    notes: [],
-  });
-  expect(await run({ objective: 'break it', verify })).toMatchObject({ verification: { result: 'failed' } });
-  expect(await repo.state()).toEqual(before);
-});
+  ['pnpm', '', false],
+  ['pnpm', 'packages/app', false],
+  ["yarn with Plug'n'Play", '', true],
+  ['yarn with node_modules', 'packages/app', false],
+] as const)(
+  "%s, in the folder %j, with sandbox: %s, what init proposes tests the lane's own packages",
+  async (tool, folder, sandbox) => {
+    const { env, shell } = machine();
+    const repo = await makeRepo({ ...PACKAGES, ...MONOREPOS[tool] });
+    await shell(repo, `${tool.split(' ')[0]} install`);
+    await commitAll(repo);
+    const before = await repo.state();
+    const path = join(repo.path, folder);
+    const { setup, verify } = await proposeFor(path);
+    const lib = '"$(git rev-parse --show-toplevel)/packages/lib/index.js"';
+    const agent = [
+      'sh',
+      '-c',
+      `n=3; case "$(cat) $*" in *mend-it*) n=2;; esac; echo "module.exports = $n;" > ${lib}`,
+      '-',
+    ];
+    const workspace = { path, setup, sandbox };
+    const { run } = await startManager({ workspace, agent, env });
+    expect(await run({ objective: 'mend-it', verify })).toMatchObject({
+      verification: { result: 'passed' },
+      artifact: { files: [{ path: 'packages/lib/index.js' }] },
+      notes: [],
+    });
+    expect(await run({ objective: 'break it', verify })).toMatchObject({ verification: { result: 'failed' } });
+    expect(await repo.state()).toEqual(before);
+  },
+);
 
 /** As `npm install` does, this puts the tool in node_modules and runs it from there. */
 const install = (name: string, program: string): string =>
