@@ -59,6 +59,15 @@ test('people and channels go by their names, once the platform has told them', a
   await expect.poll(() => JSON.stringify(seen)).toContain('{"person":"Bob"}');
 });
 
+test("a chat thread's rows have what its board leaves out: tokens, and a passing check's output", async () => {
+  const { ask, file } = await openOperatorApi();
+  const verification = { result: 'passed', output: '12 tests ok' } as const;
+  const turn = turnOf('slack:a', 9000, { verification, runs: [{ usage: { inputTokens: 4200 } }] });
+  await file(turn);
+  const shown = JSON.stringify(await ask({ kind: 'thread', thread: turn.thread }));
+  for (const words of ['12 tests ok', '4.2k']) expect(shown).toContain(words);
+});
+
 test('a long history is read only as far as the page or the window goes', async () => {
   const { ask, fileMany, reads } = await openOperatorApi();
   fileMany(Array.from({ length: 2500 }, (_, index) => turnOf(`slack:${Math.min(index, 60)}`, 1000 * index, {})));

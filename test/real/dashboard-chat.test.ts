@@ -1,9 +1,12 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { prepareBot } from '../support/bot.ts';
 import { launch, sealedEnvironment } from '../support/program.ts';
 import { openPage, screenshot } from './support/browser.ts';
+import { texts } from './support/dashboard.ts';
 
 // A button on a board that is still changing is pressed by key, since one that has just moved takes no clicks.
 
@@ -73,4 +76,21 @@ test("at phone width, a harness's markup stays text, and Cancel all asks first",
   await page.getByRole('button', { name: 'Cancel all' }).press('Enter');
   await page.getByRole('alertdialog').getByRole('button', { name: 'Confirm' }).click();
   await expect.poll(() => page.locator('[data-state=cancelled]').count()).toBe(2);
+});
+
+test('the demo takes another port if its usual one is in use, and offers only examples that can run', async () => {
+  const taken = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void taken.close());
+  await once(taken, 'listening');
+  const { port } = taken.address() as AddressInfo;
+  const { cli } = await prepareBot({ config: { language: 'zh', web: { port } } });
+  const url = await cli('demo').printed(/http:\S+/);
+  expect(new URL(url).port).not.toBe(String(port));
+  const page = await openPage(url, { viewport: { width: 390, height: 800 } });
+  await texts(page.locator('.examples .name')).toEqual([
+    '给登录加上限流',
+    expect.stringMatching(/^scripted-quick,/),
+    'help',
+  ]);
+  await cli('demo', '--port', String(port)).printed(/Give another --port/);
 });

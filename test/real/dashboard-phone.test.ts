@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { makeRepo } from '../support/repo.ts';
-import { LANGUAGES, openOnPhone, texts } from './support/dashboard.ts';
+import { LANGUAGES, openOnPhone, picture, pictureWidths, texts } from './support/dashboard.ts';
 
 /** Taps a button, and then the same spot in the very moment that the button has gone. Tells what the second tap met. */
 function tapTwice(button: Locator): Promise<{ action?: string; isTaken: boolean }> {
@@ -42,7 +42,7 @@ describe.each(LANGUAGES)('on a phone, in %s', (language) => {
     await texts(cards.locator('button:first-child')).toEqual([words('Undo'), words('Integrate')]);
     await look('decided');
     expect(['newer.txt', 'older.txt'].map((name) => existsSync(join(repo.path, name)))).toEqual([true, false]);
-    await button('Undo').tap();
+    await button('Undo').press('Enter');
     await texts(cards.locator('button:first-child')).toEqual([words('Integrate'), words('Integrate')]);
 
     const a = await ask('wait never ; a1', '▶ ant');
@@ -86,8 +86,8 @@ describe.each(LANGUAGES)('on a phone, in %s', (language) => {
     await texts(page.locator('.transcript pre').last()).toEqual([
       expect.stringMatching(/^(?!harness_failed).*no disk/s),
     ]);
-    await button('Continue with …').tap();
-    await page.locator('#notice button[data-action$=" bee"]').tap();
+    await button('Continue with …').press('Enter');
+    await page.locator('#notice button[data-action$=" bee"]').press('Enter');
     await sees(sent, '✗ bee');
     await visit('#/spend');
     await texts(page.locator('tbody th')).toEqual(['ant', 'bee']);
@@ -100,6 +100,7 @@ describe.each(LANGUAGES)('on a phone, in %s', (language) => {
 
   test('a new thread keeps its draft and chooses its workspace, and a transcript keeps its reader’s place', async () => {
     const [shop, blog] = [await makeRepo({ 'a.txt': 'a\n' }), await makeRepo({ 'b.txt': 'b\n' })];
+    writeFileSync(join(blog.path, 'logo.bmp'), picture(64, '40d040'));
     const { page, open, visit, button, link, textbox, words, look } = await openOnPhone(language, {
       repo: shop,
       config: { workspaces: { shop: { path: shop.path }, blog: { path: blog.path } } },
@@ -133,5 +134,11 @@ describe.each(LANGUAGES)('on a phone, in %s', (language) => {
     await texts(page.locator('.sheet.wide .origin')).toEqual([
       expect.stringContaining(`${words('This page')} · blog · `),
     ]);
+    await page.locator('.sheet.wide .origin a').tap();
+    await texts(page.locator('.message')).toHaveLength(1);
+    await textbox('Message').fill('get logo.bmp');
+    await button('Send').tap();
+    await pictureWidths(page.locator('.file img')).toEqual([64]);
+    await look('attachment');
   });
 });

@@ -126,6 +126,7 @@ describe.each(LANGUAGES)('on a phone, in %s', (language) => {
     await button('Comment on line {0}', 1).tap();
     await textbox('Comment on line {0}', 1).fill('And this ; write mended.txt yes');
     await page.reload();
+    await texts(page.locator('.comment textarea')).toEqual(['And this ; write mended.txt yes']);
     await button('Send {0} comments', 2).tap();
 
     await sees(sent, /app\.txt:2-3: Spell these out\s+b\.txt:1: And this/);

@@ -40,6 +40,7 @@ document.addEventListener('keydown', moveAmongLines);
 document.addEventListener('keydown', ({ key }) => key === 'Escape' && showMenu(false));
 for (const id of ['scroller', 'threads', 'notice']) byId(id, HTMLElement).addEventListener('click', onClick);
 byId('scroller', HTMLElement).addEventListener('input', onInput);
+byId('message', HTMLElement).addEventListener('input', () => state.notice && set({ notice: undefined }));
 byId('skip', HTMLElement).addEventListener('click', focusContent);
 byId('menu', HTMLElement).addEventListener('click', () => showMenu(!document.body.classList.contains('menu-open')));
 byId('sidebar', HTMLElement).addEventListener('click', ({ target }) => {
@@ -118,16 +119,24 @@ async function deliver(draft: Draft): Promise<Delivery> {
   try {
     const { ok, view } = await sendDraft(draft, from);
     set({ notice: view });
-    if (ok && from.query?.kind === 'diff') {
-      saveComments(from.query.task, []);
-      if (from.result?.kind === 'diff' && placeOf(state) === placeOf(from))
-        location.hash = threadLink(from.result.card.thread);
-    }
+    if (ok && from.query?.kind === 'diff') endReview(from.query.task, from.comments);
     return ok ? 'taken' : 'refused';
   } catch (error) {
     set({ notice: textView(messageOf(error)) });
     return 'unsent';
   }
+}
+
+/** Goes to the thread, where the follow-up shows. A comment that was written during the sending is kept. */
+function endReview(task: string, sent: readonly Comment[]): void {
+  const unsent = loadComments(task).filter(
+    ({ key, text }) => !sent.some((one) => one.key === key && one.text === text),
+  );
+  saveComments(task, unsent);
+  const { query, result } = state;
+  if (query?.kind !== 'diff' || query.task !== task) return;
+  set({ comments: unsent });
+  if (unsent.length === 0 && result?.kind === 'diff') location.hash = threadLink(result.card.thread);
 }
 
 function setComments(comments: Comment[]): void {
@@ -151,13 +160,13 @@ function onInput({ target }: Event): void {
 
 function onClick(event: MouseEvent): void {
   const button = (event.target as Element).closest('button');
-  // The second half of a double click would land on whatever took the button's place, such as Undo.
-  if (!button || event.detail > 1) return;
-  // A key is aimed at the button that has the focus, wherever that has moved.
-  if (button.ariaDisabled && event.detail > 0) return;
+  // A key, which counts no clicks, is aimed at the button that has the focus, wherever that has moved.
+  if (!button || (button.ariaDisabled && event.detail > 0)) return;
   const { action, example, file, more, line, remove, split } = button.dataset;
   const entry = state.entries?.filter(isFile).find(({ id }) => id === file);
   const [, task] = /^diff (\w+)$/.exec(action ?? '') ?? [];
+  // The second half of a double click would land on whatever the first one brought up, such as Integrate.
+  if (action && !task && event.detail > 1) return;
   if (task) location.hash = taskLink(task, 'diff');
   else if (more) showMore(more);
   else if (action) void pressButton(button, action);
