@@ -16,7 +16,7 @@ test('through a gateway a thread is steered, answered, implemented, fixed and ed
   await sees({ thread }, 'Passed on: use tabs');
   open('go');
   await slack.click(await sees({ thread }, /✓ owl[\s\S]*heard green/), 'Implement');
-  await slack.click(await sees({ thread }, /✗ owl.*verify failed/), 'Fix');
+  await slack.click(await sees({ thread }, /✗ owl[\s\S]*verify failed/), 'Fix');
   await sees({ thread }, /✓ owl[\s\S]*verify passed/);
   expect(runs().at(-1).prompt).toContain('use tabs');
   await ask('where', 'held for this thread', { thread });

@@ -69,7 +69,7 @@ test('out of quota, Claude hands its files to Codex, and the row says when the l
   const harnesses = { claude: claude.setup(first), codex: codex.setup(second) };
   const config = { defaults: { harness: 'claude', fallback: ['codex'] }, notifyAfter: '0s' };
   const { slack, ask, sees } = await startHost({ harnesses, config });
-  const board = await ask('write both', /✓ codex[\s\S]*2 files/);
+  const board = await ask('write both', /✗ claude[\s\S]*✓ codex[\s\S]*2 files/);
   expect(board.text).toMatch(/✗ claude.*\nrate limited until \d{4}-\d\d-\d\d \d\d:\d\d[\s\S]*which is out of quota/);
   expect(second.requests[0].conversation).toMatch(/HALFWAY-THERE[\s\S]*You are taking it over[\s\S]*write both/);
   await sees(board, '@UALICE ✓ codex');
@@ -81,11 +81,11 @@ test('a slash command reaches Claude as one, and a full context goes on from a s
   const tooLong = { error: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
   const model = await startModel(({ conversation }) => {
     if (!conversation.includes('and the rest')) return { text: 'FIRST-ANSWER' };
-    return conversation.includes('SHIP-THE') ? tooLong : { text: 'Second answer.' };
+    return conversation.includes('This has happened in the chat thread') ? { text: 'Second answer.' } : tooLong;
   });
   const { ask } = await startHost({ repo, harnesses: { claude: claude.setup(model) } });
   const { thread } = await ask('claude /ship login', '✓ claude');
   expect(model.requests[0].conversation).toContain('SHIP-THE login');
-  await ask('and the rest', /✓ claude[\s\S]*Second answer[\s\S]*(context was full|ompacted)/, { thread });
+  await ask('and the rest', /✓ claude[\s\S]*Second answer[\s\S]*context was full/, { thread });
   expect(model.requests.at(-1).conversation).toContain('FIRST-ANSWER');
 });
