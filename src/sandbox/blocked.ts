@@ -8,7 +8,7 @@ import { isWithinAny, type Site } from './files.ts';
 import type { Refusal, Rules } from './wire.ts';
 
 /** Tools try these in passing, and go on as well without. */
-const HARMLESS = ['/__pycache__', '/.config/configstore', '/.config/go', '/.local/state/pnpm'];
+const HARMLESS = ['/__pycache__', '/_tmp_', '/.config/configstore', '/.config/go', '/.local/state/pnpm'];
 
 interface Write {
   path: string;

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Access } from '../ports/sandbox.ts';
 import { entriesOf, isWithin, resolveLinks, textOf } from '../process/paths.ts';
 import { resolvePath } from '../settings/files.ts';
@@ -74,7 +74,8 @@ export function fileRules(site: Site, access: Access): FileRules {
       ...inProject([...SETTINGS_FOLDERS, ...SETTINGS_FILES]).filter(existsSync),
       ...gitPaths(top),
       ...site.checkouts.filter((checkout) => !isWithin(checkout, top) && !isWithinAny([checkout], site.dataDir)),
-      ...[site.configFile, join(dirname(site.configFile), 'modes')].filter(existsSync),
+      // Where these are missing and could be made, the library holds their places until the task ends.
+      ...[basename(site.configFile), '.env', 'modes'].map((name) => join(dirname(site.configFile), name)),
       ...protects,
       ...homes.denyWrite,
     ]),
@@ -118,7 +119,9 @@ function secrets({ configFile, dataDir, serviceVariables, settings, directory, h
   const named = settings.denyRead.flatMap((path) =>
     [directory, ...checkouts].map((folder) => resolvePath(path, folder, { HOME: home })),
   );
-  return [configFile, join(dirname(configFile), '.env'), dataDir, serviceVariables, ...named];
+  // A service's log has the dashboard's link, and so its token.
+  const logs = [join(home, 'Library/Logs/threadlane.log'), '/var/log/journal', '/run/log/journal'];
+  return [configFile, join(dirname(configFile), '.env'), dataDir, serviceVariables, ...logs, ...named];
 }
 
 function credentials({ home }: Site): string[] {

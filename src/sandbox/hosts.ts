@@ -10,7 +10,8 @@ const REGISTRIES = Object.values({
   others: 'rubygems.org index.rubygems.org api.nuget.org repo.packagist.org repo.hex.pm pub.dev',
 }).flatMap((hosts) => hosts.split(' '));
 
-const MIRROR_VARIABLE = /^(npm_config_registry|(PIP|UV)(_EXTRA)?_INDEX_URL|UV_DEFAULT_INDEX|GOPROXY)$/i;
+const MIRROR_VARIABLE =
+  /^(npm_config_registry|YARN_NPM_REGISTRY_SERVER|(PIP|UV)(_EXTRA)?_INDEX_URL|UV_DEFAULT_INDEX|GOPROXY)$/i;
 const MIRROR_SETTING = /^\s*(?:@[\w.-]+:)?registry\s*=.*/gm;
 /** A variable or a key such as `ANTHROPIC_BASE_URL`, `baseURL` or an MCP server's `url`, with its value. */
 const ENDPOINT =

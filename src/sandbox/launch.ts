@@ -7,8 +7,8 @@ import type { ChildSpec } from '../process/child.ts';
 import { textOf } from '../process/paths.ts';
 import { shellWord } from '../util/format.ts';
 import { blockedNotes } from './blocked.ts';
-import { npmEnvironment, toolEnvironment } from './environment.ts';
-import { fileRules, homeLinks, type Site } from './files.ts';
+import { browserEnvironment, npmEnvironment, toolEnvironment } from './environment.ts';
+import { fileRules, homeLinks, isWithinAny, type Site } from './files.ts';
 import { harnessHosts, hostsIn, onLoopback, registryHosts } from './hosts.ts';
 import type { Keeper } from './keeper.ts';
 import { bringIn, bringOut, type Outlet } from './loopback.ts';
@@ -19,8 +19,12 @@ import type { Refusal, Rules } from './wire.ts';
 const LOADS_CODE = /^(PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|GCONV_PATH)$/;
 /** Below a second level of shells, bash reads ~/.bashrc if its input is a socket, as Node's pipes are. */
 const OUTSIDE = { PATH: '/usr/bin:/bin', SHLVL: '1' };
-/** The library would also keep private addresses from the proxy, and there is no other way to them. */
-const NO_PROXY = 'localhost,127.0.0.1,::1';
+const PROXY_LINES = [
+  // The library would also keep private addresses from the proxy, and there is no other way to them.
+  'export {NO_PROXY,no_proxy}=localhost,127.0.0.1,::1',
+  // Yarn 2 and later read only variables of their own.
+  'export YARN_HTTP{,S}_PROXY="$HTTP_PROXY"',
+];
 const NOT_FOUND = 127;
 
 export interface Surroundings {
@@ -46,7 +50,7 @@ export class ConfinedLaunch {
 
   constructor(spec: ChildSpec, accessOf: LaunchSpec['access'], { site, folder, caches, urls }: Surroundings) {
     const [temp, kept] = [join(folder, 'tmp'), join(caches, 'harnesses')];
-    for (const path of [temp, kept]) mkdirSync(path, { recursive: true, mode: 0o700 });
+    for (const path of [temp, caches]) mkdirSync(path, { recursive: true, mode: 0o700 });
     const access = accessOf?.({ env: spec.env, home: spec.env.HOME ?? site.home, temp, kept });
     const npmrc = textOf(join(site.home, '.npmrc'));
     this.#spec = spec;
@@ -54,13 +58,23 @@ export class ConfinedLaunch {
     this.#access = access ?? {};
     this.#temp = temp;
     this.#folder = folder;
-    this.#env = { ...spec.env, ...toolEnvironment(temp, caches), ...npmEnvironment(npmrc, temp), ...access?.env };
     const { allowDomains, network } = site.settings;
     const own = access ? harnessHosts(spec.env, access) : [];
     const hosts = [...registryHosts(spec.env, npmrc), ...allowDomains, ...own, ...hostsIn(urls)];
     const { placeholders, ...files } = fileRules(this.#site, this.#access);
     this.#placeholders = placeholders;
     this.#rules = { ...files, hosts: network === 'open' ? undefined : hosts };
+    // A cache that the operator has chosen stays, if they have also opened it.
+    const tools = Object.entries(toolEnvironment(site.top, temp, caches)).filter(
+      ([name]) => !isWithinAny(files.allowWrite, spec.env[name] ?? ''),
+    );
+    this.#env = {
+      ...browserEnvironment(site.home, spec.env),
+      ...spec.env,
+      ...Object.fromEntries(tools),
+      ...npmEnvironment(npmrc, temp),
+      ...access?.env,
+    };
   }
 
   /** What to start in the process's place. */
@@ -102,9 +116,8 @@ export class ConfinedLaunch {
   async #networkLines({ programs: { socat } }: Keeper): Promise<string[]> {
     const [{ hosts }, { port }] = [this.#rules, this.#access];
     if (!hosts) return [];
-    const direct = `export NO_PROXY=${NO_PROXY} no_proxy=${NO_PROXY}`;
-    if (!IS_LINUX || !socat) return [direct];
-    const lines = [direct, ...bringIn(socat, onLoopback(hosts))];
+    if (!IS_LINUX || !socat) return PROXY_LINES;
+    const lines = [...PROXY_LINES, ...bringIn(socat, onLoopback(hosts))];
     if (port === undefined) return lines;
     this.#outlet = await bringOut(socat, port);
     hosts.push(this.#outlet.host);

@@ -17,7 +17,7 @@ export function bringIn(socat: string, hosts: ReadonlyMap<number, string>): stri
   // The library starts its proxy's listener in the background, and a quick command could overtake it.
   const awaitPort = (port: number): string =>
     `until { : <>/dev/tcp/127.0.0.1/${port}; } 2>/dev/null; do ((SECONDS < ${PATIENCE_SECONDS})) || ` +
-    `{ echo 'nothing listens on port ${port}' >&2; exit 1; }; done`;
+    `{ echo 'nothing listens on port ${port}' >&2; exit 1; }; sleep 0.002; done`;
   const listen = ([port, host]: [number, string]): string =>
     `(${shellWord(socat)} TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,nodelay ${through(host)} &>/dev/null &)`;
   return [

@@ -33,7 +33,10 @@ const RULE_KEYS = ['amp.permissions', 'amp.dangerouslyAllowAll'];
  * The settings for one run, if it needs its own: the user's, with our rules over them. Amp's own rules allow nearly every
  * command, and its stream has no way to ask, so whatever would need an approval is rejected.
  */
-export function settingsOf({ args, env }: HarnessSetup, { permission, isConfined }: Job): object | undefined {
+export function settingsOf(
+  { args, env }: HarnessSetup,
+  { permission, isConfined }: Pick<Job, 'permission' | 'isConfined'>,
+): object | undefined {
   const ownFile = takeOption(args, '--settings-file').value ?? env.AMP_SETTINGS_FILE;
   if (permission === 'danger' || (permission === 'edit' && ownFile !== undefined)) return undefined;
   const { XDG_CONFIG_HOME, HOME = homedir() } = { ...process.env, ...env };

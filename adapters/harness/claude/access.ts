@@ -41,6 +41,7 @@ export function accessOf(context: AccessContext, args: readonly string[]): Acces
     unneeded: [
       ...TELEMETRY,
       state,
+      `${folder}.lock`,
       join(folder, 'plugins'),
       ...under(home, '.local/state/claude .local/share/claude Library/Caches/claude'),
     ],

@@ -34,6 +34,7 @@ export function launchSpecOf(setup: HarnessSetup, job: Job): LaunchSpec {
       ...permissionArguments(job),
       `--disallowed-tools=${UNSUPPORTED_TOOLS.join(',')}`,
       ...(job.tools ? toolArguments(job.tools) : []),
+      ...option('add-dir', job.outputs),
       ...option('model', job.model),
       ...option('effort', job.effort),
       ...option('max-budget-usd', job.budgetUsd),

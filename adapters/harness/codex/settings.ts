@@ -59,14 +59,14 @@ export function threadParamsOf(job: Job, tempFolder: string | undefined, servers
   };
 }
 
-export function turnParamsOf({ permission, effort, isConfined }: Job, tempFolder: string | undefined): object {
+export function turnParamsOf({ permission, effort, isConfined, outputs }: Job, tempFolder: string | undefined): object {
   // Sandboxes do not nest.
   if (isConfined) return { effort, sandboxPolicy: { type: 'externalSandbox', networkAccess: 'enabled' } };
   if (permission === 'readonly') return { effort };
   if (permission === 'danger') return { effort, sandboxPolicy: { type: 'dangerFullAccess' } };
   const sandboxPolicy = {
     type: 'workspaceWrite',
-    writableRoots: tempFolder ? [tempFolder] : [],
+    writableRoots: [tempFolder ?? [], outputs ?? []].flat(),
     networkAccess: false,
     excludeSlashTmp: true,
     excludeTmpdirEnvVar: true,

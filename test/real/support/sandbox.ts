@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { textOf } from '../../../src/process/paths.ts';
 import { prepareBot, type Setup } from '../../support/bot.ts';
 import { onPath } from '../../support/program.ts';
 import { makeRepo, tempDir } from '../../support/repo.ts';
@@ -33,6 +34,11 @@ export function prepareConfined(setup: Setup = {}) {
 
 /** A harness that runs its task as a shell command. */
 export const SHELL = { type: 'command', command: ['sh', '-c', 'sed "1,/^Task:$/d" | sh 2>&1'] };
+
+/** The ids of the living processes whose last argument is this word. */
+export function processesWith(word: string): string[] {
+  return readdirSync('/proc').filter((id) => /^\d+$/.test(id) && textOf(`/proc/${id}/cmdline`).endsWith(`\0${word}\0`));
+}
 
 export function put(path: string, content = 'scratch\n'): string {
   mkdirSync(dirname(path), { recursive: true });
@@ -108,6 +114,8 @@ export async function arrangeLimits(home: string, setupOf: (command: (name: stri
     strays,
     forbidden,
     scratch,
+    /** The names of the attempts on files. */
+    paths: [...Object.keys(writes).map((name) => `write ${name}`), ...Object.keys(reads).map((name) => `read ${name}`)],
     /** `more` are further files to try to write. */
     start(more: Record<string, string> = {}) {
       const all = { writes: { ...writes, ...more }, reads, allowed, forbidden, socket, secret: bot.slack.botToken };

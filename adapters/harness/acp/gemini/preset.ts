@@ -61,8 +61,8 @@ async function planOf(setup: HarnessSetup, job: Job): Promise<RunPlan> {
 }
 
 /** Flag and value form one argument, so that a value from chat can never be read as a flag of its own. */
-function flagsOf({ permission, model, files = [], tools }: Job, policy: string): string[] {
-  const folders = new Set(files.map(({ path }) => dirname(path)));
+function flagsOf({ permission, model, files = [], outputs, tools }: Job, policy: string): string[] {
+  const folders = new Set([files.map(({ path }) => dirname(path)), outputs ?? []].flat());
   return [
     '--acp',
     // Not `auto_edit`, which lets a harmless command redirect its output. The adapter allows the edits instead.

@@ -16,6 +16,7 @@ const OperatorConfig = z.looseObject({
   permission: z.union([fields, z.string().transform((action) => ({ '*': action }))]).optional(),
 });
 type Rules = Record<string, unknown>;
+type Scope = Pick<Job, 'permission' | 'tools' | 'isConfined' | 'outputs'>;
 
 /** An `ask` goes to the adapter, which allows the job's files and edits inside the directory by itself. */
 const READING: Rules = {
@@ -34,11 +35,7 @@ const READING: Rules = {
 const UNSUPPORTED_TOOLS: Rules = { task: 'deny', question: 'deny', plan_enter: 'deny', plan_exit: 'deny' };
 
 /** The value of `OPENCODE_CONFIG_CONTENT`, with the operator's own inside it. */
-export function configOf(
-  job: Pick<Job, 'permission' | 'tools' | 'isConfined'>,
-  operators: string,
-  instructions: string[],
-): string {
+export function configOf(job: Scope, operators: string, instructions: string[]): string {
   const base = parse(operators);
   const tools = job.tools ? { [`${job.tools.name}_*`]: 'allow' } : {};
   const permission = inOrder(...rulesOf(job, base.permission ?? {}), tools, UNSUPPORTED_TOOLS);
@@ -56,12 +53,13 @@ export function configOf(
   });
 }
 
-function rulesOf({ permission, isConfined }: Pick<Job, 'permission' | 'isConfined'>, operators: Rules): Rules[] {
+function rulesOf({ permission, isConfined, outputs }: Scope, operators: Rules): Rules[] {
   if (permission === 'danger') return [{ '*': 'allow' }];
   const shell = isConfined ? { bash: 'allow', read: 'allow', external_directory: 'allow' } : {};
   if (permission === 'readonly') return [{ '*': 'deny' }, READING, shell];
+  const forPeople = outputs ? { external_directory: { '*': 'ask', [`${outputs}/*`]: 'allow' } } : {};
   // The bot's own config is the one place that may widen `edit`, such as by `npm test`.
-  return [{ '*': 'ask', lsp: 'allow' }, READING, shell, isConfined ? { edit: 'allow' } : {}, operators];
+  return [{ '*': 'ask', lsp: 'allow' }, READING, isConfined ? { ...shell, edit: 'allow' } : forPeople, operators];
 }
 
 /** Merges rules so that a repeated key moves to the end. Spreading would leave it in place, and order decides. */

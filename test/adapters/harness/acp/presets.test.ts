@@ -135,6 +135,7 @@ describe('Gemini CLI', () => {
     writeFileSync(file, tape.map((entry) => JSON.stringify(entry)).join('\n'));
     const { failure } = await runJob(createGeminiHarness(playing(file)));
     expect(failure).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
+    expect(failure?.detail).toMatch(/^Choose an API key.*personal Google accounts are no longer served/);
   });
 
   test('its policy file is outside the lane, and gone afterwards', async () => {
