@@ -54,7 +54,8 @@ export async function promptOnce(
   run.approvals = approvals;
   let outcome: Outcome | undefined;
   try {
-    const [needs, onOutput] = [{ urls: session ? [session.tools.url] : [] }, () => watchdog.reset()];
+    const needs = { writes: input.outputs ? [input.outputs] : [], urls: session ? [session.tools.url] : [] };
+    const onOutput = (): void => watchdog.reset();
     outcome = await run.withProcesses({ purpose: 'harness', directory, needs, onOutput }, (tree) =>
       untilStopped(tree, stopped, (signal) => {
         // Approvals are withdrawn only once the harness is told to stop. Sooner, it would take that for a denial and go on.

@@ -6,7 +6,7 @@ import { isSameDirectory, segmentsInside } from './paths.ts';
 import type { RunPlan } from './preset.ts';
 
 export type Verdict = 'allow' | 'reject' | 'ask';
-type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools' | 'isConfined'>;
+type Scope = Pick<Job, 'permission' | 'directory' | 'files' | 'tools' | 'isConfined' | 'outputs'>;
 
 const READS = ['read', 'search'];
 const EDITS = ['edit', 'delete', 'move'];
@@ -15,12 +15,17 @@ const SHOWN_OR_HARMLESS_INPUTS = ['command', 'description', 'timeout', 'workdir'
 const PROTECTED_NAME = /^(\.git|\.gemini|\.env(\.(?!example$).*)?)$/i;
 
 /** What the job's permission says about a call that the agent asks to make. */
-export function verdictOn(call: Call, { permission, directory, files = [], tools, isConfined }: Scope): Verdict {
+export function verdictOn(
+  call: Call,
+  { permission, directory, files = [], tools, isConfined, outputs }: Scope,
+): Verdict {
   if (permission === 'danger' || (tools && isToolOf(tools.name, call))) return 'allow';
   if (isConfined && call.kind === 'execute' && commandOf(call) !== undefined) return 'allow';
   const paths = pathsOf(call);
   const isLocal = (path: string): boolean =>
-    segmentsInside(path, directory)?.every((step) => !PROTECTED_NAME.test(step)) ?? false;
+    [directory, outputs ?? []]
+      .flat()
+      .some((folder) => segmentsInside(path, folder)?.every((step) => !PROTECTED_NAME.test(step)));
   const isGiven = (path: string): boolean => files.some((file) => file.path === path);
   if (paths.length > 0 && commandOf(call) === undefined) {
     if (READS.includes(call.kind) && paths.every((path) => isLocal(path) || isGiven(path))) return 'allow';

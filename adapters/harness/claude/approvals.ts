@@ -23,6 +23,8 @@ export async function answerToolRequest(request: ToolRequest, job: Job, withdraw
   if (request.tool_name === 'AskUserQuestion') return askQuestions(request, job, withdrawn);
   const allow: Decision = { behavior: 'allow', updatedInput: request.input };
   if (readsGivenFile(request, job)) return allow;
+  // The CLI asks about a command that names a settings file, whatever it has been allowed. The sandbox decides that.
+  if (job.isConfined && request.tool_name === 'Bash') return allow;
 
   const approval = approvalOf(request);
   if (job.permission === 'readonly') {

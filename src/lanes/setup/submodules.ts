@@ -8,6 +8,10 @@ import type { Lane } from '../worktree/lane.ts';
 
 type Filled = Inventory['submodules'][number];
 
+/** Settings that name a filter, bring in other settings, or fetch missing objects. */
+const STARTS_PROGRAMS =
+  '^(filter|include|includeif|hook)\\.|^extensions\\.(worktreeconfig|partialclone)$|\\.(promisor|partialclonefilter)$';
+
 /**
  * Checks out each submodule that is initialised in the user's checkout, and theirs in turn. Each becomes a repository
  * of its own that borrows the objects of the user's, so nothing is fetched and nothing is written to the user's.
@@ -26,8 +30,7 @@ export async function fillSubmodules({ repo, records }: Context, lane: Lane): Pr
   };
   const descend = async (git: Git, folder: GitPath): Promise<void> => {
     if (!(await exists(join(git.top, '.gitmodules')))) return;
-    const listing = await git.run(['ls-files', '--stage', '-z']);
-    for (const [, commit = '', name] of listing.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g)) {
+    for (const { commit, name } of await gitlinksOf(git)) {
       const path = `${folder}${name}`;
       // A submodule outside the sparse checkout has no folder.
       if (!(await entryAt(lane.top, path))) continue;
@@ -66,10 +69,9 @@ export async function isUnchangedSubmodule(git: Git, path: GitPath, filled: read
   const within = filled.filter((one) => one.path === path || one.path.startsWith(`${path}/`));
   const changed = await filterAsync(within, async (one) => {
     const submodule = nestedGit(git, git.top, one.path);
-    if (!(await entryAt(git.top, `${one.path}/.git`))) return true;
+    if (await isDirty(git, one.path)) return true;
     // A filled submodule begins with no refs, so any branch, tag or stash is someone's work.
-    const refs = await submodule.attempt(['show-ref', '--head']);
-    return refs.stdout !== `${one.commit} HEAD\n` || (await isDirty(git, one.path));
+    return (await submodule.attempt(['show-ref', '--head'])).stdout !== `${one.commit} HEAD\n`;
   });
   return within.length > 0 && changed.length === 0;
 }
@@ -77,8 +79,27 @@ export async function isUnchangedSubmodule(git: Git, path: GitPath, filled: read
 export async function isDirty(git: Git, path: GitPath): Promise<boolean> {
   // Git does not look into a submodule that is not initialised, so any file there counts as a change.
   if (!(await entryAt(git.top, `${path}/.git`))) return true;
-  const status = await nestedGit(git, git.top, path).attempt(['status', '--porcelain', '--untracked-files=normal']);
-  return status.code !== 0 || status.stdout !== '';
+  const nested = nestedGit(git, git.top, path);
+  // An agent can write this config, and our git is not confined. So one that could start a program is not looked into.
+  if ((await nested.attempt(['config', '--local', '--get-regexp', STARTS_PROGRAMS])).code !== 1) return true;
+  // For the same reason, git is not left to enter the submodules by itself.
+  const status = await nested.attempt([
+    'status',
+    '--porcelain',
+    '--untracked-files=normal',
+    '--ignore-submodules=dirty',
+  ]);
+  if (status.code !== 0 || status.stdout !== '') return true;
+  const inner = (await gitlinksOf(nested)).map(({ name }) => `${path}/${name}`);
+  return (await filterAsync(inner, async (each) => (await hasContent(git.top, each)) && isDirty(git, each))).length > 0;
+}
+
+async function gitlinksOf(git: Git): Promise<{ commit: string; name: GitPath }[]> {
+  const listing = await git.run(['ls-files', '--stage', '-z']);
+  return [...listing.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g)].map(([, commit = '', name = '']) => ({
+    commit,
+    name,
+  }));
 }
 
 export function nestedGit(git: Git, top: string, path: GitPath): Git {
