@@ -28,7 +28,7 @@ export interface Chat {
   openThread?(channel: string, key: string, view: View): Promise<Thread>;
   /** An address that opens the thread, if the platform has one. */
   link?(thread: Thread): Promise<string | undefined>;
-  /** What people know a person or a channel by, if the app may ask. Each answer costs a call, so keep it. */
+  /** What people know a person or a channel by, if the app may ask. */
   nameOf?(of: Named): Promise<string | undefined>;
   /** Marks a person's message as received. */
   react(thread: Thread, messageId: string): Promise<void>;

@@ -49,3 +49,17 @@ test('replacing the config changes the largest file that is taken', async () => 
   limitTo(1000);
   expect(await read('shot.dat')).toMatchObject({ files: [{ imageType: 'image/png' }], notes: [] });
 });
+
+test("a file that is both the request's and in its thread is given once, and one past the limit is named", async () => {
+  const config = parseConfig(join(tempDir(), 'threadlane.yaml'), 'dataDir: data', {});
+  const reader = new ChatContextReader(() => config);
+  const { chat, compose } = memoryChat();
+  const files = Array.from({ length: 12 }, (_, at) => ({ name: `${at}.log`, ref: `ref ${at}` }));
+  const earlier = { id: '1', at: 1, author: 'UALICE', byPerson: true, addressed: false, text: '', files };
+  reader.connect({ ...chat, history: async () => [earlier], download: async () => Buffer.from('log') });
+  const { thread, id } = compose('look');
+
+  const context = await reader.read(thread, { id, isReply: true, files: [{ name: '11.log', ref: 'ref 11' }] });
+  expect([context.files.length, context.messages[0]?.files.length]).toEqual([1, 10]);
+  expect(context.notes).toEqual([{ code: 'parts_unread', detail: '0.log' }]);
+});

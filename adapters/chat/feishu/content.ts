@@ -1,4 +1,5 @@
 import { asQuote, type Content, Findings, joinLines } from '../shared/findings.ts';
+import { asOneWord } from '../shared/names.ts';
 import { cardText } from './card-text.ts';
 import { addResource, type Node, postText, type Reading, withoutAutoLinks } from './rich-text.ts';
 
@@ -70,7 +71,7 @@ function textOf(body: MessageBody, botIds: readonly string[], into: Pick<Reading
     text.replace(PLACEHOLDER, (whole, key: string, space: string) => {
       const mention = mentions?.find((known) => known.key === key);
       if (!mention) return key === '@_all' ? `@all${space}` : whole;
-      return botIds.includes(idOf(mention)) ? '' : `@${mention.name ?? ''}${space}`;
+      return botIds.includes(idOf(mention)) ? '' : `@${asOneWord(mention.name ?? '')}${space}`;
     });
   const mentionKey = (id: string): string | undefined =>
     id.startsWith('@_') ? id : mentions?.find((known) => idOf(known) === id)?.key;

@@ -3,6 +3,7 @@ import type { EventDispatcher, EventHandles } from '@larksuiteoapi/node-sdk';
 import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { Inbox } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
+import type { KeyedMutex } from '../../../src/util/keyed-mutex.ts';
 import { messageOf } from '../../../src/util/strings.ts';
 import { unlessAborted, withDeadline } from '../../../src/util/timers.ts';
 import { isBlank, withQuoteInText } from '../shared/findings.ts';
@@ -18,6 +19,8 @@ interface IncomingDeps {
   threads: ThreadIndex;
   reader: MessageReader;
   throttle: EditThrottle;
+  /** Keeps each chat's messages in order while one of them is fetched. */
+  chats: KeyedMutex;
   phrases: Phrases;
   log: Log;
   botIds: readonly string[];
@@ -89,7 +92,7 @@ function isEdit({ message }: MessageEvent): boolean {
 }
 
 async function receiveMessage({ sender, message }: MessageEvent, edited: boolean, deps: IncomingDeps): Promise<void> {
-  const { inbox, threads, reader, botIds, onUnaddressed } = deps;
+  const { inbox, threads, reader, chats, botIds, onUnaddressed } = deps;
   const person = sender?.sender_id?.open_id;
   if (!message?.message_id || !message.chat_id || !person || botIds.includes(person)) return;
   const { message_id: id, message_type: type, content, mentions } = message;
@@ -102,7 +105,8 @@ async function receiveMessage({ sender, message }: MessageEvent, edited: boolean
   if (byPerson && !edited && !addressed && !content?.includes('@_')) onUnaddressed();
 
   // A forward cannot mention the bot, but may belong to the request that follows it.
-  const read = parseContent(await reader.withForwarded(body), botIds);
+  const whole = await chats.run(message.chat_id, () => withinAckDeadline(reader.withForwarded(body)));
+  const read = parseContent(whole, botIds);
   if (isBlank(read) && !mentioned) return;
   const thread = await threads.resolve(message, { addressed, direct });
   const at = Number(message.create_time) || undefined;

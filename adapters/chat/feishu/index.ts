@@ -1,9 +1,10 @@
 import type { Thread } from '../../../src/model/thread.ts';
 import { type Chat, ChatError, type Pace } from '../../../src/ports/chat.ts';
 import type { PlatformServices } from '../../../src/ports/definitions.ts';
+import { KeyedMutex } from '../../../src/util/keyed-mutex.ts';
 import { messageOf } from '../../../src/util/strings.ts';
+import { remembered } from '../shared/names.ts';
 import { stayConnected } from '../shared/reconnect.ts';
-import { unlessRefused } from '../shared/refusals.ts';
 import { Api } from './api.ts';
 import { FREE_CALLS_PER_MONTH, type Section } from './credentials.ts';
 import { linkTo, nameOf } from './directory.ts';
@@ -63,6 +64,7 @@ export function createFeishuChat({
         threads,
         reader,
         throttle,
+        chats: new KeyedMutex(),
         phrases,
         log,
         botIds,
@@ -90,7 +92,7 @@ export function createFeishuChat({
     attach: (thread, file) => writer.attach(thread, file),
     openThread: (channel, key, view) => writer.openThread(channel, key, view),
     link: async (thread) => linkTo(api, thread, (await threads.entryOf(thread)).topic),
-    nameOf: (of) => unlessRefused(nameOf(api, of)),
+    nameOf: remembered((of) => nameOf(api, of)),
     react: (_thread, messageId) => writer.react(messageId),
     history: (thread, range) =>
       reader.history(thread, range, botIds).catch((error: unknown) => {

@@ -1,4 +1,5 @@
 import type { Findings } from '../shared/findings.ts';
+import { asOneWord } from '../shared/names.ts';
 import { fileRef } from './download.ts';
 
 /** The fields that we read, of a whole message or of one node of rich text. */
@@ -92,7 +93,7 @@ function inlineOf(node: Node, reading: Reading): string {
     case 'a':
       return !href || isAutoLink(text, href) ? text : text ? `[${text}](${href})` : href;
     case 'at':
-      return reading.mentionKey(user_id) ?? `@${user_name || user_id}`;
+      return reading.mentionKey(user_id) ?? `@${asOneWord(user_name || user_id)}`;
     case 'emotion':
       return `:${emoji_type}:`;
     case 'hr':

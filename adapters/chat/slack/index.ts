@@ -4,6 +4,7 @@ import { MAIN_THREAD, type Thread } from '../../../src/model/thread.ts';
 import type { View } from '../../../src/model/view.ts';
 import type { Chat, Pace, Shown } from '../../../src/ports/chat.ts';
 import type { Log } from '../../../src/ports/log.ts';
+import { remembered } from '../shared/names.ts';
 import { unlessRefused } from '../shared/refusals.ts';
 import { bytesToUpload } from '../shared/streams.ts';
 import { createClient } from './client.ts';
@@ -30,6 +31,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
   const dispatcher = createDispatcher();
   const client = createClient(botToken, apiUrl, dispatcher);
   const stopping = new AbortController();
+  const names = remembered((of) => withChatErrors(() => nameOf(client, of)));
   let botIds: BotIds = [];
   let app: App | undefined;
 
@@ -70,7 +72,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
       botIds = (await identify(client)).ids;
       const onReconnected = (): void => inbox.reconnected?.();
       const receiver = createReceiver({ appToken, apiUrl, log, signal: stopping.signal, onReconnected, onLost });
-      app = createApp(receiver, botIds, inbox);
+      app = createApp(receiver, { botIds, inbox, names });
       await app.start();
     },
 
@@ -88,7 +90,7 @@ export function createSlackChat({ botToken, appToken, apiUrl, language, log }: S
 
     link: (thread) => unlessRefused(withChatErrors(() => linkTo(client, thread))),
 
-    nameOf: (of) => unlessRefused(withChatErrors(() => nameOf(client, of))),
+    nameOf: names,
 
     edit: ({ channel }, ts, view) =>
       show(view, (content) => client.chat.update({ ...content, channel, ts, parse: 'none' })),

@@ -7,6 +7,7 @@ import type { JobFile } from '../../ports/harness.ts';
 import type { ThreadContext, ThreadContextReader } from '../../ports/thread-context.ts';
 import type { Settings } from '../../settings/config.ts';
 import { clip, messageOf, oneLine } from '../../util/strings.ts';
+import { personName } from '../directory.ts';
 import { parseCommand } from '../grammar/command.ts';
 import { READ_RETRIES, retryTransient } from '../retry-transient.ts';
 import { Attachments } from './attachments.ts';
@@ -52,8 +53,11 @@ export class ChatContextReader implements ThreadContextReader {
     const kept = newestThatFit(earlier);
 
     const own = source.files ?? [];
-    const earlierFiles = kept.flatMap(({ files = [] }) => files).slice(-MAX.earlierFiles);
-    const unread = unreadParts(source, kept, earlierFiles);
+    // A file that was sent alone goes with the next request, and may be in that request's thread too.
+    const earlierFiles = kept
+      .flatMap(({ files = [] }) => files.filter((file) => !isAmong(own, file)))
+      .slice(-MAX.earlierFiles);
+    const unread = unreadParts(source, kept, [...own, ...earlierFiles]);
     notes.push(...noteOn('parts_unread', unread));
     const saved = new Map<SharedFile, JobFile>();
     for (const file of [...own.slice(0, MAX.files), ...earlierFiles]) {
@@ -64,7 +68,14 @@ export class ChatContextReader implements ThreadContextReader {
     if (own.length > MAX.files) notes.push({ code: 'files_left_out', detail: String(own.length - MAX.files) });
 
     const copies = (files: SharedFile[] = []): JobFile[] => files.flatMap((file) => saved.get(file) ?? []);
-    const messages = kept.map(({ author, at, text, files }) => ({ author, at, text, files: copies(files) }));
+    const messages = await Promise.all(
+      kept.map(async (one) => ({
+        author: await authorOf(one, chat),
+        at: one.at,
+        text: one.text,
+        files: copies(one.files),
+      })),
+    );
     return {
       messages,
       isCut: kept.length < earlier.length,
@@ -106,10 +117,20 @@ export class ChatContextReader implements ThreadContextReader {
   }
 }
 
+/** A person's id stays beside their name, since two people can have one name and a mention may give only the id. */
+async function authorOf({ author, byPerson }: HistoryMessage, chat: Chat | undefined): Promise<string> {
+  const name = byPerson ? await personName(chat, author) : author;
+  return name === author ? author : `${name} (${author})`;
+}
+
+function isAmong(files: readonly SharedFile[], { ref }: SharedFile): boolean {
+  return files.some((file) => file.ref === ref);
+}
+
 /** The parts of the request, and of the messages since the last request, whose row has named all the older ones. */
 function unreadParts(source: Source, earlier: readonly HistoryMessage[], fetched: readonly SharedFile[]): string[] {
   const since = earlier.slice(earlier.findLastIndex(({ addressed, text }) => addressed && text !== '') + 1);
-  const surplus = since.flatMap(({ files = [] }) => files.filter((file) => !fetched.includes(file)));
+  const surplus = since.flatMap(({ files = [] }) => files.filter((file) => !isAmong(fetched, file)));
   return [...new Set([source, ...since].flatMap(({ unread = [] }) => unread)), ...surplus.map(({ name }) => name)];
 }
 

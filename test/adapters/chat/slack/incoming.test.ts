@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { asOneWord } from '../../../../adapters/chat/shared/names.ts';
 import { note, row, started, threadOf } from './setup.ts';
 
 test('both envelopes of a mention, and their redelivery, are the same message', async () => {
@@ -42,7 +43,7 @@ test.each([
 });
 
 test.each([
-  ['hey <@UBOT|threadlane> ask <@UBOB> in <#C1|shop>', 'hey ask @UBOB in #shop'],
+  ['hey <@UBOT|threadlane> ask <@UBOB|bob> in <#C1|shop>', 'hey ask @bob in #shop'],
   ['<@UBOT> tell <!here> and <!subteam^S1|@ops>', 'tell @here and @ops'],
   ['<@UBOT> mail <mailto:a@example.com|a@example.com>', 'mail a@example.com'],
   ['<@UBOT> read <https://example.com/spec|the spec>', 'read the spec (https://example.com/spec)'],
@@ -157,4 +158,23 @@ test('a group direct message needs a mention, and a notice from Slack is nobody 
   await slack.mention('fix it', { channel: 'GTRIO' });
   await slack.dm('You were added', { user: 'USLACK' });
   expect(messages).toMatchObject([{ addressed: false }, { text: 'fix it', addressed: true, direct: undefined }]);
+});
+
+test('a colleague is named as one word, looked up once, and stays an id if Slack does not say', async () => {
+  const { slack, chat, messages, callsTo } = await started();
+  await chat.nameOf?.({ person: 'UBOB' });
+  slack.fail('users.info', 'missing_scope');
+  await slack.dm('ask <@UBOB> and <@UEVE>', { raw: true });
+  await slack.dm('<@UBOB> <@UEVE> again', { raw: true });
+  await chat.nameOf?.({ person: 'UEVE' });
+
+  expect(messages.map(({ text }) => text)).toEqual(['ask @bob and @UEVE', '@bob @UEVE again']);
+  expect(callsTo('users.info').map(({ args }) => args.user)).toEqual(['UBOB', 'UEVE']);
+  expect(asOneWord(' Eve --danger <@UBOT> 王 ')).toBe('Eve_--danger_UBOT_王');
+});
+
+test('a message does not overtake one that waits for a name', async () => {
+  const { slack, messages } = await started();
+  const [first, second] = await Promise.all([slack.dm('ask <@UBOB>', { raw: true }), slack.dm('cancel')]);
+  expect(messages.slice(0, 2).map(({ id }) => id)).toEqual([first.ts, second.ts]);
 });
