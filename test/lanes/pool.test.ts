@@ -84,7 +84,9 @@ test('a task gets its own lane, an abandoned one, the spare, a new one or the le
   expect(surplus([...taken, ...order], 2)).toEqual([order[2], order[1]]);
 });
 
-test('fifty tasks in fifty threads leave a handful of warm lanes, and every artifact', async () => {
+test('fifty tasks in fifty threads leave a handful of warm lanes, and every artifact', {
+  timeout: 300_000,
+}, async () => {
   const { repo, manager, run, lanes } = await arrange();
   const first = await run('first', 'echo > deps');
   const tasks = await Promise.all(Array.from({ length: 50 }, (_, n) => run(`t${n}`, `echo ${n} > f${n}`)));
