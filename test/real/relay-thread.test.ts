@@ -7,7 +7,8 @@ test('through a gateway a thread is steered, answered, implemented, fixed and ed
   const workspace = { verify: '[ $(cat f.txt) = good ]' };
   const { slack, hosts, ask, sees } = await startFleet({ one: { harnesses: { owl: {} }, workspace } });
   const { open, runs, repo } = hosts.one;
-  const script = 'unless now question Which? red ; wait go ; when now write f.txt bad ; when Mend write f.txt good';
+  const script =
+    'when read-only: question Which? red ; wait go ; unless read-only: write f.txt bad ; when Mend write f.txt good';
   const { thread } = await ask(`owl plan it ; ${script}`, 'has a question');
   await slack.say('green', { thread });
   await sees({ thread }, 'say it again and mention me');

@@ -63,10 +63,12 @@ test('Claude plans, Codex implements and is corrected, Fix mends the check, a pe
 });
 
 test('out of quota, Claude hands its files to Codex, and the row says when the limit lifts', async () => {
-  const limit = { error: 429, headers: { 'retry-after': '3600' } };
+  const limit = claude.longLimit(Date.now() + 7_200_000);
   const first = await startModel([{ ...claude.write('half.txt', 'half\n'), text: 'HALFWAY-THERE' }, limit]);
   const second = await startModel([codex.write('rest.txt', 'rest\n'), { text: 'Done.' }], codex.dialect);
   const harnesses = { claude: claude.setup(first), codex: codex.setup(second) };
+  // Only a subscription's limit comes with a time.
+  Object.assign(harnesses.claude.env, { ANTHROPIC_API_KEY: '', CLAUDE_CODE_OAUTH_TOKEN: 'dummy' });
   const config = { defaults: { harness: 'claude', fallback: ['codex'] }, notifyAfter: '0s' };
   const { slack, ask, sees } = await startHost({ harnesses, config });
   const board = await ask('write both', /✗ claude[\s\S]*✓ codex[\s\S]*2 files/);
