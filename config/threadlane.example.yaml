@@ -54,6 +54,12 @@ modelAliases:
   max:
     claude: opus
 
+# Requests that a time or an app's message starts. Each runs as the person named.
+# schedules:
+#   nightly: { cron: "0 3 * * 1-5", timezone: Europe/Berlin, channel: C01SHOP, as: U024BE7LH, request: "fix the flakiest test" }
+# triggers:
+#   alerts: { channel: C02ALERTS, app: A0SENTRY01, match: shop-api, as: U024BE7LH, request: "plan a fix for this" }
+
 # With true, admins may run an agent with its permission checks off.
 allowDangerous: false
 

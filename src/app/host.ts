@@ -101,7 +101,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const seen = new SeenInputs(collections, log);
   const channels = new Channels();
   const requests = new ConfiguredRequests(bot, { channels, seen });
-  const triggers = new Triggers(requests, { settings, collections });
+  const triggers = new Triggers(requests, { settings, collections, log });
   const operator = new LocalOperatorApi({ ...bot, presenter, seen, channels, reload, log });
   const inboxes: Responder[] = [];
   const connected: { chat: Chat; outbox: Outbox }[] = [];

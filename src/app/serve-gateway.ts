@@ -1,6 +1,7 @@
 import { createExchange } from '../../adapters/chat/relay/exchange.ts';
 import { Queues } from '../../adapters/chat/relay/queues.ts';
 import { openRedisRecords, RECORDS_PREFIX } from '../../adapters/chat/relay/records.ts';
+import { unattendedWarnings } from '../bot/unattended/warnings.ts';
 import type { Log } from '../ports/log.ts';
 import { wrongKey } from '../settings/check.ts';
 import { keyvCollections } from '../store/collections.ts';
@@ -17,6 +18,7 @@ export async function serveGateway(live: LiveConfig, log: Log): Promise<void> {
   if (!relay) throw wrongKey(file, ['relay', 'url'], 'missing; expected the redis:// URL that the hosts use too');
   if (platforms.length === 0)
     throw wrongKey(file, PLATFORM_NAMES.slice(0, 1), `missing; a gateway needs ${PLATFORM_NAMES.join(' or ')}`);
+  for (const warning of unattendedWarnings(config)) console.log(warning);
   const stop = new Interrupts().signal;
   const server = await Promise.race([connectPatiently(() => openRelayServer(relay.url, log), log), aborted(stop)]);
   if (!server) return;

@@ -1,3 +1,4 @@
+import { unattendedWarnings } from '../bot/unattended/warnings.ts';
 import { glanceAt } from '../lanes/workspaces.ts';
 import { isLocal } from '../settings/access.ts';
 import type { Config } from '../settings/config.ts';
@@ -54,5 +55,6 @@ async function warningsOf({ manager: { harnesses } }: Host, config: Config): Pro
     limits.dailyBudgetUsd !== undefined &&
       costless.length > 0 &&
       `limits.dailyBudgetUsd cannot count these harnesses, which report no cost: ${costless.join(', ')}.`,
+    ...unattendedWarnings(config),
   ].filter((warning) => warning !== false);
 }

@@ -1,4 +1,5 @@
 import { createLog } from '../app/log.ts';
+import { unattendedWarnings } from '../bot/unattended/warnings.ts';
 import { connectSocket } from '../operator/socket/client.ts';
 import type { Reloaded } from '../ports/operator.ts';
 import { SettingsError } from '../settings/check.ts';
@@ -22,6 +23,7 @@ export async function reloadIfRunning(config: Config): Promise<boolean> {
   if (applied.length > 0) console.log(`Reloaded ${file}: ${applied.join(', ')}.`);
   if (needsRestart.length > 0) console.log(`These take effect after a restart: ${needsRestart.join(', ')}.`);
   if (applied.length + needsRestart.length === 0) console.log(`Nothing has changed in ${file}.`);
+  for (const warning of unattendedWarnings(config)) console.log(warning);
   return true;
 }
 

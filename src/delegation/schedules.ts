@@ -9,6 +9,7 @@ import type { Log } from '../ports/log.ts';
 import type { Settings } from '../settings/config.ts';
 import { nextDue } from '../settings/cron.ts';
 import type { Schedule } from '../settings/schema.ts';
+import { unlessDamaged } from '../store/damage.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
@@ -113,7 +114,7 @@ export class Schedules {
   }
 
   async #check(schedule: NamedSchedule): Promise<void> {
-    const stored = await this.#states.get(schedule.name);
+    const stored = await this.#stored(schedule.name);
     const state = await this.#fire(schedule, await this.#stateOf(schedule));
     const [now, due] = [Date.now(), nextDue(schedule, state.until)];
     if (due === undefined || due > now) {
@@ -150,7 +151,7 @@ export class Schedules {
 
   /** A schedule that is new, or has new times, counts from now. So does one that a wrong clock has put far ahead. */
   async #stateOf({ name, cron, timezone }: NamedSchedule): Promise<ScheduleState> {
-    const [stored, now, times] = [await this.#states.get(name), Date.now(), `${cron} ${timezone ?? ''}`];
+    const [stored, now, times] = [await this.#stored(name), Date.now(), `${cron} ${timezone ?? ''}`];
     const holds = stored?.times === times && stored.until < now + LONGEST_SET_BACK_MS;
     return holds ? stored : { since: now, ...stored, times, until: now };
   }
@@ -167,6 +168,10 @@ export class Schedules {
         if (!Object.hasOwn(this.#deps.settings().schedules, name)) await this.#states.delete(name);
       });
     }
+  }
+
+  #stored(name: string): Promise<ScheduleState | undefined> {
+    return unlessDamaged(this.#states.get(name), this.#deps.log, () => undefined);
   }
 
   async #save({ name }: NamedSchedule, state: ScheduleState): Promise<ScheduleState> {

@@ -1,7 +1,7 @@
 import { isAuxiliary } from '../model/coordination.ts';
 import type { Task } from '../model/task.ts';
 import { TERMINAL } from '../model/thread.ts';
-import { byName, type Config } from '../settings/config.ts';
+import { byName, type Config, sandboxOf } from '../settings/config.ts';
 import type { Found } from '../store/reader.ts';
 import type { Draft } from './admission/draft.ts';
 import { aboutTheSame } from './admission/follow-up.ts';
@@ -42,6 +42,8 @@ function fallbackFor(task: Task, chain: readonly Task[], tasks: readonly Task[],
   const code = task.failure?.code;
   const cannotStart = task.retryFor === 'quota' && (code === 'not_installed' || code === 'not_logged_in');
   if (code !== 'rate_limited' && !cannotStart) return undefined;
+  // Only a sandbox would hold every harness to a triggered task's permission.
+  if (task.brief.information?.isAlert && !sandboxOf(config, task.workspace.name)) return undefined;
   const rivals = tasks.filter((other) => other.request === chain.at(-1)?.request && !isAuxiliary(other));
   return config.defaults.fallback
     .flatMap((name) => byName(config.harnesses, name)?.name ?? [])

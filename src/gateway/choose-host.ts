@@ -83,7 +83,9 @@ function hostsAdmitting(person: string, hosts: readonly KnownHost[]): KnownHost[
 
 /** The hosts for a command that is not about its thread. With none, it goes wherever any other would. */
 export function hostsAsked({ command, person, thread }: Arrival, hosts: readonly KnownHost[]): string[] {
-  if (command?.name === 'mine') return hostsAdmitting(person, hosts).map(({ host }) => host);
+  // A host of edition 1 would take the word for a task.
+  if (command?.name === 'mine')
+    return hostsAdmitting(person, hosts).flatMap(({ host, edition }) => (edition ? host : []));
   if (command?.name !== 'schedules') return [];
   const schedules = hostsAdmitting(person, hosts).flatMap((known) =>
     schedulesOf(known, hosts).map((schedule) => ({ ...schedule, host: known.host })),

@@ -37,12 +37,12 @@ export function createOfflineNotices(
       const timeout = fleet.get(host)?.queueTimeout ?? 0;
       if (step === 'expire') {
         const text = say`${code(host)} did not come back within ${duration(timeout)}, so that was dropped. Nothing ran.`;
-        if (await exchange.withdraw(host, key)) await tellOnce(thread, `expired:${key}`, text);
+        if (await exchange.withdraw(host, key)) await tellOnce(thread, `expired:${host}:${key}`, text);
       } else if (await exchange.isWaiting(host, key)) {
         const wait = mayExpire
           ? say`This waits for it up to ${duration(timeout)}.`
           : say`This takes effect when it is back.`;
-        await tellOnce(thread, `waits:${key}`, say`The host ${code(host)} is offline. ${wait}`);
+        await tellOnce(thread, `waits:${host}:${key}`, say`The host ${code(host)} is offline. ${wait}`);
         if (mayExpire) await exchange.remind({ ...reminder, step: 'expire' }, timeout);
       }
     },

@@ -114,8 +114,11 @@ export function createRouter({ settings, chat, outbox, deliveries, fleet, seen }
   async function hostOf(arrival: Arrival): Promise<string | undefined> {
     const { thread } = arrival;
     const known = (): string | undefined => continuousHost(thread)?.host ?? fleet.threadHosts.get(scopeOf(thread));
-    const isNew = 'text' in arrival && !arrival.isReply && !arrival.direct;
-    await fleet.heardFromHosts(() => known() !== undefined || (isNew && fleet.all().length > 0));
+    const beginsThreadOn = ({ directChat }: KnownHost): boolean =>
+      'text' in arrival && !arrival.isReply && !(arrival.direct && directChat === 'continuous');
+    await fleet.heardFromHosts(
+      () => known() !== undefined || (fleet.all().length > 0 && fleet.all().every(beginsThreadOn)),
+    );
     return known();
   }
 

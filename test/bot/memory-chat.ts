@@ -24,6 +24,11 @@ export function memoryChat() {
     },
     find: async (_thread, key) =>
       posts.some((post) => post.key === key) ? String(posts.findIndex((post) => post.key === key)) : undefined,
+    async openThread(channel, key, view) {
+      const thread = { platform: 'slack', channel, id: `opened-${posts.length}` };
+      posts.push({ thread, key, view });
+      return thread;
+    },
     async attach() {},
     async react() {},
   };
@@ -55,6 +60,12 @@ export function memoryChat() {
     compose,
     deliver,
     say: (text: string, more?: Partial<Message>) => deliver(compose(text, more)),
+    /** The app A1 begins a thread, or has its message delivered `again`. */
+    async alert(text: string, again?: Message) {
+      const message = again ?? compose(text);
+      await inbox?.appMessage?.({ ...message, app: ['A1'] });
+      return message;
+    },
     click: ({ thread }: Message, action: string, person = 'UALICE') =>
       inbox?.click({ thread, id: String(++sent), person, action }),
     /** The bot's messages in this message's thread, as they read now, without the marks around code. */

@@ -52,6 +52,10 @@ test('`threadlane reload` refuses a wrong config, names what needs a restart, an
     stdout: `Reloaded ${file}: notifyAfter.\nThese take effect after a restart: web, language.\n`,
   });
   await ask('say a-key-that-is-new', /✓ ant[\s\S]*\[secret\]\nno changes/);
+  const nightly = { cron: '0 0 29 2 *', channel: 'C1', as: 'UALICE', request: '--budget lots go' };
+  expect((await reload({ schedules: { nightly, other: { ...nightly, as: 'UEVE' } } })).stdout).toMatch(
+    /\nschedules.nightly will not run. `--budget`.*\nschedules.other will not run. UEVE is not in `access`/,
+  );
   await program.stop();
   expect(await reload({})).toMatchObject({ code: 1, stderr: expect.stringContaining('No bot is running') });
 });

@@ -18,7 +18,7 @@ describe.each(PLATFORMS)('on %s', (platform) => {
       stdout: expect.stringMatching(/got allow[\s\S]*--post CSHOP --thread ci/),
     });
     expect((await cli('run', '--post', 'CSHOP', '--thread', 'ci', 'bee say again').exit).code).toBe(0);
-    await sees(thread, /✓ bee.* has finished/);
+    await sees(thread, /^the operator ✓ bee.* has finished/);
     expect(chat.posts('CSHOP')).toHaveLength(1);
   });
 });

@@ -7,6 +7,8 @@ import { openRelayServer } from '../../src/app/serve-gateway.ts';
 import type { Thread } from '../../src/model/thread.ts';
 import type { Chat } from '../../src/ports/chat.ts';
 import { describeChatContract } from '../adapters/chat/contract.ts';
+import { peopleOn } from '../adapters/chat/slack/abilities.ts';
+import { SAMPLES } from '../adapters/chat/slack/samples.ts';
 import { prepare, threadOf } from '../adapters/chat/slack/setup.ts';
 import { startRedis } from './support/fleet.ts';
 
@@ -16,7 +18,9 @@ const access = { users: ['UALICE'], admins: [] };
 // A host's adapter, Redis, the gateway and the Slack adapter. Faults are left out: the gateway's outbox absorbs them.
 describeChatContract({
   name: 'the relay',
-  abilities: ['history', 'files', 'connection', 'mentions'],
+  abilities: ['history', 'files', 'connection', 'mentions', 'places', 'apps', 'samples'],
+  // The gateway's intake holds a message that has no words until its words come.
+  samples: SAMPLES.filter(({ text }) => text),
   async open(inbox) {
     const [{ url }, { slack, chat: platform }] = [await startRedis(), await prepare()];
     // A host knows a message by its key, and a person by the platform's id.
@@ -42,6 +46,7 @@ describeChatContract({
       slots,
       queueTimeout: 60_000,
       live,
+      triggers: [{ channel: 'CMAIN', app: 'AOTHER' }],
     });
     const [chat] = createRelay(['slack'], {
       url,
@@ -72,6 +77,7 @@ describeChatContract({
       return result;
     }
     const filesIn = ({ id }: Thread) => slack.files.filter(({ thread }) => thread === id);
+    const { places, apps, samples } = peopleOn(slack);
 
     return {
       chat,
@@ -105,6 +111,14 @@ describeChatContract({
       },
       connection: { drop: slack.dropSockets },
       mentions: true,
+      places: {
+        ...places,
+        direct: (text) => arriving(() => places.direct(text)),
+        posts: async (channel) =>
+          (await places.posts(channel)).map((post) => ({ ...post, id: keys.get(post.id) ?? '' })),
+      },
+      apps,
+      samples,
     };
   },
 });

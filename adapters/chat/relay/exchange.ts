@@ -38,7 +38,7 @@ export function createExchange(queues: Queues, log: Log): Exchange {
     async remind(reminder, delay) {
       await queues
         .queue(QUEUES.reminders)
-        .add(reminder.step, reminder, { jobId: jobIdOf(`${reminder.step} ${reminder.key}`), delay });
+        .add(reminder.step, reminder, { jobId: jobIdOf(`${reminder.step} ${reminder.host} ${reminder.key}`), delay });
     },
 
     close: () => queues.close(),

@@ -5,6 +5,7 @@ import { type Chat, ChatError } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { maskAndTranslate, type OutputSettings } from '../outgoing.ts';
+import { withOperatorNamed } from './operator.ts';
 
 /** Stored before the post, so a record without `thread` means that it may or may not have arrived. */
 const Opened = z.object({ by: z.string(), thread: Thread.optional() });
@@ -30,10 +31,11 @@ export class ThreadOpener {
       if (record && record.by !== by) throw new ChatError('rejected', `the host ${record.by} has run it already`);
       if (record?.thread) return record.thread;
       if (!record) await this.#records.set(key, { by });
-      const id = record && (await this.#chat.find({ platform, channel, id: MAIN_THREAD }, key));
+      const main = { platform, channel, id: MAIN_THREAD };
+      const id = record && (await this.#chat.find(main, key));
       const thread = id
-        ? { platform, channel, id }
-        : await this.#chat.openThread?.(channel, key, maskAndTranslate(view, this.#settings));
+        ? { ...main, id }
+        : await this.#chat.openThread?.(channel, key, maskAndTranslate(withOperatorNamed(view, main), this.#settings));
       if (!thread) throw new ChatError('rejected', `${platform} has no channels`);
       await this.#records.set(key, { by, thread });
       return thread;

@@ -30,7 +30,8 @@ export class Channels {
       }
     }
     const mayPass = errors.some((error) => !(error instanceof ChatError) || error.isTransient);
-    const why = errors.map(messageOf).join('; ') || 'no chat platform is connected';
+    const reasons = new Set(errors.map((error) => messageOf(error).replace(/\.$/, '')));
+    const why = [...reasons].join('; ') || 'no chat platform is connected';
     throw new ChatError(mayPass ? 'unavailable' : 'thread_gone', why);
   }
 

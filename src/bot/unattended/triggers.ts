@@ -4,7 +4,9 @@ import { Source } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import type { AppMessage } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
+import type { Log } from '../../ports/log.ts';
 import type { Settings } from '../../settings/config.ts';
+import { unlessDamaged } from '../../store/damage.ts';
 import { clip } from '../../util/strings.ts';
 import { setsOff } from './match.ts';
 import type { ConfiguredRequests } from './requests.ts';
@@ -23,15 +25,17 @@ export class Triggers {
   readonly #settings: Settings;
   readonly #requests: ConfiguredRequests;
   readonly #recent: Collection<z.infer<typeof Recent>>;
+  readonly #log: Log;
   readonly #oneAtATime = pLimit(1);
   #isClosed = false;
 
   constructor(
     requests: ConfiguredRequests,
-    { settings, collections }: { settings: Settings; collections: Collections },
+    { settings, collections, log }: { settings: Settings; collections: Collections; log: Log },
   ) {
     this.#settings = settings;
     this.#requests = requests;
+    this.#log = log;
     this.#recent = collections('triggers', Recent);
   }
 
@@ -47,7 +51,7 @@ export class Triggers {
       if (await this.#requests.hasMade(key)) return;
       const now = Date.now();
       const isRecent = (at = 0): boolean => Math.abs(now - at) < HOUR_MS;
-      const recent = await this.#recent.get(name);
+      const recent = await unlessDamaged(this.#recent.get(name), this.#log, () => undefined);
       // A message that comes again after a crash must not be counted twice.
       const taken = recent?.taken.filter((one) => isRecent(one.at) && one.key !== key) ?? [];
       if (taken.length < trigger.perHour) {
