@@ -46,6 +46,11 @@ const CLIS: Cli[] = [
   },
   {
     ...codex,
+    shell(command, options) {
+      // After ten seconds Codex would go on without the result, which a busy machine can take.
+      const { tool, input } = codex.shell(command, options);
+      return { tool, input: { ...input, yield_time_ms: 120_000 } };
+    },
     settings: '.codex/config.toml',
     withServer: (text, url, headers) =>
       `${text}\n${stringify({ mcp_servers: { mine: { url, http_headers: headers, required: true } } })}`,
