@@ -8,6 +8,8 @@ export interface Quirks {
   endsRepliesWithUsage?: boolean;
   /** The stop reason `max_tokens` means that the context is full, not that a reply was cut short. */
   stopsWhenFull?: boolean;
+  /** It can read outside the directory only the files that it was started with. */
+  takesNoLaterFiles?: boolean;
   /** Commands that it takes and does not advertise. */
   hiddenCommands?: readonly string[];
   /** Whether one of its commands would act without asking for permission. */

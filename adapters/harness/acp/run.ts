@@ -115,6 +115,7 @@ class AcpRun {
     job.emit({ type: 'session', conversation: sessionId, ...modelAndEffortOf(session) });
     const prompter: Prompter = {
       joinsTurn: plan.watch !== undefined,
+      takesNoLaterFiles: plan.takesNoLaterFiles,
       blocksOf: (message) => blocksOf(message, job, plan, initialized),
       send: (prompt) => this.#send(sessionId, prompt),
     };
@@ -215,8 +216,8 @@ class AcpRun {
   }
 
   #onSight(sight: Sight): void {
-    if (!this.#isWorking) return;
     this.#turns.onSight(sight);
+    if (!this.#isWorking) return;
     if (sight.type === 'reply' && sight.kind) this.#events.mark(sight.messageId, sight.kind);
     const failure = sight.type === 'retry' && failureOfWait(sight.error, sight.at);
     if (failure) this.#stopper.stop(failure);

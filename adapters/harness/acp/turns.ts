@@ -9,6 +9,7 @@ import type { PromptResult } from './wire.ts';
 export interface Prompter {
   /** A prompt joins the turn that is under way, and `onSight` tells when. */
   joinsTurn: boolean;
+  takesNoLaterFiles?: boolean;
   blocksOf(message: SteeringMessage): Promise<ContentBlock[]>;
   send(prompt: ContentBlock[]): Promise<PromptResult>;
 }
@@ -71,6 +72,9 @@ export class Turns {
 
   async #deliver(id: string, message: SteeringMessage): Promise<void> {
     const [prompter, text] = [this.#prompter, asPlainText(message.text)];
+    // The message then becomes a follow-up, which starts the agent with its files. An image is part of the prompt.
+    const hasFiles = message.files?.some(({ imageType }) => !imageType);
+    if (hasFiles && prompter?.takesNoLaterFiles) throw new Error('The agent could not read the files.');
     const prompt = await prompter?.blocksOf({ ...message, text });
     if (!prompter || !prompt || !this.inbox.isOpen) return;
     if (!prompter.joinsTurn) {
@@ -82,12 +86,14 @@ export class Turns {
     }
     const ending = prompter.send(prompt);
     this.#further.push(() => ending);
-    await Promise.race([
-      ending,
-      new Promise<void>((onStored) => {
-        this.#joining = { text, onStored };
-      }),
-    ]);
-    this.inbox.confirm(id);
+    await new Promise<void>((resolve) => {
+      const onStored = (): void => {
+        this.inbox.confirm(id);
+        resolve();
+      };
+      this.#joining = { text, onStored };
+      // A prompt that fails may still have been stored, so the verdict is left until the agent has exited.
+      ending.then(onStored, () => resolve());
+    });
   }
 }

@@ -13,7 +13,8 @@ export async function openingOf(job: Job, connection: Connection): Promise<Openi
   if (!command) return { input: inputOf(job) };
   const { name, rest } = command;
   if (name === 'compact') return { method: 'thread/compact/start' };
-  if (name === 'review') {
+  // A review takes no sandbox policy, and Codex's own sandbox does not nest in ours.
+  if (name === 'review' && !job.isConfined) {
     const target = rest ? { type: 'custom', instructions: rest } : { type: 'uncommittedChanges' };
     return { method: 'review/start', params: { target } };
   }

@@ -4,6 +4,7 @@ export const GEMINI_QUIRKS: Quirks = {
   titleIsCommand: true,
   endsRepliesWithUsage: true,
   stopsWhenFull: true,
+  takesNoLaterFiles: true,
   // These only print. The others write files or install extensions, past every policy.
   isUnchecked: async ({ name }) => !['about', 'help', 'memory'].includes(name),
 };

@@ -11,6 +11,8 @@ import type { ConversationRecord } from '../preset.ts';
 const HOST = '127.0.0.1';
 const USER = 'threadlane';
 const REPLY = { ms: 10_000, chars: 2_000_000 };
+/** Longer than for a reply, since a run without the events can take no message. */
+const SUBSCRIBE_MS = 30_000;
 
 /** The HTTP server that OpenCode opens in every run. Without a password it would obey any process on the host. */
 export interface Server {
@@ -77,7 +79,7 @@ function open(port: number, password: string, path: string, signal: AbortSignal)
 }
 
 function watch(port: number, password: string, listener: (event: unknown) => void): Promise<void> {
-  return withDeadline({ ms: REPLY.ms, late: new Error('OpenCode sent no events') }, async (signal) => {
+  return withDeadline({ ms: SUBSCRIBE_MS, late: new Error('OpenCode sent no events') }, async (signal) => {
     const events = createInterface({ input: await open(port, password, '/event', signal) });
     events.on('line', (line) => listener(parseLine(z.unknown(), line.replace(/^data:/, '')))).on('error', () => {});
     // The first event says that the subscription stands.

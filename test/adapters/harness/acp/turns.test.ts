@@ -96,6 +96,15 @@ describe('a message', () => {
     expect(textsOf(prompts)).toEqual(expected);
   });
 
+  test('with a file that the agent could not read is refused, and so are those after it', async () => {
+    const taken: Promise<boolean>[] = [];
+    const messages = [{ text: 'One.', files: [{ path: '/given/notes.txt' }] }, { text: 'Two.' }];
+    const turns = new Turns({ onSteerable: (steer) => void taken.push(...messages.map(steer)) } as Job);
+    const send = vi.fn(async () => ({ stopReason: 'end_turn' }));
+    await turns.run({ joinsTurn: false, takesNoLaterFiles: true, blocksOf: async () => [], send }, [], () => false);
+    expect([await Promise.all(taken), send.mock.calls.length]).toEqual([[false, false], 1]);
+  });
+
   test('is not taken by an agent that shows no sign of it', async () => {
     expect((await steered({})).taken).toEqual([false, false]);
   });
