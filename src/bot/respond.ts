@@ -4,6 +4,7 @@ import { say } from '../model/text.ts';
 import { scopeOf, TERMINAL, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
 import { ACTION_CHARS, type Button, textView } from '../model/view.ts';
+import type { Extras } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
 import { byName } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
@@ -11,14 +12,19 @@ import type { Bot, Context, Response } from './commands/context.ts';
 import { namesFile } from './commands/files.ts';
 import { COMMANDS } from './commands/index.ts';
 import { pickButtons, submit, vocabularyOf } from './commands/request.ts';
-import { type Command, mayAnswer, parseAnswer, parseCommand, parsePathCommands } from './grammar/command.ts';
+import { type Command, commandIn, mayAnswer, parseAnswer, parsePathCommands } from './grammar/command.ts';
 import { liveTasksOf, questionsFor } from './plain-replies.ts';
 
 /** A command, or the text of a request. */
 export type Input = Command | string;
 
-/** `sender` is the person whose chat message it is. While a question waits for them, whatever is no command answers it. */
-export async function inputOf(text: string, thread: Thread, bot: Bot, sender?: string): Promise<Input> {
+/** A message has a `person` if it was written in chat. While a question waits for them, whatever is no command answers it. */
+export async function inputOf(
+  message: Extras & { text: string; person?: string },
+  thread: Thread,
+  bot: Bot,
+): Promise<Input> {
+  const { text, person: sender } = message;
   const { settings, ledger } = bot;
   const config = settings();
   const names = config.workspaces.map(({ name }) => name);
@@ -29,7 +35,7 @@ export async function inputOf(text: string, thread: Thread, bot: Bot, sender?: s
   }
   const { harnesses } = vocabularyOf(config);
   const parsed =
-    parseCommand(text, harnesses, names) ?? (await fileCommand(parsePathCommands(text, harnesses), thread, bot));
+    commandIn(message, harnesses, names) ?? (await fileCommand(parsePathCommands(text, harnesses), thread, bot));
   // Said to a task that is under way, "use tabs" is a correction and no misspelt name.
   const isUnknownName = parsed?.name === 'use' && !byName([...config.workspaces, ...config.harnesses], parsed.target);
   const command = isUnknownName && liveTasksOf(sender, thread, ledger.live()).length > 0 ? undefined : parsed;

@@ -72,7 +72,7 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, collections
     const message = 'text' in arrival ? arrival : undefined;
     const answer = (response: Response): void => send(thread, editKey ?? key, response);
     presenter.redraw(thread);
-    const input = message ? await inputOf(message.text, thread, bot, message.person) : arrival.command;
+    const input = message ? await inputOf(message, thread, bot) : arrival.command;
     // A redelivered command could hit another task, so it is marked before it runs, and acts at most once.
     if (typeof input !== 'string') await seen.mark(key);
     if (input === undefined)
@@ -86,13 +86,15 @@ export function createResponder(bot: Bot, { chat, outbox, presenter, collections
     answer(isElsewhere ? { later: pointTo(accepted) } : response);
     if (accepted?.how === 'joined' && message) void outbox.react(thread, id);
     // An admitted request needs no mark, because the ledger has it.
-    if (typeof input === 'string' ? !accepted : input.name === 'get') await markUnrun(seen, key);
+    if (typeof input === 'string' && !accepted) await markUnrun(seen, key);
+    // The intake took a command such as `diff <path>` for a request, and the files that it gave it must go on waiting.
+    if (typeof input !== 'string' && input.name !== 'answer' && !arrival.command) await markUnrun(seen, key);
     if (typeof input === 'string' && !accepted) await seen.mark(key);
   }
 
   async function edited(edit: Arrival & Message, actor: Actor): Promise<void> {
     const { thread, key, editKey = key } = edit;
-    const response = await applyEdit({ ...contextOf(edit, actor), key: editKey }, edit);
+    const response = await applyEdit(contextOf(edit, actor), edit);
     if (response.reply && (await seen.markIfNew(editKey))) send(thread, editKey, response);
   }
 

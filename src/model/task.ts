@@ -137,6 +137,8 @@ export const Steer = z.object({
   request: z.string(),
   brief: Brief,
   state: z.enum(['waiting', 'sending', 'delivered', 'requeued']),
+  /** Its message was deleted. It is dropped as soon as it is known not to have reached the run. */
+  isWithdrawn: z.boolean().optional(),
 });
 export type Steer = z.infer<typeof Steer>;
 

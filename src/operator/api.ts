@@ -73,7 +73,7 @@ export class LocalOperatorApi implements OperatorApi {
     const { settings, channels } = this.#deps;
     const key = `${TERMINAL}:${randomUUID()}`;
     const here = { platform: TERMINAL, channel: 'local', id };
-    const input = await inputOf(text, here, this.#deps);
+    const input = await inputOf({ text }, here, this.#deps);
     const thread = post ? await postedThread(channels, { channel: post, name: id, input }, settings()) : here;
     const { accepted, reply, file, failed } = await this.#respond(key, thread, 'text', input);
     if (post && reply) channels.tell(thread, key, reply.summary);

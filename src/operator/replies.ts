@@ -37,7 +37,7 @@ export class Replies {
     if ((await this.#deps.ledger.thread(thread)).turns.length === 0) {
       throw new Refusal('no_target', say`No task is on record in this thread.`);
     }
-    const input = await inputOf(text, thread, this.#deps, OPERATOR.person);
+    const input = await inputOf({ text, person: OPERATOR.person }, thread, this.#deps);
     return this.#send(id, thread, text, (context) => this.#respond(context, input));
   }
 

@@ -106,6 +106,10 @@ export interface Extras {
   unread?: string[];
 }
 
+export function hasExtras({ files, quoted, unread }: Extras): boolean {
+  return Boolean(files?.length || quoted || unread?.length);
+}
+
 export interface Deleted {
   platform: string;
   channel: string;

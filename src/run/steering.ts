@@ -56,7 +56,10 @@ export class Steering {
     const context = reading && (await unlessAborted(reading, over).catch(() => undefined));
     if (over.aborted) return;
     await run.apply(markSteer(request, 'sending'), context?.notes);
-    const text = steerPrompt(brief.objective, context);
+    // Until it was marked, its sender could edit or delete it.
+    const latest = run.task.steers?.find((message) => message.request === request);
+    if (!latest) return;
+    const text = steerPrompt(latest.brief.objective, context);
     const record = async (hasArrived: boolean): Promise<void> => {
       if (this.#closed.signal.aborted) return;
       if (hasArrived) run.transcript.milestone('prompt', text);

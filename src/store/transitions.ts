@@ -88,12 +88,26 @@ export function addSteer(steer: Omit<Steer, 'state'>): Transition {
   return new Transition(UNFINISHED, added, { mustPersist: true });
 }
 
+/** For a message that was edited while it waited. */
+export function rebriefSteer(request: string, brief: Steer['brief']): Transition {
+  return changeSteer(request, { brief }, true);
+}
+
+export function withdrawSteer(request: string): Transition {
+  return changeSteer(request, { isWithdrawn: true }, true);
+}
+
 /** Unless `sending` is on disk before the harness has the message, a restart would make a follow-up of it as well. */
 export function markSteer(request: string, state: Steer['state']): Transition {
-  const marked = (steer: Steer): Steer => (steer.request === request ? { ...steer, state } : steer);
-  return new Transition(ANY, (task) => ({ ...task, steers: task.steers?.map(marked) }), {
-    mustPersist: state === 'sending',
-  });
+  return changeSteer(request, { state }, state === 'sending');
+}
+
+function changeSteer(request: string, change: Partial<Steer>, mustPersist: boolean): Transition {
+  const changed = (steers: Steer[]): Steer[] =>
+    steers
+      .map((steer) => (steer.request === request ? { ...steer, ...change } : steer))
+      .filter(({ state, isWithdrawn }) => !(isWithdrawn && state === 'waiting'));
+  return new Transition(ANY, (task) => ({ ...task, steers: task.steers && changed(task.steers) }), { mustPersist });
 }
 
 /** Stores the harness's outcome, which from now on stands even if the bot is killed. */

@@ -66,6 +66,7 @@ export function memoryChat() {
       await inbox?.appMessage?.({ ...message, app: ['A1'] });
       return message;
     },
+    edit: (message: Message, text: string) => inbox?.edited?.({ ...message, text }),
     click: ({ thread }: Message, action: string, person = 'UALICE') =>
       inbox?.click({ thread, id: String(++sent), person, action }),
     /** The bot's messages in this message's thread, as they read now, without the marks around code. */

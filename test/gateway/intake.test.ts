@@ -80,3 +80,14 @@ test('in a direct chat, `cancel` goes to the host of the one live thread, or els
   expect(await ask('cancel', direct)).toContain('Tasks are live in 2 threads');
   expect(routed()).toEqual([]);
 });
+
+test('an edit reaches the host with the file that its request got, since the host may have refused that', async () => {
+  const { say, edit, exchange } = await startGateway({ one: {} });
+  const files = [{ name: 'crash.log', ref: 'F1' }];
+  await say('', { files });
+  await edit(await say('--danger why?'), 'why?');
+  expect(exchange.take('one')).toMatchObject([
+    { kind: 'message', message: { files } },
+    { kind: 'edited', message: { text: 'why?', files } },
+  ]);
+});

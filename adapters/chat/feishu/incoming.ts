@@ -112,7 +112,11 @@ async function receiveMessage({ sender, message }: MessageEvent, edited: boolean
   const at = Number(message.create_time) || undefined;
   const place = { thread, id, at, ...((message.parent_id || thread.id !== id) && { isReply: true }) };
 
-  if (!byPerson) return edited ? undefined : inbox.appMessage?.({ ...place, app: [person], ...withQuoteInText(read) });
+  if (!byPerson) {
+    if (edited || !inbox.appMessage) return;
+    const app = [person, (await reader.appIdOf(person, id)) ?? []].flat();
+    return inbox.appMessage({ ...place, app, ...withQuoteInText(read) });
+  }
   const heard = { ...place, person, addressed, ...(direct && { direct }), ...read };
   await (edited ? inbox.edited?.(heard) : inbox.message(heard));
 }

@@ -24,6 +24,7 @@ const MAX_QUOTED = 10;
 export class MessageReader {
   readonly #api: Api;
   readonly #threads: ThreadIndex;
+  readonly #appIds = new Map<string, string>();
 
   constructor(api: Api, threads: ThreadIndex) {
     this.#api = api;
@@ -33,6 +34,13 @@ export class MessageReader {
   /** Returns undefined if the message was deleted. */
   async message(id: string): Promise<ApiMessage | undefined> {
     return (await this.#get(id)).find((item) => item.message_id === id);
+  }
+
+  /** The `cli_` id of the app that sent a message. An event has only its bot's open id, which no console shows. */
+  async appIdOf(openId: string, messageId: string): Promise<string | undefined> {
+    const appId = this.#appIds.get(openId) ?? (await unlessRefused(this.message(messageId)))?.sender?.id;
+    if (appId) this.#appIds.set(openId, appId);
+    return appId;
   }
 
   /** Fetches the messages inside a forward. One that the app may not read stays empty, and is named as unread. */

@@ -4,6 +4,7 @@ import { Refusal } from '../../model/request.ts';
 import { openAsk, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
+import { hasExtras } from '../../ports/chat.ts';
 import { type Arguments, type Context, type Handler, type Response, sourceOf } from './context.ts';
 import { oneTarget } from './target.ts';
 
@@ -60,7 +61,7 @@ async function giveVerdict(context: Context, name: Verb, { target, argument = ''
 /** An answer is only words, so whatever came with it follows as a message to the run. */
 async function passOnExtras(context: Context, { harness }: Task): Promise<void> {
   const source = sourceOf(context);
-  if (!source?.files?.length && !source?.quoted && !source?.unread) return;
+  if (!source || !hasExtras(source)) return;
   await context.manager.admission.submit(context, {
     objective: 'This came with my answer.',
     harnesses: [harness],

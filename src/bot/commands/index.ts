@@ -24,6 +24,8 @@ export interface CommandSpec {
   takes: 'task' | 'ask' | 'name' | 'text' | 'path' | 'schedule' | 'nothing' | 'button';
   /** Other words for it, which are understood whatever the config's language. */
   synonyms?: readonly string[];
+  /** With a file or a forward, the word alone asks for work on that, and is a task. */
+  mayCaption?: boolean;
 }
 
 /** Every chat command. A new one is an entry here and its handler. Tell people of it in `help.ts` and docs/chat.md. */
@@ -34,12 +36,12 @@ export const COMMANDS = {
   discard: { run: discard, takes: 'task', synonyms: ['丢弃', '放弃'] },
   undo: { run: undo, takes: 'task', synonyms: ['撤销', '撤回'] },
   restore: { run: restore, takes: 'task', synonyms: ['恢复'] },
-  resolve: { run: resolve, takes: 'task', synonyms: ['解决', '解决冲突'] },
+  resolve: { run: resolve, takes: 'task', synonyms: ['解决', '解决冲突'], mayCaption: true },
   retry: { run: retry, takes: 'task', synonyms: ['重试'] },
   continue: { run: continueWith, takes: 'task', synonyms: ['转交'] },
-  implement: { run: implement, takes: 'task', synonyms: ['实现'] },
-  fix: { run: fix, takes: 'task', synonyms: ['修复'] },
-  verify: { run: verify, takes: 'task', synonyms: ['验证'] },
+  implement: { run: implement, takes: 'task', synonyms: ['实现'], mayCaption: true },
+  fix: { run: fix, takes: 'task', synonyms: ['修复'], mayCaption: true },
+  verify: { run: verify, takes: 'task', synonyms: ['验证'], mayCaption: true },
   send: { run: sendNow, takes: 'task', synonyms: ['立即发送'] },
   pick: { run: pick, takes: 'button' },
   diff: { run: diff, takes: 'task', synonyms: ['差异', '查看差异'] },

@@ -1,4 +1,5 @@
 import { TASK_ID } from '../../model/task.ts';
+import { type Extras, hasExtras } from '../../ports/chat.ts';
 import type { Arguments } from '../commands/context.ts';
 import { COMMANDS, type CommandSpec } from '../commands/index.ts';
 import { afterCourtesies, formattedOpening, withoutAddress, withoutClosing } from './address.ts';
@@ -36,6 +37,20 @@ export function parseCommand(
       // "please use typescript" is a task, and no misspelt workspace.
       .find((command) => command && (command.name !== 'use' || typed.startsWith('/') || isKnown(command.target ?? '')))
   );
+}
+
+/** The command that a message is, unless its words are the caption of what came with it, as "please fix" is of a log. */
+export function commandIn(
+  message: Extras & { text: string },
+  harnesses: readonly string[],
+  workspaces?: readonly string[],
+): Command | undefined {
+  const command = parseCommand(message.text, harnesses, workspaces);
+  return command && mayCaption(command) && hasExtras(message) ? undefined : command;
+}
+
+export function mayCaption({ name, target }: Command): boolean {
+  return target === undefined && SPECS.some((spec) => spec.name === name && spec.mayCaption);
 }
 
 /** The ways to read `diff [target] <path>` and `get [target] <path>`. Each is a command only if that file exists. */

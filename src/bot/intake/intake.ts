@@ -11,7 +11,7 @@ import type { Log } from '../../ports/log.ts';
 import { actorOf } from '../../settings/access.ts';
 import type { Settings } from '../../settings/config.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
-import { type Command, parseAction, parseCommand } from '../grammar/command.ts';
+import { type Command, commandIn, mayCaption, parseAction } from '../grammar/command.ts';
 import { recordCancel } from './early-cancel.ts';
 import { clearUnrun, isDeleted, isUnrun, markDeleted } from './marks.ts';
 import { SEEN_KEPT_MS, type SeenInputs } from './seen.ts';
@@ -63,16 +63,18 @@ interface Deps {
  */
 export function createIntake(handler: InputHandler, { settings, collections, seen, outbox, log }: Deps): Intake {
   const threads = new KeyedMutex();
-  const sentAlone = new SentAlone(collections, seen);
   let isClosed = false;
 
   const actorFor = ({ thread, person }: Message | Click): Actor | undefined =>
     actorOf(thread.platform, person, settings());
   const isRecorded = async (key: string): Promise<boolean> => (await handler.hasRecorded?.(key)) ?? false;
   const isKnown = async (key: string): Promise<boolean> => (await seen.has(key)) || isRecorded(key);
+  // A request that was asked "Which one?" is admitted later, by a click.
+  const ranNothing = async (key: string): Promise<boolean> => (await isUnrun(seen, key)) && !(await isRecorded(key));
+  const sentAlone = new SentAlone(collections, seen, ranNothing);
 
   function arrivalOf(message: Message): Arrival & Message {
-    const command = isSentAlone(message) ? undefined : parseCommand(message.text, handler.harnessNames());
+    const command = isSentAlone(message) ? undefined : commandIn(message, handler.harnessNames());
     return { ...message, key: keyOf({ ...message.thread, id: message.id }), command };
   }
 
@@ -98,8 +100,8 @@ export function createIntake(handler: InputHandler, { settings, collections, see
   async function receiveEdit(edit: Arrival & Message, editKey: string): Promise<void> {
     const { key, at = Date.now() } = edit;
     const actor = actorFor(edit);
-    const hasRun = (await isRecorded(key)) || ((await seen.has(key)) && !(await isUnrun(seen, key)));
-    if (hasRun) return actor && handler.edited(edit, actor);
+    const hasRun = (await isKnown(key)) && !(await ranNothing(key));
+    if (hasRun) return actor && handler.edited(arrivalOf(await sentAlone.addAgain(edit, key)), actor);
     // The mark of an older message may have been pruned, and a command would then act a second time.
     if (!isHeard(edit) || isSentAlone(edit) || at < Date.now() - SEEN_KEPT_MS || (await seen.has(editKey))) return;
     const complete = await withWhatWaited(edit);
@@ -109,8 +111,8 @@ export function createIntake(handler: InputHandler, { settings, collections, see
   }
 
   async function withWhatWaited(arrival: Arrival & Message): Promise<Arrival> {
-    if (arrival.command || !actorFor(arrival)) return arrival;
-    return { ...arrival, ...(await sentAlone.addTo(arrival, arrival.key)) };
+    if ((arrival.command && !mayCaption(arrival.command)) || !actorFor(arrival)) return arrival;
+    return arrivalOf(await sentAlone.addTo(arrival, arrival.key));
   }
 
   async function pass(arrival: Arrival): Promise<void> {

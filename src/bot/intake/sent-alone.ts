@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { listed, say } from '../../model/text.ts';
 import { SharedFile } from '../../model/thread.ts';
 import { textView, type View } from '../../model/view.ts';
-import type { Extras, Message } from '../../ports/chat.ts';
+import { type Extras, hasExtras, type Message } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { oneLine } from '../../util/strings.ts';
-import { isDeleted, isUnrun, markUnrun } from './marks.ts';
+import { isDeleted, markUnrun } from './marks.ts';
 import type { SeenInputs } from './seen.ts';
 
 /** What was not sent to the bot may be meant for a colleague, so only a request that follows closely gets it. */
@@ -26,8 +26,8 @@ const Waiting = z.object({
 });
 type Waiting = z.infer<typeof Waiting>;
 
-export function isSentAlone({ text, files, quoted, unread }: Message): boolean {
-  return text.trim() === '' && Boolean(files?.length || quoted || unread?.length);
+export function isSentAlone(message: Message): boolean {
+  return message.text.trim() === '' && hasExtras(message);
 }
 
 export function receiptFor({ files = [], quoted, unread = [] }: Extras): View {
@@ -48,11 +48,13 @@ export function receiptFor({ files = [], quoted, unread = [] }: Extras): View {
 export class SentAlone {
   readonly #waiting: Collection<Waiting[]>;
   readonly #seen: SeenInputs;
+  readonly #ranNothing: (key: string) => Promise<boolean>;
   readonly #senders = new KeyedMutex();
 
-  constructor(collections: Collections, seen: SeenInputs) {
+  constructor(collections: Collections, seen: SeenInputs, ranNothing: (key: string) => Promise<boolean>) {
     this.#waiting = collections('sent-alone', z.array(Waiting));
     this.#seen = seen;
+    this.#ranNothing = ranNothing;
   }
 
   /** Only the `first` of several needs a reply. */
@@ -81,6 +83,12 @@ export class SentAlone {
     });
   }
 
+  /** An edited request with what it got when it first came. */
+  async addAgain(edit: Message, key: string): Promise<Message> {
+    const taken = (await this.#usable(edit, key)).filter((one) => one.takenBy === key && one.key !== key);
+    return taken.length > 0 ? { ...edit, ...together([...taken, edit]) } : edit;
+  }
+
   /** The person has gone on talking to others, so what they sent to nobody in particular was part of that. */
   passOver(message: Message): Promise<void> {
     return this.#senders.run(senderOf(message), async () => {
@@ -95,7 +103,7 @@ export class SentAlone {
     const usable: Waiting[] = [];
     for (const one of await this.#stored(message)) {
       const isFresh = (message.at ?? Date.now()) - one.at < WAITS_MS[one.addressed ? 'addressed' : 'unaddressed'];
-      const isFree = !one.takenBy || one.takenBy === key || (await isUnrun(this.#seen, one.takenBy));
+      const isFree = !one.takenBy || one.takenBy === key || (await this.#ranNothing(one.takenBy));
       if (isFresh && isFree && !(await isDeleted(this.#seen, one.key))) usable.push(one);
     }
     return usable;

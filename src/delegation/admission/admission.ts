@@ -17,7 +17,7 @@ import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { messageOf } from '../../util/strings.ts';
 import { planFor } from '../scheduler.ts';
 import { checkConfined } from './alerts.ts';
-import { type Amendment, amend } from './amend.ts';
+import { type Amendment, type Asked, amend } from './amend.ts';
 import { chooseBase } from './base.ts';
 import { briefFor, checkPrivileges } from './brief.ts';
 import { chooseHarnesses, chooseWorkspace, harnessesToDetect } from './choose.ts';
@@ -54,10 +54,7 @@ interface Deps {
 }
 
 /** The tasks that a request asks for, before they have ids. */
-interface Proposal {
-  drafts: readonly Draft[];
-  /** The live tasks that the request is passed on to. */
-  steers?: { task: string; brief: Brief }[];
+interface Proposal extends Asked {
   skipped?: Skipped[];
   noQueue?: boolean;
   checkpoint?: Checkpoint;
@@ -93,8 +90,9 @@ export class Admission {
     const { settings, ledger } = this.#deps;
     return this.#threads.run(scopeOf(requester.thread), async () => {
       const propose = await this.#proposer(requester, request);
-      const draftsFor = (state: ThreadState) => propose(state).drafts;
-      return ledger.transaction((tx) => amend(tx, requester, { config: settings(), draftsFor }));
+      const askedIn = (state: ThreadState, maySteer: boolean): Asked =>
+        (maySteer && this.#steering(requester, request, tasksOf(state.turns))) || propose(state);
+      return ledger.transaction((tx) => amend(tx, requester, { config: settings(), askedIn }));
     });
   }
 

@@ -202,8 +202,10 @@ function isForBot({ channel, mentions }: Stored): boolean {
 
 function eventOf(message: Stored, fields?: object): object {
   const { user, channel, type, content, mentions } = message;
+  // An event names an app by its bot's open id. Only the API gives its app id.
+  const open_id = user === APP_ID ? BOT_USER : user.replace(/^cli_/, 'ou_');
   return {
-    sender: { sender_id: { open_id: user }, sender_type: isApp(message) ? 'bot' : 'user', tenant_key: TENANT },
+    sender: { sender_id: { open_id }, sender_type: isApp(message) ? 'bot' : 'user', tenant_key: TENANT },
     message: {
       ...positionOf(message),
       chat_type: isDirect(channel) ? 'p2p' : 'group',
