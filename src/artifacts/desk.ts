@@ -1,8 +1,8 @@
 import type { Pool } from '../lanes/pool/pool.ts';
 import type { Workspaces } from '../lanes/workspaces.ts';
-import { type HandEdits, takeHandEdits } from '../lanes/worktree/hand-edits.ts';
+import { type HandEdits, takeHandEdits, type Work } from '../lanes/worktree/hand-edits.ts';
 import { isDecided } from '../model/heir.ts';
-import { holdsLane, startCommit, type Task } from '../model/task.ts';
+import { holdsLane, offers, startCommit, type Task } from '../model/task.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
 import { tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
@@ -12,7 +12,7 @@ import { addHandEdits, recordHandConflicts } from '../store/transitions.ts';
 import { KeyedMutex } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
 import { updateRelated } from './related.ts';
-import { builderOn } from './supersede.ts';
+import { builderOn, contains } from './supersede.ts';
 
 interface Deps {
   ledger: Ledger;
@@ -59,8 +59,16 @@ export class Desk {
 
   async #takeFrom(top: string, heir: Task): Promise<void> {
     const { ledger, workspaces } = this.#deps;
-    const { id, origin, artifact } = heir;
-    if (!origin || heir.phase !== 'done') return;
+    if (!heir.origin || heir.phase !== 'done') return;
+    // A follow-up that stopped short has not replaced these changes yet. Its retry will, so it needs the edits too.
+    const unfinished = (await ledger.threadTasks(heir.id)).filter(
+      (task) => contains(task, heir) && offers(task, 'pending') && task.phase === 'done' && task.person === heir.person,
+    );
+    const works = [heir, ...unfinished].flatMap((task) => this.#workOf(task) ?? []);
+    await takeHandEdits(await workspaces.context(heir.workspace), top, works);
+  }
+
+  #workOf({ id, origin, artifact }: Task): Work | undefined {
     const record = async (tx: Transaction, edits: HandEdits): Promise<boolean> => {
       const now = (await tx.findTask(id))?.task;
       if (!now || isDecided(now) || now.artifact?.intent || now.artifact?.commit !== artifact?.commit) return false;
@@ -71,9 +79,13 @@ export class Desk {
       await updateRelated(tx, id);
       return true;
     };
-    const work = { id, commit: artifact?.commit ?? startCommit(origin), base: origin.checkpoint.commit };
-    await takeHandEdits(await workspaces.context(heir.workspace), top, work, (edits) =>
-      ledger.transaction((tx) => record(tx, edits)),
+    return (
+      origin && {
+        id,
+        commit: artifact?.commit ?? startCommit(origin),
+        base: origin.checkpoint.commit,
+        record: (edits) => this.#deps.ledger.transaction((tx) => record(tx, edits)),
+      }
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Verdict } from '../model/ask.ts';
 import { isWorkerOf } from '../model/coordination.ts';
 import { interruptedBy } from '../model/next-steps.ts';
-import { type Actor, mayActOn, Refusal } from '../model/request.ts';
+import { type Actor, isSlashCommand, mayActOn, Refusal } from '../model/request.ts';
 import { isLive, type Task } from '../model/task.ts';
 import { code, say } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
@@ -38,12 +38,17 @@ export class RunningTasks {
     return this.#ledger.transaction(async (tx) => {
       const { turn, task } = (await tx.findTask(id)) ?? {};
       const running = turn && task && interruptedBy(task, turn.tasks);
-      if (!running) throw new Refusal('wrong_state', say`${code(id)} is not next in line behind a running task.`);
+      if (!turn || !task || !running)
+        throw new Refusal('wrong_state', say`${code(id)} is not next in line behind a running task.`);
       if (!mayActOn(actor, running)) {
         throw new Refusal('not_allowed', say`That would interrupt ${code(running.id)}, which is someone else's.`);
       }
       await this.#cancel(tx, [running.id], actor.person);
       await moveFollowUps(tx, { turn, task: running }, id);
+      if (!canFinish(task, running)) {
+        await tx.apply(id, transitions.rebase({ task: running.id, mustSucceed: false }));
+        return running;
+      }
       await tx.apply(id, transitions.takeOver(running.id));
       return tx.apply(running.id, transitions.markRetried(id));
     });
@@ -72,4 +77,10 @@ export class RunningTasks {
     }
     return tasks;
   }
+}
+
+/** A slash command is told nothing of the work that it interrupts, and a read-only task cannot finish an edit. */
+function canFinish({ brief }: Task, interrupted: Task): boolean {
+  const mayDoAsMuch = brief.permission !== 'readonly' || interrupted.brief.permission === 'readonly';
+  return mayDoAsMuch && !isSlashCommand(brief.objective);
 }

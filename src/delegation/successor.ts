@@ -1,4 +1,4 @@
-import { isAuxiliary } from '../model/coordination.ts';
+import { chainOf } from '../model/lineage.ts';
 import type { Task } from '../model/task.ts';
 import { TERMINAL } from '../model/thread.ts';
 import { byName, type Config, sandboxOf } from '../settings/config.ts';
@@ -22,11 +22,10 @@ export function successorOf({ turn, task }: Found, { config, isRestart }: Circum
   if (task.cancelledBy || task.parent || task.retriedAs) return undefined;
   const { tasks } = turn;
   const { workspace } = task;
-  const earlier = chainOf(task, tasks);
-  const harness = fallbackFor(task, earlier, tasks, config);
+  const harness = fallbackFor(task, tasks, config);
   if (harness) return { ...retryOf(task, { harness, workspace }, { config, tasks }), retryFor: 'quota' };
 
-  const resumes = earlier.filter(({ retryFor }) => retryFor === 'restart').length;
+  const resumes = chainOf(task, tasks).filter(({ retryFor }) => retryFor === 'restart').length;
   // Whoever waited at a terminal has gone with the bot, and could neither see the task nor cancel it.
   const mayResume = task.brief.permission !== 'danger' && turn.thread.platform !== TERMINAL && resumes < MOST_RESUMES;
   if (!isRestart || !config.resumeAfterRestart || !mayResume) return undefined;
@@ -38,20 +37,16 @@ export function successorOf({ turn, task }: Found, { config, isRestart }: Circum
 }
 
 /** The next harness of `defaults.fallback` that has not had this work. One that cannot start is passed over too. */
-function fallbackFor(task: Task, chain: readonly Task[], tasks: readonly Task[], config: Config): string | undefined {
+function fallbackFor(task: Task, tasks: readonly Task[], config: Config): string | undefined {
   const code = task.failure?.code;
   const cannotStart = task.retryFor === 'quota' && (code === 'not_installed' || code === 'not_logged_in');
   if (code !== 'rate_limited' && !cannotStart) return undefined;
   // Only a sandbox would hold every harness to a triggered task's permission.
   if (task.brief.information?.isAlert && !sandboxOf(config, task.workspace.name)) return undefined;
-  const rivals = tasks.filter((other) => other.request === chain.at(-1)?.request && !isAuxiliary(other));
+  // The other candidates of its fan-out have had it too, and so have those that took over from them.
+  const requestOf = (one: Task): string | undefined => chainOf(one, tasks).at(-1)?.request;
+  const atThisWork = tasks.filter((other) => requestOf(other) === requestOf(task));
   return config.defaults.fallback
     .flatMap((name) => byName(config.harnesses, name)?.name ?? [])
-    .find((name) => ![...chain, ...rivals].some(({ harness }) => harness === name));
-}
-
-/** The task, and those that it took over from without a person's press, newest first. */
-function chainOf(task: Task, tasks: readonly Task[]): Task[] {
-  const before = task.retryFor && task.retryFor !== 'message' && tasks.find(({ id }) => id === task.retryOf);
-  return [task, ...(before ? chainOf(before, tasks) : [])];
+    .find((name) => !atThisWork.some(({ harness }) => harness === name));
 }

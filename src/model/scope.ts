@@ -55,9 +55,13 @@ export function conversationOf(scope: Scope, lane: string): Conversation | undef
   return conversation && conversation.at > scope.renewedAt ? conversation : undefined;
 }
 
-/** The tasks that a new request may build on. In a continuous direct chat, `new` stands for starting another thread. */
-export function currentTasks({ thread, scope, turns }: ThreadState): Task[] {
-  return tasksOf(turns).filter(({ queuedAt }) => thread.id !== MAIN_THREAD || queuedAt > scope.renewedAt);
+/**
+ * The tasks that a new request may build on. In a continuous direct chat, `new` stands for starting another thread, and
+ * only `--on` reaches back before it.
+ */
+export function currentTasks({ thread, scope, turns }: ThreadState, { on }: { on?: string }): Task[] {
+  const since = thread.id === MAIN_THREAD && on === undefined ? scope.renewedAt : Number.NEGATIVE_INFINITY;
+  return tasksOf(turns).filter(({ queuedAt }) => queuedAt > since);
 }
 
 function withChoices(scope: Scope, task: Task, turn: Turn): Scope {

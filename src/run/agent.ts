@@ -1,5 +1,6 @@
 import { budgetLeft, budgetSpent } from '../model/coordination.ts';
 import { failureOf, TaskAbort, type TaskFailure } from '../model/failure.ts';
+import { chainOf } from '../model/lineage.ts';
 import { checkFailureOf, isCheckOnly } from '../model/next-steps.ts';
 import type { Note } from '../model/note.ts';
 import { isSlashCommand } from '../model/request.ts';
@@ -104,7 +105,9 @@ async function promptInConversation(
   const tasks = tasksOf(state.turns);
   const { id, outOfReach, heardUntil } = conversationFor(task, state, harness, directory);
   const { objective, follows, resolves } = task.brief;
-  const isAsTyped = lastAnswer === undefined && !follows && !resolves;
+  // A command that was under way at a restart would begin again, and repeat what it has done.
+  const hasBegun = task.retryFor === 'restart' && chainOf(task, tasks).some(({ runs }) => runs.length > 0);
+  const isAsTyped = lastAnswer === undefined && !follows && !resolves && !hasBegun;
   const slashCommand = isAsTyped && isSlashCommand(objective) ? objective : undefined;
   const outputs = await makeOutputFolder(run);
   const send = (given: AgentInput, conversation?: string): Promise<Outcome> => {

@@ -11,6 +11,7 @@ import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
 import { clip, messageOf, oneLine } from '../util/strings.ts';
 import { countdown } from '../util/timers.ts';
+import { mayRunCommands } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -45,8 +46,9 @@ export class ApprovalQueue {
     const { task, config } = this.#run;
     // An approval must not be a way out of read-only, whatever an adapter lets through.
     if (task.brief.permission === 'readonly') return false;
-    // The host runs this very command on the task's files as soon as the agent has ended.
-    if (command !== undefined && command.trim() === byName(config.workspaces, task.workspace.name)?.verify) return true;
+    // The host runs this very command on the task's files as soon as the agent has ended, unless they are a stranger's.
+    const isCheck = command !== undefined && command.trim() === byName(config.workspaces, task.workspace.name)?.verify;
+    if (isCheck && mayRunCommands(this.#run)) return true;
     const why = reason && oneLine(config.mask(reason), 500);
     const ask = { tool: oneLine(tool, 80), text: subject, reason: why, isOpaque, choices: [] };
     const { how } = await this.#enqueue(ask, withdrawn, isOpaque ? undefined : grantOf(task, tool, subject));

@@ -1,4 +1,5 @@
 import { contains } from '../artifacts/supersede.ts';
+import { attemptsAt, lineageOf } from '../model/lineage.ts';
 import { isSlashCommand } from '../model/request.ts';
 import type { ThreadState } from '../model/scope.ts';
 import { failsVerify, isLive, type Task } from '../model/task.ts';
@@ -29,9 +30,12 @@ export function memoryOf(task: Task, { scope, turns }: ThreadState, conversation
   const listeners = all.filter((one) => one.id !== task.id && isOwn(one) && !isSlashCommand(one.brief.objective));
   const isHeard = (about: Task, at: number): boolean =>
     listeners.some((listener) => (listener.startedAt ?? 0) > at && mayKnow(listener, about, all));
+  // What a button goes on with is needed even after `new`.
+  const isNeeded = (other: Task): boolean =>
+    contains(task, other) || other.id === task.brief.follows?.task || attemptsAt(task, all).includes(other);
   const events = all
     .filter((other) => other.startedAt !== undefined && mayKnow(task, other, all))
-    .filter((other) => other.queuedAt > scope.renewedAt || contains(task, other))
+    .filter((other) => other.queuedAt > scope.renewedAt || isNeeded(other))
     .flatMap((other) =>
       [...(isOwn(other) ? [] : [exchange(other)]), ...failedCheck(other, task, all), ...decisions(other)].filter(
         ({ at }) => !isHeard(other, at),
@@ -43,12 +47,7 @@ export function memoryOf(task: Task, { scope, turns }: ThreadState, conversation
 /** The rows of one fan-out know nothing of each other. Nor is a worker or a judge part of the thread's own story. */
 function mayKnow(task: Task, other: Task, all: readonly Task[]): boolean {
   if (other.id === task.id || other.parent || task.parent || task.brief.focus?.kind === 'candidates') return false;
-  return other.group !== task.group || other.lane === task.lane || descendsFrom(task, other, all);
-}
-
-function descendsFrom({ retryOf, base }: Task, other: Task, all: readonly Task[]): boolean {
-  const before = all.find(({ id }) => id === (retryOf ?? base?.task));
-  return before !== undefined && (before.id === other.id || descendsFrom(before, other, all));
+  return other.group !== task.group || other.lane === task.lane || lineageOf(task, all).has(other);
 }
 
 function exchange(task: Task): Event {

@@ -1,3 +1,4 @@
+import { attemptsAt } from '../model/lineage.ts';
 import { pathList } from '../model/note.ts';
 import { type Information, isPartial, type Task } from '../model/task.ts';
 import type { ThreadContext } from '../ports/thread-context.ts';
@@ -54,7 +55,9 @@ export function promptFor(task: Task, input: PromptInput): string {
     input.lastAnswer &&
       `You have begun this task already, and last said:\n${fenced(clip(input.lastAnswer, EARLIER_ANSWER_CHARS), 'text')}`,
     ...news,
-    purpose(task, input.tasks),
+    purpose(task),
+    takenOver(task, input.tasks),
+    interrupted(task, input.tasks),
     corrections.length > 0 && `The person has added this to the task below:\n${corrections.join('\n')}`,
     `Task:\n${task.brief.objective}`,
   ]);
@@ -137,23 +140,33 @@ function filesHold(task: Task, predecessor: Task | undefined): string | false {
   return `The files already hold ${whose} ${extent} from an earlier task, ${id}. Go on from there.${edited}`;
 }
 
-/** Why the task has the objective of an earlier one, or goes on with it. */
-function purpose(task: Task, tasks: readonly Task[]): string | false {
-  const { brief, retryOf, retryFor } = task;
-  const before = tasks.find(({ id }) => id === retryOf);
-  if (before && retryFor === 'message') {
-    return `The person interrupted ${before.id} to send what follows. Finish that work too, unless this says otherwise.`;
-  }
+/** Why the task has the objective of an earlier one. */
+function purpose({ brief: { follows } }: Task): string | false {
+  if (follows?.as === 'fix') return `The task below has been done, as ${follows.task}. ${FIX}`;
+  return (
+    follows?.as === 'implement' &&
+    `The task below was first given as read-only, as ${follows.task}. You may now edit files: carry out what ` +
+      'its answer proposed, and whatever the request itself asks to have changed.'
+  );
+}
+
+function takenOver(task: Task, tasks: readonly Task[]): string | false {
+  const [, before] = attemptsAt(task, tasks);
   if (before && before.harness !== task.harness) {
     return `${before.harness} began this task as ${before.id}, and stopped short. You are taking it over.`;
   }
-  if (retryFor === 'restart')
-    return 'A restart interrupted this task. Go on where it stopped, and repeat nothing that is done.';
-  if (brief.follows?.as === 'fix') return `The task below has been done, as ${brief.follows.task}. ${FIX}`;
   return (
-    brief.follows?.as === 'implement' &&
-    `The task below was first given as read-only, as ${brief.follows.task}. You may now edit files: carry out what ` +
-      'its answer proposed, and whatever the request itself asks to have changed.'
+    task.retryFor === 'restart' &&
+    'A restart interrupted this task. Go on where it stopped, and repeat nothing that is done.'
+  );
+}
+
+/** What Send now cut short counts as finished once this task succeeds, also if it is a later attempt at that message. */
+function interrupted(task: Task, tasks: readonly Task[]): string | false {
+  const ids = attemptsAt(task, tasks).flatMap(({ retryOf, retryFor }) => (retryFor === 'message' && retryOf) || []);
+  return (
+    ids.length > 0 &&
+    `The person interrupted ${ids.join(' and ')} to send what follows. Finish that work too, unless this says otherwise.`
   );
 }
 

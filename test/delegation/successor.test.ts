@@ -29,6 +29,12 @@ test('a fallback is no second candidate of a fan-out that has it already, and ot
   expect(summary(rig)).toEqual(['claude failed', 'codex succeeded', 'claude failed']);
 });
 
+test('two candidates that are out of quota do not fall back on the same harness', async () => {
+  const rig = await openRig({ defaults: { fallback: ['amp'] } });
+  for (const task of await rig.fanOut('claude', 'codex')) await rig.end(task, 'rate_limited');
+  expect(summary(rig)).toEqual(['claude failed', 'amp running quota', 'codex failed']);
+});
+
 test('a task is resumed after two restarts and not after a third, and its follow-up waits meanwhile', async () => {
   let rig = await openRig({ resumeAfterRestart: true });
   await rig.ask();

@@ -51,6 +51,33 @@ test('a follow-up starts with them, on any harness, and later ones join its chan
   ]);
 });
 
+test('edits that come after a follow-up has failed are still there when its retry replaces them', async () => {
+  const { repo, thread, ask, edit } = await atTheDesk('write f.txt agent');
+  await ask('bee write g.txt half ; for bee fail no', '✗ bee', { thread });
+  edit('h.txt', 'by hand\n');
+  await ask('continue cat', '✓ cat', { thread });
+  await ask('integrate', 'Integrated', { thread });
+  expect(await repo.git('status', '--short')).toBe('?? f.txt\n?? g.txt\n?? h.txt');
+});
+
+test('a failed check that is mended by hand offers Verify', async () => {
+  const { slack, ask, sees, runs } = await startHost({ workspace: { verify: '[ $(cat f.txt) = good ]' } });
+  const board = await ask('write f.txt bad', '✗ ant');
+  await ask('where', 'held for this thread', { thread: board.thread });
+  writeFileSync(join(runs()[0].cwd, 'f.txt'), 'good\n');
+  await slack.click(board, 'Diff');
+  await slack.click(await sees(board, 'Includes edits by hand'), 'Verify');
+  await sees(board, /✓ ant[\s\S]*verify passed/);
+  expect(runs()).toHaveLength(1);
+});
+
+test('`where` does not say that it holds the lane of a review whose subject is integrated', async () => {
+  const { thread, ask } = await atTheDesk('write f.txt agent');
+  await ask('bee review it', '✓ bee', { thread });
+  await ask('integrate', 'Integrated', { thread });
+  expect((await ask('where', /^bee \w+: \//, { thread })).text).not.toContain('held');
+});
+
 test('edits after a task that changed nothing become its changes', async () => {
   const { repo, thread, ask, edit } = await atTheDesk('plan it ; say a plan');
   edit('f.txt', 'mine\n');

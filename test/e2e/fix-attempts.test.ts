@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
@@ -83,4 +83,46 @@ test('a check that a stop cut short runs again after the restart, with no second
   await start();
   await sees(sent, /verify passed[\s\S]*after a restart/);
   expect(runs()).toHaveLength(1);
+});
+
+test('a restart gives no agent to a `verify` that a person asked for', async () => {
+  const hang = join(tempDir(), 'hang');
+  const { slack, ask, sees, runs, stop, start } = await startHost({
+    workspace: { verify: `test ! -e ${hang} || sleep 600; ${verify}`, fixAttempts: 1 },
+    config: { resumeAfterRestart: true },
+  });
+  const { thread } = await ask('write f.txt bad', /✗ ant[\s\S]*changed nothing/);
+  writeFileSync(hang, '');
+  await slack.mention('verify', { thread });
+  await sees({ thread }, /verifying[\s\S]*with no agent/);
+  await stop();
+  rmSync(hang);
+  await start();
+  await sees({ thread }, /✗ ant[^▶]*verify failed[^▶]*after a restart/);
+  expect(runs()).toHaveLength(2);
+});
+
+test('a restart gives a task no more attempts than it had left', async () => {
+  const { ask, sees, runs, open, stop, start } = await startHost({
+    workspace: { verify, fixAttempts: 1 },
+    config: { resumeAfterRestart: true },
+  });
+  const script = 'write f.txt bad ; when Mend say mending ; when Mend wait go';
+  const board = await ask(script, /▶ ant[\s\S]*\nmending/);
+  await stop();
+  open('go');
+  await start();
+  await sees(board, /✗ ant[\s\S]*✗ ant[\s\S]*verify failed[\s\S]*after a restart/);
+  expect(runs()).toHaveLength(3);
+});
+
+test('a slash command that a restart interrupted is not given as one again', async () => {
+  const { ask, sees, runs, restart } = await startHost({
+    harnesses: { owl: {} },
+    config: { resumeAfterRestart: true },
+  });
+  const board = await ask('owl /ship Task:\nsay begun ; unless restart wait never', /▶ owl[\s\S]*\nbegun/);
+  await restart();
+  await sees(board, /✓ owl[\s\S]*after a restart/);
+  expect(runs().map(({ prompt }) => prompt.startsWith('/ship'))).toEqual([true, false]);
 });

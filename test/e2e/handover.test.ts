@@ -22,7 +22,7 @@ test('a task is told what its conversation has not seen, and the rows of a fan-o
   expect(told()).not.toContain('"task":');
 
   await ask('new', 'new conversation', { thread });
-  await ask('ant,bee for ant say FROM-ANT ; for bee fail no', /1✓/, { thread });
+  await ask('ant,bee for ant say FROM-ANT ; for bee fail no', /✓ ant[\s\S]*✗ bee/, { thread });
   await ask('retry', '✗ bee', { thread });
   expect(told()).toContain('"agent":"bee"');
   expect(told()).not.toMatch(/"agent":"(ant|owl)"/);
@@ -67,6 +67,16 @@ test('Continue with gives another harness the request, the files and the last wo
   await ask(`continue ${idsOn(failed)[0]} with cat`, 'retried already', { thread });
   await ask('integrate', 'Integrated', { thread });
   expect([await repo.read('half.txt'), runs().length]).toEqual(['half\n', 2]);
+});
+
+test('whoever takes over an Implement is given the plan and told to carry it out, also after "new"', async () => {
+  const { ask, runs } = await startHost();
+  const { thread } = await ask('plan it ; unless proposed say PLAN-A ; for ant when proposed fail no', '✓ ant');
+  await ask('new', 'new conversation', { thread });
+  await ask('implement', '✗ ant', { thread });
+  await ask('continue bee', '✓ bee', { thread });
+  expect(runs()[1].prompt).toContain('"answered":"PLAN-A"');
+  expect(runs()[2].prompt).toMatch(/"answered":"PLAN-A"[\s\S]*You may now edit files[\s\S]*ant began this task/);
 });
 
 test('Fix hands over the command and its output, and verify runs the check with no agent', async () => {

@@ -67,6 +67,21 @@ test('Send now interrupts any harness, keeps its files, and leaves the later fol
   expect(await repo.git('status', '--short')).toBe('?? a.txt\n?? b.txt\n?? c.txt');
 });
 
+test('work that a slash command interrupts stays unfinished, and whoever goes on with a message finishes the rest', async () => {
+  const { slack, ask, sees, runs } = await startHost();
+  const interruptWith = async (message: string) => {
+    const board = await ask('write a.txt a ; say begun ; wait never', /▶ ant[\s\S]*\nbegun/);
+    await slack.mention(message, { thread: board.thread });
+    await slack.click(await sees(board, 'it builds on'), 'Send now');
+    return board;
+  };
+  expect((await sees(await interruptWith('/compact'), '✓ ant')).buttons).toContain('Retry');
+
+  const { thread } = await sees(await interruptWith('for ant fail no'), 'failed: no');
+  await ask('continue bee', '✓ bee', { thread });
+  expect(runs().at(-1).prompt).toMatch(/"asked":"write a.txt[\s\S]*Finish that work too/);
+});
+
 test("while a question waits, its requester's next message answers it, and a plain reply gets one hint", async () => {
   const { slack, ask, sees, runs } = await startHost({ harnesses });
   const { thread } = await ask('owl question Which? red blue', 'has a question');
@@ -106,8 +121,19 @@ test.each(['Slack', 'Feishu'])('on %s a continuous direct chat is one thread unt
   await platform.dm('restore');
   await shows(/Restored/);
   await platform.dm('new');
-  await shows(/new conversation/);
+  await shows(/new conversation.*but it starts without them/);
   await platform.dm('read a.txt');
   await shows(/no a.txt/);
   expect(runs().map(({ prompt }) => prompt.includes('write a.txt first'))).toEqual([true, true, false]);
+});
+
+test('after "new" a continuous direct chat does not ask about the candidates from before', async () => {
+  const { platform } = await hostOn('Slack', { directChat: 'continuous' });
+  const { channel } = await platform.dm('ant,bee write a.txt first');
+  const shows = (text: string) => expect.poll(() => platform.posts(channel).at(-1)?.text).toContain(text);
+  await shows('2✓');
+  await platform.dm('new');
+  await shows('new conversation');
+  await platform.dm('read a.txt');
+  await shows('no a.txt');
 });

@@ -45,7 +45,10 @@ export async function claudeVoice(control) {
         first ??= message;
         resolve(message.message.content);
       }
-      if (message.type === 'control_request') {
+      if (message.request?.subtype === 'initialize') {
+        const response = { commands: [{ name: 'ship' }] };
+        send({ type: 'control_response', response: { request_id: message.request_id, response } });
+      } else if (message.type === 'control_request') {
         waiting.clear();
         send({ type: 'result', is_error: true });
       }

@@ -16,7 +16,7 @@ export function nextStepButtons(task: Task, tasks: readonly Task[]): Button[] {
     action: `${verb} ${task.id}`,
     style,
   });
-  const isUnchecked = task.byHand !== undefined && canVerify(task) && !task.verification;
+  const isUnchecked = Boolean(task.byHand?.files.length) && canVerify(task);
   return [
     interruptedBy(task, tasks) && button('send', say`Send now`),
     canImplement(task) && button('implement', say`Implement`, 'primary'),

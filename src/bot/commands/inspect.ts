@@ -1,6 +1,6 @@
 import { costText, modelText, usageText } from '../../board/view/figures.ts';
 import { verifyText } from '../../board/view/wording.ts';
-import { isDecided } from '../../model/heir.ts';
+import { heirOf, isDecided } from '../../model/heir.ts';
 import { Refusal } from '../../model/request.ts';
 import { isLive, type Task } from '../../model/task.ts';
 import { code, joined, listed, plain, say } from '../../model/text.ts';
@@ -43,14 +43,15 @@ export async function where(context: Context, { target }: Arguments): Promise<Re
   return { reply: { summary: say`Where ${listed(tasks.map(({ id }) => id))} ran`, parts } };
 }
 
-async function locationOf(task: Task, { manager }: Context): Promise<Part[]> {
+async function locationOf(task: Task, { manager, ledger }: Context): Promise<Part[]> {
   const { id, harness, origin, workspace, runs } = task;
   const { conversation, directory = workspace.git ? origin?.worktree : workspace.path } = runs.at(-1) ?? {};
   if (!directory) return lines([say`${harness} ${code(id)} has no worktree.`]);
   if (origin && !(await manager.desk.hold(task))) {
     return lines([say`${harness} ${code(id)}: its worktree has been reused or removed. Its result is not affected.`]);
   }
-  const isHeld = origin !== undefined && !isDecided(task);
+  const heir = await heirOf(task, async (other) => (await ledger.findTask(other))?.task);
+  const isHeld = origin !== undefined && !isDecided(heir);
   const held = isHeld && say`It is held for this thread. What you edit there joins its changes.`;
   const place = [...lines([say`${harness} ${code(id)}: ${code(directory)}`]), ...lines([held], 'muted')];
   const takeover = conversation && manager.harnesses.get(harness)?.takeover?.(conversation);

@@ -1,5 +1,6 @@
 import { Refusal } from '../../model/request.ts';
 import { code, listed, say } from '../../model/text.ts';
+import { MAIN_THREAD } from '../../model/thread.ts';
 import { textView } from '../../model/view.ts';
 import { byName } from '../../settings/config.ts';
 import type { Arguments, Context, Response } from './context.ts';
@@ -26,7 +27,10 @@ export async function use(context: Context, { target }: Arguments): Promise<Resp
 
 export async function newConversation(context: Context): Promise<Response> {
   await context.manager.preferences.newConversation(context);
-  const kept = say`Pending changes stay, and ${code('--fresh')} starts without them.`;
+  const kept =
+    context.thread.id === MAIN_THREAD
+      ? say`Pending changes stay, but it starts without them.`
+      : say`Pending changes stay, and ${code('--fresh')} starts without them.`;
   return {
     reply: textView(say`The next request here begins a new conversation, and nothing is allowed for always. ${kept}`),
   };

@@ -180,7 +180,7 @@ export class Admission {
           say`A conversation belongs to one agent. Name just that one with ${code('--resume')}.`,
         );
       }
-      const tasks = request.on === undefined ? currentTasks(state) : tasksOf(state.turns);
+      const tasks = currentTasks(state, request);
       const drafts = harnesses.map((harness) => {
         const brief = withCandidates(briefFor(request, harness, workspace, config), workspace, tasks);
         const base = isAuxiliary({ brief }) ? undefined : chooseBase(request, harness, workspace, tasks);

@@ -1,7 +1,7 @@
 import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
-import type { ThreadState } from '../../model/scope.ts';
+import { currentTasks, type ThreadState } from '../../model/scope.ts';
 import { isLive, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { type Skipped, tasksOf } from '../../model/turn.ts';
@@ -119,7 +119,7 @@ function usualHarness(
   config: Config,
   installed: Set<string>,
 ): string | undefined {
-  const tasks = tasksOf(state.turns).filter((task) => !isAuxiliary(task));
+  const tasks = currentTasks(state, request).filter((task) => !isAuxiliary(task));
   const scope = modeFor(config.modes, request.mode ?? request.modeWord ?? '', {})?.scope;
   // A judge is not asked which candidate should go on, since comparing them is its task.
   const isJudge = (request.focus?.kind ?? scope) === 'candidates';

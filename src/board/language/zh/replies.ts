@@ -69,6 +69,7 @@ export const REPLIES: Record<string, string> = {
   'Use what?': '要切换到哪个？',
   ' If you meant it as a task, say a little more.': '如果这是一个任务，请再多写几个字。',
   '{} Choose from {}, as in {}.{}': '{0}可选：{1}，例如 {2}。{3}',
+  'Pending changes stay, but it starts without them.': '待合入的改动会保留，但新请求不基于它们。',
   'Pending changes stay, and {} starts without them.': '待合入的改动会保留；加上 {0} 则不基于它们。',
   'The next request here begins a new conversation, and nothing is allowed for always. {}':
     '下一个请求将开始新对话，“始终允许”的记录已清除。{0}',
