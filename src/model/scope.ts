@@ -13,8 +13,8 @@ type Conversation = z.infer<typeof Conversation>;
 
 /** What is kept for one thread beside its turns. */
 export const Scope = z.object({
-  /** The recent turns, and older ones that still have a pending artifact. Oldest first. */
-  turns: z.array(z.object({ id: z.string(), pending: z.boolean() })),
+  /** The recent turns, the last that decided which branch the thread owns, and any with a pending artifact. Oldest first. */
+  turns: z.array(z.object({ id: z.string(), pending: z.boolean(), decidesBranch: z.boolean().optional() })),
   workspace: Choice.optional(),
   harness: Choice.optional(),
   /** By lane. */
@@ -42,11 +42,15 @@ export const EMPTY_SCOPE: Scope = { turns: [], conversations: {}, renewedAt: 0 }
 const RECENT_TURNS = 20;
 
 export function withTurn(scope: Scope, turn: Turn): Scope {
-  const entry = { id: turn.id, pending: turn.tasks.some((task) => offers(task, 'pending')) };
-  const turns = [...scope.turns.filter(({ id }) => id !== turn.id), entry]
-    // Turn ids sort newest first.
-    .sort((a, b) => (a.id < b.id ? 1 : -1))
-    .filter(({ id, pending }, index, all) => pending || id === turn.id || index >= all.length - RECENT_TURNS);
+  const entry = {
+    id: turn.id,
+    pending: turn.tasks.some((task) => offers(task, 'pending')),
+    ...(turn.tasks.some(decidesBranch) && { decidesBranch: true }),
+  };
+  // Turn ids sort newest first.
+  const all = [...scope.turns.filter(({ id }) => id !== turn.id), entry].sort((a, b) => (a.id < b.id ? 1 : -1));
+  const recent = [all, all.filter((one) => one.decidesBranch)].flatMap((some) => some.slice(-RECENT_TURNS));
+  const turns = all.filter((one) => one.pending || one === entry || recent.includes(one));
   return turn.tasks.reduce((folded, task) => withChoices(folded, task, turn), { ...scope, turns });
 }
 
@@ -85,4 +89,9 @@ function withChoices(scope: Scope, task: Task, turn: Turn): Scope {
 
 function newer<T extends Choice>(known: T | undefined, choice: T): T {
   return known && known.at > choice.at ? known : choice;
+}
+
+/** Whether a task has a say in which branch its thread owns. */
+function decidesBranch({ brief, artifact, ending }: Task): boolean {
+  return Boolean(brief.branch || brief.fresh || artifact?.delivery || ending);
 }

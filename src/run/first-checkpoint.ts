@@ -10,7 +10,10 @@ import { checkpoint, checkpointRef } from '../lanes/worktree/checkpoint.ts';
 import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { isAuxiliary } from '../model/coordination.ts';
 import { type Destination, nameOf } from '../model/destination.ts';
+import type { ThreadState } from '../model/scope.ts';
 import type { Checkpoint, Task } from '../model/task.ts';
+import { MAIN_THREAD } from '../model/thread.ts';
+import { tasksOf } from '../model/turn.ts';
 import { recordEnding } from '../store/transitions.ts';
 import { withoutAgentSettings } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
@@ -29,12 +32,12 @@ export async function firstCheckpoint(
 ): Promise<Checkpoint & { warnings: LaneWarning[] }> {
   const { task, ledger, lanes, newTree } = run;
   const [context, gh] = [lanes.context(repo, signal), new Gh(newTree, repo.top, signal)];
-  const tasks = await ledger.threadTasks(task.id);
-  const series = seriesFor(task, tasks);
+  const state = await ledger.thread(run.thread);
+  const series = seriesFor(task, state);
   const pullRequest = pullRequestToRead(task);
   const start = pullRequest
     ? await pullRequestHead(gh, context.git, pullRequest)
-    : await branchTip(run, gh, context.git, inSeries(series, task.workspace, tasks));
+    : await branchTip(run, gh, context.git, inSeries(series, task.workspace, tasksOf(state.turns)));
   const ref = start?.isStrangers ? await withoutAgentSettings(context, start.commit) : (start?.commit ?? base);
   const taken = await (ref === 'checkout' ? checkpoint(context, task.id) : checkpointRef(context, task.id, ref));
   return { ...start, ...taken, series };
@@ -44,11 +47,18 @@ export function pullRequestToRead({ brief: { focus, permission, branch } }: Task
   return permission === 'readonly' && focus?.kind === 'pr' && !branch ? focus.pr : undefined;
 }
 
-function seriesFor({ base, brief, group, workspace }: Task, tasks: readonly Task[]): string | undefined {
-  const started = tasks.filter((task) => task.origin && task.workspace.path === workspace.path);
-  const followed = started.find(({ id }) => id === (base?.task ?? brief.resolves));
+/** A task belongs to the series of the one that it goes on from, or else to the thread's latest. */
+function seriesFor({ base, brief, group, workspace, retryOf }: Task, state: ThreadState): string | undefined {
+  const tasks = tasksOf(state.turns).filter((task) => task.origin && task.workspace.path === workspace.path);
+  const started = (id?: string) => tasks.find((task) => task.id === id);
+  const followed = started(base?.task) ?? started(brief.resolves) ?? started(retryOf);
   if (!followed && (brief.fresh || brief.branch)) return group;
-  return (followed ?? started.findLast((task) => !isAuxiliary(task)))?.origin?.checkpoint.series;
+  // In a continuous direct chat, `new` begins a series, which every task after it must call by the same name.
+  const renewedAt = state.thread.id === MAIN_THREAD ? state.scope.renewedAt : 0;
+  const latest = tasks.findLast((task) => task.queuedAt > renewedAt && !isAuxiliary(task));
+  const before = followed ?? started(brief.follows?.task) ?? latest;
+  if (before) return before.origin?.checkpoint.series;
+  return renewedAt > 0 ? `new:${renewedAt}` : undefined;
 }
 
 /** A pull request of another repository has no files here, and is read by its diff alone. */
@@ -62,7 +72,8 @@ async function branchTip(run: TaskRun, gh: Gh, git: Git, series: readonly Task[]
   const { branch, resolves, permission } = run.task.brief;
   // A Resolve needs a checkpoint only if its conflict was with the checkout.
   if (resolves) return undefined;
-  const named = branch && series.length === 0 ? await namedDestination(gh, git, branch) : undefined;
+  const isKnown = series.some(({ origin }) => origin?.checkpoint.destination);
+  const named = branch && !isKnown ? await namedDestination(gh, git, branch) : undefined;
   const destination = named ?? destinationIn(series);
   if (!destination) return undefined;
   const tip = await tipOf(gh, git, destination);

@@ -6,10 +6,11 @@ import { saveLeftovers } from '../lanes/worktree/collect.ts';
 import type { PreparedLane } from '../lanes/worktree/prepare.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
-import { byName, type WorkspaceSettings } from '../settings/config.ts';
+import { byName } from '../settings/config.ts';
 import { duration } from '../util/format.ts';
 import { tail } from '../util/strings.ts';
 import { runShell, type ShellResult } from './shell.ts';
+import type { LaneSettings } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 
 /** How much of a failed set-up's output a row shows. It is taken from the end, where the cause usually is. */
@@ -17,7 +18,7 @@ const DETAIL_CHARS = 400;
 
 interface Target {
   context: Context;
-  settings: WorkspaceSettings;
+  settings: LaneSettings;
   lane: PreparedLane;
   start: string;
 }
@@ -25,9 +26,9 @@ interface Target {
 /** Makes a lane ready to build in: submodules, then `copy`, then `setup` unless the last one still holds. */
 export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): Promise<void> {
   const { context, settings, lane, start } = target;
-  const { copy, setup: command } = settings;
+  const { copy, local, setup: command } = settings;
   run.place = { lane: await realpath(lane.top), checkout: context.repo.top };
-  const provisioned = await provision(context, lane.top, { start, copy, local: run.config.localFiles, setup: command });
+  const provisioned = await provision(context, lane.top, { start, copy, local, setup: command });
   const notes = [
     ...noteOn('not_copied', provisioned.notCopied),
     ...noteOn('submodule_empty', provisioned.emptySubmodules),

@@ -1,5 +1,6 @@
 import { commitTree } from '../git/commits.ts';
 import type { Context } from '../lanes/lanes.ts';
+import type { LocalFiles } from '../lanes/setup/local-files.ts';
 import type { Checkpoint } from '../model/task.ts';
 import { SETTINGS_FILES, SETTINGS_FOLDERS } from '../sandbox/files.ts';
 import type { WorkspaceSettings } from '../settings/config.ts';
@@ -13,15 +14,18 @@ export function mayRunCommands({ sandbox, task }: TaskRun, checkpoint = task.ori
   return !checkpoint?.isStrangers || sandbox !== undefined;
 }
 
+export type LaneSettings = Pick<WorkspaceSettings, 'copy' | 'setup'> & { local: LocalFiles };
+
 /** The settings to set a lane up with. Where no command may run, the private files that commands need stay out too. */
 export async function settingsFor(
   run: TaskRun,
   checkpoint: Checkpoint,
   settings: WorkspaceSettings,
-): Promise<WorkspaceSettings> {
-  if (mayRunCommands(run, checkpoint)) return settings;
+): Promise<LaneSettings> {
+  const local = run.config.localFiles;
+  if (mayRunCommands(run, checkpoint)) return { ...settings, local };
   if (settings.setup || run.task.brief.verify) await run.note([{ code: 'strangers_unconfined' }]);
-  return { ...settings, setup: undefined, copy: [] };
+  return { copy: [], local: { ...local, namesOnly: true } };
 }
 
 /**

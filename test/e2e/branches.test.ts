@@ -11,7 +11,7 @@ import { makeRepo, repoAt, tempDir } from '../support/repo.ts';
 const LINK = 'https://forge.example/shop/-/merge_requests/new';
 
 /** A checkout with private work, and a remote on which a colleague has the branch `topic`. */
-async function arrange<Bot>(start: (setup: Setup) => Promise<Bot>, workspace: object = { deliver: 'pr' }) {
+async function arrange<Bot>(start: (setup: Setup) => Promise<Bot>, workspace: object = { deliver: 'pr' }, config = {}) {
   const [repo, remote] = [await makeRepo({ 'app.txt': 'one\n' }), repoAt(tempDir())];
   await remote.git('clone', '--bare', repo.path, '.');
   await colleaguePushes(remote, 'topic', 'theirs.txt', 'theirs');
@@ -23,7 +23,7 @@ async function arrange<Bot>(start: (setup: Setup) => Promise<Bot>, workspace: ob
     writeFileSync(join(remote.path, 'hooks', name), `#!/bin/sh\n${script}`, { mode: 0o755 });
   const ours = async (where = remote) =>
     (await where.git('branch', '--list', '--format=%(refname:short)', 'threadlane/*')).split('\n');
-  return { ...(await start({ repo, workspace })), remote, hook, ours };
+  return { ...(await start({ repo, workspace, config })), remote, hook, ours };
 }
 
 test('without gh a thread still owns its branch, and --fresh starts another', async () => {
@@ -136,6 +136,35 @@ test("a name means the remote's branch only while the local one has nothing unpu
   expect(runs()[0]?.prompt).toMatch(/\+newer[\s\S]*\+theirs/);
   await repo.git('commit', '--allow-empty', '--message=Unpushed');
   await ask('--branch topic say hi', /✓ ant[\s\S]*works on topic/);
+});
+
+test('in a thread that has moved between branches, each task goes on where it belongs', async () => {
+  const { ask, remote } = await arrange(startHost);
+  await colleaguePushes(remote, 'other', 'other.txt', 'other');
+  const { thread } = await ask('write a.txt a', '✓ ant');
+  await ask('--branch topic fail', '✗ ant', { thread });
+  await ask('plan --branch topic say hi', /✓ ant[\s\S]*works on origin\/topic/, { thread });
+  await ask('--branch other say hi', /✓ ant[\s\S]*works on origin\/other/, { thread });
+  const next = await ask('read a.txt ; write b.txt b', /✓ ant[\s\S]*no a.txt/, { thread });
+  expect(next.text).toContain('works on origin/other');
+  expect((await ask('retry', '✗ ant', { thread })).text).toContain('works on origin/topic');
+  await ask('--branch other write c.txt c', '✓ ant', { thread });
+  expect((await ask('implement', '✓ ant', { thread })).text).toContain('works on origin/topic');
+});
+
+test('in a continuous direct chat, "new" gives up the branch', async () => {
+  const { slack } = await arrange(startHost, { deliver: 'pr' }, { directChat: 'continuous' });
+  const { channel } = await slack.dm('--branch topic say hi');
+  const shows = (pattern: RegExp) => expect.poll(() => slack.posts(channel).at(-1)?.text).toMatch(pattern);
+  await shows(/✓ ant[\s\S]*works on origin\/topic/);
+  await slack.dm('new');
+  await shows(/new conversation/);
+  await slack.dm('read theirs.txt ; write a.txt a');
+  await shows(/✓ ant[\s\S]*no theirs.txt/);
+  await slack.dm('integrate');
+  await shows(/Pushed \w+ to origin\/threadlane/);
+  await slack.dm('say hi');
+  await shows(/✓ ant[\s\S]*works on origin\/threadlane/);
 });
 
 test('a branch that is gone is not pushed again, and the thread starts afresh', async () => {

@@ -162,13 +162,16 @@ test("--branch works on a colleague's pull request, and a closed one takes no co
 test("a stranger's fork is read and updated, but without the sandbox no command runs on it", async () => {
   const ran = join(tempDir(), 'ran');
   const workspace = { setup: `test ! -e zoo.txt || touch ${ran}`, verify: `touch ${ran}` };
-  const { ask, github, remote, runs } = await arrange(startHost, { workspace });
+  const { ask, github, remote, repo, runs } = await arrange(startHost, { workspace });
+  for (const list of ['.gitignore', '.worktreeinclude']) await repo.write(list, 'key.pem\n');
+  await repo.write('key.pem', 'private\n');
   const fork = await github.host('stranger/shop', remote);
   await colleaguePushes(fork, 'zoo', 'zoo.txt', 'zebra');
   await colleaguePushes(fork, 'zoo', '.claude/settings.json', '{}');
   github.openPull({ headRefName: 'zoo', from: 'stranger/shop' });
 
-  await ask('review --pr 1 it ; read zoo.txt ; read .claude/settings.json', /✓ ant[\s\S]*\nzebra\n+no .claude/);
+  const reads = 'read zoo.txt ; read .claude/settings.json ; read key.pem';
+  await ask(`review --pr 1 it ; ${reads}`, /✓ ant[\s\S]*\nzebra\n+no .claude\S+\n+no key.pem/);
   expect(runs()[0]?.prompt).toMatch(/The files here include them[\s\S]*\+zebra/);
   const { thread } = await ask('--branch 1 write zoo.txt horse', /✓ ant[\s\S]*do not run without the sandbox/);
   await ask('write zoo.txt pony', /✓ ant[\s\S]*do not run without the sandbox/, { thread });
@@ -223,4 +226,29 @@ test('Fix keeps a flood of logs and comments within bounds, and says what it lef
   pull.state = 'MERGED';
   await ask('fix', 'pull request #1 has been merged', { thread });
   await ask('read notes.txt', /✓ ant[\s\S]*\nprivate/, { thread });
+});
+
+test('Fix has the job that failed among those it cancelled, and the reviews that ask for changes', async () => {
+  const { ask, github, remote, runs } = await arrange(startHost);
+  await colleaguePushes(remote, 'topic', 'theirs.txt', 'theirs');
+  github.openPull({
+    headRefName: 'topic',
+    threads: [{ path: 'app.txt', line: null, isResolved: false, author: 'carol', body: 'A typo' }],
+    reviews: [
+      { state: 'APPROVED', author: 'dan', body: 'Looks good' },
+      { state: 'CHANGES_REQUESTED', author: 'carol', body: 'This needs a test' },
+    ],
+  });
+  github.actions.jobsFor = async () => [
+    ...Array.from({ length: 5 }, (_, at) => ({ name: `job${at}`, conclusion: 'CANCELLED' as const, log: 'Stopped' })),
+    { name: 'last', conclusion: 'FAILURE', log: 'The cause' },
+  ];
+  const { thread } = await ask('--fresh review --pr 1', '✓ ant');
+  await ask('implement', /✓ ant[\s\S]*works on pull request #1/, { thread });
+  await ask('fix', '✓ ant', { thread });
+  const { prompt = '' } = runs()[2] ?? {};
+  expect(prompt).toMatch(/```text\nFailed check: last \S+\nThe cause\n/);
+  expect(prompt).toContain('Review that asks for changes:\n{"from":"carol","text":"This needs a test"}');
+  expect(prompt).toContain('app.txt, about lines that have changed since\n{"from":"carol","text":"A typo"}');
+  expect(prompt).not.toContain('Looks good');
 });

@@ -201,6 +201,15 @@ describe('looking back', () => {
     expect(firstIds((await ledger.thread(threadOf('t'))).turns)).toEqual(['pending', ...ids.slice(-20)]);
   });
 
+  test('it also keeps the last turns that decided which branch it owns', async () => {
+    const delivery = { as: 'pr', branch: 'topic', commit: 'c' } as const;
+    const pushes = Array.from({ length: 21 }, (_, n) => `push${n}`);
+    for (const id of pushes) await file(done(id, { artifact: anArtifact({ state: 'integrated', delivery }) }));
+    const ids = Array.from({ length: 21 }, (_, n) => `n${n}`);
+    for (const id of ids) await file(done(id));
+    expect(firstIds((await ledger.thread(threadOf('t'))).turns)).toEqual([...pushes.slice(1), ...ids.slice(1)]);
+  });
+
   test("a thread's later choice survives the filing of an earlier turn", async () => {
     await ledger.transaction((tx) => tx.changeScope(threadOf('t'), { harness: { value: 'codex', at: NOON } }));
     await file(done('a'));

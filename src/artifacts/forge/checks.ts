@@ -15,6 +15,7 @@ const Check = z
       name: name || context || '',
       link: detailsUrl || targetUrl || '',
       state: UNDER_WAY.includes(result) ? 'pending' : PASSING.includes(result) ? 'passed' : 'failed',
+      isCancelled: result === 'CANCELLED',
     } as const;
   });
 export type Check = z.infer<typeof Check>;
@@ -29,6 +30,9 @@ export const CheckReport = State.extend({
 });
 export type CheckReport = z.infer<typeof CheckReport>;
 
+/** Cancelled checks come last, since one job of a matrix that fails has the others cancelled. */
 export function failedIn({ statusCheckRollup }: CheckReport): Check[] {
-  return statusCheckRollup.filter(({ state }) => state === 'failed');
+  return statusCheckRollup
+    .filter(({ state }) => state === 'failed')
+    .sort((a, b) => Number(a.isCancelled) - Number(b.isCancelled));
 }

@@ -14,13 +14,14 @@ const MOST_CHECKS = 30;
 
 const REVIEWS_QUERY = `query Reviews($url: URI!) { resource(url: $url) { ... on PullRequest {
   latestOpinionatedReviews(last: 20) { nodes { state body author { login } } }
-  reviewThreads(last: 100) { totalCount nodes { isResolved path line comments(first: 20) { nodes { body author { login } } } } }
+  reviewThreads(last: 100) { totalCount nodes { isResolved isOutdated path line comments(first: 20) { nodes { body author { login } } } } }
 } } }`;
 
 const Comment = z.object({ body: z.string(), author: z.object({ login: z.string() }).nullable() });
 const nodes = <T>(node: z.ZodType<T>) => z.object({ nodes: z.array(node) });
 const ReviewThread = z.object({
   isResolved: z.boolean(),
+  isOutdated: z.boolean(),
   path: z.string(),
   line: z.number().nullable(),
   comments: nodes(Comment),
@@ -42,15 +43,16 @@ export async function feedbackOn(gh: Gh, url: string, mask: Mask): Promise<Feedb
   if (ended) return { ended, text: '' };
   const failed = failedIn(report);
   const host = `--hostname=${new URL(url).hostname}`;
-  const logOf = (check: Check, index: number) => (index < LOGS.most ? jobLog(gh, { url, host }, check, mask) : '');
+  const withLog = failed.filter(jobOf).slice(0, LOGS.most);
+  const logOf = (check: Check) => {
+    if (!jobOf(check)) return '(Its log is not on GitHub.)';
+    return withLog.includes(check) ? jobLog(gh, { url, host }, check, mask) : '';
+  };
   const [checks, { comments, unread }] = await Promise.all([
     Promise.all(
       failed
         .slice(0, MOST_CHECKS)
-        .map(
-          async (check, index) =>
-            `Failed check: ${clip(`${check.name} ${check.link}`, 400)}\n${await logOf(check, index)}`,
-        ),
+        .map(async (check) => `Failed check: ${clip(`${check.name} ${check.link}`, 400)}\n${await logOf(check)}`),
     ),
     reviewComments(gh, url, host),
   ]);
@@ -60,10 +62,12 @@ export async function feedbackOn(gh: Gh, url: string, mask: Mask): Promise<Feedb
   return { text: parts.map((part) => part.trim()).join('\n\n') };
 }
 
+function jobOf({ link }: Check): string | undefined {
+  return /\/actions\/runs\/\d+\/jobs?\/(\d+)/.exec(link)?.[1];
+}
+
 /** The lines of an Actions job's log that lead up to its last error. What follows that is only its clean-up. */
-async function jobLog(gh: Gh, { url, host }: { url: string; host: string }, { link }: Check, mask: Mask) {
-  const job = /\/actions\/runs\/\d+\/jobs?\/(\d+)/.exec(link)?.[1];
-  if (!job) return '(Its log is not on GitHub.)';
+async function jobLog(gh: Gh, { url, host }: { url: string; host: string }, check: Check, mask: Mask) {
   const recent: string[] = [];
   let upToError: string[] | undefined;
   const keep = (line: string): void => {
@@ -72,7 +76,7 @@ async function jobLog(gh: Gh, { url, host }: { url: string; host: string }, { li
     if (text.startsWith('##[error]')) upToError = [...recent];
   };
   const download = (...flags: string[]) =>
-    gh.eachLine(['api', host, ...flags, `repos/${hostedAt(url)?.slug}/actions/jobs/${job}/logs`], keep);
+    gh.eachLine(['api', host, ...flags, `repos/${hostedAt(url)?.slug}/actions/jobs/${jobOf(check)}/logs`], keep);
   try {
     // A newer gh prints a coloured log only with this flag, and an older one does not know the flag.
     await download('--allow-escape-sequences').catch((error) =>
@@ -96,8 +100,10 @@ async function reviewComments(gh: Gh, url: string, host: string): Promise<{ comm
     .map((review) => `Review that asks for changes:\n${quoted(review)}`);
   const threads = reviewThreads.nodes
     .filter(({ isResolved }) => !isResolved)
-    .map(({ path, line, comments }) =>
-      [`Unresolved comment on ${path}${line ? `:${line}` : ''}`, ...comments.nodes.map(quoted)].join('\n'),
-    );
+    .map(({ path, line, isOutdated, comments }) => {
+      // The bot resolves no thread, so a comment that an earlier Fix has dealt with comes again.
+      const where = `${path}${line ? `:${line}` : ''}${isOutdated ? ', about lines that have changed since' : ''}`;
+      return [`Unresolved comment on ${where}`, ...comments.nodes.map(quoted)].join('\n');
+    });
   return { comments: [...requests, ...threads], unread: reviewThreads.totalCount - reviewThreads.nodes.length };
 }

@@ -31,9 +31,16 @@ export function endingOf({ state }: z.infer<typeof State>): Ending['how'] | unde
 /** Looks up a pull request by its number or link. It gives nothing for one of a repository that no remote leads to. */
 export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<PullRequest | undefined> {
   const remotes = await remotesOf(git);
-  // gh would call whatever host a link names.
-  if (/^\d+$/.test(which) ? remotes.length === 0 : !(await remoteOf(git, remotes, which))) return undefined;
+  if (/^\d+$/.test(which) ? remotes.length === 0 : !(await isOurs(gh, git, remotes, which))) return undefined;
   return locate(git, remotes, await gh.pullRequest(which, Head));
+}
+
+/** gh would call whatever host a link names, and be believed. So a host that only resembles a remote's must be gh's own. */
+async function isOurs(gh: Gh, git: Git, remotes: readonly string[], link: string): Promise<boolean> {
+  const remote = await remoteOf(git, remotes, link);
+  if (!remote) return false;
+  const host = hostedAt(link)?.host;
+  return host === (await hostedOf(git, remote))?.host || host === (await hostOf(gh));
 }
 
 /** A branch with the link of its open pull request, if gh knows of one. */
@@ -97,9 +104,14 @@ export async function openPullRequest(
   }
 }
 
-/** Left to itself, gh would choose among the remotes. It is asked only for the host, since it sees through SSH aliases. */
+/** Left to itself, gh would choose among the remotes. */
 async function repoArgument(gh: Gh, hosted: Hosted): Promise<string> {
-  const { hostname } = new URL((await gh.json(['repo', 'view', '--json=url'], z.object({ url: z.url() }))).url);
+  const hostname = await hostOf(gh);
   if (!isOnHost(hosted, hostname)) throw new GhError(`${hosted.host} is not GitHub`, 'other_forge');
   return `${hostname}/${hosted.slug}`;
+}
+
+/** The host of the checkout's repository. gh is asked for it, since it sees through SSH aliases. */
+async function hostOf(gh: Gh): Promise<string> {
+  return new URL((await gh.json(['repo', 'view', '--json=url'], z.object({ url: z.url() }))).url).hostname;
 }

@@ -1,4 +1,4 @@
-import { isOvertaken } from '../../artifacts/destination.ts';
+import { destinationOf, isOvertaken, seriesOf } from '../../artifacts/destination.ts';
 import { isInCheckout } from '../../artifacts/supersede.ts';
 import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
@@ -20,8 +20,11 @@ export function chooseBase(
 
   const mainline = tasks.filter((task) => !isAuxiliary(task));
   const own = mainline.filter((task) => task.harness === harness);
+  // While the thread owns a branch, changes that were meant for somewhere else are no base.
+  const latest = mainline.findLast(({ origin }) => origin);
+  const eligible = latest && destinationOf(latest, tasks) ? seriesOf(latest, tasks) : tasks;
   const pending = (task: Task): boolean =>
-    offers(task, 'pending') && !isInCheckout(task.id, tasks) && !isOvertaken(task, tasks);
+    offers(task, 'pending') && eligible.includes(task) && !isInCheckout(task.id, tasks) && !isOvertaken(task, tasks);
   const whole = mainline.filter((task) => pending(task) && task.state === 'succeeded');
   const ahead = own.findLast(isLive) ?? own.findLast(pending) ?? (whole.length === 1 ? whole[0] : undefined);
   return ahead && baseOn(ahead);

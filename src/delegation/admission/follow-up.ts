@@ -49,7 +49,11 @@ export function followUpOf(
   const editing = briefFor(request, harness, workspace, config);
   // What the task looked at may have been integrated or replaced since. It then starts as any follow-up would.
   const examined = tasks.find((other) => other.id === origin?.ancestors[0]?.task && offers(other, 'pending'));
-  const base = examined ? baseOn(examined) : chooseBase({ branch }, harness, workspace, tasks);
+  // The thread may have moved to another branch since, and the work there is not what the task looked at.
+  const related = tasks.filter(
+    (other) => !other.origin || other.origin.checkpoint.series === origin?.checkpoint.series,
+  );
+  const base = examined ? baseOn(examined) : chooseBase({ branch }, harness, workspace, related);
   return { harness, workspace, brief: { ...editing, follows }, base, group, person };
 }
 

@@ -27,7 +27,7 @@ export async function copyIn(
   const pathspecs = patterns.map((pattern) => pathspecOf(repo.prefix, pattern));
   // Git never looks through a link to a folder, so nothing that it lists lies outside the checkout.
   const [found, ...matches] = await Promise.all([
-    findLocalFiles(git, local.names),
+    findLocalFiles(git, local),
     ...pathspecs.map((pathspec) => git.records(['ls-files', '--cached', '--others', '-t', '-z', '--', pathspec])),
   ]);
   const named = new Set(matches.flat().flatMap((entry) => (entry.startsWith('? ') ? [entry.slice(2)] : [])));

@@ -12,6 +12,8 @@ export interface LocalFiles {
   names: readonly string[];
   /** The real paths of files that must stay out of a lane, whatever lists them. */
   secret: readonly string[];
+  /** Leaves out what `.worktreeinclude` lists. */
+  namesOnly?: boolean;
 }
 
 /** The checkout's ignored files. A folder that holds nothing else stands for its files, and ends with a slash. */
@@ -19,9 +21,9 @@ export function ignoredRoots(git: Git): Promise<GitPath[]> {
   return git.records(['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z']);
 }
 
-export async function findLocalFiles(git: Git, names: LocalFiles['names']): Promise<GitPath[]> {
+export async function findLocalFiles(git: Git, { names, namesOnly }: LocalFiles): Promise<GitPath[]> {
   const roots = await ignoredRoots(git);
-  const found = await Promise.all([filesNamed(git, roots, names), filesIncluded(git, roots)]);
+  const found = await Promise.all([filesNamed(git, roots, names), namesOnly ? [] : filesIncluded(git, roots)]);
   // A copy of a part of `node_modules` is no installation, and one of the whole would hold up every task.
   return [...new Set(found.flat())].filter((path) => !path.split('/').includes('node_modules'));
 }

@@ -21,13 +21,16 @@ interface PullRequest {
   title: string;
   body: string;
   state: 'OPEN' | 'MERGED' | 'CLOSED';
-  threads: { path: string; line: number; isResolved: boolean; author: string; body: string }[];
+  /** A thread has no line once the lines that it is about have changed. */
+  threads: { path: string; line: number | null; isResolved: boolean; author: string; body: string }[];
+  /** Each reviewer's latest verdict. */
+  reviews: { state: 'APPROVED' | 'CHANGES_REQUESTED'; author: string; body: string }[];
 }
 
 /** A job of GitHub Actions. One without a conclusion is still running. */
 interface Job {
   name: string;
-  conclusion?: 'SUCCESS' | 'FAILURE';
+  conclusion?: 'SUCCESS' | 'FAILURE' | 'CANCELLED';
   log?: string;
 }
 
@@ -62,7 +65,7 @@ export async function startGitHub() {
     const { repository = UPSTREAM, from = repository } = fields;
     const number = pulls.length + 1;
     const url = `http://${HOST}/${repository}/pull/${number}`;
-    const defaults = { baseRefName: 'main', title: '', body: '', state: 'OPEN' as const, threads: [] };
+    const defaults = { baseRefName: 'main', title: '', body: '', state: 'OPEN' as const, threads: [], reviews: [] };
     const pull = { ...defaults, ...fields, number, url, repository, from };
     pulls.push(pull);
     return pull;
@@ -80,6 +83,7 @@ export async function startGitHub() {
     }));
     return {
       ...pull,
+      reviews: undefined,
       id: `PR${pull.number}`,
       headRefOid,
       headRepository: { name },
@@ -104,11 +108,17 @@ export async function startGitHub() {
   }
 
   function reviews(url: string | undefined): object {
-    const nodes = (pulls.find((pull) => pull.url === url)?.threads ?? []).map(({ author, body, ...thread }) => ({
+    const pull = pulls.find((one) => one.url === url);
+    const verdicts = (pull?.reviews ?? []).map((review) => ({ ...review, author: { login: review.author } }));
+    const nodes = (pull?.threads ?? []).map(({ author, body, ...thread }) => ({
       ...thread,
+      isOutdated: thread.line === null,
       comments: { nodes: [{ body, author: { login: author } }] },
     }));
-    const resource = { latestOpinionatedReviews: { nodes: [] }, reviewThreads: { totalCount: nodes.length, nodes } };
+    const resource = {
+      latestOpinionatedReviews: { nodes: verdicts },
+      reviewThreads: { totalCount: nodes.length, nodes },
+    };
     return { data: { resource } };
   }
 
