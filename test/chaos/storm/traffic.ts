@@ -112,7 +112,8 @@ export class Traffic {
     const harness = this.#dice.pick([...(thread.requests[0]?.effects.keys() ?? [])]);
     const { request, text } = this.#compose('follow-up', [harness]);
     thread.requests.push(request);
-    await this.#send(thread.platform, text, { thread: thread.id });
+    // The audit expects a row for each request, and a message that steers a run has none.
+    await this.#send(thread.platform, `--queue ${text}`, { thread: thread.id });
   }
 
   async #cancel(): Promise<void> {
