@@ -39,7 +39,7 @@ function surroundingsOf(
 ): Surroundings {
   const env = { HOME: homeOf(hostEnv), ...hostEnv, ...workspace?.env, ...harness.env };
   const args = [...harness.command.slice(1), ...harness.args];
-  const named = args.map((arg) => arg.replace(/^--[\w-]+=/, '')).filter((arg) => /^\/.*\.(jsonc?|toml)$/.test(arg));
+  const named = args.map((arg) => arg.replace(/^--[\w-]+=/, '')).filter((arg) => /\.(jsonc?|toml)$/.test(arg));
   const files = [...(needsOf(harness)?.settingsFiles?.(env) ?? []), ...named].flatMap((file) =>
     isAbsolute(file) ? file : workspace ? join(workspace.path, file) : [],
   );

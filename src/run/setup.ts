@@ -3,6 +3,7 @@ import type { Context } from '../lanes/lanes.ts';
 import { provision, recordSetup } from '../lanes/setup/provision.ts';
 import { needsSetup, revertSetup, rewrittenManifests } from '../lanes/setup/rerun.ts';
 import { saveLeftovers } from '../lanes/worktree/collect.ts';
+import { repointHooks } from '../lanes/worktree/git-settings.ts';
 import type { PreparedLane } from '../lanes/worktree/prepare.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
@@ -38,7 +39,7 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
   if (command === undefined || !provisioned.needsSetup) return;
 
   run.setDoing('setup');
-  const { end, output } = await runShell(run, { purpose: 'setup', command, directory: lane.directory }, signal);
+  const { end, output } = await runSetup(run, context, { top: lane.top, directory: lane.directory, command }, signal);
   if (end === 'passed') return recordSetup(context, lane.top, command, start);
   // After a deadline `withDeadline` reports the signal's reason whatever is thrown, so the output is added to that reason.
   const late = signal.reason instanceof TaskAbort ? signal.reason.failure : undefined;
@@ -66,7 +67,7 @@ export async function setUpAgain(run: TaskRun, directory: string): Promise<Shell
     if (!(await needsSetup(context, origin.worktree, artifact.commit))) return undefined;
     run.setDoing('setup');
     await revertSetup(context, origin.worktree, artifact.commit);
-    const { end, output } = await runShell(run, { purpose: 'setup', command, directory }, signal);
+    const { end, output } = await runSetup(run, context, { top: origin.worktree, directory, command }, signal);
     if (end !== 'passed') {
       const how = end === 'failed' ? 'did not pass' : outer.aborted ? 'was stopped' : slow;
       return { end, output: `Not run: the dependencies changed, and ${run.config.mask(command)} ${how}.\n${output}` };
@@ -76,4 +77,14 @@ export async function setUpAgain(run: TaskRun, directory: string): Promise<Shell
     await saveLeftovers(context, origin.worktree, task.id);
     return undefined;
   });
+}
+
+/** However a set-up ends, it may already have installed hooks that would run the lane's files for the user's commits. */
+function runSetup(
+  run: TaskRun,
+  context: Context,
+  { top, directory, command }: { top: string; directory: string; command: string },
+  signal: AbortSignal,
+): Promise<ShellResult> {
+  return runShell(run, { purpose: 'setup', command, directory }, signal).finally(() => repointHooks(context, top));
 }

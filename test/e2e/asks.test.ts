@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DONE, scripted } from '../adapters/harness/acp/scripted.ts';
 import { idsOn, type Setup, startBot } from '../support/bot.ts';
 import { startHost, takeOver } from '../support/host.ts';
 
@@ -41,6 +42,17 @@ test('Always covers that command, for that person and thread, across a restart, 
   await sees(first, /✓ owl[\s\S]*got deny/);
   await ask('new', 'new conversation', { thread });
   await ask('approve make', 'asks to use', { thread });
+});
+
+test('a call whose content is unknown has no Always, as a button or typed', async () => {
+  const { setup } = scripted({ steps: [{ ask: { kind: 'execute', title: 'Shell' } }, DONE] });
+  const { sees, ask } = await startHost({ harnesses: { fox: { type: 'acp', ...setup } } });
+  const call = await ask('fox go', 'asks to use Shell');
+  const { thread } = call;
+  expect(call.buttons).toEqual(['Allow', 'Allow all', 'Deny']);
+  await ask('always', 'cannot be allowed for always', { thread });
+  await ask('allow', 'Allowed by @UALICE', { thread });
+  await sees(call, '✓ fox');
 });
 
 test('one that is withdrawn, cancelled or cut off by a crash loses its buttons', async () => {

@@ -100,6 +100,22 @@ test('what a task would lack of this shell and this checkout is named', async ()
   );
 });
 
+test("a repository's settings that a harness cannot go by are named", async () => {
+  const repo = await makeRepo({ 'opencode.json': '{}', '.amp/settings.json': '{"amp.permissions":[]}', 'api/a': '' });
+  const [file, command] = [join(tempDir(), 'bot.yaml'), [process.execPath]];
+  const workspaces = {
+    shop: { path: join(repo.path, 'api') },
+    blog: { path: (await makeRepo()).path, env: { OPENCODE_CONFIG_CONTENT: '{}' } },
+  };
+  writeFileSync(file, JSON.stringify({ workspaces, harnesses: { opencode: { command }, amp: { command } } }));
+  const { stdout } = await launch(['doctor', '--config', file], sealedEnvironment()).exit;
+  expect(stdout.match(/^! harness .*/gm)).toEqual([
+    says('in shop, it runs without ../opencode.json,'),
+    says("in blog, it runs without the workspace's OPENCODE_CONFIG_CONTENT,"),
+    says('in shop, it does not start where ../.amp/settings.json would replace'),
+  ]);
+});
+
 test('a wrong token is named', async () => {
   const { env, file } = await prepareBot();
   const doctor = launch(['doctor', '--json', '--config', file], { ...env, SLACK_APP_TOKEN: 'xapp-wrong' });

@@ -79,6 +79,14 @@ test('under launchd', async () => {
   expect([existsSync(file), existsSync(join(home, 'state'))]).toEqual([false, false]);
 });
 
+test('doctor says when the config has come to need a variable that only the shell has', async () => {
+  const { env, config, service } = machineWith('systemctl');
+  expect((await service('install')).code).toBe(0);
+  writeFileSync(config, 'web: { port: 0 }\nworkspaces: { shop: { path: ., env: { A: "${ONLY_HERE}" } } }\n');
+  const { stdout } = await launch(['doctor', '--config', config], env).exit;
+  expect(stdout).toMatch(/! service +it cannot load this config: .*ONLY_HERE is not set.*\n.*put it in .*\.env/);
+});
+
 test.each([
   ['systemctl', 'Failed to connect to bus Run this in a login session'],
   ['launchctl', "logged in at the Mac's desktop"],

@@ -55,6 +55,7 @@ test.each<[string, Partial<Machine>]>([
   ["the user's settings", { files: { '.claude/settings.json': SWITCH } }],
   ["the checkout's settings", { files: { 'shop/.claude/settings.local.json': SWITCH } }],
   ['its arguments', { entry: { args: ['--settings', SWITCH] } }],
+  ['a file that its arguments name', { entry: { args: ['--settings=aws.json'] }, files: { 'shop/aws.json': SWITCH } }],
   ['its env', { entry: { env: { CLAUDE_CODE_USE_BEDROCK: 1 } } }],
 ])("Claude Code's provider may be chosen in %s", async (_, machine) => {
   expect(await seenBy('claude', { shell: CLOUDS, ...machine })).toEqual(AWS);

@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { HarnessNeeds } from '../../../src/ports/definitions.ts';
 import { AWS_CREDENTIALS, GOOGLE_CREDENTIALS } from '../shared/clouds.ts';
+import { findUpwards } from '../shared/upwards.ts';
 
 /** Not all of `OPENCODE_*`: a bot started from inside OpenCode would pass that session's variables on. */
 const OPENCODE_VARIABLES = Object.values({
@@ -32,6 +33,14 @@ export const openCodeNeeds: HarnessNeeds = {
   },
   related: ['OPENCODE_*', '*_API_KEY', 'AWS_ACCESS_KEY_ID'],
   files: ['AGENTS.md', 'CLAUDE.md'],
+  caveats({ path, env }) {
+    const files = ['opencode.json', 'opencode.jsonc', '.opencode'].flatMap((name) => findUpwards(path, name));
+    const unread = files.map((file) => relative(path, file));
+    if (env.OPENCODE_CONFIG_CONTENT) unread.push("the workspace's OPENCODE_CONFIG_CONTENT");
+    const detail = `it runs without ${unread.join(', ')}, and so without any provider or model chosen there`;
+    const remedy = "Put what it needs in your own OpenCode config, or in OPENCODE_CONFIG_CONTENT in the harness's env.";
+    return unread.length > 0 ? [{ detail, remedy }] : [];
+  },
 };
 
 export const geminiNeeds: HarnessNeeds = {

@@ -44,7 +44,7 @@ export function approvalOf(
   const command = commandOf(call) ?? (plan.titleIsCommand && !hasInput(call) ? call.title : undefined);
   if (command === undefined || call.kind !== 'execute') {
     // The input is optional, and a title may be no more than the tool's name.
-    const isOpaque = !hasInput(call) && !isAboutPaths(call);
+    const isOpaque = call.kind === 'execute' ? !hasTellingInput(call) : !hasInput(call) && !isAboutPaths(call);
     if (isOpaque) return { tool: nameOf(call), subject: [subjectOf(call), call.text].join('\n').trim(), isOpaque };
     return { tool: nameOf(call), subject: subjectOf(call), reason };
   }
@@ -77,6 +77,11 @@ function isAboutPaths(call: Call): boolean {
 
 function hasInput({ input }: Call): boolean {
   return Object.keys(input).length > 0;
+}
+
+/** Where the command is missing, its description, time limit or directory does not say what would run. */
+function hasTellingInput({ input }: Call): boolean {
+  return Object.keys(input).some((key) => !SHOWN_OR_HARMLESS_INPUTS.includes(key));
 }
 
 /** The protocol does not say which server a tool belongs to, but most agents put the server's name before it. */

@@ -6,7 +6,7 @@ import { textOf } from '../../process/paths.ts';
 import type { Config, HarnessSettings, WorkspaceSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
 import { FILE_VARIABLE, readServiceVariables, serviceVariablesFile } from '../../settings/service-variables.ts';
-import { serviceFor } from '../service/describe.ts';
+import { serviceFor, whyUnloadable } from '../service/describe.ts';
 import { serviceManager } from '../service/detect.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
@@ -25,6 +25,15 @@ export function checkHarnessVariables(config: Config, harness: HarnessSettings):
     notArriving(config, related, variablesOf(harness, workspace, process.env), { ...workspace.env, ...harness.env }),
   );
   return report(`harness ${harness.name}`, 'it does', lost, `harnesses.${harness.name}.env`);
+}
+
+/** Names what a harness goes by at a terminal in some workspace, and cannot go by in a task. */
+export function checkCaveats({ workspaces }: Config, harness: HarnessSettings): Finding[] {
+  return workspaces.flatMap((workspace) =>
+    (needsOf(harness)?.caveats?.(workspace) ?? []).map(({ detail, remedy }) =>
+      warning(`harness ${harness.name}`, `in ${workspace.name}, ${detail}`, remedy),
+    ),
+  );
 }
 
 export function checkWorkspaceVariables(
@@ -55,7 +64,10 @@ export function checkService(config: Config): Finding[] {
   } catch {
     return [fault('service', `it cannot start, since ${file} is missing or damaged`, remedy)];
   }
-  const { variables } = serviceFor(config);
+  const service = serviceFor(config);
+  const unloadable = whyUnloadable(config, service);
+  if (unloadable) return [warning('service', `it cannot load this config: ${unloadable.detail}`, unloadable.remedy)];
+  const { variables } = service;
   const differing = Object.keys({ ...saved, ...variables }).filter((name) => saved[name] !== variables[name]);
   if (differing.length === 0) return [ok('service', "installed, with this shell's providers and accounts")];
   return [warning('service', `it differs from this shell in ${differing.sort().join(', ')}`, remedy)];

@@ -6,7 +6,7 @@ import { findProgram } from '../../process/paths.ts';
 import { HarnessRegistry } from '../../run/harness-registry.ts';
 import { byName, type Config, type HarnessSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
-import { checkHarnessVariables } from './environment.ts';
+import { checkCaveats, checkHarnessVariables } from './environment.ts';
 import { type Finding, fault, ok } from './finding.ts';
 
 /** Folders under the home folder in which installers put programs, and which a service's PATH often lacks. */
@@ -31,7 +31,11 @@ export async function checkHarnesses(config: Config): Promise<Finding[]> {
   const findings = config.harnesses.flatMap((harness) => {
     const version = installed.get(harness.name);
     if (version === undefined) return notFound(harness, harness === preferred || harness.isListed === true);
-    return [ok(`harness ${harness.name}`, version || 'installed'), ...checkHarnessVariables(config, harness)];
+    return [
+      ok(`harness ${harness.name}`, version || 'installed'),
+      ...checkHarnessVariables(config, harness),
+      ...checkCaveats(config, harness),
+    ];
   });
   if (installed.size > 0) return findings;
   const remedy = 'Install one, such as with `npm install -g @anthropic-ai/claude-code`, and log in to it.';

@@ -1,11 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { loadConfig } from '../../app/config.ts';
 import { variablesOf } from '../../app/environment.ts';
 import { cleanEnvironment, GIT_CREDENTIALS } from '../../process/environment.ts';
 import { findProgram, pathFolders } from '../../process/paths.ts';
 import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
 import { FILE_VARIABLE, serviceVariablesFile } from '../../settings/service-variables.ts';
+import { messageOf } from '../../util/strings.ts';
 import type { Service } from './manager.ts';
 
 /** These describe one login or one terminal, and would be stale in a service. */
@@ -41,4 +43,18 @@ export function serviceFor({ file, secrets, harnesses, workspaces }: Config): Se
     },
     variables,
   };
+}
+
+/** The config must load with no more than the service's variables. */
+export function whyUnloadable(
+  { file }: Config,
+  { env, variables }: Service,
+): { detail: string; remedy: string } | undefined {
+  try {
+    loadConfig(file, { ...env, ...variables });
+    return undefined;
+  } catch (error) {
+    const remedy = `A service does not get this shell's variables, so put it in ${join(dirname(file), '.env')}.`;
+    return { detail: messageOf(error), remedy };
+  }
 }

@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { loadConfig } from '../../app/config.ts';
+import { dirname } from 'node:path';
 import { SettingsError } from '../../settings/check.ts';
-import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
 import { serviceVariablesFile } from '../../settings/service-variables.ts';
 import { writeAtomically } from '../../util/atomic-write.ts';
@@ -11,15 +9,16 @@ import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, requireConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
 import { waitForAnswer } from './answer.ts';
-import { serviceFor } from './describe.ts';
+import { serviceFor, whyUnloadable } from './describe.ts';
 import { serviceManager } from './detect.ts';
-import { type Service, type ServiceManager, whyStopped } from './manager.ts';
+import { type ServiceManager, whyStopped } from './manager.ts';
 
 export async function install(options: ConfigOption): Promise<number> {
   const config = requireConfig(options);
   const manager = requireServiceManager();
   const service = serviceFor(config);
-  requireSelfContained(config, service);
+  const unloadable = whyUnloadable(config, service);
+  if (unloadable) throw new SettingsError(`${unloadable.detail}. ${unloadable.remedy}`);
   const isNew = !existsSync(manager.file);
   if ((isNew || !(await manager.state()).isRunning) && (await isBotRunning(config.dataDir))) {
     throw new Error(`A bot is already running on ${config.dataDir}. Stop it, and install the service then.`);
@@ -58,18 +57,6 @@ export async function install(options: ConfigOption): Promise<number> {
     console.log('Install it again when one of them changes or expires.');
   }
   return 0;
-}
-
-/** The config must load with no more than the service's variables. */
-function requireSelfContained({ file }: Config, { env, variables }: Service): void {
-  try {
-    loadConfig(file, { ...env, ...variables });
-  } catch (error) {
-    const dotenv = join(dirname(file), '.env');
-    throw new SettingsError(
-      `${messageOf(error)}. A service does not get this shell's variables, so put it in ${dotenv}.`,
-    );
-  }
 }
 
 export async function uninstall(): Promise<number> {

@@ -3,7 +3,6 @@ import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, indexInfo } from '../../git/diff.ts';
 import type { Context } from '../lanes.ts';
 import type { Setup } from '../records.ts';
-import { repointHooks } from '../worktree/git-settings.ts';
 import { type Lane, openLane, snapshotLane } from '../worktree/lane.ts';
 import { copyIn, removeFiles } from './copy.ts';
 import type { LocalFiles } from './local-files.ts';
@@ -50,7 +49,6 @@ export function recordSetup(context: Context, top: string, command: string, star
   return context.locks.run(top, async () => {
     const { git, layout, records } = context;
     const lane = await openLane(context, top);
-    await repointHooks(context, top);
     // If set-up has duplicated a copied file, record the duplicate too, or the next task would go without it.
     const files = await snapshotLane(context, lane, start, { copiedContent: undefined });
     const commit = await commitTree(git, files.tree, start, 'After set-up');

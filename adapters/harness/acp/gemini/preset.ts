@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import type { HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
 import { makeTempFolder, removeTempFolder } from '../../shared/temp-folder.ts';
+import { findUpwards } from '../../shared/upwards.ts';
 import { detectVersion } from '../../shared/version.ts';
 import { ACP_ABILITIES, type Preset, type RunPlan } from '../preset.ts';
 import { accessOf } from './access.ts';
@@ -16,9 +17,6 @@ import { GEMINI_QUIRKS } from './quirks.ts';
 
 /** Without this, Gemini CLI starts a second copy of itself, only to have more memory. */
 const ONE_PROCESS = { GEMINI_CLI_NO_RELAUNCH: 'true' };
-
-/** Through these files a trusted repository can run commands, whatever the policy says. */
-const REPOSITORY_SETTINGS = ['.gemini/settings.json', '.gemini/.env', '.env'];
 
 const POLICY_FILE = 'policy.toml';
 
@@ -77,13 +75,18 @@ function flagsOf({ permission, model, files = [], outputs, tools }: Job, policy:
 
 /** Trust is all or nothing: an untrusted folder gets no MCP servers, not even ours, and no `GEMINI.md`. */
 function trustOf({ permission, isConfined, directory, emit }: Job): Record<string, string> {
-  const found =
-    permission === 'readonly' && !isConfined && REPOSITORY_SETTINGS.find((name) => existsSync(join(directory, name)));
+  const found = permission === 'readonly' && !isConfined && repositorySettings(directory)[0];
   if (found) {
-    const text = `To stay read-only it ignores ${found}, and so has neither GEMINI.md nor the bot's tools.`;
+    const text = `To stay read-only it ignores ${relative(directory, found)}, and so has neither GEMINI.md nor the bot's tools.`;
     emit({ type: 'notice', text });
   }
   return { GEMINI_CLI_TRUST_WORKSPACE: String(!found) };
+}
+
+/** Through these files a trusted repository can run commands, whatever the policy says. A `.env` counts from above too. */
+function repositorySettings(directory: string): string[] {
+  const dotenvs = ['.gemini/.env', '.env'].flatMap((name) => findUpwards(directory, name));
+  return [join(directory, '.gemini/settings.json'), ...dotenvs].filter(existsSync);
 }
 
 /** If its settings select no login method, Gemini CLI starts a session on `GEMINI_API_KEY` but will not load one. */

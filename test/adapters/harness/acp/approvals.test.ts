@@ -99,6 +99,8 @@ describe('the rules', () => {
 
   test.each<[Partial<Call>, string, string, object?]>([
     [{ kind: 'execute', title: 'make' }, 'Shell', 'make', { isOpaque: true }],
+    [{ kind: 'execute', title: 'Bash', input: { timeout: 60 } }, 'Shell', 'Bash\n{"timeout":60}', { isOpaque: true }],
+    [{ kind: 'execute', title: 'Bash', input: { script: 'make' } }, 'Shell', 'Bash\n{"script":"make"}'],
     [{ kind: 'execute', input: { command: ['sh', '-c', 'a b'] } }, 'Shell', 'sh -c "a b"', { command: 'sh -c "a b"' }],
     [{ kind: 'execute', input: { command: 'make', cwd: '/lane' } }, 'Shell', 'make', { command: 'make' }],
     [{ kind: 'execute', input: { command: 'make', cwd: '/my files' } }, 'Shell', "cd '/my files' && make"],

@@ -5,6 +5,7 @@ import { createGeminiHarness, createOpenCodeHarness } from '../../../../adapters
 import { configOf } from '../../../../adapters/harness/acp/opencode/config.ts';
 import type { Harness, HarnessSetup, Job, Launch } from '../../../../src/ports/harness.ts';
 import { newTree, scratchDirectory } from '../../../process/rig.ts';
+import { makeRepo } from '../../../support/repo.ts';
 import { describeHarnessContract } from '../contract.ts';
 import { runJob } from '../rig.ts';
 
@@ -137,6 +138,17 @@ describe('Gemini CLI', () => {
     expect(failure).toMatchObject({ code: 'not_logged_in', remedy: 'gemini' });
     expect(failure?.detail).toMatch(/^Choose an API key.*personal Google accounts are no longer served/);
   });
+
+  test.each(['.env', '.gemini/.env'])(
+    'read-only, it does not trust a lane with a %s above the workspace',
+    async (name) => {
+      const directory = join((await makeRepo({ [name]: 'A=1', 'api/a': '' })).path, 'api');
+      const launch = vi.fn<Launch>(newTree({ directory }).launch);
+      const { notices } = await play('answer', { directory, launch, permission: 'readonly' });
+      expect(launch.mock.calls[0]?.[0].env?.GEMINI_CLI_TRUST_WORKSPACE).toBe('false');
+      expect(notices[0]).toContain(`ignores ../${name},`);
+    },
+  );
 
   test('its policy file is outside the lane, and gone afterwards', async () => {
     const directory = scratchDirectory();
