@@ -1,5 +1,5 @@
 import { Refusal } from '../model/request.ts';
-import { isLive, type Steer, type Task } from '../model/task.ts';
+import { isLive, type Source, type Steer, type Task } from '../model/task.ts';
 import { listed, say } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import { textView } from '../model/view.ts';
@@ -9,6 +9,7 @@ import type { Bot, Context, Response } from './commands/context.ts';
 import { submit, vocabularyOf } from './commands/request.ts';
 import { commandIn } from './grammar/command.ts';
 import { parseRequest } from './grammar/request.ts';
+import { together } from './intake/sent-alone.ts';
 
 /** Cancels whatever a message asked for, and takes it back from the running tasks that have not been given it yet. */
 export async function withdraw({ ledger, manager }: Bot, message: Deleted): Promise<void> {
@@ -36,8 +37,7 @@ export async function applyEdit(context: Context, message: Message): Promise<Res
     return {};
   }
   try {
-    // The first source has the files that were sent alone before the request.
-    const { source } = first.brief;
+    const source = first.brief.source && withAdded(first.brief.source, message);
     const request = { ...parseRequest(message.text, vocabulary), source };
     const outcome = await manager.admission.amend({ thread, actor, key: first.request }, request);
     if (outcome !== 'withdrawn') return outcome === 'started' ? tooLate(reached) : {};
@@ -48,6 +48,16 @@ export async function applyEdit(context: Context, message: Message): Promise<Res
     if (!(error instanceof Refusal)) throw error;
     return { reply: textView(say`Your edit was not taken. ${error.text}`), failed: error.code };
   }
+}
+
+/** The first source stays, since it has the files that were sent alone before the request. */
+function withAdded(source: Source, { files, quoted = '', unread }: Message): Source {
+  const added = {
+    files: files?.filter(({ ref }) => !source.files?.some((file) => file.ref === ref)),
+    quoted: source.quoted?.includes(quoted) ? undefined : quoted,
+    unread: unread?.filter((part) => !source.unread?.includes(part)),
+  };
+  return { ...source, ...together([source, added]) };
 }
 
 function tooLate(tasks: readonly Task[]): Response {

@@ -131,6 +131,23 @@ describe.each(PLATFORMS)('on %s', (platform) => {
   });
 });
 
+test('a picture that is edited into a queued request joins the file that the request had', async () => {
+  const { feishu, people, share, ask, sees, open, runs } = await startOn('feishu', ONE_SLOT);
+  await ask('wait go', '▶ ant');
+  await share('crash.log', DIRECT);
+  const queued = await people.dm('say why', DIRECT);
+  await feishu?.edit(queued, 'say why', { image: { name: 'shot.png', content: PICTURE } });
+  open('go');
+  await sees(queued, '✓ ant');
+  expect(runs()[1]?.prompt.match(/\.(?:log|png)/g)).toEqual(['.log', '.png']);
+});
+
+test('a sticker is nothing to fix, so the command after it stays one', async () => {
+  const { feishu, people, sees } = await startOn('feishu');
+  await feishu?.send('sticker', { file_key: 'file_v3_sticker' }, DIRECT);
+  await sees(await people.dm('fix', DIRECT), 'No check has failed');
+});
+
 test('a waiting file is not used up by a command, and is by a request that had to ask "Which one?"', async () => {
   const { people, share, sees, runs } = await startOn('slack');
   const { thread } = await people.dm('ant,bee write a.txt a', DIRECT);

@@ -31,5 +31,5 @@ export async function startOn(platform: (typeof PLATFORMS)[number], setup: Setup
     const file = { name, content: `the content of ${name}` };
     return feishu ? feishu.share(file, where) : host.slack.say('', { ...where, files: [file] });
   };
-  return { ...host, people, share, ...watching<Where>(people) };
+  return { ...host, feishu, people, share, ...watching<Where>(people) };
 }

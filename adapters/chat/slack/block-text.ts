@@ -19,7 +19,7 @@ const PLAIN_TYPES = new Set([
   ...['attachment_mention', 'message_mention', 'work_object_mention', 'workflow_mention'],
 ]);
 
-/** Things to press or to fill in, whose labels say nothing about the message. */
+/** Things to press or to fill in. */
 const CONTROL = /(?:select|picker|_input|buttons?|checkboxes|overflow|context_actions|auth_provider)$/;
 
 /** The text of Block Kit blocks. A block of any unknown type is named as unread, even if some text was found in it. */
@@ -63,9 +63,19 @@ function nodeText(node: Node, found: Findings): string {
     case 'video':
       return found.skip('video') + linked(read([node.title, node.description]), node.title_url ?? node.video_url);
   }
-  if (CONTROL.test(type)) return node.url ? linked(read(node.text), node.url) : '';
+  if (CONTROL.test(type)) return controlText(node, found);
   if (!PLAIN_TYPES.has(type)) found.skip(type);
   return linked(read(TEXT_FIELDS.map((field) => node[field])), node.url);
+}
+
+/** A control's label and what it is set to, such as `[Assign: Ada]`. A button with a link reads as that link. */
+function controlText(node: Node, found: Findings): string {
+  const read = (value: unknown): string => blockText(value, found).replaceAll('\n', ', ');
+  const label = read(node.text ?? node.placeholder ?? node.options);
+  if (node.url) return linked(label, node.url);
+  const chosen = read(Object.keys(node).flatMap((field) => (field.startsWith('initial_') ? [node[field]] : [])));
+  const shown = [label, chosen].filter(Boolean).join(': ');
+  return shown && `[${shown}]`;
 }
 
 /** Only an image that Slack stores can be fetched. Any other has whatever address its sender chose. */

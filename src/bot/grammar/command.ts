@@ -1,5 +1,5 @@
 import { TASK_ID } from '../../model/task.ts';
-import { type Extras, hasExtras } from '../../ports/chat.ts';
+import type { Extras } from '../../ports/chat.ts';
 import type { Arguments } from '../commands/context.ts';
 import { COMMANDS, type CommandSpec } from '../commands/index.ts';
 import { afterCourtesies, formattedOpening, withoutAddress, withoutClosing } from './address.ts';
@@ -46,7 +46,7 @@ export function commandIn(
   workspaces?: readonly string[],
 ): Command | undefined {
   const command = parseCommand(message.text, harnesses, workspaces);
-  return command && mayCaption(command) && hasExtras(message) ? undefined : command;
+  return command && mayCaption(command) && (message.files?.length || message.quoted) ? undefined : command;
 }
 
 export function mayCaption({ name, target }: Command): boolean {

@@ -119,7 +119,7 @@ function senderOf({ thread, person }: Message): string {
   return `${thread.platform}:${thread.channel}:${person}`;
 }
 
-function together(all: readonly Extras[]): Extras {
+export function together(all: readonly Extras[]): Extras {
   const [files, unread] = [all.flatMap(({ files = [] }) => files), all.flatMap(({ unread = [] }) => unread)];
   return {
     files: files.length > 0 ? files : undefined,

@@ -74,8 +74,8 @@ export interface People {
   send(type: string, content: object, where?: Where): Promise<Sent>;
   /** Forwards several messages as one. */
   forward(messages: Forwarded[], where?: Where): Promise<Sent>;
-  /** Gives a text message new words, with a mention of the bot in front if `mention` is set. */
-  edit(message: { ts: string }, text: string, how?: { mention?: boolean }): Promise<void>;
+  /** Gives a text message new words, with a mention of the bot in front if `mention` is set. An `image` makes it rich text. */
+  edit(message: { ts: string }, text: string, how?: { mention?: boolean; image?: Upload }): Promise<void>;
   /** Recalls a message, and tells the app. */
   recall(message: { ts: string }): Promise<void>;
   /** Recalls a message without telling the app. */
@@ -176,9 +176,11 @@ export function createPeople(tenant: Tenant, sockets: Sockets): People {
     send: (type, content, where = {}) => send({ type, content: JSON.stringify(content) }, where),
     forward: (forwarded, where = {}) =>
       send({ type: 'merge_forward', content: 'Merged and Forwarded Message', forwarded }, where),
-    edit({ ts }, text, { mention } = {}) {
-      const content = JSON.stringify({ text: `${mention ? `${BOT_KEY} ` : ''}${linked(text)}` });
-      const message = Object.assign(stored(ts), { content, mentions: mention ? [BOT_MENTION] : [] });
+    edit({ ts }, words, { mention, image } = {}) {
+      const text = `${mention ? `${BOT_KEY} ` : ''}${linked(words)}`;
+      const lines = image && [[{ tag: 'text', text }], [{ tag: 'img', image_key: keep(image) }]];
+      const body = { type: lines ? 'post' : 'text', content: JSON.stringify(lines ? { content: lines } : { text }) };
+      const message = Object.assign(stored(ts), body, { mentions: mention ? [BOT_MENTION] : [] });
       return sockets.deliver(eventOf(message, { update_time: String(Date.now()) }), 'im.message.updated_v1');
     },
     recall({ ts }) {

@@ -60,7 +60,7 @@ test.each<[string, Alert, string]>([
         },
       ],
     },
-    'Build failed\nrun 2 (https://example.com/2) @UBOT\na & b\nby @UBOB\na <b> &amp;',
+    'Build failed\nrun 2 (https://example.com/2) @UBOT\na & b\n[Resolve]\nby @UBOB\na <b> &amp;',
   ],
 ])('an alert made of %s is read for what it says', async (_kind, alert, text) => {
   const { slack, chat, messages } = await started();

@@ -13,6 +13,7 @@ const plain = (text: string) => ({ type: 'plain_text', text });
 const mrkdwn = (text: string) => ({ type: 'mrkdwn', text });
 const file = (name: string, more = {}) => ({ id: `F${name}`, name, title: name, mode: 'hosted', ...more });
 
+const option = (text: string) => ({ text: plain(text), value: '1' });
 const TABLE = {
   type: 'table',
   rows: [
@@ -109,13 +110,14 @@ export const SAMPLES: Sample<Wire>[] = [
         {
           type: 'actions',
           elements: [
-            { type: 'static_select', placeholder: plain('Assign') },
+            { type: 'static_select', placeholder: plain('Assign'), initial_option: option('Ada') },
+            { type: 'checkboxes', options: ['paged', 'fixed'].map(option), initial_options: [option('paged')] },
             { type: 'button', text: plain('Logs'), url: 'https://example.com/l' },
           ],
         },
       ],
     },
-    text: `Outage\nAPI\neu-1\ndown\nSteps\nRoll back\ndone\nLatency\n${TABLE_TEXT}\nErrors\n{"type":"pie","segments":[{"label":"500","value":9}]}\nLogs (https://example.com/l)`,
+    text: `Outage\nAPI\neu-1\ndown\nSteps\nRoll back\ndone\nLatency\n${TABLE_TEXT}\nErrors\n{"type":"pie","segments":[{"label":"500","value":9}]}\n[Assign: Ada]\n[paged, fixed: paged]\nLogs (https://example.com/l)`,
   },
   {
     name: 'images and a video',
