@@ -102,7 +102,7 @@ export interface HarnessNeeds {
   /** The files and folders with its instructions and settings, in any folder. A lane gets those that git ignores. */
   files: readonly string[];
   /** What it would go by at a terminal in this workspace, and cannot in a task. `doctor` warns of each. */
-  caveats?(workspace: { path: string; env: Surroundings['env'] }): { detail: string; remedy: string }[];
+  caveats?(workspace: { path: string; env: Surroundings['env'] }): Promise<{ detail: string; remedy: string }[]>;
 }
 
 /** How the operator has set a harness up. */

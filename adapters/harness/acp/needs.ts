@@ -33,7 +33,7 @@ export const openCodeNeeds: HarnessNeeds = {
   },
   related: ['OPENCODE_*', '*_API_KEY', 'AWS_ACCESS_KEY_ID'],
   files: ['AGENTS.md', 'CLAUDE.md'],
-  caveats({ path, env }) {
+  async caveats({ path, env }) {
     const files = ['opencode.json', 'opencode.jsonc', '.opencode'].flatMap((name) => findUpwards(path, name));
     const unread = files.map((file) => relative(path, file));
     if (env.OPENCODE_CONFIG_CONTENT) unread.push("the workspace's OPENCODE_CONFIG_CONTENT");

@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import type { HarnessDefinition } from '../../../src/ports/definitions.ts';
-import { overridingFile } from './settings.ts';
 
 export const amp: HarnessDefinition = {
   type: 'amp',
@@ -9,8 +8,8 @@ export const amp: HarnessDefinition = {
     variables: () => ['AMP_API_KEY', 'AMP_URL'],
     related: ['AMP_*'],
     files: ['AGENTS.md', 'AGENT.md', 'CLAUDE.md', '.agents/skills'],
-    caveats({ path }) {
-      const file = overridingFile(path);
+    async caveats({ path }) {
+      const file = (await import('./settings.ts')).overridingFile(path);
       if (!file) return [];
       const detail = `it does not start where ${relative(path, file)} would replace a task's permissions`;
       return [{ detail, remedy: 'Move the rules in that file to your own settings.' }];

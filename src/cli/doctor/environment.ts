@@ -28,12 +28,14 @@ export function checkHarnessVariables(config: Config, harness: HarnessSettings):
 }
 
 /** Names what a harness goes by at a terminal in some workspace, and cannot go by in a task. */
-export function checkCaveats({ workspaces }: Config, harness: HarnessSettings): Finding[] {
-  return workspaces.flatMap((workspace) =>
-    (needsOf(harness)?.caveats?.(workspace) ?? []).map(({ detail, remedy }) =>
+export async function checkCaveats({ workspaces }: Config, harness: HarnessSettings): Promise<Finding[]> {
+  const findings = workspaces.map(async (workspace) => {
+    const caveats = (await needsOf(harness)?.caveats?.(workspace)) ?? [];
+    return caveats.map(({ detail, remedy }) =>
       warning(`harness ${harness.name}`, `in ${workspace.name}, ${detail}`, remedy),
-    ),
-  );
+    );
+  });
+  return (await Promise.all(findings)).flat();
 }
 
 export function checkWorkspaceVariables(

@@ -28,15 +28,16 @@ export async function installedHarnesses(config: Config): Promise<Map<string, st
 export async function checkHarnesses(config: Config): Promise<Finding[]> {
   const installed = await installedHarnesses(config);
   const preferred = byName(config.harnesses, config.defaults.harness);
-  const findings = config.harnesses.flatMap((harness) => {
+  const checks = config.harnesses.map(async (harness) => {
     const version = installed.get(harness.name);
     if (version === undefined) return notFound(harness, harness === preferred || harness.isListed === true);
     return [
       ok(`harness ${harness.name}`, version || 'installed'),
       ...checkHarnessVariables(config, harness),
-      ...checkCaveats(config, harness),
+      ...(await checkCaveats(config, harness)),
     ];
   });
+  const findings = (await Promise.all(checks)).flat();
   if (installed.size > 0) return findings;
   const remedy = 'Install one, such as with `npm install -g @anthropic-ai/claude-code`, and log in to it.';
   return [...findings, fault('harnesses', 'none is installed', remedy)];
