@@ -72,7 +72,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
   const steps = { checkpoints: new Checkpoints(), pool, desk, threadReader, harnesses, coordinators };
   const runner = new TaskRunner({ settings, ledger, lanes, workspaces, transcripts, newTree, hostEnv, log, ...steps });
-  const dispatcher = new Dispatcher({ settings, ledger, runner, running, serves, log });
+  const dispatcher = new Dispatcher({ settings, ledger, runner, running, harnesses, serves, log });
 
   await dispatcher.recover();
   await artifacts.recover();

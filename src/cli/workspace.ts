@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isMap, parseDocument } from 'yaml';
+import { isMap, isNode, parseDocument } from 'yaml';
 import { parseConfig } from '../app/config.ts';
 import { glanceAt } from '../lanes/workspaces.ts';
 import { keepNumbersAsWritten, SettingsError } from '../settings/check.ts';
@@ -69,7 +69,12 @@ async function saveWorkspace(
 function withEntry(file: string, source: string, name: string, entry: object): string {
   const document = parseDocument(source);
   keepNumbersAsWritten(document);
-  if (!isMap(document.get('workspaces'))) document.set('workspaces', document.createNode({}));
+  const section = document.get('workspaces', true);
+  if (!isMap(section)) {
+    // The comments under a key with no value belong to the empty value that is replaced here.
+    const commentBefore = isNode(section) ? [section.commentBefore, section.comment].filter(Boolean).join('\n') : '';
+    document.set('workspaces', Object.assign(document.createNode({}), { commentBefore }));
+  }
   document.setIn(['workspaces', name], document.createNode(entry));
   return file.endsWith('.json')
     ? `${JSON.stringify(document, undefined, 2)}\n`

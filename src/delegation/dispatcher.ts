@@ -3,6 +3,7 @@ import { scopeOf } from '../model/thread.ts';
 import { type Turn, tasksOf } from '../model/turn.ts';
 import type { Log } from '../ports/log.ts';
 import type { Runner } from '../run/handle.ts';
+import type { HarnessRegistry } from '../run/harness-registry.ts';
 import type { Settings } from '../settings/config.ts';
 import { CommitFailed, type Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
@@ -17,7 +18,7 @@ import { Recovery } from './recovery.ts';
 import type { RunningTasks } from './running-tasks.ts';
 import { planFor } from './scheduler.ts';
 import { settleTask } from './settle.ts';
-import { lostRights, reasonNotToStart } from './start-checks.ts';
+import { lostHarness, lostRights, reasonNotToStart } from './start-checks.ts';
 
 const LONGEST_GAP_MS = 60_000;
 const RETRY_MS = 1000;
@@ -27,6 +28,7 @@ interface Deps {
   ledger: Ledger;
   runner: Runner;
   running: RunningTasks;
+  harnesses: Pick<HarnessRegistry, 'get'>;
   /** Whether a turn's queued tasks are this process's to start. */
   serves(turn: Turn): boolean;
   log: Log;
@@ -96,7 +98,7 @@ export class Dispatcher {
   async #pass(tx: Transaction, starting: string[]): Promise<void> {
     this.#isPassDue = false;
     if (this.#isStopped) return;
-    const { settings, serves } = this.#deps;
+    const { settings, harnesses, serves } = this.#deps;
     const config = settings();
     const { queueTimeout } = config.limits;
     const timeLeft = ({ task }: Found): number => queueTimeout - this.#clock.awakeSince(task.queuedAt);
@@ -111,7 +113,7 @@ export class Dispatcher {
     }
     const { start, waits } = planFor(tx.live(), config, serves);
     for (const found of queuedIn(tx).filter(({ task }) => start.includes(task))) {
-      const failure = await lostRights(tx, config, found);
+      const failure = (await lostRights(tx, config, found, harnesses)) ?? lostHarness(config, found);
       if (failure) await this.#settle(tx, found.task.id, failure);
       else starting.push(found.task.id);
     }

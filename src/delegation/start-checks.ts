@@ -1,11 +1,13 @@
 import { budgetSpent } from '../model/coordination.ts';
 import type { TaskFailure } from '../model/failure.ts';
+import { isCheckOnly } from '../model/next-steps.ts';
 import { OPERATOR } from '../model/operator.ts';
 import { Refusal } from '../model/request.ts';
 import { EMPTY_SCOPE } from '../model/scope.ts';
 import { isLive } from '../model/task.ts';
+import type { HarnessRegistry } from '../run/harness-registry.ts';
 import { actorOf } from '../settings/access.ts';
-import type { Config } from '../settings/config.ts';
+import { byName, type Config } from '../settings/config.ts';
 import type { Found, LedgerReader } from '../store/reader.ts';
 import { dollars } from '../util/format.ts';
 import { checkConfined } from './admission/alerts.ts';
@@ -31,8 +33,19 @@ export async function reasonNotToStart(
   return undefined;
 }
 
+/** The registry keeps a harness that a reload has removed, but only for the tasks that were running on it. */
+export function lostHarness(config: Config, { task }: Found): TaskFailure | undefined {
+  if (isCheckOnly(task) || byName(config.harnesses, task.harness)) return undefined;
+  return { code: 'not_installed', detail: 'it is no longer in the config' };
+}
+
 /** Checks again that whoever asked for a task may have it run. A worker has the rights of its coordinator. */
-export async function lostRights(ledger: LedgerReader, config: Config, found: Found): Promise<TaskFailure | undefined> {
+export async function lostRights(
+  ledger: LedgerReader,
+  config: Config,
+  found: Found,
+  harnesses: Pick<HarnessRegistry, 'get'>,
+): Promise<TaskFailure | undefined> {
   const { turn, task } = (found.task.parent && (await ledger.findTask(found.task.parent))) || found;
   const { thread } = turn;
   // A retry keeps the task's person, but it runs on the rights of whoever pressed Retry.
@@ -46,7 +59,7 @@ export async function lostRights(ledger: LedgerReader, config: Config, found: Fo
   const state = task.brief.resume ? await ledger.thread(thread) : { thread, scope: EMPTY_SCOPE, turns: [] };
   try {
     checkPrivileges(task, actor, state, config);
-    checkConfined(task, config);
+    checkConfined(task, config, harnesses.get(task.harness)?.abilities.readonly);
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return { code: 'privilege_lost', detail: error.message };

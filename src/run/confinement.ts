@@ -1,3 +1,4 @@
+import { currentName } from '../lanes/workspaces.ts';
 import type { Task } from '../model/task.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import type { Purpose } from '../process/tree.ts';
@@ -6,8 +7,9 @@ import { type Config, sandboxOf } from '../settings/config.ts';
 
 /** A task keeps the rules that it started with, so that a change of the config cannot let it out halfway. */
 export function sandboxFor({ id, workspace }: Task, config: Config, hostEnv: HostEnvironment): Sandbox | undefined {
-  const settings = sandboxOf(config, workspace.name);
-  return settings && new Sandbox({ config, settings, hostEnv, workspace: workspace.name, task: id });
+  const name = currentName(workspace, config);
+  const settings = sandboxOf(config, name);
+  return settings && new Sandbox({ config, settings, hostEnv, workspace: name, task: id });
 }
 
 /** What a step may do with the lane, or nothing if `danger` frees it. `setup` and `verify` are never freed. */

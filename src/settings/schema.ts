@@ -76,9 +76,9 @@ const Limits = z.strictObject({
   dailyBudgetUsd: usd.optional(),
   maxTranscripts: integer(0).default(100),
   keepDiscarded: duration(0).prefault('7d'),
-  // A request's turn is what recognises a second delivery of it, which can come a day later.
+  // Without its turn a request would run again if it were edited, and the intake takes up edits for a week.
   keepHistory: duration(1)
-    .refine((ms) => ms >= 2 * 86_400_000, 'expected 2d or more')
+    .refine((ms) => ms >= 7 * 86_400_000, 'expected 7d or more')
     .optional(),
 });
 export type Limits = z.infer<typeof Limits>;

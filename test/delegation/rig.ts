@@ -89,7 +89,9 @@ export class Rig {
     this.running = new RunningTasks(ledger);
     const serves = ({ thread }: Turn): boolean => thread.platform === platform;
     const deps = { settings: () => this.config, ledger, serves, log: disk.log };
-    this.dispatcher = new Dispatcher({ ...deps, runner: this.runner, running: this.running });
+    // `amp` takes no message while it runs, and cannot be held to reading.
+    const get = (name: string) => ({ abilities: name === 'amp' ? { readonly: false } : { steer: true } });
+    this.dispatcher = new Dispatcher({ ...deps, harnesses: { get }, runner: this.runner, running: this.running });
     this.monitor = this.dispatcher.progress;
     const installed = async (names: readonly string[] = []): Promise<Set<string>> => {
       if (names.length > 0) await this.detection;
@@ -98,7 +100,7 @@ export class Rig {
     const places = config.workspaces.map(({ name, path }) => ({ name, path, git: /^(shop|blog)$/.test(name) }));
     this.admission = new Admission({
       ...deps,
-      harnesses: { installed, firstInstalled: installed, get: (name) => ({ abilities: { steer: name !== 'amp' } }) },
+      harnesses: { installed, firstInstalled: installed, get },
       workspaces: { list: () => places },
     });
   }

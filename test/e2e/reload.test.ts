@@ -107,3 +107,11 @@ test('`workspace add` proposes as `init` does, keeps the comments, and reloads',
   });
   expect(readFileSync(file, 'utf8')).toBe(source);
 });
+
+test('`workspace add` keeps the comments of a section that has nothing else', async () => {
+  const { cli, file, env, config, repo } = await prepareBot();
+  writeFileSync(file, `workspaces: # Ours.\n  # old:\n  #   path: ~/old\n\n# Last.\ndataDir: ${config.dataDir}\n`);
+  expect(await cli('workspace', 'add', repo.path, '--name', 'shop').exit).toMatchObject({ code: 0 });
+  expect(readFileSync(file, 'utf8').match(/#.*/g)).toEqual(['# Ours.', '# old:', '#   path: ~/old', '# Last.']);
+  expect(loadConfig(file, env).workspaces).toMatchObject([{ name: 'shop', path: repo.path }]);
+});

@@ -27,7 +27,7 @@ test.each([
     'schedules.a.timezone: expected a time zone, such as Europe/Berlin',
   ],
   ['triggers: { a: { channel: C1, as: U1, request: go } }', 'triggers.a.app: missing; expected text'],
-  ['limits: { keepHistory: 1d }', 'limits.keepHistory: expected 2d or more'],
+  ['limits: { keepHistory: 6d }', 'limits.keepHistory: expected 7d or more'],
   [
     'workspaces: { a: { path: /a, channels: C1 }, b: { path: /b, channels: C1 } }',
     'workspaces.b.channels: names a channel that is bound to a already',

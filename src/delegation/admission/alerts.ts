@@ -1,3 +1,4 @@
+import { currentName } from '../../lanes/workspaces.ts';
 import { Refusal } from '../../model/request.ts';
 import type { Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
@@ -7,11 +8,11 @@ import { type Config, sandboxOf } from '../../settings/config.ts';
 export function checkConfined(
   { brief, harness, workspace }: Pick<Task, 'brief' | 'harness' | 'workspace'>,
   config: Config,
-  holdsReadonly = true,
+  holdsReadonly: boolean | undefined,
 ): void {
   const { information, permission } = brief;
   if (!information?.isAlert) return;
-  const hasSandbox = sandboxOf(config, workspace.name) !== undefined;
+  const hasSandbox = sandboxOf(config, currentName(workspace, config)) !== undefined;
   const problem = [
     permission === 'danger' && say`A triggered task cannot have the ${code('danger')} permission.`,
     permission === 'edit' &&
@@ -20,7 +21,7 @@ export function checkConfined(
     permission === 'edit' &&
       !hasSandbox &&
       say`A triggered task that may edit needs ${code('sandbox: true')}. Without that, use a read-only mode such as ${code('plan')}.`,
-    !holdsReadonly &&
+    holdsReadonly === false &&
       !hasSandbox &&
       say`Nothing keeps ${harness} from editing, so a triggered task on it needs ${code('sandbox: true')}.`,
   ].find(Boolean);
