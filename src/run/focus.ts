@@ -1,4 +1,5 @@
 import { Gh } from '../artifacts/forge/gh.ts';
+import { diffOf } from '../artifacts/forge/pull-request.ts';
 import { defaultBranch } from '../git/branches.ts';
 import { mergeBase } from '../git/commits.ts';
 import { patch } from '../git/diff.ts';
@@ -22,7 +23,7 @@ export async function diffInFocus(
     return patch(git, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit);
   }
   const pr = (focus.kind === 'pr' && focus.pr) || (!artifact && checkpoint.destination?.url);
-  if (pr) return new Gh(run.newTree, run.task.workspace.path, signal).text(['pr', 'diff', '--color=never', pr]);
+  if (pr) return diffOf(new Gh(run.newTree, run.task.workspace.path, signal), pr);
   const target = await defaultBranch(git);
   const fork = target && (await mergeBase(git, target, checkpoint.commit));
   if (!fork)

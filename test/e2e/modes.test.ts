@@ -25,10 +25,13 @@ test('--scope and --pr point the harness at paths, a branch or a pull request', 
   await ask('review --pr 12', 'needs the GitHub CLI');
   writeFileSync(join(env.PATH, 'gh'), '#!/bin/sh\necho "+asked for $*"', { mode: 0o755 });
   await ask('review --pr #12', '✓ ant');
+  await ask('review --pr https://elsewhere.test/a/b/pull/3', 'elsewhere.test is neither github.com nor');
+  await ask('review --pr https://github.com/a/b/pull/3', '✓ ant');
   expect(runs().map(({ prompt }) => prompt)).toEqual([
     expect.stringContaining('Keep to these paths: src, test'),
     expect.stringContaining('+committed on the branch'),
     expect.stringContaining('+asked for pr diff --color=never 12'),
+    expect.stringContaining('+asked for pr diff --color=never https://github.com/a/b/pull/3'),
   ]);
 });
 

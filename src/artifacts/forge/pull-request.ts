@@ -3,6 +3,7 @@ import { type Hosted, hostedAt, hostedOf, isOnHost, pushRemote, remoteFor } from
 import type { Git } from '../../git/git.ts';
 import { type RemoteBranch, remotesOf } from '../../git/remotes.ts';
 import { type Destination, type Ending, nameOf } from '../../model/destination.ts';
+import { TaskAbort } from '../../model/failure.ts';
 import { type Gh, GhError } from './gh.ts';
 
 export const State = z.object({ state: z.enum(['OPEN', 'MERGED', 'CLOSED']) });
@@ -33,6 +34,15 @@ export async function findPullRequest(gh: Gh, git: Git, which: string): Promise<
   const remotes = await remotesOf(git);
   if (/^\d+$/.test(which) ? remotes.length === 0 : !(await isOurs(gh, git, remotes, which))) return undefined;
   return locate(git, remotes, await gh.pullRequest(which, Head));
+}
+
+/** The diff of any pull request on github.com or on the checkout's own host. gh would send its token to any other too. */
+export async function diffOf(gh: Gh, which: string): Promise<string> {
+  const host = /^\d+$/.test(which) ? undefined : new URL(which).hostname;
+  if (host && host !== 'github.com' && host !== (await hostOf(gh).catch(() => undefined))) {
+    throw new TaskAbort('setup_failed', `${host} is neither github.com nor the host of this repository`);
+  }
+  return gh.text(['pr', 'diff', '--color=never', which]);
 }
 
 /** gh would call whatever host a link names, and be believed. So a host that only resembles a remote's must be gh's own. */
