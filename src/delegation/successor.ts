@@ -1,4 +1,5 @@
 import { chainOf } from '../model/lineage.ts';
+import { fixingDue } from '../model/next-steps.ts';
 import type { Task } from '../model/task.ts';
 import { TERMINAL } from '../model/thread.ts';
 import { byName, type Config, sandboxOf } from '../settings/config.ts';
@@ -31,7 +32,9 @@ export function successorOf({ turn, task }: Found, { config, isRestart }: Circum
   if (!isRestart || !config.resumeAfterRestart || !mayResume) return undefined;
   const resumed: Draft = { ...retryOf(task, task, { config, tasks }), retryFor: 'restart' };
   if (task.state === 'interrupted') return resumed;
-  if (task.state !== 'succeeded' || task.verification?.result !== 'stopped') return undefined;
+  // An attempt is still due if the restart came while the check ran on the base.
+  const isAttemptDue = fixingDue(task, tasks, byName(config.workspaces, workspace.name)?.fixAttempts) !== undefined;
+  if (task.state !== 'succeeded' || (task.verification?.result !== 'stopped' && !isAttemptDue)) return undefined;
   const follows = { task: task.id, as: 'verify' } as const;
   return { ...resumed, brief: { ...aboutTheSame(task.brief), follows } };
 }

@@ -1,5 +1,16 @@
 import { isAuxiliary } from './coordination.ts';
-import { canRetry, failsVerify, hasChanges, type Information, isLive, offers, type Task } from './task.ts';
+import { chainOf } from './lineage.ts';
+import {
+  canRetry,
+  type Fixing,
+  failsVerify,
+  hasArtifact,
+  hasChanges,
+  type Information,
+  isLive,
+  offers,
+  type Task,
+} from './task.ts';
 
 // What can be done next with a task. A button and its typed twin both go by these.
 
@@ -10,6 +21,16 @@ export function canImplement(task: Task): boolean {
 
 export function canFix(task: Task): boolean {
   return failsVerify(task) && hasOpenWork(task);
+}
+
+/** The attempts so far, if the task's check has failed and `fixAttempts`, which is `allowed`, has one left for it. */
+export function fixingDue(task: Task, tasks: readonly Task[], allowed = 0): Fixing | undefined {
+  if (!failsVerify(task) || task.failure || task.parent || !hasArtifact(task)) return undefined;
+  // A resume or a fallback has only the attempts that were left.
+  const chain = chainOf(task, tasks);
+  const fixing = chain.find((one) => one.fixing)?.fixing ?? { attempt: 1, of: allowed + 1 };
+  // `verify` was asked for with no agent. A check that a restart cut short may still be part of an agent's task.
+  return chain.every(isCheckOnly) || fixing.stopped || fixing.attempt >= fixing.of ? undefined : fixing;
 }
 
 /** What an agent is given to fix, whether by a press or by `fixAttempts`. */

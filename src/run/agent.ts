@@ -104,11 +104,7 @@ async function promptInConversation(
   const state = await run.ledger.thread(run.thread);
   const tasks = tasksOf(state.turns);
   const { id, outOfReach, heardUntil } = conversationFor(task, state, harness, directory);
-  const { objective, follows, resolves } = task.brief;
-  // A command that was under way at a restart would begin again, and repeat what it has done.
-  const hasBegun = task.retryFor === 'restart' && chainOf(task, tasks).some(({ runs }) => runs.length > 0);
-  const isAsTyped = lastAnswer === undefined && !follows && !resolves && !hasBegun;
-  const slashCommand = isAsTyped && isSlashCommand(objective) ? objective : undefined;
+  const slashCommand = slashCommandFor(task, tasks, input);
   const outputs = await makeOutputFolder(run);
   const send = (given: AgentInput, conversation?: string): Promise<Outcome> => {
     const memory = memoryOf(task, state, conversation);
@@ -131,6 +127,17 @@ async function promptInConversation(
   if (outcome.failure?.code !== 'context_full' || budgetSpent(run.task, tasks)) return outcome;
   await run.note([{ code: 'conversation_full' }]);
   return send({ ...input, lastAnswer: run.task.runs.at(-1)?.lastWords ?? lastAnswer });
+}
+
+/** The objective, if it is to reach the harness as a command of its own. That takes the place of the whole prompt. */
+function slashCommandFor(task: Task, tasks: readonly Task[], input: AgentInput): string | undefined {
+  const { objective, follows, resolves, information, source } = task.brief;
+  if (!isSlashCommand(objective) || input.lastAnswer !== undefined || follows || resolves) return undefined;
+  // A command that was under way at a restart would begin again, and repeat what it has done.
+  const hasBegun = task.retryFor === 'restart' && chainOf(task, tasks).some(({ runs }) => runs.length > 0);
+  // Only the prompt can quote a forward or an alert. Among a command's arguments, a stranger's words could reach a shell.
+  const hasMaterial = information !== undefined || Boolean(source?.quoted);
+  return hasBegun || hasMaterial ? undefined : objective;
 }
 
 function unenforcedLimits({ abilities }: Harness, { task: { brief }, isConfined }: TaskRun): Note[] {

@@ -1,4 +1,5 @@
 import { TaskAbort } from '../model/failure.ts';
+import { isSlashCommand } from '../model/request.ts';
 import { conversationOf, type ThreadState } from '../model/scope.ts';
 import type { Task } from '../model/task.ts';
 import { tasksOf } from '../model/turn.ts';
@@ -37,11 +38,12 @@ export function conversationFor(
   const own = task.runs.at(-1)?.conversation;
   if (own) return { id: own, heardUntil: Number.POSITIVE_INFINITY };
   const usual = conversationOf(scope, task.lane);
-  // A task that could not read the thread, or one of its files, did not pass all of it on.
+  // A task that could not read the thread, or one of its files, did not pass all of it on. Nor did a slash command.
   const last = tasks.findLast(
     ({ runs, brief, notes }) =>
       runs.some(({ conversation }) => conversation === usual?.value) &&
       brief.source &&
+      !isSlashCommand(brief.objective) &&
       !notes.some(({ code }) => code === 'thread_unread' || code === 'file_unread'),
   );
   const heardUntil = usual && last?.brief.source?.at;

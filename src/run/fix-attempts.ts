@@ -1,8 +1,7 @@
 import { showFiles } from '../lanes/setup/undo-check.ts';
 import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { budgetSpent } from '../model/coordination.ts';
-import { chainOf } from '../model/lineage.ts';
-import { isCheckOnly } from '../model/next-steps.ts';
+import { fixingDue } from '../model/next-steps.ts';
 import { type Fixing, failsVerify, hasArtifact, type TaskWithArtifact } from '../model/task.ts';
 import { byName } from '../settings/config.ts';
 import { attemptAgain, recordFixing, recordVerification } from '../store/transitions.ts';
@@ -16,14 +15,11 @@ import { runCheck } from './verify.ts';
  */
 export async function beginFixAttempt(run: TaskRun, directory: string): Promise<TaskWithArtifact | undefined> {
   const { task, config, signal } = run;
-  const allowed = byName(config.workspaces, task.workspace.name)?.fixAttempts ?? 0;
-  if (!failsVerify(task) || task.failure || task.parent || signal.aborted || !hasArtifact(task)) return undefined;
+  if (!failsVerify(task) || signal.aborted || !hasArtifact(task)) return undefined;
   try {
-    // A resume or a fallback has only the attempts that were left.
-    const chain = chainOf(task, await run.ledger.threadTasks(task.id));
-    const fixing = chain.find((one) => one.fixing)?.fixing ?? { attempt: 1, of: allowed + 1 };
-    // `verify` was asked for with no agent. A check that a restart cut short may still be part of an agent's task.
-    if (chain.every(isCheckOnly) || fixing.stopped || fixing.attempt >= fixing.of) return undefined;
+    const allowed = byName(config.workspaces, task.workspace.name)?.fixAttempts;
+    const fixing = fixingDue(task, await run.ledger.threadTasks(task.id), allowed);
+    if (!fixing) return undefined;
     const stopped = await reasonToStop(run, task, directory);
     if (signal.aborted) return undefined;
     if (stopped) return void (await run.apply(recordFixing({ ...fixing, stopped })));

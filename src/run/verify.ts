@@ -70,12 +70,15 @@ export async function runCheck(run: TaskRun, command: string, directory: string)
   }
 }
 
-/** Saves what the check wrote in the lane. If that fails, the lane's next task saves the same files and says so. */
+/**
+ * Saves what the check wrote in the lane, even after a cancel, since it would otherwise pass for edits by hand. If that
+ * fails, the lane's next task saves the same files and says so.
+ */
 async function saveWhatCheckLeft(run: TaskRun): Promise<void> {
   const { id, origin } = run.task;
   if (!origin) return;
   await run
-    .withRepository({ what: 'saving', outer: run.signal }, (context) => saveLeftovers(context, origin.worktree, id))
+    .withRepository({ what: 'saving' }, (context) => saveLeftovers(context, origin.worktree, id))
     .catch((error) => run.log.debug({ task: id, error: messageOf(error) }, 'could not save what verify left'));
 }
 

@@ -78,6 +78,18 @@ test('`where` does not say that it holds the lane of a review whose subject is i
   expect((await ask('where', /^bee \w+: \//, { thread })).text).not.toContain('held');
 });
 
+test('what a cancelled check has written is no edit by hand', async () => {
+  const { slack, repo, ask, sees, runs } = await startHost({ workspace: { verify: 'echo x > report.txt; sleep 600' } });
+  const { thread } = await slack.mention('write f.txt agent');
+  await expect.poll(() => runs().some(({ cwd }) => existsSync(join(cwd, 'report.txt')))).toBe(true);
+  await slack.mention('cancel', { thread });
+  await expect.poll(() => slack.replies(thread).flatMap(({ buttons }) => buttons)).toContain('Discard');
+  await ask('where', 'held for this thread', { thread });
+  await slack.mention('integrate', { thread });
+  await sees({ thread }, 'Integrated');
+  expect(await repo.git('status', '--short')).toBe('?? f.txt');
+});
+
 test('edits after a task that changed nothing become its changes', async () => {
   const { repo, thread, ask, edit } = await atTheDesk('plan it ; say a plan');
   edit('f.txt', 'mine\n');

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBot } from '../support/bot.ts';
@@ -125,4 +125,18 @@ test('a slash command that a restart interrupted is not given as one again', asy
   await restart();
   await sees(board, /✓ owl[\s\S]*after a restart/);
   expect(runs().map(({ prompt }) => prompt.startsWith('/ship'))).toEqual([true, false]);
+});
+
+test('a stop while the check runs on the base does not cost the attempts', async () => {
+  const reached = join(tempDir(), 'reached');
+  const hangsOnce = `test -e f.txt || test -e ${reached} || { : > ${reached}; sleep 600; }`;
+  const { slack, sees, runs, restart } = await startHost({
+    workspace: { verify: `${hangsOnce}; ${verify}`, fixAttempts: 1 },
+    config: { resumeAfterRestart: true },
+  });
+  const sent = await slack.mention(MENDS);
+  await expect.poll(() => existsSync(reached)).toBe(true);
+  await restart();
+  await sees(sent, /✓ ant[\s\S]*verify passed[\s\S]*after a restart/);
+  expect(runs()).toHaveLength(2);
 });

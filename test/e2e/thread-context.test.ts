@@ -82,6 +82,16 @@ test('a forward is information and a pasted table is part of the task, and the r
   expect((await ask('say again', /✓ ant[\s\S]*again/, { thread })).text).not.toContain('Not read');
 });
 
+test('a slash command costs the harness neither the earlier messages nor a forward', async () => {
+  const { slack, ask, runs } = await startHost({ harnesses: { owl: {} } });
+  const { thread } = await slack.say('login is down', { user: 'UBOB' });
+  await ask('owl /ship it', '✓ owl', { thread });
+  await ask('/ship this', '✓ owl', { thread, fields: { attachments: [{ is_share: true, text: 'a trace' }] } });
+  const [asTyped, withForward] = runs().map(({ prompt }) => prompt);
+  expect(asTyped).toBe('/ship it');
+  expect(withForward).toMatch(/login is down[\s\S]*a trace[\s\S]*Task:\n\/ship this$/);
+});
+
 test('on Feishu, a forward and a log that are sent before the request go with it, and a file inside the forward is named', async () => {
   const feishu = await startFeishu();
   onTestFinished(feishu.close);
