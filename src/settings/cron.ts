@@ -3,7 +3,9 @@ import { word } from './values.ts';
 
 /** The first time after `after` at which a schedule is due. croner only computes here, and starts no timer. */
 export function nextDue({ cron, timezone }: { cron: string; timezone?: string }, after: number): number | undefined {
-  return new Cron(cron, { timezone, mode: '5-part' }).nextRun(new Date(after))?.getTime();
+  // By croner's own rule, a list such as `0 2,14` would lose a run to summer time and repeat one in winter time.
+  const times = new Cron(cron, { timezone, mode: '5-part', fixedTimeRule: 'no-wildcard' });
+  return times.nextRun(new Date(after))?.getTime();
 }
 
 function comesDue(schedule: Parameters<typeof nextDue>[0]): boolean {

@@ -71,6 +71,16 @@ test('a time that the change to winter time repeats runs once, even with a resta
   expect(fired).toEqual(['10-31T00:30', '11-01T01:30']);
 });
 
+test.each([
+  ['0 2,14 * * *', '2027-03-27T23:30Z', ['03-28T01:00']],
+  ['0 2,14 * * *', '2027-10-30T23:30Z', ['10-31T00:00']],
+  ['0 * * * *', '2027-10-30T23:30Z', ['10-31T00:00', '10-31T01:00', '10-31T02:00']],
+])('%s from %s runs at %j while the clocks change', async (cron, from, expected) => {
+  const { fired } = await scheduleAt(from, cron);
+  await hours(3);
+  expect(fired).toEqual(expected);
+});
+
 test('all that was missed in downtime or in sleep runs once', async () => {
   const { fired, firings, restart } = await scheduleAt('2027-01-04T00:00Z', '0 3 * * *');
   await restart(75);
