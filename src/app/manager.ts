@@ -81,7 +81,7 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     artifacts,
     desk,
     pullRequests: follower,
-    files: new TaskFiles({ settings, workspaces }),
+    files: new TaskFiles({ settings, hostEnv, workspaces }),
     preferences: new Preferences({ settings, ledger, workspaces }),
     schedules,
     cancel: (ids, by) => running.cancel(ids, by),

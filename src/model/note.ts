@@ -21,6 +21,7 @@ export const Note = z.object({
     'file_too_large',
     'files_left_out',
     'upload_outside',
+    'upload_hidden',
     'upload_copied',
     'upload_too_large',
     'upload_too_many',

@@ -47,6 +47,7 @@ export class TaskRun {
   /** Present if the workspace's tasks are confined. */
   readonly sandbox: Sandbox | undefined;
   readonly newTree: NewTree;
+  readonly hostEnv: HostEnvironment;
   /** Present from the moment that the task has a lane. Without git it has none. */
   place: LanePlace | undefined;
   /** Present while the harness runs. */
@@ -67,6 +68,7 @@ export class TaskRun {
     this.log = deps.log;
     this.sandbox = sandboxFor(found.task, deps.settings(), deps.hostEnv);
     this.newTree = deps.newTree;
+    this.hostEnv = deps.hostEnv;
     this.#deps = deps;
     this.#atStart = found;
   }

@@ -115,7 +115,16 @@ function entriesOfHomes({ homes = [], scratch = [] }: Access): { path: string; i
     .filter(({ path }) => !scratch.includes(path) && !path.endsWith('.lock'));
 }
 
-function secrets({ configFile, dataDir, serviceVariables, settings, directory, home, checkouts }: Site): string[] {
+type Secrecy = Pick<Site, 'configFile' | 'dataDir' | 'serviceVariables' | 'directory' | 'home' | 'checkouts'> & {
+  settings: Pick<SandboxRules, 'denyRead'>;
+};
+
+/** The real paths of what is hidden from a task, with no exception for a harness's own login. */
+export function secretPaths(site: Secrecy): string[] {
+  return real([...secrets(site), ...credentials(site)]);
+}
+
+function secrets({ configFile, dataDir, serviceVariables, settings, directory, home, checkouts }: Secrecy): string[] {
   const named = settings.denyRead.flatMap((path) =>
     [directory, ...checkouts].map((folder) => resolvePath(path, folder, { HOME: home })),
   );
@@ -124,7 +133,7 @@ function secrets({ configFile, dataDir, serviceVariables, settings, directory, h
   return [configFile, join(dirname(configFile), '.env'), dataDir, serviceVariables, ...logs, ...named];
 }
 
-function credentials({ home }: Site): string[] {
+function credentials({ home }: Secrecy): string[] {
   const npmrc = join(home, '.npmrc');
   return [...CREDENTIALS.map((path) => join(home, path)), ...(hasNpmCredential(textOf(npmrc)) ? [npmrc] : [])];
 }

@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isGenerated } from '../../src/model/patch.ts';
@@ -57,8 +57,8 @@ describe.each(PLATFORMS)('on %s', (platform) => {
 });
 
 test('what may not go out is named, whether the answer or a person asks for it', async () => {
-  const repo = await makeRepo({ '.gitignore': '.env\n*.png\n' });
-  await repo.write('.env', 'TOKEN=copied');
+  const repo = await makeRepo({ '.gitignore': '.env\n*.png\n', '.gitattributes': '* text=auto\n' });
+  await repo.write('.env', 'TOKEN=copied\r\n');
   const host = await startOn('slack', { repo, workspace: { copy: ['.env'] } });
   const elsewhere = join(host.control, 'elsewhere.png');
   writeFileSync(elsewhere, 'private');
@@ -69,7 +69,7 @@ test('what may not go out is named, whether the answer or a person asks for it',
     linkSync(elsewhere, join(lane, 'hard.png'));
     writeFileSync(join(lane, 'huge.png'), '');
     truncateSync(join(lane, 'huge.png'), 10 * 2 ** 20 + 1);
-    writeFileSync(join(folder, 'a-renamed.txt'), 'TOKEN=copied');
+    writeFileSync(join(folder, 'a-renamed.txt'), 'TOKEN=copied\r\n');
     mkdirSync(join(folder, 'many'));
     for (const name of 'abcdefghijk') writeFileSync(join(folder, 'many', `${name}.txt`), name);
   });
@@ -77,7 +77,7 @@ test('what may not go out is named, whether the answer or a person asks for it',
     expect.stringMatching(/leads elsewhere: link\.png, elsewhere\.png, hard\.png, elsewhere\.png$/),
     expect.stringMatching(/stays on the host: \.env, a-renamed\.txt$/),
     expect.stringMatching(/larger than 10 MB: huge\.png$/),
-    expect.stringMatching(/at most 10 files: k\.txt/),
+    expect.stringMatching(/at most 10 files: many\/k\.txt/),
   ]);
 
   const { slack, ask } = host;
@@ -87,6 +87,38 @@ test('what may not go out is named, whether the answer or a person asks for it',
   await expect.poll(() => slack.files.length).toBe(10);
   await slack.mention('get many/k.txt', { thread });
   await expect.poll(() => slack.files.map(({ content }) => content).join('')).toBe('abcdefghijk');
+
+  await ask('say and now this', /^and now this$/m, { thread });
+  await slack.mention(`get ${idsOn(board)[0]} many/k.txt`, { thread });
+  await expect.poll(() => slack.files[11]?.content).toBe('k');
+});
+
+test("a workspace around the bot's own files and the home folder gives none of their secrets away", async () => {
+  const path = tempDir();
+  mkdirSync(join(path, '.ssh'));
+  writeFileSync(join(path, '.ssh/key'), 'private');
+  const host = await startOn('slack', {
+    workspace: { path },
+    env: { HOME: path },
+    config: { dataDir: join(path, 'data') },
+  });
+  const board = await whileItRuns(host, '[this](.ssh/key) [that](data/other.log)', (_, folder) => {
+    writeFileSync(join(path, 'data/other.log'), 'of another thread');
+    writeFileSync(join(folder, 'report.md'), '# Report');
+  });
+  expect(board.text).toMatch(/stay on the host: key, other\.log$/m);
+  await host.ask('get data/other.log', 'stay on the host: data/other.log', { thread: board.thread });
+  await expect.poll(() => host.slack.files.map(({ name }) => name)).toEqual(['report.md']);
+});
+
+test('what denyRead names stays on the host, whether it is read from the lane or from the changes', async () => {
+  const { ask, runs, file, reload } = await startOn('slack');
+  const { thread } = await ask('write keys/a.pem a ; write keys/b.pem b', '✓ ant');
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), sandbox: { denyRead: ['keys'] } }));
+  await reload();
+  await ask('get keys/a.pem', 'stay on the host: keys/a.pem', { thread });
+  rmSync(runs()[0]?.cwd ?? '', { recursive: true });
+  await ask('get keys/b.pem', 'stay on the host: keys/b.pem', { thread });
 });
 
 test('diff and get are commands only where the file exists', async () => {

@@ -1,13 +1,14 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { plain } from '../../src/model/text.ts';
 import type { Thread } from '../../src/model/thread.ts';
 import type { ReplyResult } from '../../src/ports/operator.ts';
 import type { Card } from '../../src/ports/queries.ts';
-import { type Setup, startBot } from '../support/bot.ts';
+import { type Setup, startBot, watching } from '../support/bot.ts';
+import { startFeishu } from '../support/feishu/index.ts';
 import { webClient } from '../support/web.ts';
 
 async function start(setup: Setup = {}) {
-  const bot = await startBot({ ...setup, config: { web: { port: 0 } } });
+  const bot = await startBot({ ...setup, config: { web: { port: 0 }, ...setup.config } });
   const page = webClient(await bot.program.printed(/http:\S+/));
   async function pending(): Promise<Card> {
     for await (const update of page.updates('', [{ kind: 'queue', limit: 5 }])) {
@@ -49,6 +50,19 @@ test('a reply runs once in its Slack thread, is shown there, and tells that thre
     'No task is on record in this thread.',
   ]);
   expect((await page.post('api/replies', { ...reply, text: ' ' })).status).toBe(400);
+});
+
+test('a reply and its answer are shown in a Feishu thread too', async () => {
+  const feishu = await startFeishu();
+  onTestFinished(() => feishu.close());
+  const { pending, post } = await start({ config: { feishu: feishu.config } });
+  const { ask, sees } = watching(feishu);
+  const board = await ask('write a.txt a', '✓ ant');
+  const { thread } = await pending();
+  expect(await post('replies', { id: 'r1', thread, text: 'read a.txt ; say seen it' })).toEqual([true, '']);
+  await sees(board, /From the dashboard:\s+read a.txt/);
+  await sees(board, /^a\s+seen it$/m);
+  expect(feishu.violations).toEqual([]);
 });
 
 test('comments go to the candidate that they are on, as one follow-up, with its lines as information', async () => {

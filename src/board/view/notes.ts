@@ -15,6 +15,8 @@ export function withheldText(why: Withheld, names: string): Text {
   switch (why) {
     case 'outside':
       return say`Not uploaded, being outside its worktree or a link that leads elsewhere: ${code(names)}`;
+    case 'hidden':
+      return say`Not uploaded, since credentials, the bot's own files and what ${code('denyRead')} names stay on the host: ${code(names)}`;
     case 'copied':
       return say`Not uploaded, since what ${code('copy')} brings into a worktree stays on the host: ${code(names)}`;
     case 'too_large':
@@ -54,6 +56,8 @@ function sentence({ code: kind, detail = '' }: Note, { harness }: Task): Text {
       return say`There were too many files, so the last ${detail} are left out`;
     case 'upload_outside':
       return withheldText('outside', detail);
+    case 'upload_hidden':
+      return withheldText('hidden', detail);
     case 'upload_copied':
       return withheldText('copied', detail);
     case 'upload_too_large':

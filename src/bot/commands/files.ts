@@ -59,16 +59,24 @@ export async function get(context: Context, { target, argument: path = '' }: Arg
  */
 export async function namesFile(bot: Bot, thread: Thread, { target = '', argument = '' }: Arguments): Promise<boolean> {
   const tasks = tasksOf((await bot.ledger.thread(thread)).turns);
-  if (TASK_ID.test(target) && !tasks.some(({ id }) => id === target)) return !/\s/.test(argument);
+  const named = tasks.find(({ id }) => id === target);
+  if (TASK_ID.test(target) && !named) return !/\s/.test(argument);
+  if (named && (await holds(bot, named, argument))) return true;
   if (tasks.some((task) => changedPath(task, argument))) return true;
   return (await holdersOf(bot, thread, argument)).length > 0;
 }
 
 /** The thread's tasks that have this file, of the last one in each lane. */
-async function holdersOf({ ledger, manager }: Bot, thread: Thread, path: string): Promise<Task[]> {
-  const begun = tasksOf((await ledger.thread(thread)).turns).filter(({ runs, parent }) => runs.length > 0 && !parent);
+async function holdersOf(bot: Bot, thread: Thread, path: string): Promise<Task[]> {
+  const begun = tasksOf((await bot.ledger.thread(thread)).turns).filter(
+    ({ runs, parent }) => runs.length > 0 && !parent,
+  );
   const lanes = [...new Map(begun.map((task) => [task.lane, task])).values()];
-  return filterAsync(lanes, (task) => manager.files.find(task, path).then(Boolean, () => false));
+  return filterAsync(lanes, (task) => holds(bot, task, path));
+}
+
+function holds({ manager }: Bot, task: Task, path: string): Promise<boolean> {
+  return manager.files.find(task, path).then(Boolean, () => false);
 }
 
 /** The changed file that a path means: the one with that whole path, or else the only one that ends in it. */

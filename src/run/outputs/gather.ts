@@ -26,10 +26,11 @@ async function copyFiles(run: TaskRun): Promise<Note[]> {
   if (named.length === 0) return [];
 
   const context = origin && (await run.workspaces.context(workspace));
-  const reach = new Reach(run.task, { dataDir, context });
+  const reach = new Reach(run.task, run, context);
   const paths = new Set((await Promise.all(named.map((path) => reach.find(path)))).flatMap((path) => path ?? []));
   const left: Record<Withheld | 'too_many' | 'unread', string[]> = {
     outside: [],
+    hidden: [],
     copied: [],
     too_large: [],
     too_many: [],
@@ -41,7 +42,7 @@ async function copyFiles(run: TaskRun): Promise<Note[]> {
     const name = basename(path);
     const content = names.size < UPLOADS.files ? await reach.read(path).catch(() => 'unread' as const) : 'too_many';
     if (typeof content === 'string') {
-      left[content].push(name);
+      left[content].push(content === 'too_many' ? reach.shorten(path) : name);
       continue;
     }
     const unique = names.has(name) ? `${names.size + 1}-${name}` : name;
@@ -50,6 +51,7 @@ async function copyFiles(run: TaskRun): Promise<Note[]> {
   }
   return [
     ...noteOn('upload_outside', left.outside),
+    ...noteOn('upload_hidden', left.hidden),
     ...noteOn('upload_copied', left.copied),
     ...noteOn('upload_too_large', left.too_large),
     ...noteOn('upload_too_many', left.too_many),

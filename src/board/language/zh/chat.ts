@@ -19,6 +19,8 @@ export const CHAT: Record<string, string> = {
     '未上传，因为它不在工作目录内，或是指向别处的链接：{0}',
   'Not uploaded, since what {} brings into a worktree stays on the host: {}':
     '未上传，因为通过 {0} 复制进工作目录的文件不会离开主机：{1}',
+  "Not uploaded, since credentials, the bot's own files and what {} names stay on the host: {}":
+    '未上传，因为凭据、机器人自己的文件和 {0} 列出的内容只留在主机上：{1}',
   'Not uploaded, being larger than {} MB: {}': '未上传，因为大小超过 {0} MB：{1}',
   'Not uploaded, since a task sends at most {} files: {}. {} fetches one':
     '未上传，因为每个任务最多发送 {0} 个文件：{1}。可用 {2} 单独获取',
