@@ -1,3 +1,4 @@
+import { budgetLeft } from '../model/coordination.ts';
 import { chainOf } from '../model/lineage.ts';
 import { fixingDue } from '../model/next-steps.ts';
 import type { Task } from '../model/task.ts';
@@ -18,7 +19,15 @@ export interface Circumstances {
 }
 
 /** The task that goes on by itself with one that has just settled, if the config asks for one. */
-export function successorOf({ turn, task }: Found, { config, isRestart }: Circumstances): Draft | undefined {
+export function successorOf(found: Found, circumstances: Circumstances): Draft | undefined {
+  const next = goingOn(found, circumstances);
+  // Nobody has asked for this task, so it has only what is left of the budget.
+  const budgetUsd = budgetLeft(found.task, found.turn.tasks);
+  if (!next || budgetUsd === undefined) return next;
+  return budgetUsd > 0 ? { ...next, brief: { ...next.brief, budgetUsd } } : undefined;
+}
+
+function goingOn({ turn, task }: Found, { config, isRestart }: Circumstances): Draft | undefined {
   // A worker's next step is for its coordinator to decide.
   if (task.cancelledBy || task.parent || task.retriedAs) return undefined;
   const { tasks } = turn;

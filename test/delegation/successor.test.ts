@@ -71,3 +71,12 @@ test.each([
   if (isCancelled) await rig.cancel(task);
   expect((await kill(rig)).tasks()).toHaveLength(1);
 });
+
+test('a successor has what is left of the budget, and with none left there is no successor', async () => {
+  const rig = await openRig({ defaults: { fallback: ['codex', 'amp'] } });
+  const spending = (costUsd: number) => ({ runs: [{ usage: { costUsd } }] });
+  await rig.end(await rig.askOf('claude', { budgetUsd: 2 }), 'rate_limited', spending(1.5));
+  expect(running(rig).brief.budgetUsd).toBe(0.5);
+  await rig.end(running(rig), 'rate_limited', spending(0.5));
+  expect(summary(rig)).toEqual(['claude failed', 'codex failed quota']);
+});
