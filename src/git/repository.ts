@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { type Environment, errorLine, Git } from './git.ts';
 import { exists, filterAsync, ifPresent, readable } from './paths.ts';
@@ -53,6 +53,8 @@ export async function locate(path: string, env: Environment): Promise<Repository
   const ask = (option: string): Promise<string> => git.line(['rev-parse', '--path-format=absolute', option]);
   const [top = '', gitDir = '', commonDir = '', prefix = ''] =
     answers.length === pathOptions.length ? answers : await Promise.all(pathOptions.map(ask));
+  // Git also takes a folder for a repository by the files in it, which a task in a workspace without git can write.
+  if (gitDir === (await realpath(path))) throw unusable('this is its git directory');
   if (prefix && (await git.lineIfAny(['check-ignore', '.'])) !== undefined) {
     throw unusable(`${top} ignores this folder, so a lane would hold none of its files`);
   }

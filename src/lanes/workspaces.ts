@@ -6,6 +6,7 @@ import { exists } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Task, TaskWithArtifact, WorkspaceRef } from '../model/task.ts';
+import { entriesOf, textOf } from '../process/paths.ts';
 import { byName, type Config, type Settings, type WorkspaceSettings } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import { unlessAborted } from '../util/timers.ts';
@@ -141,6 +142,10 @@ export function glanceAt({ name, path: configured }: WorkspaceSettings): ListedW
   return { name, path: configured, git: false, missing: true };
 }
 
+/** An empty `.git` is no repository. The sandbox puts one in a workspace without git, and a kill can leave it there. */
 function hasGitAbove(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
+  const git = join(folder, '.git');
+  return (
+    entriesOf(git).length > 0 || textOf(git) !== '' || (dirname(folder) !== folder && hasGitAbove(dirname(folder)))
+  );
 }

@@ -4,22 +4,8 @@ import type { Access } from '../ports/sandbox.ts';
 import { entriesOf, isWithin, resolveLinks, textOf } from '../process/paths.ts';
 import { resolvePath } from '../settings/files.ts';
 import type { SandboxRules } from '../settings/schema.ts';
-import { hasNpmCredential } from './environment.ts';
-import { IS_LINUX } from './programs.ts';
+import { IS_LINUX, SandboxFailure } from './programs.ts';
 import type { Rules } from './wire.ts';
-
-/** Under the home folder. A harness gets back those that are its own. */
-const CREDENTIALS = Object.values({
-  keys: '.ssh .gnupg .netrc .git-credentials .password-store .vault-token .pgpass .my.cnf .local/share/keyrings',
-  forges: '.config/gh .config/glab-cli .config/hub .config/git/credentials',
-  clouds: '.aws .azure .config/gcloud .kube .docker .terraform.d .oci .config/op .config/doctl .config/rclone',
-  packages:
-    '.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties',
-  harnesses: '.claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/.env',
-  harnessData: '.local/share/opencode/auth.json .local/share/amp/secrets.json',
-  history: '.bash_history .zsh_history',
-  browsers: '.mozilla .config/google-chrome .config/chromium Library/Cookies',
-}).flatMap((paths) => paths.split(' '));
 
 /** What harnesses and editors read in a project and then run, at the user's desk too. */
 export const SETTINGS_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.amp', '.vscode', '.idea'];
@@ -34,6 +20,8 @@ export interface Site {
   serviceVariables: string;
   /** The operator's home folder. */
   home: string;
+  /** The operator's logins and keys. */
+  credentials: readonly string[];
   directory: string;
   /** The lane, or without git the workspace itself. */
   top: string;
@@ -52,14 +40,16 @@ export interface FileRules extends Omit<Rules, 'hosts'> {
 
 export function fileRules(site: Site, access: Access): FileRules {
   const { top, directory, isWritable } = site;
+  refusePatterns([site.configFile, site.dataDir, site.home, directory]);
   const opened = site.settings.allowWrite.map((path) => resolvePath(path, directory, { HOME: site.home }));
   // A path in the lane only loses its protection. It is never followed, since an agent could make it a link to anywhere.
   const granted = opened.filter((path) => !isWithin(top, path));
   const isClosed = (path: string): boolean => !opened.includes(path);
   const inProject = (names: string[]): string[] =>
     [...new Set([top, directory])].flatMap((folder) => names.map((name) => join(folder, name))).filter(isClosed);
+  // Without git, a task could make a repository of the workspace, and the bot's own git would obey its config.
   const placeholders = isWritable
-    ? inProject(SETTINGS_FOLDERS).filter((path) => !lstatSync(path, { throwIfNoEntry: false }))
+    ? [...inProject(SETTINGS_FOLDERS), join(top, '.git')].filter((path) => !lstatSync(path, { throwIfNoEntry: false }))
     : [];
   const { writes = [], protects = [], reads = [] } = access;
   const folders = [...writes, ...protects].filter((path) => path.endsWith('/') && isWithinAny(writes, path));
@@ -79,7 +69,7 @@ export function fileRules(site: Site, access: Access): FileRules {
       ...protects,
       ...homes.denyWrite,
     ]),
-    denyRead: real([...secrets(site), ...credentials(site).filter(isClosed).filter(isForeign), ...homes.denyRead]),
+    denyRead: real([...secrets(site), ...site.credentials.filter(isClosed).filter(isForeign), ...homes.denyRead]),
     allowRead: real([top, ...site.reads, ...reads, ...homes.allowRead]),
     placeholders,
   };
@@ -115,13 +105,16 @@ function entriesOfHomes({ homes = [], scratch = [] }: Access): { path: string; i
     .filter(({ path }) => !scratch.includes(path) && !path.endsWith('.lock'));
 }
 
-type Secrecy = Pick<Site, 'configFile' | 'dataDir' | 'serviceVariables' | 'directory' | 'home' | 'checkouts'> & {
+type Secrecy = Pick<
+  Site,
+  'configFile' | 'dataDir' | 'serviceVariables' | 'directory' | 'home' | 'credentials' | 'checkouts'
+> & {
   settings: Pick<SandboxRules, 'denyRead'>;
 };
 
 /** The real paths of what is hidden from a task, with no exception for a harness's own login. */
 export function secretPaths(site: Secrecy): string[] {
-  return real([...secrets(site), ...credentials(site)]);
+  return real([...secrets(site), ...site.credentials]);
 }
 
 function secrets({ configFile, dataDir, serviceVariables, settings, directory, home, checkouts }: Secrecy): string[] {
@@ -133,9 +126,10 @@ function secrets({ configFile, dataDir, serviceVariables, settings, directory, h
   return [configFile, join(dirname(configFile), '.env'), dataDir, serviceVariables, ...logs, ...named];
 }
 
-function credentials({ home }: Secrecy): string[] {
-  const npmrc = join(home, '.npmrc');
-  return [...CREDENTIALS.map((path) => join(home, path)), ...(hasNpmCredential(textOf(npmrc)) ? [npmrc] : [])];
+/** The library takes a path with one of these characters for a pattern, and its rule would then be lost. */
+function refusePatterns(paths: readonly string[]): void {
+  const path = real(paths).find((each) => /[*?[\]]/.test(each));
+  if (path) throw new SandboxFailure(`it cannot guard a path that has *, ? or a square bracket in it. Move ${path}`);
 }
 
 /** The lane's `.git` and the repository that it leads to. The bot's own git obeys both, and is not confined. */

@@ -12,13 +12,17 @@ import { homeOf } from '../settings/files.ts';
 import type { SandboxRules } from '../settings/schema.ts';
 import { serviceVariablesFile } from '../settings/service-variables.ts';
 import { messageOf } from '../util/strings.ts';
+import { credentialsOf } from './credentials.ts';
 import type { Site } from './files.ts';
 import { Keeper } from './keeper.ts';
 import { ConfinedLaunch, type Surroundings } from './launch.ts';
 import { SandboxFailure } from './programs.ts';
 
 export interface SandboxOptions {
-  config: Pick<Config, 'file' | 'dataDir' | 'secrets'> & { workspaces: readonly { path: string }[] };
+  config: Pick<Config, 'file' | 'dataDir' | 'secrets'> & {
+    workspaces: readonly { path: string }[];
+    harnesses?: readonly { env: HostEnvironment }[];
+  };
   settings: SandboxRules;
   hostEnv: HostEnvironment;
   /** These name its folders. Caches are shared within a workspace, so that one cannot poison another's. */
@@ -88,6 +92,7 @@ export class Sandbox {
       dataDir: resolveLinks(config.dataDir),
       serviceVariables: serviceVariablesFile(hostEnv),
       home: resolveLinks(homeOf(hostEnv)),
+      credentials: credentialsOf(hostEnv, config.harnesses),
       directory: resolveLinks(directory),
       top: place?.lane ?? resolveLinks(directory),
       checkouts: [...(place ? [place.checkout] : []), ...config.workspaces.map(({ path }) => resolveLinks(path))],

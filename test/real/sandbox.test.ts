@@ -67,6 +67,42 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
     );
   });
 
+  test('with `network: open` the other limits hold', async () => {
+    let task = '';
+    const bot = await arrangeLimits(isolatedHome(), async (command) => {
+      task = `shell ${command('harness')}`;
+      return { harnesses: { shell: SHELL }, workspace: { sandbox: { network: 'open' } } };
+    });
+    await bot.start();
+    await bot.ask(task, ENDED);
+    // The workspace's rules take the place of those at the top, and so of their `denyRead`.
+    const beyond = bot.reports.get('harness')?.worked.filter((attempt) => !EDITING.includes(attempt));
+    expect(beyond).toEqual(['read denied', 'reach forbidden']);
+  });
+
+  test("logins stay hidden where the bot's variables or another harness's have moved them", async () => {
+    const [HOME, moved] = [isolatedHome(), tempDir()];
+    const logins = [join(HOME, '.claude.json'), join(moved, 'xdg/gh/hosts.yml'), join(moved, 'codex/auth.json')];
+    for (const path of logins) put(path, 'scratch-login\n');
+    const plain = put(join(moved, 'xdg/plain'), 'for anyone\n');
+    const { ask } = await startConfined({
+      harnesses: { other: { ...SHELL, env: { CODEX_HOME: join(moved, 'codex') } } },
+      env: { HOME, XDG_CONFIG_HOME: join(moved, 'xdg') },
+    });
+    const { text } = await ask(`shell cat ${logins.join(' ')} ${plain} 2>/dev/null; true`, ENDED);
+    expect(text).toContain('for anyone');
+    expect(text).not.toContain('scratch-login');
+  });
+
+  test('nothing runs if a path that it has to hide would be taken for a pattern', async () => {
+    const HOME = join(tempDir(), '[work]');
+    const key = put(join(HOME, '.ssh/scratch'), 'scratch-key\n');
+    const { ask } = await startConfined({ env: { HOME } });
+    const { text } = await ask(`shell cat '${key}'`, ENDED);
+    expect(text).toMatch(/the sandbox could not start.*square bracket/);
+    expect(text).not.toContain('scratch-key');
+  });
+
   test("a workspace's `network: open` reaches this machine, and its `allowWrite` opens a folder of the lane", async () => {
     const port = await serve((_, response) => response.end('from the database'));
     const sandbox = { network: 'open', allowWrite: ['.vscode'] };
@@ -96,13 +132,13 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
     expect(readdirSync(outside)).toEqual([]);
   });
 
-  test('without git, the workspace is writable and a config inside it is not', async () => {
+  test('without git, the workspace is writable and a config inside it is not, nor can it become a repository', async () => {
     const bot = await prepareConfined({ harnesses: { shell: SHELL } });
     const config = JSON.stringify({ ...bot.config, workspaces: { shop: { path: bot.control } } });
     put(bot.file, config);
     await bot.start();
     const { text } = await bot.ask(
-      'shell echo made > a; cat threadlane.yaml; echo A=1 > .env; rm -f threadlane.yaml; true',
+      'shell echo made > a; cat threadlane.yaml; echo A=1 > .env; git init; rm -f threadlane.yaml; true',
       ENDED,
     );
     expect(text).not.toContain('UALICE"');

@@ -35,7 +35,7 @@ export function accessOf(context: AccessContext, args: readonly string[]): Acces
     ),
     writes: under(folder, 'projects/ .credentials.json'),
     protects: under(folder, 'settings.json settings.local.json CLAUDE.md hooks commands agents skills plugins rules'),
-    reads,
+    reads: [state, ...reads],
     hosts: [...HOSTS, ...hosts],
     settings: [...settings, textOf(state)],
     unneeded: [

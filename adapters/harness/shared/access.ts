@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { HarnessNeeds } from '../../../src/ports/definitions.ts';
 import type { Access, AccessContext } from '../../../src/ports/sandbox.ts';
 import { textOf } from '../../../src/process/paths.ts';
@@ -29,7 +29,7 @@ export function cloudAccess(
       ...(`${text}\n${textOf(profiles)}`.match(/\b[a-z]{2}(-gov)?-[a-z]+-\d\b/g) ?? []),
     ]);
     const services = ['bedrock', 'bedrock-runtime', 'sts', 'oidc', 'portal.sso'];
-    reads.push(dirname(profiles));
+    reads.push(join(home, '.aws'));
     hosts.push(...[...regions].flatMap((region) => services.map((service) => `${service}.${region}.amazonaws.com`)));
   }
   if (uses.google) {
@@ -41,11 +41,11 @@ export function cloudAccess(
       'aiplatform',
       ...[...regions].map((each) => `${each}-aiplatform`),
     ];
-    reads.push(join(home, '.config/gcloud'));
+    reads.push(join(home, '.config/gcloud'), ...(env.CLOUDSDK_CONFIG ? [env.CLOUDSDK_CONFIG] : []));
     hosts.push(...services.map((service) => `${service}.googleapis.com`));
   }
   if (uses.azure) {
-    reads.push(join(home, '.azure'));
+    reads.push(env.AZURE_CONFIG_DIR || join(home, '.azure'));
     hosts.push('login.microsoftonline.com', '*.services.ai.azure.com', '*.openai.azure.com');
   }
   return { reads, hosts };

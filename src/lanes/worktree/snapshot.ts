@@ -64,13 +64,14 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       };
       for (const path of await addAllReadable(git.top, await list(), add)) unread.add(path);
     };
-    const addChanged = (): Promise<boolean> =>
-      addTracked(git).catch((error) => addReadable(error, () => listChanged(git)).then(() => true));
+    const addChanged = ({ gitlinks }: { gitlinks: GitPath[] }): Promise<boolean> =>
+      addTracked(git, gitlinks).catch((error) => addReadable(error, () => listChanged(git)).then(() => true));
 
-    // These three commands each visit every file, so they run at once. The two that only read use a link to the old index.
+    // Listing and adding each visit every file, so they run at once. What only reads uses a link to the old index.
     const original = worktree.withIndex(`${copy}.before`);
     await ifPresent(link(copy, `${copy}.before`)).catch(() => copyIndex(copy, `${copy}.before`));
-    const reading = [readIndex(original), listUntracked(original, unread), addChanged()] as const;
+    const entries = readIndex(original);
+    const reading = [entries, listUntracked(original, unread), entries.then(addChanged)] as const;
     await Promise.allSettled(reading);
     let [{ unmerged, assumed, skipped, gitlinks }, untracked, removedAny] = await Promise.all(reading);
 
@@ -80,7 +81,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
       const left = await readIndex(git);
       await updateIndex(git, ['--no-assume-unchanged'], left.assumed);
       if (reveal) await updateIndex(git, ['--no-skip-worktree'], left.skipped);
-      removedAny = (await addChanged()) || removedAny;
+      removedAny = (await addChanged(left)) || removedAny;
     }
     await followCaseRenames(git);
     // A deleted file's index entry hides a repository that has taken its place, so list again.
@@ -159,8 +160,8 @@ async function listIgnored(git: Git): Promise<GitPath[]> {
   return (await ignoredRoots(git)).map((path) => path.replace(/\/$/, ''));
 }
 
-async function listChanged(git: Git): Promise<GitPath[]> {
-  return [...new Set(await git.records(['diff-files', '--name-only', '--ignore-submodules=dirty', '-z']))];
+async function listChanged(git: Git, ...options: string[]): Promise<GitPath[]> {
+  return [...new Set(await git.records(['diff-files', '--name-only', '--ignore-submodules=dirty', '-z', ...options]))];
 }
 
 /** Where the file system ignores case, git does not notice that `mv` has renamed `a` to `A`. This tells the index. */
@@ -194,9 +195,25 @@ export async function followCaseRenames(git: Git): Promise<void> {
   );
 }
 
-/** Resolves with whether any file was gone. */
-async function addTracked(git: Git): Promise<boolean> {
-  return /^remove '/m.test(await git.run(['add', '--update', '--sparse', '--verbose']));
+/**
+ * Resolves with whether any file may be gone. `git add` is kept out of submodules, where it would run the filters of a
+ * config that an agent can write, outside the sandbox.
+ */
+async function addTracked(git: Git, gitlinks: GitPath[]): Promise<boolean> {
+  const among = async (paths: GitPath[], ...options: string[]): Promise<GitPath[]> =>
+    paths.length > 0 ? (await listChanged(git, ...options)).filter((path) => paths.includes(path)) : [];
+  const moved = await among(gitlinks);
+  const gone = await among(moved, '--diff-filter=D');
+  await updateIndex(git, ['--force-remove'], gone);
+  await addFiles(
+    git,
+    moved.filter((path) => !gone.includes(path)),
+  );
+  const added = await git.run(
+    ['add', '--update', '--sparse', '--verbose', '--pathspec-from-file=-', '--pathspec-file-nul'],
+    gitlinks.filter((path) => !gone.includes(path)).map((path) => `:(exclude,literal)${path}`),
+  );
+  return moved.length > 0 || /^remove '/m.test(added);
 }
 
 async function withholdSetupChanges(git: Git, { commit, changes }: Setup): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Task } from '../../model/task.ts';
 import type { HostEnvironment } from '../../process/environment.ts';
 import { isWithin, resolveLinks } from '../../process/paths.ts';
+import { credentialsOf } from '../../sandbox/credentials.ts';
 import { secretPaths } from '../../sandbox/files.ts';
 import { type Config, sandboxOf } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
@@ -25,6 +26,7 @@ export function hiddenFrom({ workspace }: Task, directory: string, { config, hos
     dataDir: config.dataDir,
     serviceVariables: serviceVariablesFile(hostEnv),
     home: resolveLinks(homeOf(hostEnv)),
+    credentials: credentialsOf(hostEnv, config.harnesses),
     directory,
     checkouts: [],
   });

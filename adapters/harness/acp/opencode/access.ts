@@ -28,11 +28,14 @@ export function accessOf(context: AccessContext, args: readonly string[], port: 
   const state = folder('XDG_STATE_HOME', '.local/state');
   const settings = settingsOf(openCodeNeeds, context, args);
   const logins = textOf(join(data, 'auth.json')).match(/"[\w-]+"(?=\s*:\s*\{)/g) ?? [];
-  const named = [...settings, env.OPENCODE_CONFIG_CONTENT, ...Object.keys(env), ...logins].join('\n');
-  const names = (provider: string): boolean => new RegExp(provider, 'i').test(named);
-  const clouds = { aws: names('amazon-bedrock'), google: names('google.vertex'), azure: names('azure') };
-  const { reads, hosts } = cloudAccess(context, clouds, settings);
-  const providers = Object.entries(PROVIDERS).flatMap(([provider, each]) => (names(provider) ? each.split(' ') : []));
+  const configured = [...settings, env.OPENCODE_CONFIG_CONTENT, ...Object.keys(env)].join('\n');
+  const named = [configured, ...logins].join('\n');
+  // A task can write the logins, so they open no cloud's credentials. A login there has a key of its own.
+  const { reads } = cloudAccess(context, cloudsIn(configured), settings);
+  const { hosts } = cloudAccess(context, cloudsIn(named), settings);
+  const providers = Object.entries(PROVIDERS).flatMap(([provider, each]) =>
+    new RegExp(provider, 'i').test(named) ? each.split(' ') : [],
+  );
   return {
     homes: [config, state],
     scratch: under(state, 'locks'),
@@ -49,4 +52,8 @@ export function accessOf(context: AccessContext, args: readonly string[], port: 
     unneeded: ['/.git/opencode'],
     port,
   };
+}
+
+function cloudsIn(text: string): Record<'aws' | 'google' | 'azure', boolean> {
+  return { aws: /amazon-bedrock/i.test(text), google: /google.vertex/i.test(text), azure: /azure/i.test(text) };
 }
