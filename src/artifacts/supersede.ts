@@ -95,9 +95,11 @@ export function rivalUnderWay(task: Task, tasks: readonly Task[]): Task | undefi
   return tasks.find((other) => other.artifact?.intent?.action === 'integrate' && areRivals(task, other));
 }
 
-/** A follow-up that took back all that it built on has nothing to offer, unless the checkout has that work already. */
+/** A follow-up that took back all that it built on has nothing to offer, unless that work has been integrated, or is being. */
 export function revertsItsBase({ artifact, origin }: Task, tasks: readonly Task[]): boolean {
-  return artifact?.files.length === 0 && !origin?.ancestors.some(({ task }) => isInCheckout(task, tasks));
+  const gone = tasks.filter((task) => offers(task, 'integrated') || task.artifact?.intent?.action === 'integrate');
+  const hasGone = (id: string): boolean => gone.some((task) => task.id === id || contains(task, { id }));
+  return artifact?.files.length === 0 && !origin?.ancestors.some(({ task }) => hasGone(task));
 }
 
 async function supersede(tx: Transaction, all: readonly Superseded[]): Promise<void> {

@@ -101,8 +101,11 @@ export interface HarnessNeeds {
   related: readonly string[];
   /** The files and folders with its instructions and settings, in any folder. A lane gets those that git ignores. */
   files: readonly string[];
-  /** What it would go by at a terminal in this workspace, and cannot in a task. `doctor` warns of each. */
-  caveats?(workspace: { path: string; env: Surroundings['env'] }): Promise<{ detail: string; remedy: string }[]>;
+  /** What it would go by at a terminal in this workspace, and cannot in a task. `doctor` warns of each. Lanes are under `dataDir`. */
+  caveats?(
+    workspace: { path: string; env: Surroundings['env'] },
+    bot: { dataDir: string; dotenv: string },
+  ): Promise<{ detail: string; remedy: string }[]>;
 }
 
 /** How the operator has set a harness up. */

@@ -5,10 +5,12 @@ import { PERSONAL_PINS } from '../process/pins.ts';
 import { maskOf } from '../util/mask.ts';
 import { type Interpolate, parseYaml, toPlainData, validate, wrongKey } from './check.ts';
 import { byName, type Config, type HarnessSettings } from './config.ts';
-import { defaultDataDir, type Environment, PACKAGE_ROOT, resolvePath } from './files.ts';
+import { defaultDataDir, type Environment, PACKAGE_ROOT, readText, resolvePath } from './files.ts';
 import { modeFor, modeNames, readModes } from './modes.ts';
 import { configSchema, type HarnessEntry } from './schema.ts';
 import { findApiKeys, readDotenv } from './secrets.ts';
+
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
 /** Turns the text of a config file into a `Config`, or throws a `SettingsError` that names the wrong key. */
 export function buildConfig(registry: Registry, file: string, source: string, env: Environment): Config {
@@ -58,12 +60,22 @@ export function buildConfig(registry: Registry, file: string, source: string, en
 function interpolator(file: string, env: Environment, dotenv: Environment): Interpolate {
   const variables = new Map([...Object.entries(dotenv), ...Object.entries(env).filter(([, value]) => value)]);
   return (text, path) =>
-    text.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, escaped: string, name: string) => {
+    text.replace(VARIABLE, (whole, escaped: string, name: string) => {
       if (escaped) return whole.slice(1);
       const value = variables.get(name);
       if (value === undefined) throw wrongKey(file, path, `${name} is not set, in the environment or in .env`);
       return value;
     });
+}
+
+/** The variables whose values a config file takes. */
+export function variablesNamedIn(file: string): string[] {
+  const names = new Set<string>();
+  toPlainData(parseYaml(file, readText(file)) ?? new Map(), (text) => {
+    for (const [, escaped, name = ''] of text.matchAll(VARIABLE)) if (!escaped) names.add(name);
+    return text;
+  });
+  return [...names];
 }
 
 /** A text as the config must hold it, so that a shell gets its `${NAME}` and the loader leaves that alone. */

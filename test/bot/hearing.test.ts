@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { RateLimiter } from '../../src/bot/intake/rate-limiter.ts';
 import { idsOn } from '../support/bot.ts';
 import { tempDir } from '../support/repo.ts';
 import { PICTURE, PLATFORMS, startOn } from './platforms.ts';
@@ -140,6 +141,29 @@ test('a picture that is edited into a queued request joins the file that the req
   open('go');
   await sees(queued, '✓ ant');
   expect(runs()[1]?.prompt.match(/\.(?:log|png)/g)).toEqual(['.log', '.png']);
+});
+
+test('a waiting file outlasts a request that is deleted, and one that is over the rate limit', async () => {
+  const { people, share, sees, runs } = await startOn('slack');
+  await sees(await share('crash.log', DIRECT), 'Got crash.log');
+  const deleted = await people.dm('wait never', DIRECT);
+  await expect.poll(() => runs().length).toBe(1);
+  await people.recall(deleted);
+  // The real limit goes by the clock.
+  const count = vi.spyOn(RateLimiter.prototype, 'count').mockReturnValueOnce('reached');
+  onTestFinished(() => count.mockRestore());
+  await sees(await people.dm('say too soon', DIRECT), 'I am ignoring the rest');
+  await sees(await people.dm('say why', DIRECT), '✓ ant');
+  expect(runs().map(({ prompt }) => prompt.includes('crash.log'))).toEqual([true, true]);
+});
+
+test('a forward reaches the agent once when the request replies in its thread', async () => {
+  const { people, sees, runs } = await startOn('slack');
+  const attachments = [{ is_share: true, author_name: 'Carol', text: 'The cart is empty' }];
+  const forward = await people.say('', { ...DIRECT, fields: { attachments } });
+  await sees(forward, 'Got it');
+  await sees(await people.dm('say why', { ...DIRECT, thread: forward.thread }), '✓ ant');
+  expect(runs()[0]?.prompt.match(/The cart is empty/g)).toHaveLength(1);
 });
 
 test('a sticker is nothing to fix, so the command after it stays one', async () => {

@@ -99,6 +99,21 @@ test('a kill while the pull request is opened leaves it pending, and the next at
   await ask('integrate', LINK, { thread: board.thread });
 });
 
+test('a follow-up that reverts all of a task is offered if that task was pushed meanwhile', async () => {
+  const { slack, remote, ask, sees, open } = await arrange(startHost, { deliver: 'pr' });
+  const first = await ask('write new.txt new', '✓ ant');
+  await ask('say begun ; wait go ; remove new.txt', /\nbegun/, { thread: first.thread });
+  await slack.click(first, 'Open PR');
+  await sees(first, 'Pushed to');
+  open('go');
+  const revert = await sees(first, /✓ ant[\s\S]*builds on/, [first.ts]);
+  await slack.click(revert, 'Update branch');
+  await sees(first, /builds on[\s\S]*Pushed to|Pushed to[\s\S]*builds on/, [first.ts]);
+  const branch = await remote.git('branch', '--list', '--format=%(refname:short)', 'threadlane/*');
+  expect(await remote.git('rev-list', '--count', `main..${branch}`)).toBe('2');
+  expect(await remote.git('diff', 'main', branch)).toBe('');
+});
+
 test('a change on top of uncommitted work goes to no branch, and only an admin may send it elsewhere', async () => {
   const { repo, ask } = await arrange(startHost, { deliver: 'branch' });
   const { thread } = await ask('write notes.txt private, and more', '✓ ant');

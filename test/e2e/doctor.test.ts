@@ -116,6 +116,19 @@ test("a repository's settings that a harness cannot go by are named", async () =
   ]);
 });
 
+test("a .env of the bot's that Gemini CLI would find above a lane is named", async () => {
+  const [folder, { path }] = [tempDir(), await makeRepo()];
+  const file = join(folder, 'bot.yaml');
+  writeFileSync(join(folder, '.env'), 'A=b\n');
+  const warningsWith = async (dataDir: string) => {
+    const harnesses = { gemini: { command: [process.execPath] } };
+    writeFileSync(file, JSON.stringify({ dataDir, workspaces: { shop: { path } }, harnesses }));
+    return (await launch(['doctor', '--config', file], sealedEnvironment()).exit).stdout.match(/^! harness .*/gm);
+  };
+  expect(await warningsWith('data')).toEqual([says(`it can load the bot's ${folder}/.env`)]);
+  expect(await warningsWith(tempDir())).toBeNull();
+});
+
 test('a wrong token is named', async () => {
   const { env, file } = await prepareBot();
   const doctor = launch(['doctor', '--json', '--config', file], { ...env, SLACK_APP_TOKEN: 'xapp-wrong' });

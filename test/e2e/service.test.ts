@@ -85,6 +85,10 @@ test('doctor says when the config has come to need a variable that only the shel
   writeFileSync(config, 'web: { port: 0 }\nworkspaces: { shop: { path: ., env: { A: "${ONLY_HERE}" } } }\n');
   const { stdout } = await launch(['doctor', '--config', config], env).exit;
   expect(stdout).toMatch(/! service +it cannot load this config: .*ONLY_HERE is not set.*\n.*put it in .*\.env/);
+  writeFileSync(join(dirname(config), '.env'), 'ONLY_HERE=other\nHOME=/unnamed\n');
+  expect((await launch(['doctor', '--config', config], env).exit).stdout).toMatch(
+    /! service +ONLY_HERE would come from/,
+  );
 });
 
 test.each([
@@ -107,6 +111,9 @@ test.each(['systemctl', 'launchctl'] as const)(
       ANTHROPIC_AUTH_TOKEN: 'hush-token',
       ANTHROPIC_CUSTOM_HEADERS: 'A: "hush"\nB: $x',
       AWS_PROFILE: 'work',
+      GOPROXY: 'http://127.0.0.1:1,http://127.0.0.1:2/hush/go',
+      npm_config_registry: 'http://127.0.0.1:1/hush/npm/',
+      PIP_INDEX_URL: 'http://127.0.0.1:1?token=hush',
       ALL_PROXY: 'socks5://me:hush@127.0.0.1:1',
     };
     const shell = { ...provider, NO_PROXY: '*', GH_TOKEN: 'hush-gh', UNRELATED: 'x' };
@@ -118,7 +125,11 @@ test.each(['systemctl', 'launchctl'] as const)(
       writeFileSync(join(dirname(file), '.env'), `SLACK_BOT_TOKEN=${token}\nSLACK_APP_TOKEN=${slack.appToken}\n`);
 
     dotenv('xoxb-wrong');
-    expect(await cli('service install')).toMatchObject({ code: 1, stderr: says('stopped as it started') });
+    expect(await cli('service install')).toMatchObject({ code: 2, stderr: says('SLACK_BOT_TOKEN would come from') });
+    expect(await cli('service install', { SLACK_BOT_TOKEN: '' })).toMatchObject({
+      code: 1,
+      stderr: says('stopped as it started'),
+    });
     expect([existsSync(unit), existsSync(variables)]).toEqual([false, false]);
 
     dotenv(slack.botToken);

@@ -118,6 +118,24 @@ test('a pull request whose answer was lost is found again, also by a follow-up',
   expect(await remote.git('log', '--format=', '--name-only', '--branches', '--not', 'main')).toBe('more.txt\napp.txt');
 });
 
+test.each(['kept', 'deleted'])(
+  'one that was closed meanwhile is not opened again unawares, with its branch %s',
+  async (branch) => {
+    const { ask, github, remote } = await arrange(startHost);
+    const { thread } = await ask('write app.txt two ; say Counted to two.', '✓ ant');
+    github.faults.loseNextAnswer = true;
+    await ask('integrate', '502', { thread });
+    for (const pull of github.pulls) {
+      pull.state = 'CLOSED';
+      if (branch === 'deleted') await remote.git('branch', '--delete', '--force', pull.headRefName);
+    }
+    await ask('integrate', 'takes no more commits', { thread });
+    expect(github.pulls).toHaveLength(1);
+    await ask('integrate', 'Opened a pull request', { thread });
+    expect(github.pulls).toHaveLength(2);
+  },
+);
+
 test('from a fork, the branch goes to origin and the pull request to upstream', async () => {
   const { ask, github, remote, repo } = await arrange(startHost);
   const fork = await github.host('operator/shop', remote);

@@ -1,5 +1,7 @@
-import { join, relative } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
 import type { HarnessNeeds } from '../../../src/ports/definitions.ts';
+import { isWithin, resolveLinks, textOf } from '../../../src/process/paths.ts';
 import { AWS_CREDENTIALS, GOOGLE_CREDENTIALS } from '../shared/clouds.ts';
 import { findUpwards } from '../shared/upwards.ts';
 
@@ -58,4 +60,12 @@ export const geminiNeeds: HarnessNeeds = {
   ],
   related: ['GEMINI_*'],
   files: ['GEMINI.md', '.gemini/settings.json', '.gemini/.env', '.gemini/commands', '.gemini/skills', '.geminiignore'],
+  // Gemini CLI loads the nearest `.env` above its folder, or else that of the home folder, and no flag turns that off.
+  async caveats(_workspace, { dataDir, dotenv }) {
+    const folder = resolveLinks(dirname(dotenv));
+    const isOnItsWay = isWithin(folder, resolveLinks(dataDir)) || folder === resolveLinks(homedir());
+    const detail = `it can load the bot's ${dotenv}, and pass what that holds to its commands`;
+    const remedy = 'Keep the config and its .env in a folder of their own, with dataDir outside it.';
+    return isOnItsWay && textOf(dotenv) ? [{ detail, remedy }] : [];
+  },
 };

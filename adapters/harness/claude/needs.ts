@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HarnessNeeds, Surroundings } from '../../../src/ports/definitions.ts';
 import { AWS_CREDENTIALS, AZURE_CREDENTIALS, GOOGLE_CREDENTIALS } from '../shared/clouds.ts';
+import { instructionsLeftBehind } from '../shared/upwards.ts';
 
 /** Not all of `CLAUDE_CODE_*`: a bot started from inside Claude Code would pass that session's variables on. */
 const VARIABLES = Object.values({
@@ -49,7 +51,18 @@ export const needs: HarnessNeeds = {
       .split(' ')
       .map((name) => `.claude/${name}`),
   ],
+  async caveats({ path }, { dataDir }) {
+    const caveats = instructionsLeftBehind(path, dataDir, ['CLAUDE.md', 'CLAUDE.local.md']);
+    if (!managedMcpFile()) return caveats;
+    const detail = `it cannot coordinate, since ${managedMcpFile()} shuts out the bot's tools`;
+    return [...caveats, { detail, remedy: 'Have another harness coordinate. This one can still be a worker.' }];
+  },
 };
+
+/** An enterprise's MCP config, if the machine has one. */
+export function managedMcpFile(): string | undefined {
+  return MANAGED_FOLDERS.map((folder) => join(folder, 'managed-mcp.json')).find(existsSync);
+}
 
 export function uses(provider: string, { env, settings }: Surroundings): boolean {
   const name = `CLAUDE_CODE_USE_${provider}`;

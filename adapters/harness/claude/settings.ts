@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { HarnessSetup, Job, Outcome } from '../../../src/ports/harness.ts';
@@ -6,7 +5,7 @@ import { textOf } from '../../../src/process/paths.ts';
 import { takeOption } from '../shared/options.ts';
 import { parseLine } from '../shared/parse.ts';
 import { makeTempFolder, removeTempFolder } from '../shared/temp-folder.ts';
-import { MANAGED_FOLDERS } from './needs.ts';
+import { managedMcpFile } from './needs.ts';
 
 const FILE = 'settings.json';
 const Settings = z.looseObject({ deniedMcpServers: z.array(z.unknown()).optional() });
@@ -14,7 +13,7 @@ const McpConfig = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
 /** The servers of an enterprise's MCP config, if the machine has one. The CLI then refuses `--strict-mcp-config`. */
 export function managedServers(): string[] | undefined {
-  const file = MANAGED_FOLDERS.map((folder) => join(folder, 'managed-mcp.json')).find(existsSync);
+  const file = managedMcpFile();
   return file === undefined ? undefined : Object.keys(parseLine(McpConfig, textOf(file))?.mcpServers ?? {});
 }
 

@@ -53,17 +53,22 @@ async function isOurs(gh: Gh, git: Git, remotes: readonly string[], link: string
   return host === (await hostedOf(git, remote))?.host || host === (await hostOf(gh));
 }
 
-/** A branch with the link of its open pull request, if gh knows of one. */
-export async function withPullRequest(gh: Gh, git: Git, destination: Destination): Promise<Destination> {
+/** A branch with the link of its pull request in that state, if gh knows of one. */
+export async function withPullRequest(
+  gh: Gh,
+  git: Git,
+  destination: Destination,
+  state: 'open' | 'all' = 'open',
+): Promise<Destination> {
   const { remote, branch } = destination;
   if (!remote || !(await hostedOf(git, remote))) return destination;
-  const list = ['pr', 'list', `--head=${branch}`, `--json=${Object.keys(Head.shape)}`];
-  const open = await gh
+  const list = ['pr', 'list', `--head=${branch}`, `--state=${state}`, `--json=${Object.keys(Head.shape)}`];
+  const listed = await gh
     .json(list, z.array(Head))
     .catch((error) => (error instanceof GhError ? [] : Promise.reject(error)));
   const remotes = await remotesOf(git);
   // Any fork may have a branch of the same name.
-  const located = await Promise.all(open.map((one) => locate(git, remotes, one)));
+  const located = await Promise.all(listed.map((one) => locate(git, remotes, one)));
   return located.find((one) => one && nameOf(one.destination) === nameOf(destination))?.destination ?? destination;
 }
 

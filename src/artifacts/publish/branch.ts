@@ -11,6 +11,7 @@ import { recordDelivery, recordEnding } from '../../store/transitions.ts';
 import { messageOf, oneLine, tail } from '../../util/strings.ts';
 import { deliveredTo, isDelivered } from '../destination.ts';
 import type { Gh } from '../forge/gh.ts';
+import { withPullRequest } from '../forge/pull-request.ts';
 import { tipOf } from '../tip.ts';
 import { branchFor, type Message, trailerOf } from './message.ts';
 import { treeToDeliver } from './tree.ts';
@@ -90,14 +91,18 @@ export async function addToBranch(courier: Courier, destination: Destination): P
  * A branch that never got there is deleted, since the remote may have refused its commit for its author or signature.
  */
 export async function unfinishedBranch(courier: Courier, series: readonly Task[]): Promise<Destination | undefined> {
-  const { task, as, git } = courier;
+  const { task, as, git, gh } = courier;
   for (const other of series.toReversed()) {
     const delivery = other.artifact?.delivery;
     if (!delivery || delivery.updates || isDelivered(other) || other.artifact?.state === 'discarded') continue;
     const destination = deliveredTo(delivery);
     const { remote, branch } = destination;
     if (series.some(({ ending }) => ending?.of.branch === branch)) continue;
-    if (as === 'pr' && remote && (await fetchTip(git, { remote }, `refs/heads/${branch}`))) return destination;
+    if (as === 'pr' && remote) {
+      // gh refuses a second pull request only while the first is open.
+      const { url } = await withPullRequest(gh, git, destination, 'all');
+      if (url || (await fetchTip(git, { remote }, `refs/heads/${branch}`))) return { ...destination, url };
+    }
     if (other.id === task.id) await deleteBranch(git, branch, delivery.commit);
   }
   return undefined;

@@ -13,7 +13,7 @@ import type { Settings } from '../../settings/config.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { type Command, commandIn, mayCaption, parseAction } from '../grammar/command.ts';
 import { recordCancel } from './early-cancel.ts';
-import { clearUnrun, isDeleted, isUnrun, markDeleted } from './marks.ts';
+import { clearUnrun, isDeleted, isUnrun, markDeleted, markUnrun } from './marks.ts';
 import { SEEN_KEPT_MS, type SeenInputs } from './seen.ts';
 import { isSentAlone, receiptFor, SentAlone } from './sent-alone.ts';
 
@@ -117,8 +117,11 @@ export function createIntake(handler: InputHandler, { settings, collections, see
 
   async function pass(arrival: Arrival): Promise<void> {
     const actor = actorFor(arrival);
-    // An ignored `cancel` is marked too, or its redelivery could stop a task that has started since.
-    if ((await isDeleted(seen, arrival.key)) || (await handler.ignores(arrival, actor))) return seen.mark(arrival.key);
+    if ((await isDeleted(seen, arrival.key)) || (await handler.ignores(arrival, actor))) {
+      if (actor && 'text' in arrival && arrival.addressed) await markUnrun(seen, arrival.key);
+      // An ignored `cancel` is marked too, or its redelivery could stop a task that has started since.
+      return seen.mark(arrival.key);
+    }
     if (!actor) return refuseStranger(arrival);
     await handler.handle(arrival, actor);
     // A deletion names no thread, so it does not wait its turn, and may have come while this was being handled.

@@ -21,3 +21,7 @@ export function markDeleted(seen: SeenInputs, key: string): Promise<void> {
 export function isDeleted(seen: SeenInputs, key: string): Promise<boolean> {
   return seen.has(`deleted:${key}`);
 }
+
+export async function wasDeletedSince(seen: SeenInputs, key: string, since: number): Promise<boolean> {
+  return ((await seen.timeOf(`deleted:${key}`)) ?? 0) > since;
+}

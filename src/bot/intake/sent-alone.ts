@@ -6,11 +6,13 @@ import { type Extras, hasExtras, type Message } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import { oneLine } from '../../util/strings.ts';
-import { isDeleted, markUnrun } from './marks.ts';
+import { isDeleted, markUnrun, wasDeletedSince } from './marks.ts';
 import type { SeenInputs } from './seen.ts';
 
 /** What was not sent to the bot may be meant for a colleague, so only a request that follows closely gets it. */
 const WAITS_MS = { addressed: 86_400_000, unaddressed: 300_000 };
+/** A request that follows a deleted one this closely is taken to replace it. */
+const RETYPED_MS = 300_000;
 const NAME_CHARS = 60;
 const NAMES_SHOWN = 3;
 
@@ -98,15 +100,19 @@ export class SentAlone {
     });
   }
 
-  /** A request that was refused leaves what it got to the next one. */
   async #usable(message: Message, key: string): Promise<Waiting[]> {
     const usable: Waiting[] = [];
     for (const one of await this.#stored(message)) {
       const isFresh = (message.at ?? Date.now()) - one.at < WAITS_MS[one.addressed ? 'addressed' : 'unaddressed'];
-      const isFree = !one.takenBy || one.takenBy === key || (await this.#ranNothing(one.takenBy));
+      const isFree = !one.takenBy || one.takenBy === key || (await this.#hasLetGo(one.takenBy));
       if (isFresh && isFree && !(await isDeleted(this.#seen, one.key))) usable.push(one);
     }
     return usable;
+  }
+
+  /** A request that was refused, ignored or just now deleted leaves what it got to the next one. */
+  async #hasLetGo(request: string): Promise<boolean> {
+    return (await this.#ranNothing(request)) || wasDeletedSince(this.#seen, request, Date.now() - RETYPED_MS);
   }
 
   /** Here and in `addTo`, a store that fails must not keep a request from being answered. */

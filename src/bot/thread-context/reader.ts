@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type Note, noteOn } from '../../model/note.ts';
 import type { Information, Source } from '../../model/task.ts';
 import { type SharedFile, scopeOf, type Thread } from '../../model/thread.ts';
-import type { Chat, HistoryMessage } from '../../ports/chat.ts';
+import { type Chat, type HistoryMessage, hasExtras } from '../../ports/chat.ts';
 import type { JobFile } from '../../ports/harness.ts';
 import type { ThreadContext, ThreadContextReader } from '../../ports/thread-context.ts';
 import type { Settings } from '../../settings/config.ts';
@@ -49,7 +49,7 @@ export class ChatContextReader implements ThreadContextReader {
   async #read(thread: Thread, source: Source): Promise<ThreadContext> {
     const chat = this.#chats.get(thread.platform);
     const notes: Note[] = [];
-    const earlier = source.isReply ? await this.#history(chat, thread, source, notes) : [];
+    const earlier = source.isReply ? withoutForwards(await this.#history(chat, thread, source, notes), source) : [];
     const kept = newestThatFit(earlier);
 
     const own = source.files ?? [];
@@ -121,6 +121,14 @@ export class ChatContextReader implements ThreadContextReader {
 async function authorOf({ author, byPerson }: HistoryMessage, chat: Chat | undefined): Promise<string> {
   const name = byPerson ? await personName(chat, author) : author;
   return name === author ? author : `${name} (${author})`;
+}
+
+/** A forward that was sent alone goes with the next request, and may be in that request's thread too. */
+function withoutForwards(earlier: readonly HistoryMessage[], { quoted }: Source): HistoryMessage[] {
+  return earlier.flatMap((message) => {
+    const isForward = quoted && message.byPerson && `\n\n${quoted}\n\n`.includes(`\n\n${message.text}\n\n`);
+    return !isForward ? message : hasExtras(message) ? { ...message, text: '' } : [];
+  });
 }
 
 function isAmong(files: readonly SharedFile[], { ref }: SharedFile): boolean {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { needsOf, variablesOf } from '../../app/environment.ts';
 import { cleanEnvironment, isAmong, withoutSecrets } from '../../process/environment.ts';
 import { textOf } from '../../process/paths.ts';
 import type { Config, HarnessSettings, WorkspaceSettings } from '../../settings/config.ts';
 import { homeOf } from '../../settings/files.ts';
 import { FILE_VARIABLE, readServiceVariables, serviceVariablesFile } from '../../settings/service-variables.ts';
-import { serviceFor, whyUnloadable } from '../service/describe.ts';
+import { serviceFor, whyOtherValues, whyUnloadable } from '../service/describe.ts';
 import { serviceManager } from '../service/detect.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
@@ -28,9 +28,13 @@ export function checkHarnessVariables(config: Config, harness: HarnessSettings):
 }
 
 /** Names what a harness goes by at a terminal in some workspace, and cannot go by in a task. */
-export async function checkCaveats({ workspaces }: Config, harness: HarnessSettings): Promise<Finding[]> {
+export async function checkCaveats(
+  { workspaces, dataDir, file }: Config,
+  harness: HarnessSettings,
+): Promise<Finding[]> {
   const findings = workspaces.map(async (workspace) => {
-    const caveats = (await needsOf(harness)?.caveats?.(workspace)) ?? [];
+    const caveats =
+      (await needsOf(harness)?.caveats?.(workspace, { dataDir, dotenv: join(dirname(file), '.env') })) ?? [];
     return caveats.map(({ detail, remedy }) =>
       warning(`harness ${harness.name}`, `in ${workspace.name}, ${detail}`, remedy),
     );
@@ -69,6 +73,8 @@ export function checkService(config: Config): Finding[] {
   const service = serviceFor(config);
   const unloadable = whyUnloadable(config, service);
   if (unloadable) return [warning('service', `it cannot load this config: ${unloadable.detail}`, unloadable.remedy)];
+  const other = whyOtherValues(config, service);
+  if (other) return [warning('service', other.detail, other.remedy)];
   const { variables } = service;
   const differing = Object.keys({ ...saved, ...variables }).filter((name) => saved[name] !== variables[name]);
   if (differing.length === 0) return [ok('service', "installed, with this shell's providers and accounts")];

@@ -6,6 +6,8 @@ import { cleanEnvironment, GIT_CREDENTIALS } from '../../process/environment.ts'
 import { findProgram, pathFolders } from '../../process/paths.ts';
 import type { Config } from '../../settings/config.ts';
 import { PACKAGE_ROOT } from '../../settings/files.ts';
+import { variablesNamedIn } from '../../settings/load.ts';
+import { readDotenv } from '../../settings/secrets.ts';
 import { FILE_VARIABLE, serviceVariablesFile } from '../../settings/service-variables.ts';
 import { messageOf } from '../../util/strings.ts';
 import type { Service } from './manager.ts';
@@ -13,8 +15,8 @@ import type { Service } from './manager.ts';
 /** These describe one login or one terminal, and would be stale in a service. */
 const SESSION_VARIABLES =
   /^(TERM|NO_COLOR|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS|TMPDIR|TMP|TEMP|XDG_(?!\w+_HOME$)\w+)$/;
-/** The address of a proxy or a registry may hold a password or a token. */
-const LOGIN_IN_ADDRESS = /(^|\/\/)[^/\s@]+@/;
+/** The address of a proxy or a registry may hold a password or a token, before its host or anywhere after it. */
+const MAY_HOLD_LOGIN = /(^|\/\/)[^/\s@]+@|:\/\/[^/?\s]+[/?]\S/;
 
 /** Describes the service with this shell's environment, so that it finds the same harnesses, providers and toolchains. */
 export function serviceFor({ file, secrets, harnesses, workspaces }: Config): Service {
@@ -32,7 +34,7 @@ export function serviceFor({ file, secrets, harnesses, workspaces }: Config): Se
   const needed = harnesses.flatMap((harness) =>
     [undefined, ...workspaces].flatMap((workspace) => variablesOf(harness, workspace, process.env)),
   );
-  const common = Object.fromEntries(lasting([]).filter(([, value]) => !LOGIN_IN_ADDRESS.test(value)));
+  const common = Object.fromEntries(lasting([]).filter(([, value]) => !MAY_HOLD_LOGIN.test(value)));
   const variables = Object.fromEntries(lasting([...needed, ...GIT_CREDENTIALS]).filter(([name]) => !(name in common)));
   return {
     command: [node, join(PACKAGE_ROOT, 'dist', 'main.js'), 'start', '--config', file],
@@ -57,4 +59,21 @@ export function whyUnloadable(
     const remedy = `A service does not get this shell's variables, so put it in ${join(dirname(file), '.env')}.`;
     return { detail: messageOf(error), remedy };
   }
+}
+
+/** This shell's value outranks that of `.env`. A service without it would go by the other, which may be another account's. */
+export function whyOtherValues(
+  { file }: Config,
+  { env, variables }: Service,
+): { detail: string; remedy: string } | undefined {
+  const dotenvFile = join(dirname(file), '.env');
+  const arriving = { ...readDotenv(dotenvFile), ...env, ...variables };
+  const names = variablesNamedIn(file).filter(
+    (name) => process.env[name] && !(name in env) && process.env[name] !== arriving[name],
+  );
+  if (names.length === 0) return undefined;
+  return {
+    detail: `${names.join(', ')} would come from ${dotenvFile}, and this shell has another value`,
+    remedy: 'Put the right value in that file, and unset any other in this shell.',
+  };
 }

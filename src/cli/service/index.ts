@@ -9,7 +9,7 @@ import { messageOf } from '../../util/strings.ts';
 import { type ConfigOption, commandLine, requireConfig } from '../config.ts';
 import { isBotRunning } from '../doctor/machine.ts';
 import { waitForAnswer } from './answer.ts';
-import { serviceFor, whyUnloadable } from './describe.ts';
+import { serviceFor, whyOtherValues, whyUnloadable } from './describe.ts';
 import { serviceManager } from './detect.ts';
 import { type ServiceManager, whyStopped } from './manager.ts';
 
@@ -17,8 +17,8 @@ export async function install(options: ConfigOption): Promise<number> {
   const config = requireConfig(options);
   const manager = requireServiceManager();
   const service = serviceFor(config);
-  const unloadable = whyUnloadable(config, service);
-  if (unloadable) throw new SettingsError(`${unloadable.detail}. ${unloadable.remedy}`);
+  const problem = whyUnloadable(config, service) ?? whyOtherValues(config, service);
+  if (problem) throw new SettingsError(`${problem.detail}. ${problem.remedy}`);
   const isNew = !existsSync(manager.file);
   if ((isNew || !(await manager.state()).isRunning) && (await isBotRunning(config.dataDir))) {
     throw new Error(`A bot is already running on ${config.dataDir}. Stop it, and install the service then.`);
