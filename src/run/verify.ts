@@ -1,6 +1,7 @@
 import { checkStaleness } from '../artifacts/staleness.ts';
 import { undoCheck } from '../lanes/setup/undo-check.ts';
 import { saveLeftovers } from '../lanes/worktree/collect.ts';
+import { failureOf } from '../model/failure.ts';
 import type { Task, Verification } from '../model/task.ts';
 import { byName } from '../settings/config.ts';
 import { recordVerification } from '../store/transitions.ts';
@@ -22,7 +23,7 @@ export async function verifyChanges(run: TaskRun, directory: string): Promise<vo
   const { verify } = task.brief;
   if (!verify || signal.aborted || reasonToSkip(task) || !mayRunCommands(run)) return recordNotVerified(run);
   const verification = await check(run, verify.command, directory).catch((error): Verification => {
-    if (run.survivors) throw error;
+    if (run.survivors || failureOf(error, 'internal').code === 'sandbox_failed') throw error;
     if (signal.aborted) return STOPPED;
     const reason = run.config.mask(messageOf(error));
     run.log.warn({ task: task.id, error: reason }, 'could not run verify');

@@ -64,3 +64,9 @@ test("modes beside the config apply, and a repository's own only if it is truste
   const planned = runs().filter(({ prompt }) => prompt.includes('Plan like a bee.'));
   expect(planned.map(({ name, task }) => [name, task])).toEqual([['bee', 'plan the move']]);
 });
+
+test('a check that cannot have its sandbox fails the task, whose changes are kept', async () => {
+  const { ask } = await startHost({ workspace: { verify: 'true' }, config: { sandbox: true, allowDangerous: true } });
+  const board = await ask('--danger write f.txt new', /✗ ant.*\nthe sandbox could not start/, { user: 'UROOT' });
+  expect(board.text).toContain('partial: 1 file');
+});
