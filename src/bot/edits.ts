@@ -1,5 +1,6 @@
+import type { Source, Steer } from '../model/brief.ts';
 import { Refusal } from '../model/request.ts';
-import { isLive, type Source, type Steer, type Task } from '../model/task.ts';
+import { isLive, type Task } from '../model/task.ts';
 import { listed, say } from '../model/text.ts';
 import { tasksOf } from '../model/turn.ts';
 import { textView } from '../model/view.ts';

@@ -1,16 +1,7 @@
+import type { Information } from './brief.ts';
 import { isAuxiliary } from './coordination.ts';
 import { chainOf } from './lineage.ts';
-import {
-  canRetry,
-  type Fixing,
-  failsVerify,
-  hasArtifact,
-  hasChanges,
-  type Information,
-  isLive,
-  offers,
-  type Task,
-} from './task.ts';
+import { canRetry, type Fixing, failsVerify, hasArtifact, hasChanges, isLive, offers, type Task } from './task.ts';
 
 // What can be done next with a task. A button and its typed twin both go by these.
 

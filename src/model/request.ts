@@ -1,4 +1,4 @@
-import type { Focus, Information, Source } from './task.ts';
+import type { Focus, Information, Source } from './brief.ts';
 import { plain, type Text } from './text.ts';
 
 /** A person who is allowed to use the bot. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { Source } from './brief.ts';
 import { isAuxiliary } from './coordination.ts';
-import { offers, Source, type Task } from './task.ts';
+import { offers, type Task } from './task.ts';
 import { MAIN_THREAD, type Thread } from './thread.ts';
 import { type Turn, tasksOf } from './turn.ts';
 

@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { Artifact, FileChange, isEmpty } from './artifact.ts';
 import { Ask } from './ask.ts';
+import { Brief, Steer } from './brief.ts';
 import { Destination, Ending } from './destination.ts';
 import { TaskFailure } from './failure.ts';
 import { Note } from './note.ts';
-import { SharedFile } from './thread.ts';
-
-export const Permission = z.enum(['readonly', 'edit', 'danger']);
-export type Permission = z.infer<typeof Permission>;
+import { Base, Origin } from './origin.ts';
 
 export const TaskState = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted']);
 export type TaskState = z.infer<typeof TaskState>;
@@ -58,90 +56,6 @@ export type Verification = z.infer<typeof Verification>;
 export const WorkspaceRef = z.object({ name: z.string(), path: z.string(), git: z.boolean() });
 export type WorkspaceRef = z.infer<typeof WorkspaceRef>;
 
-export const Checkpoint = z.object({
-  commit: z.string(),
-  head: z.string().optional(),
-  /** Shared by the tasks that deliver to one branch. `--fresh` and `--branch` each begin a new series. */
-  series: z.string().optional(),
-  /** The branch whose tip this is. */
-  destination: Destination.optional(),
-  /** It is the head of the pull request that the task is to read. */
-  isPullRequest: z.boolean().optional(),
-  /** Its files come from a stranger's fork. */
-  isStrangers: z.boolean().optional(),
-});
-export type Checkpoint = z.infer<typeof Checkpoint>;
-
-/** What a task is to look at: a diff, a pull request, some paths, or the candidates of a fan-out. */
-export const Focus = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('diff') }),
-  z.object({ kind: z.literal('pr'), pr: z.string().optional() }),
-  z.object({ kind: z.literal('paths'), paths: z.array(z.string()) }),
-  z.object({ kind: z.literal('candidates'), tasks: z.array(z.string()) }),
-]);
-export type Focus = z.infer<typeof Focus>;
-
-/** The chat message that asked for a task. `at` is by the platform's clock. */
-export const Source = z.object({
-  id: z.string(),
-  at: z.number().optional(),
-  isReply: z.boolean().optional(),
-  files: z.array(SharedFile).optional(),
-  quoted: z.string().optional(),
-  unread: z.array(z.string()).optional(),
-});
-export type Source = z.infer<typeof Source>;
-
-/** Untrusted material that comes with a task. `about` is our own sentence that introduces it to the agent. */
-export const Information = z.object({
-  about: z.string(),
-  text: z.string(),
-  /** An app sent it and set off the task, with no person between. */
-  isAlert: z.boolean().optional(),
-});
-export type Information = z.infer<typeof Information>;
-
-/** What a task is to do. It is fixed at admission, so that a change of config does not alter a queued task. */
-export const Brief = z.object({
-  objective: z.string(),
-  mode: z.string(),
-  /** The request's first word, if that is what chose the mode. */
-  modeWord: z.string().optional(),
-  instructions: z.string(),
-  permission: Permission,
-  model: z.string().optional(),
-  effort: z.string().optional(),
-  budgetUsd: z.number().optional(),
-  focus: Focus.optional(),
-  /** `asked` marks a command from `--verify`, which runs even if the task changed nothing. */
-  verify: z.object({ command: z.string(), asked: z.boolean() }).optional(),
-  resume: z.string().optional(),
-  coordinates: z.boolean().optional(),
-  source: Source.optional(),
-  information: Information.optional(),
-  /** From `--branch`: a branch, or a pull request's number or link. */
-  branch: z.string().optional(),
-  fresh: z.boolean().optional(),
-  /** The task whose conflict this one is to resolve. */
-  resolves: z.string().optional(),
-  /** The task whose Implement, Fix or `verify` this is. It has that task's objective. */
-  follows: z.object({ task: z.string(), as: z.enum(['implement', 'fix', 'verify']) }).optional(),
-});
-export type Brief = z.infer<typeof Brief>;
-
-/**
- * A message that its requester sent to a running task. `brief` is the follow-up that it becomes if the run ends first.
- * One that is left `sending` may or may not have arrived, and is never sent again by itself.
- */
-export const Steer = z.object({
-  request: z.string(),
-  brief: Brief,
-  state: z.enum(['waiting', 'sending', 'delivered', 'requeued']),
-  /** Its message was deleted. It is dropped as soon as it is known not to have reached the run. */
-  isWithdrawn: z.boolean().optional(),
-});
-export type Steer = z.infer<typeof Steer>;
-
 /** A task's attempts at passing its check, from its first failure on. `stopped` says why some were left unused. */
 export const Fixing = z.object({
   attempt: z.number(),
@@ -149,28 +63,6 @@ export const Fixing = z.object({
   stopped: z.enum(['base_fails', 'unchanged', 'budget_spent']).optional(),
 });
 export type Fixing = z.infer<typeof Fixing>;
-
-/** The task to build on. A task without a base starts from a new checkpoint. */
-export const Base = z.object({ task: z.string(), mustSucceed: z.boolean() });
-export type Base = z.infer<typeof Base>;
-
-/** Where a task really started, known once its lane is ready. */
-export const Origin = z.object({
-  checkpoint: Checkpoint,
-  /** The earlier artifacts that the task builds on, nearest first. The lane starts at the first, or else at the checkpoint. */
-  ancestors: z.array(z.object({ task: z.string(), group: z.string(), commit: z.string() })),
-  /** The top of the lane's worktree. */
-  worktree: z.string(),
-  /** The branch that the checkout was on at the checkpoint, or `HEAD` if it was on none. */
-  branch: z.string().optional(),
-  /** The tasks that stopped short, and whose work the lane holds. */
-  unfinished: z.array(z.string()).optional(),
-  /** For a Resolve: the merge, markers included, that its lane was put at in place of the checkpoint. */
-  merged: z.string().optional(),
-  /** For a Resolve and its follow-ups: the conflicted artifact, the files that conflict, and those that got no markers. */
-  conflict: z.object({ commit: z.string(), files: z.array(z.string()), unmarked: z.array(z.string()) }).optional(),
-});
-export type Origin = z.infer<typeof Origin>;
 
 /** What a row says about other tasks of its thread. It is stored with the task, since a board is drawn from one turn. */
 export const Related = z.object({
@@ -288,10 +180,6 @@ export function usesSlot({ brief }: Task): boolean {
 
 export function busySlots(tasks: readonly Task[]): number {
   return tasks.filter((task) => holdsLane(task) && usesSlot(task)).length;
-}
-
-export function startCommit({ ancestors, checkpoint }: Origin): string {
-  return ancestors[0]?.commit ?? checkpoint.commit;
 }
 
 export function hasArtifact(task: Task): task is TaskWithArtifact {

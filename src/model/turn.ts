@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { awaitsChecks, Checkpoint, isLive, Task } from './task.ts';
+import { Checkpoint } from './origin.ts';
+import { awaitsChecks, isLive, Task } from './task.ts';
 import { Thread } from './thread.ts';
 
 /** A harness that was asked for and got no row. */

@@ -1,6 +1,7 @@
+import type { Permission } from '../model/brief.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import type { PlanItem } from '../model/progress.ts';
-import type { Permission, Usage } from '../model/task.ts';
+import type { Usage } from '../model/task.ts';
 import type { Access, AccessContext } from './sandbox.ts';
 
 /**

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { FileChange } from '../model/artifact.ts';
+import type { Permission } from '../model/brief.ts';
 import type { Spend } from '../model/spend.ts';
-import { type Permission, TASK_ID, type TaskState, type Usage, type Verification } from '../model/task.ts';
+import { TASK_ID, type TaskState, type Usage, type Verification } from '../model/task.ts';
 import type { Language } from '../model/text.ts';
 import { Thread } from '../model/thread.ts';
 import { ACTION_CHARS, type Attachment, type View } from '../model/view.ts';

@@ -1,5 +1,5 @@
+import type { Information, Source } from '../model/brief.ts';
 import type { Note } from '../model/note.ts';
-import type { Information, Source } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { JobFile } from './harness.ts';
 

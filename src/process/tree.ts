@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Permission } from '../model/task.ts';
+import type { Permission } from '../model/brief.ts';
 import type { Child, Launch, LaunchSpec } from '../ports/harness.ts';
 import { type ChildSpec, startChild, unstarted } from './child.ts';
 import { pointersInto } from './installs.ts';

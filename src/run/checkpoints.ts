@@ -2,7 +2,7 @@ import type { Repository } from '../git/repository.ts';
 import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { type Note, pathList } from '../model/note.ts';
-import type { Checkpoint } from '../model/task.ts';
+import type { Checkpoint } from '../model/origin.ts';
 import { duration } from '../util/format.ts';
 import { withDeadline } from '../util/timers.ts';
 import { firstCheckpoint } from './first-checkpoint.ts';

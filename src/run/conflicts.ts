@@ -1,7 +1,7 @@
 import type { Git } from '../git/git.ts';
 import { differingFiles, markersIn } from '../git/merge.ts';
 import { noteOn } from '../model/note.ts';
-import { type Origin, startCommit } from '../model/task.ts';
+import { type Origin, startCommit } from '../model/origin.ts';
 import { recordOneSided } from '../store/transitions.ts';
 import type { TaskRun } from './task-run.ts';
 

@@ -1,4 +1,4 @@
-import type { Origin } from '../model/task.ts';
+import type { Origin } from '../model/origin.ts';
 import { byName } from '../settings/config.ts';
 import type { TaskRun } from './task-run.ts';
 

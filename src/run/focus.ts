@@ -5,7 +5,7 @@ import { mergeBase } from '../git/commits.ts';
 import { patch } from '../git/diff.ts';
 import type { Git } from '../git/git.ts';
 import { TaskAbort } from '../model/failure.ts';
-import type { Origin } from '../model/task.ts';
+import type { Origin } from '../model/origin.ts';
 import type { TaskRun } from './task-run.ts';
 
 /** The diff that a task is pointed at, if any. The host supplies it, because a lane's own `git diff` is empty. */

@@ -1,6 +1,7 @@
+import type { Information } from '../model/brief.ts';
 import { attemptsAt } from '../model/lineage.ts';
 import { pathList } from '../model/note.ts';
-import { type Information, isPartial, type Task } from '../model/task.ts';
+import { isPartial, type Task } from '../model/task.ts';
 import type { ThreadContext } from '../ports/thread-context.ts';
 import { clip } from '../util/strings.ts';
 import { SANDBOX_RULES } from './confinement.ts';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Steer as Message } from '../model/task.ts';
+import type { Steer as Message } from '../model/brief.ts';
 import type { Steer } from '../ports/harness.ts';
 import { markSteer } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';

@@ -1,7 +1,7 @@
 import { commitTree } from '../git/commits.ts';
 import type { Context } from '../lanes/lanes.ts';
 import type { LocalFiles } from '../lanes/setup/local-files.ts';
-import type { Checkpoint } from '../model/task.ts';
+import type { Checkpoint } from '../model/origin.ts';
 import { SETTINGS_FILES, SETTINGS_FOLDERS } from '../sandbox/files.ts';
 import type { WorkspaceSettings } from '../settings/config.ts';
 import type { TaskRun } from './task-run.ts';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { Permission } from '../model/task.ts';
+import { Permission } from '../model/brief.ts';
 import { parseYaml, SettingsError, toPlainData, validate } from './check.ts';
 import { isFolder, readText } from './files.ts';
 import { NAME } from './schema.ts';

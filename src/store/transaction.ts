@@ -1,5 +1,6 @@
+import type { Checkpoint } from '../model/origin.ts';
 import type { Scope } from '../model/scope.ts';
-import type { Checkpoint, Task } from '../model/task.ts';
+import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
 import type { Turn } from '../model/turn.ts';
 import type { Write } from '../ports/collections.ts';

@@ -1,16 +1,15 @@
 import type { Artifact, Changes, Decision, Delivery, Intent, Outcome } from '../model/artifact.ts';
 import type { Ask, Verdict } from '../model/ask.ts';
+import type { Steer } from '../model/brief.ts';
 import type { Destination, Ending } from '../model/destination.ts';
 import type { TaskFailure } from '../model/failure.ts';
 import { mergeNotes, type Note } from '../model/note.ts';
+import type { Base, Origin } from '../model/origin.ts';
 import {
-  type Base,
   type Fixing,
-  type Origin,
   Phase,
   type PromptRecord,
   type Related,
-  type Steer,
   stateAfter,
   type Task,
   type Verification,

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { failureOf, TaskAbort, type TaskFailure } from '../../src/model/failure.ts';
-import type { Origin, Task } from '../../src/model/task.ts';
+import type { Origin } from '../../src/model/origin.ts';
+import type { Task } from '../../src/model/task.ts';
 import type { RunHandle, Runner } from '../../src/run/handle.ts';
 import type { Ledger } from '../../src/store/ledger.ts';
 import type { Found } from '../../src/store/reader.ts';

@@ -1,5 +1,6 @@
+import type { Steer } from '../../model/brief.ts';
 import { canContinue, canFix, canImplement, canVerify, interruptedBy } from '../../model/next-steps.ts';
-import { type Fixing, failsVerify, isLive, type Steer, type Task } from '../../model/task.ts';
+import { type Fixing, failsVerify, isLive, type Task } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 import { type Button, type Line, lines } from '../../model/view.ts';
 import { oneLine } from '../../util/strings.ts';

@@ -1,7 +1,7 @@
 import type { Accepted, Requester } from '../../delegation/admission/admission.ts';
 import type { Manager } from '../../delegation/manager.ts';
+import { Source } from '../../model/brief.ts';
 import type { Refusal } from '../../model/request.ts';
-import { Source } from '../../model/task.ts';
 import type { Attachment, View } from '../../model/view.ts';
 import type { Message } from '../../ports/chat.ts';
 import type { Settings } from '../../settings/config.ts';

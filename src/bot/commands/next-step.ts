@@ -1,7 +1,8 @@
 import type { FollowUp } from '../../delegation/admission/follow-up.ts';
+import type { Information } from '../../model/brief.ts';
 import { canFix, canImplement, canVerify, checkFailureOf, interruptedBy } from '../../model/next-steps.ts';
 import { Refusal } from '../../model/request.ts';
-import type { Information, Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import type { Arguments, Context, Response } from './context.ts';

@@ -1,8 +1,9 @@
 import { destinationOf, isDelivered, isOvertaken, lastDelivered, seriesOf } from '../../artifacts/destination.ts';
 import { destinationText, endingText } from '../../board/view/delivery.ts';
+import type { Information } from '../../model/brief.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import { mayActOn, Refusal } from '../../model/request.ts';
-import { type Information, isLive, offers, type Task } from '../../model/task.ts';
+import { isLive, offers, type Task } from '../../model/task.ts';
 import { say } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
 import { messageOf } from '../../util/strings.ts';

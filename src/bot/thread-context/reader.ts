@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Information, Source } from '../../model/brief.ts';
 import { type Note, noteOn } from '../../model/note.ts';
-import type { Information, Source } from '../../model/task.ts';
 import { type SharedFile, scopeOf, type Thread } from '../../model/thread.ts';
 import { type Chat, type HistoryMessage, hasExtras } from '../../ports/chat.ts';
 import type { JobFile } from '../../ports/harness.ts';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { Source } from '../../model/task.ts';
+import { Source } from '../../model/brief.ts';
 import { code, say } from '../../model/text.ts';
 import type { AppMessage } from '../../ports/chat.ts';
 import type { Collection, Collections } from '../../ports/collections.ts';

@@ -1,9 +1,11 @@
 import pLimit from 'p-limit';
 import type { Workspaces } from '../../lanes/workspaces.ts';
+import type { Brief } from '../../model/brief.ts';
 import { checkUnsupervised, isAuxiliary } from '../../model/coordination.ts';
+import type { Checkpoint } from '../../model/origin.ts';
 import { type Actor, Refusal, type Request } from '../../model/request.ts';
 import { currentTasks, type ThreadState } from '../../model/scope.ts';
-import { type Brief, type Checkpoint, canRetry, isLive, type Task } from '../../model/task.ts';
+import { canRetry, isLive, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';

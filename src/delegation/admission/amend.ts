@@ -1,7 +1,8 @@
+import type { Brief } from '../../model/brief.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
 import type { Actor } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import type { Brief, Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import type { Thread } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Config } from '../../settings/config.ts';

@@ -2,8 +2,9 @@ import { destinationOf, isOvertaken, seriesOf } from '../../artifacts/destinatio
 import { isInCheckout } from '../../artifacts/supersede.ts';
 import type { ListedWorkspace } from '../../lanes/workspaces.ts';
 import { isAuxiliary } from '../../model/coordination.ts';
+import type { Base } from '../../model/origin.ts';
 import { Refusal, type Request } from '../../model/request.ts';
-import { type Base, isLive, isQuarantined, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
+import { isLive, isQuarantined, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { checkPresent, isSameWorkspace } from './choose.ts';
 

@@ -1,6 +1,7 @@
+import type { Brief } from '../../model/brief.ts';
 import { type Actor, focusOf, Refusal, type Request } from '../../model/request.ts';
 import type { ThreadState } from '../../model/scope.ts';
-import type { Brief, WorkspaceRef } from '../../model/task.ts';
+import type { WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
 import { byName, type Config } from '../../settings/config.ts';

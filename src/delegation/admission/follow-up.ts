@@ -1,14 +1,7 @@
 import { hasConflict } from '../../model/artifact.ts';
+import type { Brief, Information } from '../../model/brief.ts';
 import { Refusal } from '../../model/request.ts';
-import {
-  type Brief,
-  hasChanges,
-  type Information,
-  isLive,
-  leavesConflict,
-  offers,
-  type Task,
-} from '../../model/task.ts';
+import { hasChanges, isLive, leavesConflict, offers, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import { pullRequestToRead } from '../../run/first-checkpoint.ts';
 import type { Config } from '../../settings/config.ts';

@@ -1,5 +1,6 @@
+import type { Brief } from '../../model/brief.ts';
 import { Refusal } from '../../model/request.ts';
-import { type Brief, isLive, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
+import { isLive, offers, type Task, type WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say } from '../../model/text.ts';
 import { isSameWorkspace } from './choose.ts';
 

@@ -1,6 +1,7 @@
+import type { Brief } from '../../model/brief.ts';
 import { budgetLeft, budgetSpent } from '../../model/coordination.ts';
 import { Refusal, type Request } from '../../model/request.ts';
-import type { Brief, Task } from '../../model/task.ts';
+import type { Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import type { Config } from '../../settings/config.ts';
 import { briefFor } from './brief.ts';

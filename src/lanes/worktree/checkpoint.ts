@@ -3,7 +3,7 @@ import { commitOf, commitTree, setRefs, treeOf } from '../../git/commits.ts';
 import { compareTrees } from '../../git/diff.ts';
 import { entryAt, filterAsync, type GitPath, readable } from '../../git/paths.ts';
 import { fetchBranch, trackedBy } from '../../git/remotes.ts';
-import type { Checkpoint } from '../../model/task.ts';
+import type { Checkpoint } from '../../model/origin.ts';
 import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
 import { pin, retryIfPruned } from './pin.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { briefFor } from '../../../src/delegation/admission/brief.ts';
+import type { Brief } from '../../../src/model/brief.ts';
 import type { Request } from '../../../src/model/request.ts';
-import type { Brief } from '../../../src/model/task.ts';
 import type { ModeFile } from '../../../src/settings/modes.ts';
 import { ADMIN, configOf, openRig, refusalOf } from '../rig.ts';
 
