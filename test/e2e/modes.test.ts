@@ -66,7 +66,10 @@ test("modes beside the config apply, and a repository's own only if it is truste
 });
 
 test('a check that cannot have its sandbox fails the task, whose changes are kept', async () => {
-  const { ask } = await startHost({ workspace: { verify: 'true' }, config: { sandbox: true, allowDangerous: true } });
+  const config = { sandbox: true, allowDangerous: true };
+  const { ask, env } = await startHost({ workspace: { verify: 'true' }, config });
+  for (const name of ['bwrap', 'socat', 'rg'])
+    writeFileSync(join(env.PATH, name), '#!/bin/sh\nexit 1', { mode: 0o755 });
   const board = await ask('--danger write f.txt new', /✗ ant.*\nthe sandbox could not start/, { user: 'UROOT' });
   expect(board.text).toContain('partial: 1 file');
 });
