@@ -56,7 +56,7 @@ test('in Chinese: an approval, the earlier messages of a topic, and a plain 取�
   await feishu.click(call, '允许');
   await sees(call, /已允许$/);
   await feishu.say('取消。', { thread });
-  expect((await sees(call, /已被 \S+ 取消/)).buttons).toEqual(['重试']);
+  expect((await sees(call, /已被 \S+ 取消/)).buttons).toEqual(['重试', '转交给…']);
   expect(isAlive(runs()[0]?.pid ?? 0)).toBe(false);
   expect((await ask('帮助', '告诉我要做什么')).text).not.toMatch(/\b(?:the|and|your)\b(?! (?:flaky|build))/);
 });

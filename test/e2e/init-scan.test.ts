@@ -19,6 +19,7 @@ async function untilTheCode() {
     env,
     repo.path,
   );
+  await terminal.answer('Let it go on by itself?', '\r');
   await terminal.answer('How will you create the app?', '\r');
   await terminal.answer('Waiting', '');
   const url = /http\S+user_code\S+/.exec(terminal.screen())?.[0] ?? '';

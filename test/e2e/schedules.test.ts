@@ -30,7 +30,7 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     bot.open('go');
     const board = await sees(first, '✓ bee');
     await chat.click(board, 'Integrate', { user: 'UBOB' });
-    await sees(first, /UALICE.* or an admin/);
+    await sees(first, /started by alice.* or an admin/);
     await chat.click(board, 'Integrate');
     await sees(first, 'Integrated into');
 
