@@ -138,7 +138,7 @@ test('diff and get are commands only where the file exists', async () => {
   await expect.poll(() => slack.files[1]).toMatchObject({ name: 'b.txt', content: 'b\n' });
 
   await ask('discard bee', 'Discarded', { thread });
-  const sentences = ['get started', 'get .git', `get ${process.execPath}`];
+  const sentences = ['get started', 'get s3cmd working', 'get .git', `get ${process.execPath}`];
   for (const text of sentences) await ask(text, /✓ ant/, { thread });
   expect(
     runs()

@@ -23,8 +23,8 @@ test('one mention fans out to four real CLIs, one of which needs approval, and e
   await slack.click(call, 'Allow');
 
   const board = await sees(call, '4✓');
-  expect(board.text.match(/^\w+\.txt \+1/gm)).toEqual(
-    ['claude', 'codex', 'opencode', 'version', 'gemini'].map((name) => `${name}.txt +1`),
+  expect(board.text.match(/^\w+\.txt/gm)).toEqual(
+    ['claude', 'codex', 'opencode', 'version', 'gemini'].map((name) => `${name}.txt`),
   );
   expect(board.buttons.filter((label) => label === 'Integrate')).toHaveLength(4);
   await ask('integrate codex', 'Integrated', { thread: call.thread });

@@ -60,7 +60,8 @@ export async function get(context: Context, { target, argument: path = '' }: Arg
 export async function namesFile(bot: Bot, thread: Thread, { target = '', argument = '' }: Arguments): Promise<boolean> {
   const tasks = tasksOf((await bot.ledger.thread(thread)).turns);
   const named = tasks.find(({ id }) => id === target);
-  if (TASK_ID.test(target) && !named) return !/\s/.test(argument);
+  // An ordinary word such as `s3cmd` can look like an id.
+  if (TASK_ID.test(target) && !named) return !/\s/.test(argument) && (await bot.ledger.findTask(target)) !== undefined;
   if (named && (await holds(bot, named, argument))) return true;
   if (tasks.some((task) => changedPath(task, argument))) return true;
   return (await holdersOf(bot, thread, argument)).length > 0;
