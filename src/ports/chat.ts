@@ -55,6 +55,8 @@ export interface Pace {
   ageShare?: number;
   /** The average time between posts in one channel. Short bursts may be faster. */
   postGapMs: number;
+  /** How many posts such a burst may have, if not five. */
+  postBurst?: number;
 }
 
 export interface Shown {

@@ -24,7 +24,8 @@ export type FeishuOptions = Section & PlatformServices;
 /** On the free plan, a card that changes all the time has 45 edits in 30 minutes. A larger quota buys more of them. */
 function paceFor(callsPerMonth: number | 'unlimited'): Pace {
   const ageShare = callsPerMonth === 'unlimited' ? 0 : (0.125 * FREE_CALLS_PER_MONTH) / callsPerMonth;
-  return { editsPerMinute: 600, editGapMs: 3000, ageShare, postGapMs: 500 };
+  // A chat takes five posts a second. The burst leaves room for one that opens a thread, or that came just before a restart.
+  return { editsPerMinute: 600, editGapMs: 3000, ageShare, postGapMs: 500, postBurst: 2 };
 }
 
 /** Throws at once if the app id or the domain is malformed. */

@@ -7,7 +7,6 @@ const WINDOW_MS = 61_000;
 const PROGRESS_SHARE = 0.6;
 /** Progress edits also stop once this share is spent in all, so that a run of urgent edits leaves room for more. */
 const PROGRESS_CEILING = 0.8;
-const POST_BURST = 5;
 
 /** A message that waits for an edit. If it becomes urgent meanwhile, call `reschedule`. */
 interface Claim {
@@ -75,11 +74,13 @@ export class EditBudget {
 /** Keeps each channel's posts to the platform's average, after a short burst. */
 export class PostBudget {
   readonly #gapMs: number;
+  readonly #burst: number;
   readonly #signal: AbortSignal;
   /** For each channel, the time by which its posts so far would have been made at the average rate. */
   readonly #caughtUpAt = new Map<string, number>();
 
-  constructor({ postGapMs }: Pace, signal: AbortSignal) {
+  constructor({ postGapMs, postBurst = 5 }: Pace, signal: AbortSignal) {
+    this.#burst = postBurst;
     this.#gapMs = postGapMs;
     this.#signal = signal;
   }
@@ -88,12 +89,12 @@ export class PostBudget {
     const now = performance.now();
     const caughtUpAt = Math.max(now, this.#caughtUpAt.get(channel) ?? 0) + this.#gapMs;
     this.#caughtUpAt.set(channel, caughtUpAt);
-    const wait = caughtUpAt - now - POST_BURST * this.#gapMs;
+    const wait = caughtUpAt - now - this.#burst * this.#gapMs;
     if (wait > 0) await pause(wait, this.#signal);
   }
 
   hold(channel: string, ms: number): void {
-    const caughtUpAt = performance.now() + ms + (POST_BURST - 1) * this.#gapMs;
+    const caughtUpAt = performance.now() + ms + (this.#burst - 1) * this.#gapMs;
     this.#caughtUpAt.set(channel, Math.max(caughtUpAt, this.#caughtUpAt.get(channel) ?? 0));
   }
 }
