@@ -17,6 +17,7 @@ import { Lanes } from '../lanes/lanes.ts';
 import { Pool } from '../lanes/pool/pool.ts';
 import { LaneRecords } from '../lanes/records.ts';
 import { Workspaces } from '../lanes/workspaces.ts';
+import type { Holdups } from '../model/progress.ts';
 import { isOpen, type Turn } from '../model/turn.ts';
 import type { Chat } from '../ports/chat.ts';
 import type { Log } from '../ports/log.ts';
@@ -66,11 +67,13 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const running = new RunningTasks(ledger);
   const admission = new Admission({ settings, ledger, harnesses, workspaces, serves, log });
   const desk = new Desk({ ledger, pool, workspaces, log });
-  const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, linkTo: options.linkTo, log });
+  const holdups: Holdups = { setHoldup: (task, holdup) => dispatcher.progress.setHoldup(task, holdup) };
+  const { linkTo } = options;
+  const artifacts = new Artifacts({ settings, ledger, workspaces, gitEnv, newTree, linkTo, holdups, log });
   const follower = new Follower({ settings, ledger, newTree, log });
   const workers = new Workers({ ledger, lanes, admission });
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
-  const steps = { checkpoints: new Checkpoints(), pool, desk, threadReader, harnesses, coordinators };
+  const steps = { checkpoints: new Checkpoints(holdups), pool, desk, threadReader, harnesses, coordinators };
   const runner = new TaskRunner({ settings, ledger, lanes, workspaces, transcripts, newTree, hostEnv, log, ...steps });
   const dispatcher = new Dispatcher({ settings, ledger, runner, running, harnesses, serves, log });
 

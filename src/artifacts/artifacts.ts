@@ -3,6 +3,7 @@ import { patch } from '../git/diff.ts';
 import { isExpired } from '../lanes/gc/expiry.ts';
 import { type Artifact, type Intent, type Outcome, type Route, standingDecision } from '../model/artifact.ts';
 import { actorText, checkUnsupervised } from '../model/coordination.ts';
+import type { Holdup, Holdups } from '../model/progress.ts';
 import { Refusal } from '../model/request.ts';
 import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../model/task.ts';
 import { code, mention, say, type Text } from '../model/text.ts';
@@ -11,7 +12,7 @@ import type { Log } from '../ports/log.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
 import { duration } from '../util/format.ts';
-import { KeyedMutex } from '../util/keyed-mutex.ts';
+import { KeyedMutex, type Ticket } from '../util/keyed-mutex.ts';
 import { messageOf } from '../util/strings.ts';
 import { executeIntent, type IntentDeps, recoverIntent } from './intent.ts';
 import { updateRelated, withCulprit } from './related.ts';
@@ -20,13 +21,14 @@ import { builderOn, reinstateRivals, rivalUnderWay, supersedeRivals } from './su
 const RECOVER_AGAIN_MS = 15_000;
 
 interface Deps extends IntentDeps {
+  holdups: Holdups;
   log: Log;
 }
 
 /** What people decide about artifacts. Each decision checks the recorded state first, so a second click is refused. */
 export class Artifacts {
   readonly #deps: Deps;
-  readonly #checkouts = new KeyedMutex();
+  readonly #checkouts = new KeyedMutex<Holdup>();
   #isStopped = false;
 
   constructor(deps: Deps) {
@@ -44,8 +46,13 @@ export class Artifacts {
       await tx.apply(id, transitions.beginIntent(intent));
       return found;
     });
-    const execute = async () => this.#conclude(id, intent, await executeIntent(this.#deps, task, intent));
-    return { done: this.#checkouts.run(task.workspace.path, execute) };
+    const ticket: Ticket<Holdup> = {
+      label: { task: id, action },
+      onWait: (holdup) => this.#deps.holdups.setHoldup(id, holdup),
+    };
+    const execute = async () =>
+      this.#conclude(id, intent, await executeIntent({ ...this.#deps, ticket }, task, intent));
+    return { done: this.#checkouts.run(task.workspace.path, execute, ticket) };
   }
 
   discard(id: string, by: string): Promise<Task> {

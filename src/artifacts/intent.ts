@@ -14,6 +14,7 @@ import { mergeBaseOf } from './supersede.ts';
 
 export interface IntentDeps extends PublishDeps {
   workspaces: Workspaces;
+  ticket?: Context['ticket'];
 }
 
 /** Carries out an Integrate or an Undo, on the checkout or on a branch. */
@@ -27,7 +28,7 @@ export async function executeIntent(deps: IntentDeps, task: TaskWithArtifact, in
 
 /** Finds out from git and the journal whether an intent was carried out before an error or a crash. */
 export async function recoverIntent(
-  { workspaces }: IntentDeps,
+  deps: IntentDeps,
   task: TaskWithArtifact,
   intent: Intent,
   error?: unknown,
@@ -38,7 +39,7 @@ export async function recoverIntent(
     failure: error ? { code: 'error', files, detail: messageOf(error) } : { code: 'interrupted', files },
   });
   try {
-    const context = await contextFor(workspaces, task);
+    const context = await contextFor(deps, task);
     if (action === 'undo' ? !delivery : as === 'apply') {
       const { applied, leftAlone } = await recover(context, id);
       return applied ? await checkoutOutcome(context, task, intent) : notDone(leftAlone);
@@ -54,7 +55,7 @@ export async function recoverIntent(
 
 async function executeIntegrate(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
   const { id, as = 'apply' } = intent;
-  const context = await contextFor(deps.workspaces, task);
+  const context = await contextFor(deps, task);
   if (as !== 'apply') {
     await restoreLfs(context);
     return { failure: await publish(deps, context.repo, task, as) };
@@ -66,7 +67,7 @@ async function executeIntegrate(deps: IntentDeps, task: TaskWithArtifact, intent
 }
 
 async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Intent): Promise<Outcome> {
-  const context = await contextFor(deps.workspaces, task);
+  const context = await contextFor(deps, task);
   const { delivery, integration } = task.artifact;
   if (delivery) {
     const { branch, commit, parent } = delivery;
@@ -80,8 +81,9 @@ async function executeUndo(deps: IntentDeps, task: TaskWithArtifact, intent: Int
 }
 
 /** A delivered branch outlives its artifact's commit, so its repository is looked for by the path alone. */
-function contextFor(workspaces: Workspaces, task: TaskWithArtifact): Promise<Context> {
-  return task.artifact.delivery ? workspaces.context(task.workspace) : workspaces.contextOf(task);
+async function contextFor({ workspaces, ticket }: IntentDeps, task: TaskWithArtifact): Promise<Context> {
+  const context = await (task.artifact.delivery ? workspaces.context(task.workspace) : workspaces.contextOf(task));
+  return { ...context, ticket };
 }
 
 export function integrationFailureOf(integration: Integration): IntegrationFailure | undefined {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import type { Activity, Progress, Wait } from '../model/progress.ts';
+import type { Activity, Holdup, Progress, Wait } from '../model/progress.ts';
 
 /** A harness can print thousands of lines a second, so changes are announced in batches. */
 const BATCH_MS = 100;
@@ -8,6 +8,7 @@ const BATCH_MS = 100;
 /** What running tasks are doing, and why queued ones wait. It is kept in memory only. */
 export class ProgressTracker extends EventEmitter<{ change: [ReadonlySet<string>] }> implements Progress {
   readonly #activities = new Map<string, Activity>();
+  readonly #holdups = new Map<string, Holdup>();
   #waits: ReadonlyMap<string, Wait> = new Map();
   #changed = new Set<string>();
 
@@ -17,6 +18,17 @@ export class ProgressTracker extends EventEmitter<{ change: [ReadonlySet<string>
 
   wait(task: string): Wait | undefined {
     return this.#waits.get(task);
+  }
+
+  holdup(task: string): Holdup | undefined {
+    return this.#holdups.get(task);
+  }
+
+  setHoldup(task: string, holdup: Holdup | undefined): void {
+    if (holdup === this.#holdups.get(task)) return;
+    if (holdup) this.#holdups.set(task, holdup);
+    else this.#holdups.delete(task);
+    this.#announce(task);
   }
 
   setActivity(task: string, activity: Activity): void {

@@ -1,6 +1,7 @@
 import { type Environment, Git } from '../git/git.ts';
 import { locate, type Repository } from '../git/repository.ts';
-import { KeyedMutex } from '../util/keyed-mutex.ts';
+import type { Holdup } from '../model/progress.ts';
+import { KeyedMutex, type Ticket } from '../util/keyed-mutex.ts';
 import { Layout } from './layout.ts';
 import type { LaneRecords } from './records.ts';
 
@@ -15,7 +16,9 @@ export interface Context {
    * One operation at a time per working tree, so that none sees another's half-written files. Each operation takes the
    * lock that it needs. The locks are not re-entrant, so it must not call another that takes the same one.
    */
-  locks: KeyedMutex;
+  locks: KeyedMutex<Holdup>;
+  /** Goes with the operation into the line for the checkout's lock, so that a row can say what it waits for. */
+  ticket?: Ticket<Holdup>;
 }
 
 export interface LanesOptions {
@@ -36,7 +39,7 @@ export class Lanes {
   readonly layout: Layout;
   readonly records: LaneRecords;
   readonly #options: LanesOptions;
-  readonly #locks = new KeyedMutex();
+  readonly #locks = new KeyedMutex<Holdup>();
 
   constructor(options: LanesOptions) {
     this.layout = new Layout(options.root, options.installation);

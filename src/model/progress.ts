@@ -1,4 +1,5 @@
 import { duration } from '../util/format.ts';
+import type { Intent } from './artifact.ts';
 import { code, say, type Text } from './text.ts';
 
 /** Why a queued task has not started. */
@@ -11,6 +12,12 @@ export interface Wait {
   why: WaitReason;
   /** 1 is next in line for whatever it waits for. */
   place: number;
+}
+
+/** An Integrate or an Undo that others wait for, since one thing at a time happens in a checkout. */
+export interface Holdup {
+  task: string;
+  action: Intent['action'];
 }
 
 export interface Step {
@@ -39,8 +46,14 @@ export interface Activity {
 export interface Progress {
   activity(task: string): Activity | undefined;
   wait(task: string): Wait | undefined;
-  /** The listener gets the ids of the tasks whose activity or wait has changed. */
+  /** What a task's checkpoint, or its own Integrate or Undo, is waiting for. */
+  holdup(task: string): Holdup | undefined;
+  /** The listener gets the ids of the tasks for which any of these has changed. */
   on(event: 'change', listener: (tasks: ReadonlySet<string>) => void): void;
+}
+
+export interface Holdups {
+  setHoldup(task: string, holdup: Holdup | undefined): void;
 }
 
 const KEPT_STEPS = 4;

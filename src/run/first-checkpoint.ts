@@ -6,6 +6,7 @@ import { findBranch } from '../git/branches.ts';
 import type { Git } from '../git/git.ts';
 import { fetchTip } from '../git/remotes.ts';
 import type { Repository } from '../git/repository.ts';
+import type { Context } from '../lanes/lanes.ts';
 import { checkpoint, checkpointRef } from '../lanes/worktree/checkpoint.ts';
 import type { LaneWarning } from '../lanes/worktree/warnings.ts';
 import { isAuxiliary } from '../model/coordination.ts';
@@ -30,9 +31,10 @@ export async function firstCheckpoint(
   repo: Repository,
   base: string,
   signal: AbortSignal,
+  ticket: Context['ticket'],
 ): Promise<Checkpoint & { warnings: LaneWarning[] }> {
   const { task, ledger, lanes, newTree } = run;
-  const [context, gh] = [lanes.context(repo, signal), new Gh(newTree, repo.top, signal)];
+  const [context, gh] = [{ ...lanes.context(repo, signal), ticket }, new Gh(newTree, repo.top, signal)];
   const state = await ledger.thread(run.thread);
   const series = seriesFor(task, state);
   const pullRequest = pullRequestToRead(task);

@@ -45,5 +45,9 @@ export function turn(...tasks: Task[]): Turn {
 }
 
 export function boardContext(activity?: Activity, wait?: Wait): BoardContext {
-  return { now: 42_000, queueTimeout: 3_600_000, progress: { activity: () => activity, wait: () => wait } };
+  return {
+    now: 42_000,
+    queueTimeout: 3_600_000,
+    progress: { activity: () => activity, wait: () => wait, holdup: () => undefined },
+  };
 }

@@ -2,7 +2,7 @@ import { type Artifact, type Route, shownFiles, standingDecision } from '../../m
 import { actorText } from '../../model/coordination.ts';
 import { isCheckOnly } from '../../model/next-steps.ts';
 import { isGenerated } from '../../model/patch.ts';
-import { type Activity, PREPARING, type Progress, waitText } from '../../model/progress.ts';
+import { type Activity, type Holdup, PREPARING, type Progress, waitText } from '../../model/progress.ts';
 import { failsVerify, isLive, openAsk, shownState, type Task } from '../../model/task.ts';
 import { bold, code, joined, mention, say, type Text } from '../../model/text.ts';
 import { type Body, type Line, lines, type Row } from '../../model/view.ts';
@@ -23,7 +23,7 @@ const OBJECTIVE_CHARS = 100;
 /** What drawing a board needs besides the stored turn. */
 export interface BoardContext {
   now: number;
-  progress: Pick<Progress, 'activity' | 'wait'>;
+  progress: Pick<Progress, 'activity' | 'wait' | 'holdup'>;
   queueTimeout: number;
   /** The platform delivers only replies that mention the bot, so a plain `cancel` would not arrive. */
   needsMention?: boolean;
@@ -67,6 +67,8 @@ function liveLines(task: Task, { progress, queueTimeout }: BoardContext, alone: 
     const wait = progress.wait(task.id);
     return lines([wait ? waitText(wait, task.harness, queueTimeout) : say`queued`]);
   }
+  const holdup = progress.holdup(task.id);
+  if (holdup) return lines([holdupText(holdup)]);
   const activity = progress.activity(task.id) ?? PREPARING;
   const doing = activityText(activity, task);
   const steps = activity.steps.map(({ text }) => text);
@@ -75,6 +77,12 @@ function liveLines(task: Task, { progress, queueTimeout }: BoardContext, alone: 
   if (activity.plan?.length) return [...planLines(activity.plan, alone), ...now];
   if (!alone) return now;
   return [...lines([activity.earlier > 0 && say`+${activity.earlier} earlier`, ...steps], 'muted'), ...now];
+}
+
+function holdupText({ task, action }: Holdup): Text {
+  return action === 'undo'
+    ? say`waiting for the Undo of ${code(task)} to finish`
+    : say`waiting for the Integrate of ${code(task)} to finish`;
 }
 
 function activityText({ doing }: Activity, { workspace, brief }: Task): Text | undefined {
@@ -96,7 +104,7 @@ function activityText({ doing }: Activity, { workspace, brief }: Task): Text | u
   }
 }
 
-function settledLines(task: Task, { detailed }: BoardContext, alone: boolean): Line[] {
+function settledLines(task: Task, { detailed, progress }: BoardContext, alone: boolean): Line[] {
   const { artifact, verification, retriedAs, state } = task;
   const isCompared = detailed || !alone;
   const verified = verification && (detailed || !isSkipped(verification)) && verifyText(verification);
@@ -113,7 +121,7 @@ function settledLines(task: Task, { detailed }: BoardContext, alone: boolean): L
       [verification?.stale && say`The checkout has changed since this started, so verify ran on the older base`],
       'warning',
     ),
-    ...(artifact ? decisionLines(artifact, task) : []),
+    ...(artifact ? decisionLines(artifact, task, progress.holdup(task.id)) : []),
     ...lines([
       verification?.result === 'stopped' &&
         task.cancelledBy &&
@@ -144,11 +152,12 @@ function fileTexts(artifact: Artifact | undefined, most: number): Text[] {
   return shown.length < files.length ? [...texts, say`+${files.length - shown.length} more`] : texts;
 }
 
-function decisionLines(artifact: Artifact, task: Task): Line[] {
+function decisionLines(artifact: Artifact, task: Task, holdup: Holdup | undefined): Line[] {
   const { intent, supersededBy, decisions } = artifact;
   if (intent) {
     const who = mention(intent.by);
-    return lines([intent.action === 'undo' ? say`${who} is undoing it` : say`${who} is integrating it`]);
+    const doing = intent.action === 'undo' ? say`${who} is undoing it` : say`${who} is integrating it`;
+    return lines([joined([doing, holdup && holdupText(holdup)])]);
   }
   if (supersededBy) {
     const successor = code(supersededBy.task);

@@ -34,7 +34,7 @@ interface JournalOutcome {
  * `undo` and `recover`, it is to be given a context with no signal.
  */
 export function integrate(context: Context, request: IntegrateRequest): Promise<Integration> {
-  return context.locks.run(context.repo.top, () => bringIn(context, request));
+  return inTurn(context, () => bringIn(context, request));
 }
 
 /** Brings the change from `base` to `artifact` into the checkout's files as they are now. */
@@ -85,7 +85,7 @@ async function bringIn(context: Context, request: IntegrateRequest, original?: O
 
 /** Reverses `integration` under a new `id`, keeping later edits that do not overlap it. */
 export function undo(context: Context, id: string, integration: string): Promise<Integration> {
-  return context.locks.run(context.repo.top, async () => {
+  return inTurn(context, async () => {
     if (id === integration) throw new Error(`An undo needs an id of its own, not that of the integration ${id}`);
     const journal = await journalOf(context, integration);
     const entry = await readRecovered(context, journal);
@@ -98,7 +98,7 @@ export function undo(context: Context, id: string, integration: string): Promise
 
 /** Leaves the checkout wholly before or wholly after the integration or undo with this id, and says which. */
 export function recover(context: Context, id: string): Promise<JournalOutcome> {
-  return context.locks.run(context.repo.top, async () => {
+  return inTurn(context, async () => {
     const entry = await readRecovered(context, await journalOf(context, id));
     return { applied: entry?.state === 'applied', leftAlone: entry?.leftAlone.map(readable) ?? [] };
   });
@@ -112,6 +112,10 @@ export async function writtenBy(
   const entry = await (await journalOf(context, id)).read(context.repo.top);
   if (entry?.state !== 'applied') throw new Error(`${id} was not applied`);
   return { paths: entry.steps.map(({ path }) => readable(path)), before: entry.before, after: entry.after };
+}
+
+function inTurn<T>({ locks, repo, ticket }: Context, work: () => Promise<T>): Promise<T> {
+  return locks.run(repo.top, work, ticket);
 }
 
 async function journalOf({ layout }: Context, id: string): Promise<Journal> {

@@ -17,7 +17,8 @@ type Taken = Checkpoint & { warnings: LaneWarning[] };
 
 /** Commits the checkout as it is, without touching its files, index, HEAD or stash. */
 export function checkpoint(context: Context, id: string): Promise<Taken> {
-  return context.locks.run(context.repo.top, () => retryIfPruned(context, () => commitCheckout(context, id)));
+  const commit = () => retryIfPruned(context, () => commitCheckout(context, id));
+  return context.locks.run(context.repo.top, commit, context.ticket);
 }
 
 async function commitCheckout(context: Context, id: string): Promise<Taken> {

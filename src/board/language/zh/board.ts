@@ -79,6 +79,8 @@ export const BOARD: Record<string, string> = {
   queued: '排队中',
   working: '正在处理',
   'preparing its worktree': '正在准备工作目录',
+  'waiting for the Integrate of {} to finish': '正在等待 {0} 合入完成',
+  'waiting for the Undo of {} to finish': '正在等待 {0} 撤销完成',
   starting: '正在启动',
   'running set-up': '正在初始化环境',
   thinking: '正在思考',
