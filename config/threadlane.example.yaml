@@ -11,7 +11,7 @@ slack:
   botToken: ${SLACK_BOT_TOKEN}
   appToken: ${SLACK_APP_TOKEN}
 
-# The dashboard. Without a slack section it is on anyway.
+# The dashboard. Without a chat platform it is on anyway.
 web:
   port: 4770
 
@@ -25,7 +25,12 @@ workspaces:
   shop-api:
     path: ~/code/shop-api
     channels: [C012SHOP] # Requests in these channels go here.
+    # copy: [.env] # Ignored files that a worktree needs. Agents can read them.
+    # env: { TZ: UTC } # For setup, verify and the agent.
+    # setup: npm ci # Prepares a worktree.
     verify: npm test # Runs in the worktree after the agent has finished.
+    # fixAttempts: 2 # How often a failed check goes back to the agent by itself.
+    # deliver: [apply, pr] # A button for each: apply (to your files), branch or pr.
   handbook:
     path: ~/code/handbook
     base: origin/main # Start from this ref, not from the files on disk.
@@ -46,7 +51,7 @@ defaults:
   harness: claude
   mode: general
   maxBudgetUsd: 5 # For each task. Only an admin can ask for more.
-
+  # fallback: [codex] # Who goes on with a task when its agent is out of quota.
 # Names to use wherever a model is asked for: one model, or one for each harness.
 modelAliases:
   economy: haiku
@@ -59,6 +64,12 @@ modelAliases:
 #   nightly: { cron: "0 3 * * 1-5", timezone: Europe/Berlin, channel: C01SHOP, as: U024BE7LH, request: "fix the flakiest test" }
 # triggers:
 #   alerts: { channel: C02ALERTS, app: A0SENTRY01, match: shop-api, as: U024BE7LH, request: "plan a fix for this" }
+
+# The operating system confines every command of a task, so that they need no approvals.
+# sandbox: true
+
+# A task that a stop or a crash interrupted goes on at the next start.
+# resumeAfterRestart: true
 
 # With true, admins may run an agent with its permission checks off.
 allowDangerous: false

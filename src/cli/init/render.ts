@@ -56,7 +56,7 @@ workspaces:
     ${optional('verify', workspace.verify, 'npm test')}
     # How often a failed check goes back to the agent by itself.
     ${optional('fixAttempts', plan.fixAttempts, '2')}
-    # What Integrate does: apply (to your files), branch or pr.
+    # Where changes go: apply (to your files), branch or pr. A list, such as [apply, pr], gives a button for each.
     deliver: apply`,
     `defaults:
   # For a request that names none. ${new Intl.ListFormat('en-GB').format(programs)} are found on PATH.
