@@ -74,6 +74,14 @@ test('a repository of which no lane can be made is a fault, and the trial leaves
   expect([await repo.git('for-each-ref', 'refs/threadlane'), readdirSync(TMPDIR)]).toEqual(['', []]);
 });
 
+test('a workspace that delivers commits is warned of while git has no identity', async () => {
+  const { cli, repo } = await prepareHost({ workspace: { deliver: ['apply', 'branch'] } });
+  expect((await cli('doctor').exit).stdout).toMatch(/! workspace shop +git has no name and email/);
+  await repo.git('config', 'user.name', 'Operator');
+  await repo.git('config', 'user.email', 'operator@example.com');
+  expect((await cli('doctor').exit).stdout).toContain('✓ workspace shop');
+});
+
 test('what a task would lack of this shell and this checkout is named', async () => {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is npm's syntax for variables
   const repo = await makeRepo({ '.nvmrc': '4', '.npmrc': '//example.com/:_authToken=${ACME_TOKEN}' });

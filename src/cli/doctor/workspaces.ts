@@ -54,6 +54,13 @@ async function checkWorkspace(config: Config, workspace: WorkspaceSettings, stop
     deliver.includes('pr') &&
       !findProgram('gh') &&
       warning(check, 'deliver: pr uses gh, which is not on PATH', 'Install it and run `gh auth login`.'),
+    deliver.some((route) => route !== 'apply') &&
+      !(await hasIdentity(path, stop)) &&
+      warning(
+        check,
+        'git has no name and email here, so nothing can be committed to a branch',
+        'Set user.name and user.email with `git config --global`.',
+      ),
     ...(['setup', 'verify'] as const).map((step) => {
       const program = /^[\w.-]+(?= |$)/.exec(workspace[step] ?? '')?.[0];
       if (!program || SHELL_WORDS.includes(program) || findProgram(program, taskPath)) return false;
@@ -63,6 +70,15 @@ async function checkWorkspace(config: Config, workspace: WorkspaceSettings, stop
     ...(await tryLane(config, workspace, repo, stop)),
   ].filter((problem) => problem !== false);
   return problems.length > 0 ? problems : [ok(check, `${path}, and a worktree of it can be made`)];
+}
+
+/** A delivery does not let git guess an identity from the machine's name, so neither does this. */
+async function hasIdentity(path: string, stop: AbortSignal): Promise<boolean> {
+  const git = Git.asUser(path, terminalGitEnvironment(), stop);
+  return git.run(['-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT']).then(
+    () => true,
+    () => false,
+  );
 }
 
 const SHELL_WORDS = '. [ case cd command echo eval exec exit export false for if set source test true while'.split(' ');
