@@ -120,9 +120,10 @@ export function areRivals(a: Task, b: Task): boolean {
     { task: task.id, group: task.group },
     ...(task.origin?.ancestors ?? []),
   ];
-  const onlyIn = (task: Task, other: Task): string[] =>
-    lineOf(task)
-      .filter((step) => !lineOf(other).some((shared) => shared.task === step.task))
-      .map((step) => step.group);
-  return a.person === b.person && onlyIn(a, b).some((group) => onlyIn(b, a).includes(group));
+  const onlyIn = (task: Task, other: Task): Set<string> => {
+    const shared = new Set(lineOf(other).map((step) => step.task));
+    return new Set(lineOf(task).flatMap((step) => (shared.has(step.task) ? [] : step.group)));
+  };
+  const groups = onlyIn(b, a);
+  return a.person === b.person && [...onlyIn(a, b)].some((group) => groups.has(group));
 }
