@@ -1,10 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { GarbageDeps } from '../lanes/gc/collect.ts';
-import { expiryOf } from '../lanes/gc/expiry.ts';
+import type { Expiry } from '../lanes/gc/expiry.ts';
+import type { Task } from '../model/task.ts';
 import { endOf, type Turn } from '../model/turn.ts';
 import type { Records } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { Archive } from '../store/archive.ts';
+import { batchesOf } from '../util/pacing.ts';
 
 export interface HistoryDeps extends Pick<GarbageDeps, 'settings' | 'ledger' | 'pool'> {
   store: Records;
@@ -12,65 +15,76 @@ export interface HistoryDeps extends Pick<GarbageDeps, 'settings' | 'ledger' | '
   log: Log;
 }
 
+/** One write removes this many turns, or messages. Nothing else runs until a write is on disk, so each must be short. */
+const PER_WRITE = 16;
+/** A reply takes many turns of the event loop. Resting for this many times a write's length lets it meet about one write. */
+const REST = 3;
+
 /**
  * Removes the settled turns that are older than `limits.keepHistory`, and resolves with how many. Only a turn tells whose
- * a ref or a journal is, so it is judged as of `collectedAt`, when a collection began that has removed all expired ones.
+ * a ref or a journal is, so `expiry` is that of a collection which has removed all expired ones.
  */
 export async function pruneHistory(
   deps: HistoryDeps,
-  { dryRun, collectedAt, signal }: { dryRun: boolean; collectedAt: number; signal: AbortSignal },
+  expiry: Expiry,
+  { dryRun, signal }: { dryRun: boolean; signal: AbortSignal },
 ): Promise<number> {
   const { settings, ledger, pool, store, log } = deps;
-  const { keepHistory, keepDiscarded } = settings().limits;
+  const { keepHistory } = settings().limits;
   if (keepHistory === undefined) return 0;
-  const turns = new Map<string, Turn>();
-  let expiry: ReturnType<typeof expiryOf> | undefined;
-  function track(turn: Turn): void {
-    if (turn.revision < (turns.get(turn.id)?.revision ?? 0)) return;
-    turns.set(turn.id, turn);
-    expiry = undefined;
-  }
+  const idleSince = expiry.asOf - keepHistory;
   const inLanes = new Set((await pool.all()).map(({ entry }) => entry.task));
-  const isOld = (turn: Turn): boolean =>
-    collectedAt - Math.max(endOf(turn) ?? collectedAt, ...turn.tasks.map(({ artifact }) => artifact?.since ?? 0)) >
-    keepHistory;
-  function isUnneeded({ id, tasks }: Turn): boolean {
-    expiry ??= expiryOf([...turns.values()], keepDiscarded, collectedAt);
-    const { covers, commits } = expiry;
-    const isFree = ({ id: task, artifact }: Turn['tasks'][number]): boolean =>
-      covers(task) && !inLanes.has(task) && !commits.has(artifact?.commit ?? '');
-    return !ledger.liveTurn(id) && tasks.every(isFree);
-  }
+  const isFree = ({ id, artifact }: Task): boolean =>
+    expiry.covers(id) && !inLanes.has(id) && !(artifact && expiry.needsCommit(artifact.commit));
+  const mayGo = (turn: Turn): boolean =>
+    Math.max(endOf(turn) ?? idleSince, ...turn.tasks.map(({ artifact }) => artifact?.since ?? 0)) < idleSince &&
+    !ledger.liveTurn(turn.id) &&
+    turn.tasks.every(isFree);
 
   const archive = new Archive(store, log);
-  const removed: Turn[] = [];
-  // Follow the ledger, since someone may build on an old task while this runs.
-  const unsubscribe = ledger.subscribe(track);
+  const names = new Set<string>();
+  let removed = 0;
   try {
-    for await (const turn of ledger.turns('all')) track(turn);
-    for (const turn of [...turns.values()].filter(isOld)) {
-      if (signal.aborted) break;
-      await ledger.transaction(async () => {
-        if (turns.get(turn.id) !== turn || !isUnneeded(turn)) return;
-        if (!dryRun) await archive.remove(turn, collectedAt - keepHistory);
-        removed.push(turn);
+    for await (const batch of batchesOf(ledger.turns('all'), { size: PER_WRITE, wanted: mayGo, signal })) {
+      // A reload may have lengthened the limit, or lifted it.
+      if (settings().limits.keepHistory !== keepHistory) break;
+      const start = performance.now();
+      // Judge again in the transaction, since a request may have built on one of these turns since it was read.
+      const gone = await ledger.transaction(async () => {
+        const turns = batch.filter(mayGo);
+        if (!dryRun) await archive.remove(turns, idleSince);
+        return turns;
       });
+      removed += gone.length;
+      for (const name of gone.flatMap(namesOf)) names.add(name);
+      await restAfter(start);
     }
   } finally {
-    unsubscribe();
+    if (!dryRun && removed > 0) await forgetMessages(deps, names);
   }
-  if (!dryRun && removed.length > 0) await forgetMessages(deps, removed);
-  return removed.length;
+  return removed;
+}
+
+function namesOf({ id, tasks, requests }: Turn): string[] {
+  return [id, ...tasks.map((task) => task.id), ...requests.map(({ key }) => key)];
 }
 
 /** The key of a board or a notice names its turn or its task, and that of a thread which the bot opened is its request's. */
-async function forgetMessages({ store, platforms }: HistoryDeps, turns: readonly Turn[]): Promise<void> {
-  const ids = new Set(turns.flatMap(({ id, tasks }) => [id, ...tasks.map((task) => task.id)]));
-  for (const platform of platforms) {
-    const posted = store.collections(`posted-${platform}`, z.unknown());
-    for await (const [key] of posted.entries()) if (ids.has(key.split(/[:/]/)[1] ?? '')) await posted.delete(key);
-    const opened = store.collections(`opened-${platform}`, z.unknown());
-    for (const { key } of turns.flatMap(({ requests }) => requests))
-      if (await opened.get(key)) await opened.delete(key);
+async function forgetMessages({ store, platforms }: HistoryDeps, names: ReadonlySet<string>): Promise<void> {
+  async function forget(collection: string, nameIn: (key: string) => string): Promise<void> {
+    const entries = store.collections(collection, z.unknown()).entries();
+    for await (const batch of batchesOf(entries, { size: PER_WRITE, wanted: ([key]) => names.has(nameIn(key)) })) {
+      const start = performance.now();
+      await store.deleteAll(batch.map(([key]) => ({ collection, key })));
+      await restAfter(start);
+    }
   }
+  for (const platform of platforms) {
+    await forget(`posted-${platform}`, (key) => key.split(/[:/]/)[1] ?? '');
+    await forget(`opened-${platform}`, (key) => key);
+  }
+}
+
+function restAfter(start: number): Promise<void> {
+  return sleep((performance.now() - start) * REST);
 }

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { collectGarbage, type GarbageDeps } from '../lanes/gc/collect.ts';
+import { withExpiry } from '../lanes/gc/expiry.ts';
 import { isLive, type Task } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
@@ -47,14 +48,12 @@ export class Maintenance {
     return this.#oneAtATime(() => this.#collect({ dryRun, signal: this.#stopping.signal }));
   }
 
-  async #collect(options: { dryRun: boolean; unusedMs?: number; signal: AbortSignal }): Promise<GarbageReport> {
-    const collectedAt = Date.now();
-    const report = await collectGarbage(this.#deps, options);
-    // What could not be collected must stay on record, or no later collection would know that it may go.
-    return {
-      ...report,
-      turns: report.errors.length > 0 ? 0 : await pruneHistory(this.#deps, { ...options, collectedAt }),
-    };
+  #collect(options: { dryRun: boolean; unusedMs?: number; signal: AbortSignal }): Promise<GarbageReport> {
+    return withExpiry(this.#deps, options.signal, async (expiry) => {
+      const report = await collectGarbage(this.#deps, expiry, options);
+      // What could not be collected must stay on record, or no later collection would know that it may go.
+      return { ...report, turns: report.errors.length > 0 ? 0 : await pruneHistory(this.#deps, expiry, options) };
+    });
   }
 
   #onChange({ tasks }: Turn): void {

@@ -10,9 +10,12 @@ export interface Collection<T> {
 /** Opens a collection by name. `schema` checks each record as it is read; a zod schema fits. */
 export type Collections = <T>(name: string, schema: { parse(value: unknown): T }) => Collection<T>;
 
-export interface Write {
+export interface Key {
   collection: string;
   key: string;
+}
+
+export interface Write extends Key {
   value: unknown;
 }
 
@@ -21,4 +24,6 @@ export interface Records {
   collections: Collections;
   /** Stores all of the records or none. */
   setAll(writes: readonly Write[]): Promise<void>;
+  /** Deletes all of the records or none. */
+  deleteAll(keys: readonly Key[]): Promise<void>;
 }

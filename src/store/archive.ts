@@ -3,24 +3,27 @@ import { EMPTY_SCOPE, Scope, withTurn } from '../model/scope.ts';
 import { NO_SPEND, Spend, spendOf, spentOn } from '../model/spend.ts';
 import { offers, type Task } from '../model/task.ts';
 import { scopeOf, type Thread } from '../model/thread.ts';
-import { Turn } from '../model/turn.ts';
-import type { Collection, Records, Write } from '../ports/collections.ts';
+import type { Turn } from '../model/turn.ts';
+import type { Collection, Key, Records, Write } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { unlessDamaged } from './damage.ts';
+import { TurnRecords } from './turn-records.ts';
 
 /** Filed turns and the indexes over them. Nothing here is read at start-up, so a long history does not slow that. */
 export class Archive {
-  readonly #turns: Collection<Turn>;
+  readonly #turns: TurnRecords;
   readonly #scopes: Collection<Scope>;
   readonly #days: Collection<Spend>;
   readonly #turnOf: Record<'task' | 'request', Collection<string>>;
   readonly #pending: Collection<true>;
   readonly #setAll: Records['setAll'];
+  readonly #deleteAll: Records['deleteAll'];
   readonly #log: Log;
 
-  constructor({ collections, setAll }: Records, log: Log) {
+  constructor({ collections, setAll, deleteAll }: Records, log: Log) {
     this.#setAll = setAll;
-    this.#turns = collections('turns', Turn);
+    this.#deleteAll = deleteAll;
+    this.#turns = new TurnRecords(collections, 'turns', log);
     this.#scopes = collections('scopes', Scope);
     this.#days = collections('days', Spend);
     this.#turnOf = { task: collections('tasks', z.string()), request: collections('requests', z.string()) };
@@ -33,7 +36,7 @@ export class Archive {
     const { id, thread, tasks, requests } = turn;
     const isPending = tasks.some((task) => offers(task, 'pending'));
     await this.#setAll([
-      { collection: 'turns', key: id, value: turn },
+      ...(await this.#turns.writes([turn])),
       ...tasks.map((task) => ({ collection: 'tasks', key: task.id, value: id })),
       ...requests.map(({ key }) => ({ collection: 'requests', key, value: id })),
       ...(isPending ? [{ collection: 'pending', key: id, value: true }] : []),
@@ -44,22 +47,29 @@ export class Archive {
   }
 
   /**
-   * The turn itself goes last, so that after a kill no index leads nowhere, and the next pruning finds it again. A scope
-   * goes with its last turn, unless it has a choice from after `idleSince`. The days' totals stay.
+   * The turns go last, in one write, so that after a kill no index leads nowhere, and the next pruning finds them again. A
+   * scope goes with its last turn, unless it has a choice from after `idleSince`. The days' totals stay.
    */
-  async remove({ id, thread, tasks, requests }: Turn, idleSince: number): Promise<void> {
-    const stored = await this.scope(thread);
-    const scope = { ...stored, turns: stored.turns.filter((turn) => turn.id !== id) };
-    const chosenAt = Math.max(scope.workspace?.at ?? 0, scope.harness?.at ?? 0, scope.renewedAt);
-    if (scope.turns.length === 0 && chosenAt < idleSince) await this.#scopes.delete(scopeOf(thread));
-    else if (scope.turns.length < stored.turns.length) await this.#scopes.set(scopeOf(thread), scope);
-    for (const task of tasks) await this.#turnOf.task.delete(task.id);
-    for (const { key } of requests) await this.#turnOf.request.delete(key);
-    await this.#turns.delete(id);
+  async remove(turns: readonly Turn[], idleSince: number): Promise<void> {
+    const writes: Write[] = [];
+    const keys: Key[] = await this.#turns.keysOf(turns);
+    for (const [key, thread] of new Map(turns.map(({ thread }) => [scopeOf(thread), thread]))) {
+      const stored = await this.scope(thread);
+      const scope = { ...stored, turns: stored.turns.filter(({ id }) => !turns.some((turn) => turn.id === id)) };
+      const chosenAt = Math.max(scope.workspace?.at ?? 0, scope.harness?.at ?? 0, scope.renewedAt);
+      if (scope.turns.length === 0 && chosenAt < idleSince) keys.push({ collection: 'scopes', key });
+      else if (scope.turns.length < stored.turns.length) writes.push(this.scopeWrite(thread, scope));
+    }
+    for (const { tasks, requests } of turns) {
+      for (const { id } of tasks) keys.push({ collection: 'tasks', key: id });
+      for (const { key } of requests) keys.push({ collection: 'requests', key });
+    }
+    if (writes.length > 0) await this.#setAll(writes);
+    await this.#deleteAll(keys);
   }
 
   turn(id: string): Promise<Turn | undefined> {
-    return unlessDamaged(this.#turns.get(id), this.#log, () => undefined);
+    return this.#turns.get(id);
   }
 
   turnIdOf(kind: 'task' | 'request', key: string): Promise<string | undefined> {
@@ -90,10 +100,7 @@ export class Archive {
 
   /** Newest first. */
   async *turns(which: 'all' | 'pending'): AsyncIterable<Turn> {
-    if (which === 'all') {
-      for await (const [, turn] of this.#turns.entries()) yield turn;
-      return;
-    }
+    if (which === 'all') return yield* this.#turns.all();
     for await (const [id] of this.#pending.entries()) {
       const turn = await this.turn(id);
       if (turn) yield turn;

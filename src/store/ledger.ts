@@ -2,8 +2,8 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Task } from '../model/task.ts';
 import type { Thread } from '../model/thread.ts';
-import { isBusy, Turn } from '../model/turn.ts';
-import type { Collection, Records } from '../ports/collections.ts';
+import { isBusy, type Turn } from '../model/turn.ts';
+import type { Records } from '../ports/collections.ts';
 import type { Log } from '../ports/log.ts';
 import { Clock } from '../util/clock.ts';
 import { messageOf } from '../util/strings.ts';
@@ -12,8 +12,8 @@ import { unlessDamaged } from './damage.ts';
 import { LedgerReader } from './reader.ts';
 import { type Staged, Transaction } from './transaction.ts';
 import type { Transition } from './transitions.ts';
+import { TurnRecords } from './turn-records.ts';
 
-const LIVE = 'live';
 /** The last stamp is stored with each change, in case the system's clock is set back before the next start. */
 const CLOCK = { collection: 'meta', key: 'clock' };
 /** A stored stamp that is further ahead than this came from a clock that was simply wrong, and is not followed. */
@@ -31,7 +31,7 @@ export class CommitFailed extends Error {}
 export class Ledger extends LedgerReader {
   readonly #exclusive = pLimit(1);
   readonly #records: Records;
-  readonly #stored: Collection<Turn>;
+  readonly #stored: TurnRecords;
   readonly #log: Log;
   readonly #hasBoard: (thread: Thread) => boolean;
   readonly #listeners = new Set<(turn: Turn) => void>();
@@ -42,7 +42,7 @@ export class Ledger extends LedgerReader {
   private constructor(records: Records, log: Log, hasBoard: (thread: Thread) => boolean) {
     super(new Map(), new Archive(records, log), new Clock());
     this.#records = records;
-    this.#stored = records.collections(LIVE, Turn);
+    this.#stored = new TurnRecords(records.collections, 'live', log);
     this.#log = log;
     this.#hasBoard = hasBoard;
   }
@@ -50,7 +50,7 @@ export class Ledger extends LedgerReader {
   /** The turns of a thread that has no board, such as a terminal's, are filed as soon as they have ended. */
   static async open(records: Records, log: Log, hasBoard: (thread: Thread) => boolean = () => true): Promise<Ledger> {
     const ledger = new Ledger(records, log, hasBoard);
-    for await (const [id, turn] of ledger.#stored.entries()) ledger.liveTurns.set(id, turn);
+    for await (const turn of ledger.#stored.all()) ledger.liveTurns.set(turn.id, turn);
     const stamp = await unlessDamaged(records.collections(CLOCK.collection, z.number()).get(CLOCK.key), log, () => 0);
     if (stamp && stamp < Date.now() + LONGEST_CLOCK_STEP_MS) ledger.clock.resumeAfter(stamp);
     for (const turn of ledger.live()) ledger.#fileIfBoardless(turn);
@@ -98,8 +98,8 @@ export class Ledger extends LedgerReader {
   }
 
   async #commit({ turns, scopes, mustPersist, afterCommit }: Staged): Promise<void> {
-    const writes = [...scopes, ...[...turns].map(([key, value]) => ({ collection: LIVE, key, value }))];
     try {
+      const writes = [...scopes, ...(await this.#stored.writes(turns.values()))];
       if (writes.length > 0) await this.#records.setAll([...writes, { ...CLOCK, value: this.clock.lastStamp }]);
     } catch (cause) {
       this.#log.error({ turns: [...turns.keys()], error: messageOf(cause) }, 'could not store a turn');
@@ -143,8 +143,7 @@ export class Ledger extends LedgerReader {
   async #rewriteStale(): Promise<void> {
     const live = this.live().filter(({ id }) => this.#stale.has(id));
     try {
-      if (live.length > 0)
-        await this.#records.setAll(live.map((value) => ({ collection: LIVE, key: value.id, value })));
+      if (live.length > 0) await this.#records.setAll(await this.#stored.writes(live));
       for (const id of this.#stale) if (!this.liveTurns.has(id)) await this.#stored.delete(id);
       this.#stale.clear();
     } catch {

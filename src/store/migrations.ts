@@ -7,7 +7,7 @@ import type { Records, Write } from '../ports/collections.ts';
  * Add one whenever an older release could misread what this one stores. The first leads from format 1 to format 2.
  * After a kill a migration starts again, so it must leave alone what it has changed already.
  */
-const MIGRATIONS: readonly ((records: Records) => Promise<void>)[] = [addPhases];
+const MIGRATIONS: readonly ((records: Records) => Promise<void>)[] = [addPhases, shareLists];
 const FORMAT = MIGRATIONS.length + 1;
 const WRITES_PER_BATCH = 500;
 
@@ -60,6 +60,9 @@ async function addPhases({ collections, setAll }: Records): Promise<void> {
   }
   await setAll(batch);
 }
+
+/** Format 3 may store a turn's long lists apart from it. A turn that holds its own is still read as it is. */
+async function shareLists(): Promise<void> {}
 
 function withPhase(task: Task1): object {
   if (task.phase) return task;

@@ -47,11 +47,12 @@ export class Table {
     return this.#statements[statement].run(values).changes > 0;
   }
 
-  setAll(rows: readonly Row[]): void {
+  /** Runs the statement once with each set of values, in one transaction. */
+  writeAll(statement: 'set' | 'delete', rows: readonly string[][]): void {
     this.#checkWritable();
     this.#database.exec('BEGIN IMMEDIATE');
     try {
-      for (const { key, value } of rows) this.#statements.set.run([key, value]);
+      for (const values of rows) this.#statements[statement].run(values);
       this.#database.exec('COMMIT');
     } finally {
       // After some errors, such as a full disk, SQLite has rolled back by itself, and ROLLBACK would hide the cause.
@@ -78,7 +79,7 @@ export class Table {
   }
 }
 
-/** Lets Keyv use the table. `setMany` is one SQLite transaction. */
+/** Lets Keyv use the table. `setMany` and `deleteMany` are each one SQLite transaction. */
 export class SqliteAdapter extends EventEmitter implements KeyvStoreAdapter {
   /** Keyv offers iteration only for dialects that it knows. */
   readonly opts = { dialect: 'sqlite' };
@@ -99,11 +100,22 @@ export class SqliteAdapter extends EventEmitter implements KeyvStoreAdapter {
   }
 
   async setMany(rows: Row[]): Promise<void> {
-    this.#table.setAll(rows);
+    this.#table.writeAll(
+      'set',
+      rows.map(({ key, value }) => [key, value]),
+    );
   }
 
   async delete(key: string): Promise<boolean> {
     return this.#table.write('delete', key);
+  }
+
+  async deleteMany(keys: string[]): Promise<boolean> {
+    this.#table.writeAll(
+      'delete',
+      keys.map((key) => [key]),
+    );
+    return true;
   }
 
   async clear(): Promise<void> {

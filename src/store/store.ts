@@ -34,5 +34,8 @@ function recordsIn(table: Table, log: Log): Records {
       const entries = writes.map(({ collection, key, value }) => ({ key: fullKey(collection, key), value }));
       await inTime(everyCollection.setMany(entries));
     },
+    async deleteAll(keys) {
+      await inTime(everyCollection.deleteMany(keys.map(({ collection, key }) => fullKey(collection, key))));
+    },
   };
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Database from 'libsql';
 import { onTestFinished } from 'vitest';
-import type { Records, Write } from '../../src/ports/collections.ts';
+import type { Key, Records } from '../../src/ports/collections.ts';
 import type { Log } from '../../src/ports/log.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -50,7 +50,7 @@ export class Disk {
     if (damaged.length === 0) throw new Error(`there is no record like ${keyPattern}`);
   }
 
-  #faulty({ collections, setAll }: Records): Records {
+  #faulty({ collections, setAll, deleteAll }: Records): Records {
     const attempt = async <T>(operation: Parameters<Fault>[0], names: string[], work: () => Promise<T>): Promise<T> => {
       const fault = names.map((name) => this.fault?.(operation, name)).find(Boolean);
       if (!fault) return work();
@@ -59,6 +59,7 @@ export class Disk {
     };
     return {
       setAll: (writes) => attempt('set', collectionsOf(writes), () => setAll(writes)),
+      deleteAll: (keys) => attempt('delete', collectionsOf(keys), () => deleteAll(keys)),
       collections: (name, schema) => {
         const real = collections(name, schema);
         return {
@@ -73,7 +74,7 @@ export class Disk {
 }
 
 /** The ledger adds the time to each of its writes, which does not make them two. */
-function collectionsOf(writes: readonly Write[]): string[] {
+function collectionsOf(writes: readonly Key[]): string[] {
   return [...new Set(writes.map(({ collection }) => collection))].filter((name) => name !== 'meta');
 }
 

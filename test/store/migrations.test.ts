@@ -68,7 +68,7 @@ test('a migration that is cut short is refused by the older release, and finishe
   const last = `turns:${turns[0]?.id}`;
   disk.sql(`CREATE TRIGGER cut BEFORE INSERT ON keyv WHEN NEW.key = '${last}' BEGIN SELECT RAISE(FAIL, 'cut'); END`);
   await expect(disk.open()).rejects.toThrow('cut');
-  expect(disk.sql("SELECT value ->> '$.value.format' FROM keyv WHERE key = 'meta:store'")).toEqual([2]);
+  expect(disk.sql("SELECT value ->> '$.value.format' FROM keyv WHERE key = 'meta:store'")).toEqual([3]);
   expect(disk.sql(`SELECT count(*) FROM keyv WHERE value LIKE '%"phase"%'`)).toEqual([500]);
 
   disk.sql('DROP TRIGGER cut');

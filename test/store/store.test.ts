@@ -99,8 +99,8 @@ test.each(['{"value":', '{"value":"text"}', '{}', 'null', '7', ''])(
 );
 
 test.each([
-  ['{"value":{"format":3,"installation":"a"}}', 'it has format 3, and this Threadlane reads up to 2. Upgrade'],
-  ['{"value":{"format":3}}', 'it has format 3'],
+  ['{"value":{"format":4,"installation":"a"}}', 'it has format 4, and this Threadlane reads up to 3. Upgrade'],
+  ['{"value":{"format":4}}', 'it has format 4'],
   ['{}', 'the record meta:store is damaged'],
 ])('a store that says %s of itself is refused and left alone', async (meta, message) => {
   const disk = new Disk();

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { deleteRefs } from '../../git/commits.ts';
 import { exists, filterAsync, ifPresent } from '../../git/paths.ts';
 import type { Repository } from '../../git/repository.ts';
-import { type Turn, tasksOf } from '../../model/turn.ts';
+import { tasksOf } from '../../model/turn.ts';
 import type { GarbageReport, Reclaimed } from '../../ports/gc.ts';
 import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
+import { batchesOf, paced } from '../../util/pacing.ts';
 import { messageOf } from '../../util/strings.ts';
 import type { Lanes } from '../lanes.ts';
 import { entriesIn } from '../layout.ts';
@@ -16,7 +17,7 @@ import type { Workspaces } from '../workspaces.ts';
 import { openLane } from '../worktree/lane.ts';
 import { removeLane } from '../worktree/remove.ts';
 import { OrphanedLane } from '../worktree/rescue.ts';
-import { type Expiry, expiryOf } from './expiry.ts';
+import type { Expiry } from './expiry.ts';
 
 export interface GarbageDeps {
   settings: Settings;
@@ -33,44 +34,44 @@ interface GarbageOptions {
   signal?: AbortSignal;
 }
 
+interface Folder {
+  id: string;
+  path: string;
+}
+
+interface Ref {
+  name: string;
+  kind: string;
+  id: string;
+  commit: string;
+}
+
 const EXPIRING = ['checkpoint', 'artifact', 'leftover', 'integration'];
 const SCRATCH_MS = 86_400_000;
+/** Git locks the repository's packed refs for each deletion, and the user's own git waits only a second for that. */
+const REFS_PER_DELETION = 1000;
 
 /** Reclaims idle lanes and what expired tasks have left. A failure is reported, and stops nothing else. */
-export async function collectGarbage(deps: GarbageDeps, options: GarbageOptions): Promise<GarbageReport> {
-  const collector = new GarbageCollector(deps, options);
-  // Follow the ledger, since someone may undo an old integration or build on an old artifact while this runs.
-  const unsubscribe = deps.ledger.subscribe((turn) => collector.track(turn));
-  try {
-    for await (const turn of deps.ledger.turns('all')) collector.track(turn);
-    return await collector.run();
-  } finally {
-    unsubscribe();
-  }
+export function collectGarbage(deps: GarbageDeps, expiry: Expiry, options: GarbageOptions): Promise<GarbageReport> {
+  return new GarbageCollector(deps, expiry, options).run();
 }
 
 class GarbageCollector {
   readonly #deps: GarbageDeps;
+  readonly #expiry: Expiry;
   readonly #options: GarbageOptions;
-  readonly #turns = new Map<string, Turn>();
   readonly #report: GarbageReport;
-  #cachedExpiry: Expiry | undefined;
 
-  constructor(deps: GarbageDeps, options: GarbageOptions) {
+  constructor(deps: GarbageDeps, expiry: Expiry, options: GarbageOptions) {
     this.#deps = deps;
+    this.#expiry = expiry;
     this.#options = options;
     const { dryRun } = options;
     this.#report = { dryRun, lanes: [], refs: [], journals: [], files: [], bytes: 0, kept: [], errors: [] };
   }
 
-  track(turn: Turn): void {
-    if (turn.revision < (this.#turns.get(turn.id)?.revision ?? 0)) return;
-    this.#turns.set(turn.id, turn);
-    this.#cachedExpiry = undefined;
-  }
-
   async run(): Promise<GarbageReport> {
-    const { settings, lanes, pool, workspaces } = this.#deps;
+    const { settings, ledger, lanes, pool, workspaces } = this.#deps;
     const list = async (area: 'worktrees' | 'scratch' | 'rescued') => entriesIn(await lanes.layout.area(area));
     const report = this.#report;
     // List the folders first. A lane has its record before its folder, so a new lane is never taken for a stray one.
@@ -88,7 +89,7 @@ class GarbageCollector {
     await this.#attempt('journals', () => this.#expireJournals());
     for (const repo of repositories) await this.#attempt(repo.top, () => this.#expireRefs(repo));
 
-    const running = tasksOf([...this.#turns.values()]).filter(({ state }) => state === 'running');
+    const running = tasksOf(ledger.live()).filter(({ state }) => state === 'running');
     // A task updates the time of its attachments when it starts, so those of running tasks are newer than this.
     const inUseSince = Math.min(...running.map(({ queuedAt }) => queuedAt));
     const attachmentsBefore = Math.min(Date.now() - settings().limits.keepDiscarded, inUseSince);
@@ -125,10 +126,9 @@ class GarbageCollector {
 
   /** Removes a lane that is on disk but not in the pool, because its record was lost. */
   async #removeStrayLane(path: string, repositories: readonly Repository[]): Promise<void> {
-    const { lanes } = this.#deps;
-    const users = tasksOf([...this.#turns.values()]).filter(({ origin }) => origin?.worktree === path);
-    const isInUse = users.some((task) => task.phase !== 'done');
-    const mayGo = !isInUse && !users.some(({ failure }) => failure?.code === 'collect_failed');
+    const { ledger, lanes } = this.#deps;
+    const isInUse = tasksOf(ledger.live()).some(({ origin, phase }) => origin?.worktree === path && phase !== 'done');
+    const mayGo = !isInUse && !this.#expiry.isUnsaved(path);
     for (const repo of mayGo ? repositories : []) {
       if (!(await openLane(lanes.context(repo), path)).gitDir) continue;
       const bytes = await sizeOf(path);
@@ -140,49 +140,52 @@ class GarbageCollector {
 
   /** A journal that is still `applying` is kept, since it is the only way back for a half-written checkout. */
   async #expireJournals(): Promise<void> {
-    const finished = await filterAsync(
-      await entriesIn(await this.#deps.lanes.layout.area('journals')),
-      async ({ path }) => {
-        const text = await ifPresent(readFile(join(path, 'journal.json'), 'utf8'));
-        return text === undefined || /"state":"(applied|rolled_back)"/.test(text);
-      },
-    );
-    await this.#expire(this.#report.journals, finished);
+    const journals = await entriesIn(await this.#deps.lanes.layout.area('journals'));
+    await this.#expire(this.#report.journals, journals, async ({ path }) => {
+      const text = await ifPresent(readFile(join(path, 'journal.json'), 'utf8'));
+      return text === undefined || /"state":"(applied|rolled_back)"/.test(text);
+    });
   }
 
   async #expireRefs(repo: Repository): Promise<void> {
+    const { dryRun, signal } = this.#options;
     const { git, layout } = this.#deps.lanes.context(repo);
     const listing = await git.line(['for-each-ref', '--format=%(objectname) %(refname)', layout.refPrefix]);
-    const refs = [...listing.matchAll(/^(\w+) (.+\/([^/\n]+)\/([^/\n]+))$/gm)].map(
-      ([, commit = '', name = '', kind = '', id = '']) => ({ name, kind, id, commit }),
-    );
-    // Decide and delete in one transaction, so that no Restore or Undo falls between the two.
-    const gone = await this.#deps.ledger.transaction(async () => {
-      const { covers, commits } = this.#expiry();
-      const expired = refs.filter(
-        ({ kind, id, commit }) => EXPIRING.includes(kind) && covers(id) && !commits.has(commit),
-      );
-      const names = expired.map(({ name }) => name);
-      if (!this.#options.dryRun && names.length > 0) await deleteRefs(git, names);
-      return new Set(names);
-    });
-    for (const name of gone) this.#report.refs.push({ repository: repo.top, name });
-    const left = refs.filter(({ name }) => !gone.has(name));
-    for (const { name, kind } of left) if (kind === 'rescued') this.#report.kept.push({ what: name, why: 'rescued' });
-    const unreferenced = (await entriesIn(await layout.lfs(repo))).filter(
-      ({ id }) => !left.some((ref) => ref.id === id),
-    );
-    await this.#expire(this.#report.files, unreferenced);
+    const hasExpired = ({ kind, id, commit }: Ref): boolean =>
+      EXPIRING.includes(kind) && this.#expiry.covers(id) && !this.#expiry.needsCommit(commit);
+    const gone = new Set<string>();
+    for await (const batch of batchesOf(refsIn(listing), { size: REFS_PER_DELETION, wanted: hasExpired, signal })) {
+      const names = await this.#decide(() => batch.filter(hasExpired).map(({ name }) => name));
+      if (!dryRun && names.length > 0) await deleteRefs(git, names);
+      for (const name of names) gone.add(name);
+      this.#report.refs.push(...names.map((name) => ({ repository: repo.top, name })));
+    }
+    const referenced = new Set<string>();
+    for await (const { name, kind, id } of paced(refsIn(listing), signal)) {
+      if (!gone.has(name)) referenced.add(id);
+      if (kind === 'rescued') this.#report.kept.push({ what: name, why: 'rescued' });
+    }
+    await this.#expire(this.#report.files, await entriesIn(await layout.lfs(repo)), ({ id }) => !referenced.has(id));
   }
 
-  async #expire(list: Reclaimed[], folders: readonly { id: string; path: string }[]): Promise<void> {
-    const { covers } = this.#expiry();
-    for (const { id, path } of folders.filter(({ id }) => covers(id))) {
+  async #expire(
+    list: Reclaimed[],
+    folders: readonly Folder[],
+    mayGo: (folder: Folder) => boolean | Promise<boolean>,
+  ): Promise<void> {
+    for await (const { id, path } of paced(folders, this.#options.signal)) {
+      if (!this.#expiry.covers(id) || !(await mayGo({ id, path }))) continue;
       const bytes = await sizeOf(path);
-      await this.#deps.ledger.transaction(async () => {
-        if (this.#expiry().covers(id)) await this.#remove(list, { path, bytes });
-      });
+      if (await this.#decide(() => this.#expiry.covers(id))) await this.#remove(list, { path, bytes });
     }
+  }
+
+  /**
+   * Decides between two transactions, so that every request which was accepted before counts. The removal itself holds no
+   * lock. A request that comes during it fares as one that comes after it: Restore and Undo refuse what has expired.
+   */
+  #decide<T>(decision: () => T): Promise<T> {
+    return this.#deps.ledger.transaction(async () => decision());
   }
 
   async #removeOlder(folders: readonly { path: string }[], time: number): Promise<void> {
@@ -198,15 +201,15 @@ class GarbageCollector {
     list.push(folder);
   }
 
-  #expiry(): Expiry {
-    this.#cachedExpiry ??= expiryOf([...this.#turns.values()], this.#deps.settings().limits.keepDiscarded, Date.now());
-    return this.#cachedExpiry;
-  }
-
   async #attempt(what: string, work: () => Promise<void>): Promise<void> {
     this.#options.signal?.throwIfAborted();
     await work().catch((error) => this.#report.errors.push(`${what}: ${messageOf(error)}`));
   }
+}
+
+function* refsIn(listing: string): Iterable<Ref> {
+  const lines = listing.matchAll(/^(\w+) (.+\/([^/\n]+)\/([^/\n]+))$/gm);
+  for (const [, commit = '', name = '', kind = '', id = ''] of lines) yield { name, kind, id, commit };
 }
 
 async function repositoriesOf(pooled: readonly PooledLane[], configured: readonly Repository[]): Promise<Repository[]> {
@@ -221,6 +224,8 @@ async function repositoriesOf(pooled: readonly PooledLane[], configured: readonl
 async function sizeOf(path: string): Promise<number> {
   const entry = await lstat(path).catch(() => undefined);
   const names = entry?.isDirectory() ? await readdir(path).catch(() => []) : [];
-  const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
-  return sizes.reduce((sum, size) => sum + size, (entry?.blocks ?? 0) * 512);
+  let size = (entry?.blocks ?? 0) * 512;
+  // One at a time, or every other file operation of the bot would queue behind a lane's thousands.
+  for (const name of names) size += await sizeOf(join(path, name));
+  return size;
 }
