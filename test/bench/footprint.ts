@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'libsql';
 import { test } from 'vitest';
 import { idsOn, prepareBot } from '../support/bot.ts';
 import { firstReply, shell, startBareBolt } from './support/bots.ts';
 import { cpuMs, median, residentMb, summary, timed, until } from './support/measure.ts';
+import { multiply } from './support/multiply.ts';
 
 const ROUNDS = 15;
 const IDLE_MS = 30_000;
@@ -70,24 +69,3 @@ test('100,000 finished tasks in the store, against 1,000', async () => {
   ]);
   console.table(Object.fromEntries(rows));
 });
-
-/** Copies all that one real task left in the store, each time under a new task, turn and thread. */
-function multiply(dataDir: string, task: string, count: number): void {
-  const database = new Database(join(dataDir, 'store.sqlite'));
-  const rows = database.prepare('SELECT key, value FROM keyv').all() as { key: string; value: string }[];
-  const turn = JSON.parse(rows.find(({ key }) => key.startsWith('turns:'))?.value ?? '').value;
-  const own = rows.filter(({ key }) => [task, turn.id, turn.thread.id].some((name) => key.includes(name)));
-  const insert = database.prepare('INSERT OR REPLACE INTO keyv VALUES (?, ?)');
-  database.transaction(() => {
-    for (let n = 0; n < count; n++) {
-      const renamed = (text: string) =>
-        text
-          .replaceAll(task, `i0${n.toString(36)}`)
-          .replaceAll(turn.id, `${turn.id}z${n}`)
-          .replaceAll(turn.thread.id, `1700000000.${n}`);
-      for (const { key, value } of own) insert.run(renamed(key), renamed(value));
-    }
-  })();
-  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-  database.close();
-}
