@@ -21,6 +21,11 @@ export function parentsOf(path: GitPath): GitPath[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }
 
+/** Every parent of these paths, each before the folders in it. */
+export function foldersOf(files: readonly { path: GitPath }[]): Set<GitPath> {
+  return new Set([...new Set(files.map(({ path }) => splitPath(path)[0]))].flatMap(parentsOf));
+}
+
 /** The folder with its trailing slash (empty at the top), and the name. */
 export function splitPath(path: GitPath): [folder: GitPath, name: string] {
   const cut = path.lastIndexOf('/') + 1;
@@ -44,10 +49,14 @@ export async function ifPresent<T>(attempt: Promise<T>): Promise<T | undefined> 
   try {
     return await attempt;
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
+    if (isAbsence(error)) return undefined;
     throw error;
   }
+}
+
+export function isAbsence(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === 'ENOENT' || code === 'ENOTDIR';
 }
 
 export async function filterAsync<T>(items: Iterable<T>, test: (item: T) => Promise<boolean>): Promise<T[]> {

@@ -11,16 +11,31 @@ export function ignoresCase(top: string): Promise<boolean> {
  * finds `a` after it was renamed to `A`. The function reads each folder once, so it must not be kept across a write.
  */
 export function spellingIn(top: string): (path: GitPath) => Promise<GitPath> {
-  const listings = new Map<GitPath, Set<string>>();
-  const fold = (name: string): string => readable(name).toLowerCase();
+  const listings = new Map<GitPath, Listing>();
   return async (path) => {
     const spelled: string[] = [];
     for (const name of path.split('/')) {
       const folder = spelled.join('/');
-      const names = listings.get(folder) ?? new Set(await readdir(onDisk(top, folder), 'latin1').catch(() => []));
-      listings.set(folder, names);
-      spelled.push(names.has(name) ? name : ([...names].find((other) => fold(other) === fold(name)) ?? name));
+      const listing = listings.get(folder) ?? { names: await namesIn(top, folder) };
+      listings.set(folder, listing);
+      spelled.push(listing.names.has(name) ? name : (inOtherCase(listing, name) ?? name));
     }
     return spelled.join('/');
   };
+}
+
+interface Listing {
+  names: Set<string>;
+  /** Made when a name is first missed, so that many misses in a large folder do not each go through all of it. */
+  folded?: Map<string, string>;
+}
+
+async function namesIn(top: string, folder: GitPath): Promise<Set<string>> {
+  return new Set(await readdir(onDisk(top, folder), 'latin1').catch(() => []));
+}
+
+function inOtherCase(listing: Listing, name: string): string | undefined {
+  const fold = (one: string): string => readable(one).toLowerCase();
+  listing.folded ??= new Map([...listing.names].reverse().map((other) => [fold(other), other]));
+  return listing.folded.get(fold(name));
 }

@@ -7,19 +7,30 @@ import { callbackify } from 'node:util';
 const { modules, options, env, repo, method, args, at, action } = JSON.parse(process.argv[2]);
 
 const actions = {
-  kill: () => new Promise(() => process.kill(process.pid, 'SIGKILL')),
-  fail: () => Promise.reject(new Error('no space left on device')),
-  save: () => fs.writeFile(`${repo.top}/z`, 'saved'),
+  kill: () => process.kill(process.pid, 'SIGKILL'),
+  fail: () => {
+    throw new Error('no space left on device');
+  },
+  save: () => callbackFs.writeFileSync(`${repo.top}/z`, 'saved'),
 };
 
 let writes = 0;
-for (const name of ['rename', 'rm', 'mkdir', 'rmdir', 'chmod']) {
-  const original = fs[name];
+function count(name, path) {
+  const counts =
+    String(path).startsWith(`${repo.top}/`) || (name === 'rename' && String(path).includes('journal.json'));
+  if (counts && ++writes === at) actions[action]();
+}
+for (const name of ['rename', 'unlink', 'mkdir', 'rmdir', 'chmod', 'open']) {
+  const [original, direct] = [fs[name], callbackFs[`${name}Sync`]];
+  // Of the files that are opened, only drafts are written.
+  const isWrite = (path) => name !== 'open' || String(path).endsWith('.tmp');
   fs[name] = async (path, ...rest) => {
-    const counts =
-      String(path).startsWith(`${repo.top}/`) || (name === 'rename' && String(path).includes('journal.json'));
-    if (counts && ++writes === at) await actions[action]();
+    if (isWrite(path)) count(name, path);
     return original(path, ...rest);
+  };
+  callbackFs[`${name}Sync`] = (path, ...rest) => {
+    if (isWrite(path)) count(name, path);
+    return direct(path, ...rest);
   };
 }
 // write-file-atomic renames the journal with the callback API.

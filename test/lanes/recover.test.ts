@@ -1,9 +1,10 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import type { IntegrateRequest } from '../../src/lanes/integrate/integrate.ts';
+import type { Entry } from '../../src/lanes/integrate/journal.ts';
 import { compiled } from '../support/compile.ts';
 import { artifactOf, remove, type World, world } from './setup.ts';
 
@@ -101,10 +102,51 @@ test('a write that fails is rolled back at once', async () => {
   expect(await w.user.state()).toEqual(before);
 });
 
+test('a journal of the first release, with a file for each content, is rolled back and undone', async () => {
+  for (const state of ['applying', 'applied']) {
+    const [w, request] = await scene();
+    const before = await w.user.state();
+    await w.lanes.integrate(w.repo, request);
+    const folder = join(w.options.root, 'journals', request.id);
+    const entry: Entry = JSON.parse(await readFile(join(folder, 'journal.json'), 'utf8'));
+    const pack = await readFile(join(folder, 'pack'));
+    for (const side of entry.steps.flatMap((step) => [step.before ?? [], step.after ?? []].flat())) {
+      const [start = 0, length = 0] = side.packed ?? [];
+      await writeFile(join(folder, side.hash), pack.subarray(start, start + length));
+      side.packed = undefined;
+    }
+    await rm(join(folder, 'pack'));
+    await writeFile(join(folder, 'journal.json'), JSON.stringify({ ...entry, version: 1, state }));
+    if (state === 'applying') await w.user.write(`new/.threadlane-${request.id}.tmp`, 'half a draft');
+    await (state === 'applying' ? w.lanes.recover(w.repo, request.id) : w.lanes.undo(w.repo, 'undo', request.id));
+    expect(await w.user.state()).toEqual(before);
+  }
+});
+
+test('a change of hundreds of files, small and large, is rolled back after a kill, then integrated and undone', async () => {
+  const paths = Array.from({ length: 300 }, (_, at) => `many/${at % 3}/${at}`);
+  const large = (word: string): string => `${word}\n`.repeat(100_000);
+  const w = await world({ large: large('old'), ...Object.fromEntries(paths.slice(150).map((path) => [path, path])) });
+  const request = await artifactOf(w, async (lane) => {
+    await lane.write('large', large('new'));
+    for (const path of paths) await lane.write(path, `agent ${path}`);
+  });
+  const before = await w.user.state();
+  expect(await interrupt(w, { method: 'integrate', args: [request], at: 450 })).toMatchObject({ killed: true });
+  expect(await w.user.read('large')).toBe(large('new'));
+  expect(await w.lanes.recover(w.repo, request.id)).toEqual({ applied: false, leftAlone: [] });
+  expect(await w.user.state()).toEqual(before);
+
+  await w.lanes.integrate(w.repo, request);
+  expect(await Promise.all(paths.map(w.user.read))).toEqual(paths.map((path) => `agent ${path}`));
+  await w.lanes.undo(w.repo, 'undo', request.id);
+  expect(await w.user.state()).toEqual(before);
+});
+
 test('a journal from another version is refused, not guessed at', async () => {
   const [w, request] = await scene();
   await w.lanes.integrate(w.repo, request);
   const file = join(w.options.root, 'journals', request.id, 'journal.json');
-  await writeFile(file, JSON.stringify({ ...JSON.parse(await readFile(file, 'utf8')), version: 2 }));
+  await writeFile(file, JSON.stringify({ ...JSON.parse(await readFile(file, 'utf8')), version: 3 }));
   await expect(w.lanes.recover(w.repo, request.id)).rejects.toThrow('newer version');
 });

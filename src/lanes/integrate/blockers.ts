@@ -1,9 +1,11 @@
-import { access, constants, readdir } from 'node:fs/promises';
+import { accessSync, constants } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { compareTrees, type Difference, isGitlink } from '../../git/diff.ts';
 import type { Git } from '../../git/git.ts';
 import type { Change } from '../../git/merge.ts';
-import { entryAt, filterAsync, type GitPath, ifPresent, onDisk, parentsOf } from '../../git/paths.ts';
+import { filterAsync, type GitPath, isAbsence, onDisk, parentsOf, splitPath } from '../../git/paths.ts';
 import { spellingIn } from '../../git/spelling.ts';
+import { Walk } from '../../git/walk.ts';
 import type { Snapshot } from '../worktree/snapshot.ts';
 import { isUnreadable } from '../worktree/unreadable.ts';
 
@@ -25,7 +27,8 @@ interface Blocker {
 export async function findUnread(git: Git, { unread }: Snapshot, change: Change): Promise<Blocker | undefined> {
   if (unread.length === 0) return undefined;
   const changed = (await compareTrees(git, change.base, change.artifact)).map(({ path }) => path);
-  const paths = changed.filter((path) => [...parentsOf(path), path].some((part) => unread.includes(part)));
+  const closed = new Set(unread);
+  const paths = changed.filter((path) => [...parentsOf(path), path].some((part) => closed.has(part)));
   const denied = await filterAsync(paths, (path) => isUnreadable(git.top, path));
   if (denied.length > 0) return { reason: 'no_permission', paths: denied };
   return paths.length > 0 ? { reason: 'changed_meanwhile', paths } : undefined;
@@ -33,55 +36,61 @@ export async function findUnread(git: Git, { unread }: Snapshot, change: Change)
 
 /** Why a clean merge cannot be written to the checkout, if there is a reason. */
 export async function findBlocker(top: string, ours: Snapshot, touched: Difference[]): Promise<Blocker | undefined> {
+  const walk = new Walk(top);
   const skipped = new Set(ours.skipped);
   const paths = touched.map(({ path }) => path);
   const candidates: Blocker[] = [
     { reason: 'submodule', paths: touched.filter(isGitlink).map(({ path }) => path) },
     { reason: 'outside_sparse', paths: paths.filter((path) => skipped.has(path)) },
-    { reason: 'in_the_way', paths: await inTheWay(top, touched) },
-    { reason: 'no_permission', paths: await filterAsync(paths, (path) => lacksPermission(top, path)) },
+    { reason: 'in_the_way', paths: await inTheWay(walk, touched) },
+    { reason: 'no_permission', paths: await walk.filter(paths, (path) => lacksPermission(walk, path)) },
   ];
   return candidates.find(({ paths }) => paths.length > 0);
 }
 
 /** The merge knows nothing of ignored files or nested repositories, and git itself would overwrite them. */
-async function inTheWay(top: string, touched: Difference[]): Promise<GitPath[]> {
+async function inTheWay(walk: Walk, touched: Difference[]): Promise<GitPath[]> {
   const removed = new Set(touched.filter(({ to }) => !to).map(({ path }) => path));
+  const added = touched.filter(({ from }) => !from);
   const occupants = new Set<GitPath>();
-  for (const { path } of touched.filter(({ from }) => !from)) {
-    const parent = await blockingParent(top, path);
-    for (const occupant of parent ? [parent] : await filesAt(top, path)) occupants.add(occupant);
-  }
+  await walk.each(added, async ({ path }) => {
+    const parent = walk.firstNonFolder(path);
+    if (parent?.isMissing) return;
+    for (const occupant of parent ? [parent.path] : await filesAt(walk, path)) occupants.add(occupant);
+  });
   // Where the file system ignores case, a file that is renamed from `a` to `A` seems to be in its own way.
-  const spell = spellingIn(top);
-  return filterAsync(occupants, async (path) => !removed.has(await spell(path)));
+  const spell = spellingIn(walk.top);
+  return walk.filter(occupants, async (path) => !removed.has(await spell(path)));
 }
 
 /** A file is backed up and then replaced, so it must be readable and its folder writable. It may itself be read-only. */
-async function lacksPermission(top: string, path: GitPath): Promise<boolean> {
-  const isDenied = (at: GitPath, mode: number): Promise<boolean> =>
-    ifPresent(access(onDisk(top, at), mode)).then(
-      () => false,
-      () => true,
-    );
-  const folders = await filterAsync(parentsOf(path), async (parent) => !!(await entryAt(top, parent))?.isDirectory());
-  if (await isDenied(folders.at(-1) ?? '.', constants.W_OK)) return true;
-  return !!(await entryAt(top, path))?.isFile() && isDenied(path, constants.R_OK);
+function lacksPermission(walk: Walk, path: GitPath): boolean {
+  const isDenied = (at: GitPath, mode: number): boolean => {
+    try {
+      accessSync(onDisk(walk.top, at), mode);
+      return false;
+    } catch (error) {
+      return !isAbsence(error);
+    }
+  };
+  const parent = walk.firstNonFolder(path);
+  if (isDenied(splitPath(parent?.path ?? path)[0], constants.W_OK)) return true;
+  return !parent && !!walk.entryAt(path)?.isFile() && isDenied(path, constants.R_OK);
 }
 
 /** A parent of `path` that is a file or a link, where a folder is needed. */
 export async function blockingParent(top: string, path: GitPath): Promise<GitPath | undefined> {
-  for (const parent of parentsOf(path)) {
-    if ((await entryAt(top, parent))?.isDirectory() === false) return parent;
-  }
-  return undefined;
+  const parent = new Walk(top).firstNonFolder(path);
+  return parent?.isMissing ? undefined : parent?.path;
 }
 
 /** The files, links and nested repositories at or under a path. */
-export async function filesAt(top: string, path: GitPath): Promise<GitPath[]> {
-  const entry = await entryAt(top, path);
+export async function filesAt(walk: Walk, path: GitPath): Promise<GitPath[]> {
+  const entry = walk.entryAt(path);
   if (!entry?.isDirectory()) return entry ? [path] : [];
-  const names = await readdir(onDisk(top, path), 'latin1');
+  const names = await readdir(onDisk(walk.top, path), 'latin1');
   if (names.includes('.git')) return [path];
-  return (await Promise.all(names.map((name) => filesAt(top, `${path}/${name}`)))).flat();
+  const found: GitPath[][] = [];
+  await walk.each(names, async (name) => found.push(await filesAt(walk, `${path}/${name}`)));
+  return found.flat();
 }

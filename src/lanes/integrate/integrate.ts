@@ -70,7 +70,7 @@ async function bringIn(context: Context, request: IntegrateRequest, original?: O
   await setRefs(git, [layout.ref('integration', id)], after);
   await keepLfs(context, id, merged.ours, after);
   const entry: Entry = {
-    version: 1,
+    version: 2,
     state: 'applying',
     top: repo.top,
     before: merged.ours,

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { chmod, copyFile, mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { entryAt, exists, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import { exists, type GitPath, ifPresent, onDisk } from '../../git/paths.ts';
+import type { Walk } from '../../git/walk.ts';
 import { writeAtomically } from '../../util/atomic-write.ts';
-import { FileState, flush, hashFile } from './files.ts';
+import { FileState, fileAt, flush, hashFile, hashOf } from './files.ts';
+import { Pack } from './pack.ts';
 
 const Step = z.object({
   path: z.string(),
@@ -19,7 +22,8 @@ const Folder = z.object({ path: z.string(), mode: z.number().int() });
 export type Folder = z.infer<typeof Folder>;
 
 const Entry = z.object({
-  version: z.literal(1),
+  /** Version 1 has no pack. */
+  version: z.literal([1, 2]),
   state: z.enum(['applying', 'applied', 'rolled_back']),
   top: z.string(),
   /** Commits of the whole checkout. */
@@ -36,15 +40,17 @@ export type Entry = z.infer<typeof Entry>;
 export class Journal {
   readonly #folder: string;
   readonly #file: string;
+  readonly #pack: Pack;
 
   constructor(folder: string) {
     this.#folder = folder;
     this.#file = join(folder, 'journal.json');
+    this.#pack = new Pack(join(folder, 'pack'));
   }
 
-  /** Each file is first written under this name in its own folder, because a rename cannot cross file systems. */
-  get temporaryName(): string {
-    return `.threadlane-${basename(this.#folder).slice(-100)}.tmp`;
+  /** The name under which a step's file is first written. */
+  draftName(step: number | undefined): string {
+    return `.threadlane-${basename(this.#folder).slice(-100)}${step === undefined ? '' : `.${step}`}.tmp`;
   }
 
   /** `undefined` if the operation never came as far as writing to the checkout at `top`. */
@@ -59,30 +65,34 @@ export class Journal {
 
   async write(entry: Entry): Promise<void> {
     await mkdir(this.#folder, { recursive: true });
+    await this.#pack.flush();
     await writeAtomically(this.#file, JSON.stringify(entry));
     // That flushes the file but not the folders, which hold the rename and the journal's own name.
     await Promise.all([flush(this.#folder), flush(dirname(this.#folder))]);
   }
 
-  /** The path of a backed-up file's bytes. For a link, the bytes are its target. */
-  contentOf({ hash }: FileState): string {
+  /** The bytes of a link or a packed file. */
+  contentOf(state: FileState): Buffer {
+    return state.packed ? this.#pack.read(state.packed) : readFileSync(this.fileOf(state));
+  }
+
+  /** The path of the bytes of a file that is not packed. */
+  fileOf({ hash }: FileState): string {
     return join(this.#folder, hash);
   }
 
   /** Copies a file or link into the journal. The state describes the copy, so the two agree even if the file is changing. */
-  async backUp(top: string, path: GitPath): Promise<FileState | undefined> {
-    const entry = await entryAt(top, path);
-    if (!entry?.isFile() && !entry?.isSymbolicLink()) return undefined;
-    const source = onDisk(top, path);
-    const copyLink = async (copy: string): Promise<void> => writeFile(copy, await readlink(source, 'buffer'));
-    if (entry.isSymbolicLink()) return { kind: 'link', mode: 0, hash: await this.#store(copyLink) };
-    return { kind: 'file', mode: entry.mode & 0o7777, hash: await this.#store((copy) => copyFile(source, copy)) };
+  async backUp(walk: Walk, path: GitPath): Promise<FileState | undefined> {
+    const found = fileAt(walk, path);
+    if (!found) return undefined;
+    const { kind, mode, content } = found;
+    return { kind, mode, ...(await this.#keep(content ?? { file: onDisk(walk.top, path) })) };
   }
 
   async backUpFrom(other: Journal, state: FileState): Promise<FileState> {
-    const hash = await this.#store((copy) => copyFile(other.contentOf(state), copy));
-    if (hash !== state.hash) throw new Error(`The backup ${other.contentOf(state)} is damaged`);
-    return state;
+    const kept = await this.#keep(state.packed ? other.contentOf(state) : { file: other.fileOf(state) });
+    if (kept.hash !== state.hash) throw new Error(`The backup of ${state.hash} in ${other.#folder} is damaged`);
+    return { ...state, ...kept };
   }
 
   /** Drops the copies of an operation that was refused before it wrote anything. */
@@ -90,10 +100,15 @@ export class Journal {
     await rm(this.#folder, { recursive: true, force: true });
   }
 
-  async #store(fill: (copy: string) => Promise<void>): Promise<string> {
+  async #keep(source: Buffer | { file: string | Buffer }): Promise<Pick<FileState, 'hash' | 'packed'>> {
+    if (Buffer.isBuffer(source)) return { hash: hashOf(source), packed: this.#pack.add(source) };
+    return { hash: await this.#store(source.file) };
+  }
+
+  async #store(source: string | Buffer): Promise<string> {
     const copy = join(this.#folder, `${randomUUID()}.tmp`);
     await mkdir(this.#folder, { recursive: true });
-    await fill(copy);
+    await copyFile(source, copy);
     await chmod(copy, 0o600);
     const [hash] = await Promise.all([hashFile(copy), flush(copy)]);
     await rename(copy, join(this.#folder, hash));

@@ -1,11 +1,9 @@
-import pLimit from 'p-limit';
 import { type Difference, executableMode, indexInfo } from '../../git/diff.ts';
-import { entryAt, parentsOf, readable } from '../../git/paths.ts';
+import { foldersOf, onDisk, readable } from '../../git/paths.ts';
+import { Walk } from '../../git/walk.ts';
 import type { Context } from '../lanes.ts';
-import { type FileState, isSame } from './files.ts';
+import { type FileState, isSame, removeIfPresent } from './files.ts';
 import type { Entry, Folder, Journal, Step } from './journal.ts';
-
-const filesAtOnce = 8;
 
 /** The integration that an undo reverses. */
 export interface Original {
@@ -24,31 +22,34 @@ export function stage(context: Context, journal: Journal, touched: Difference[],
     // Git writes the new files to a folder as it would to the checkout, with line endings and filters applied.
     const checkOut = ['checkout-index', '--all', `--prefix=${newFiles}/`];
     await layout.withTempIndex(git, indexInfo(touched, 'to'), (staging) => staging.run(checkOut));
+    const [checkout, written] = [new Walk(repo.top), new Walk(newFiles)];
     const stepFor = async (difference: Difference): Promise<Step> => {
       const { path, from, to } = difference;
       // If the snapshot had no file here, `before` stays empty, so a file that has appeared since stops the write.
-      const before = from && (await journal.backUp(repo.top, path));
+      const before = from && (await journal.backUp(checkout, path));
       const exact = exactReversal(difference, before, originalSteps.get(path));
       const after =
         original && exact
           ? await journal.backUpFrom(original.journal, exact)
-          : to && withPermissions(await journal.backUp(newFiles, path), before, difference);
+          : to && withPermissions(await journal.backUp(written, path), before, difference);
+      // Removing the folder with all of its files in it would take several times as long, and fill the thread pool.
+      if (to) removeIfPresent(onDisk(newFiles, path));
       return { path, before, after, beforeOid: from?.oid };
     };
-    // Most of the time goes on waiting for the disk, which can flush several files at once.
-    const limit = pLimit(filesAtOnce);
-    const steps = touched.map((difference) => limit(stepFor, difference));
-    await Promise.allSettled(steps);
-    return Promise.all(steps);
+    const steps: Step[] = [];
+    await checkout.each(touched, async (difference) => steps.push(await stepFor(difference)));
+    return steps;
   });
 }
 
 export async function existingFolders(top: string, steps: Step[]): Promise<Folder[]> {
+  const walk = new Walk(top);
   const folders: Folder[] = [];
-  for (const path of new Set(steps.flatMap((step) => [...parentsOf(step.path), step.path]))) {
-    const entry = await entryAt(top, path);
+  const newPaths = steps.filter(({ before }) => !before).map(({ path }) => path);
+  await walk.each(new Set([...foldersOf(steps), ...newPaths]), (path) => {
+    const entry = walk.entryAt(path);
     if (entry?.isDirectory()) folders.push({ path, mode: entry.mode & 0o7777 });
-  }
+  });
   return folders;
 }
 

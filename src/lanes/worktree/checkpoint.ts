@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { commitOf, commitTree, setRefs, treeOf } from '../../git/commits.ts';
 import { compareTrees } from '../../git/diff.ts';
-import { entryAt, filterAsync, type GitPath, readable } from '../../git/paths.ts';
+import { type GitPath, readable } from '../../git/paths.ts';
 import { fetchBranch, trackedBy } from '../../git/remotes.ts';
+import { Walk } from '../../git/walk.ts';
 import type { Checkpoint } from '../../model/origin.ts';
 import type { Context } from '../lanes.ts';
 import { keepLfs } from '../lfs.ts';
@@ -45,10 +46,8 @@ async function commitCheckout(context: Context, id: string): Promise<Taken> {
 
 /** The large untracked files that have changed since the last checkpoint, so that git stores each of them once more. */
 async function largeChangedFiles({ git, layout }: Context, { tree, untracked }: Snapshot): Promise<GitPath[]> {
-  const large = await filterAsync(
-    untracked,
-    async (path) => ((await entryAt(git.top, path))?.size ?? 0) >= LARGE_BYTES,
-  );
+  const walk = new Walk(git.top);
+  const large = await walk.filter(untracked, (path) => (walk.entryAt(path)?.size ?? 0) >= LARGE_BYTES);
   if (large.length === 0) return [];
   const newest = ['--sort=-committerdate', '--count=1', '--format=%(objectname)'];
   const last = await git.line(['for-each-ref', ...newest, `${layout.refPrefix}checkpoint/`]);
