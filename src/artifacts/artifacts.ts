@@ -1,8 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { patch } from '../git/diff.ts';
+import { patch } from '../git/patch.ts';
 import { isExpired } from '../lanes/gc/expiry.ts';
-import { type Artifact, type Intent, type Outcome, type Route, standingDecision } from '../model/artifact.ts';
+import {
+  type Artifact,
+  type FileChange,
+  type Intent,
+  type Outcome,
+  type Route,
+  standingDecision,
+} from '../model/artifact.ts';
 import { actorText, checkUnsupervised } from '../model/coordination.ts';
+import { PATCH_BYTES, PATCH_MB, type PatchFile } from '../model/patch.ts';
 import type { Holdup, Holdups } from '../model/progress.ts';
 import { Refusal } from '../model/request.ts';
 import { hasArtifact, isLive, type Task, type TaskWithArtifact } from '../model/task.ts';
@@ -73,11 +81,20 @@ export class Artifacts {
     });
   }
 
-  async patch(task: Task): Promise<string> {
+  /** The file at the path `wanted` is not crowded out by the others. */
+  async patch(task: Task, wanted?: string): Promise<(PatchFile & FileChange)[]> {
     if (!hasArtifact(task)) throw new Refusal('wrong_state', stateText(task));
     this.#checkKept(task);
     const { git } = await this.#deps.workspaces.contextOf(task);
-    return patch(git, task.origin.checkpoint.commit, task.artifact.commit);
+    const range = [task.origin.checkpoint.commit, task.artifact.commit] as const;
+    const files = await patch(git, ...range);
+    const crowded = files.find(({ path, section }) => path === wanted && section === undefined);
+    const alone = crowded ? await patch(git, ...range, [crowded.path, crowded.facts.from ?? crowded.path]) : [];
+    const counts = new Map(task.artifact.files.map((change) => [change.path, change]));
+    return files.map((file) => ({
+      ...(counts.get(file.path) ?? { added: 0, removed: 0 }),
+      ...((file === crowded && alone.find(({ path }) => path === wanted)) || file),
+    }));
   }
 
   /** A file's bytes at the checkpoint, or in the artifact. */
@@ -86,7 +103,10 @@ export class Artifacts {
     this.#checkKept(task);
     const { git } = await this.#deps.workspaces.contextOf(task);
     const { commit } = side === 'before' ? task.origin.checkpoint : task.artifact;
-    return Buffer.from(await git.run(['cat-file', 'blob', `${commit}:${path}`]), 'latin1');
+    const blob = `${commit}:${path}`;
+    if (Number(await git.line(['cat-file', '-s', blob])) > PATCH_BYTES)
+      throw new Refusal('limit', say`${code(path)} is larger than ${PATCH_MB} MB, so it is not shown.`);
+    return Buffer.from(await git.run(['cat-file', 'blob', blob]), 'latin1');
   }
 
   /** Concludes the intents that the last process left open. */

@@ -5,6 +5,7 @@ import { integrationFailureText } from '../board/view/wording.ts';
 import type { RunningTasks } from '../delegation/running-tasks.ts';
 import type { Workers } from '../delegation/workers.ts';
 import { budgetLeft, coordinatorActor } from '../model/coordination.ts';
+import { leftOutOf, patchForAgent } from '../model/patch.ts';
 import { isOptionSafe } from '../model/request.ts';
 import { hasArtifact, isLive, offers, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
@@ -177,12 +178,13 @@ async function integrate(
 
   const revision = revisionOf(worker);
   if (action === 'inspect') {
-    const { text: diff, isCut } = within(await artifacts.patch(worker), DIFF_BYTES);
+    const patch = await artifacts.patch(worker);
+    const { text: diff, isCut } = within(patchForAgent(patch), DIFF_BYTES);
     return {
       caution: CAUTION,
       taskId: id,
       revision,
-      diffWasCut: isCut,
+      diffWasCut: isCut || leftOutOf(patch).length > 0,
       untrusted: { files: worker.artifact.files, diff },
     };
   }

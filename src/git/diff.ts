@@ -19,14 +19,10 @@ export const executableMode = '100755';
 
 const rawFormat = ['-z', '--no-renames', '--ignore-submodules=none'];
 
-/** A unified diff for people to read. With no `from`, every file is new. */
-export async function patch(git: Git, from: string | undefined, to: string): Promise<string> {
-  return readable(await diffWithRenames(git, ['--patch'], from, to));
-}
-
 /** A renamed file counts once, under its new name. */
 export async function changes(git: Git, from: string | undefined, to: string): Promise<FileChange[]> {
-  const output = await diffWithRenames(git, ['--numstat', '-z'], from, to);
+  const command = await renameDiff(git, from, to);
+  const output = await git.run(command(['--numstat', '-z']));
   return [...output.matchAll(/(\d+|-)\t(\d+|-)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)].map(([, added, removed, path = '']) => ({
     path: readable(path),
     added: Number(added) || 0,
@@ -64,20 +60,25 @@ export function isGitlink({ from, to }: Difference): boolean {
   return from?.mode === gitlinkMode || to?.mode === gitlinkMode;
 }
 
-async function diffWithRenames(git: Git, format: string[], from: string | undefined, to: string): Promise<string> {
+/** Gives the command for any format of a diff that finds renames. Paths may follow it. */
+export async function renameDiff(git: Git, from: string | undefined, to: string) {
   // The id of the empty tree depends on the repository's hash function.
   const start = from ?? (await git.line(['hash-object', '-t', 'tree', '--stdin']));
-  const options = ['-r', '--find-renames', '--ignore-submodules=none', ...format];
-  return git.run(['diff-tree', ...options, '--end-of-options', start, to, '--']);
+  const options = ['-r', '--find-renames', '--ignore-submodules=none'];
+  return (format: string[]): string[] => ['diff-tree', ...options, ...format, '--end-of-options', start, to, '--'];
+}
+
+/** One side of a record of `--raw`. */
+export function treeEntry(mode = '', oid = ''): TreeEntry | undefined {
+  return mode === '000000' ? undefined : { mode, oid };
 }
 
 function parseRaw(output: string): Difference[] {
-  const entry = (mode = '', oid = ''): TreeEntry | undefined => (mode === '000000' ? undefined : { mode, oid });
   return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
     ([, fromMode, toMode, fromOid, toOid, path = '']) => ({
       path,
-      from: entry(fromMode, fromOid),
-      to: entry(toMode, toOid),
+      from: treeEntry(fromMode, fromOid),
+      to: treeEntry(toMode, toOid),
     }),
   );
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { execa } from 'execa';
+import { execa, type Result } from 'execa';
 import type { SimpleGit } from 'simple-git';
 import { readable } from './paths.ts';
 import { openSimpleGit } from './simple-git.ts';
@@ -13,6 +13,12 @@ interface Exit {
   /** One character per byte, like a `GitPath`. */
   stdout: string;
   stderr: string;
+}
+
+/** What execa tells of a process that has ended. */
+interface Ended extends Pick<Result, 'exitCode' | 'signal' | 'isMaxBuffer' | 'originalMessage'> {
+  stdout?: Uint8Array;
+  stderr: Uint8Array;
 }
 
 /** Standard input: exact bytes, or records that are each ended with a NUL and have one character per byte. */
@@ -88,6 +94,10 @@ export class Git {
     return new Git(this.top, { ...this.#env, GIT_INDEX_FILE: file }, this.#config, this.signal);
   }
 
+  withConfig(setting: string): Git {
+    return new Git(this.top, this.#env, [...this.#config, setting], this.signal);
+  }
+
   /** simple-git waits 50 ms after a command that prints nothing, so keep this off the start of an ordinary task. */
   async porcelain<T>(use: (git: SimpleGit) => Promise<T>): Promise<T> {
     this.signal?.throwIfAborted();
@@ -101,29 +111,21 @@ export class Git {
 
   /** For commands whose exit code is an answer. Rejects only if git gave no exit code of its own. */
   async attempt(args: readonly string[], input: Input = []): Promise<Exit> {
-    this.signal?.throwIfAborted();
-    const bytes = Buffer.isBuffer(input) ? input : Buffer.from(input.map((record) => `${record}\0`).join(''), 'latin1');
-    const child = execa('git', [...this.#config.flatMap((setting) => ['-c', setting]), ...args], {
-      cwd: this.top,
-      env: this.#env,
-      extendEnv: false,
-      detached: true,
-      stdin: bytes.length > 0 ? bytes : 'ignore',
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      maxBuffer: MAX_OUTPUT_BYTES,
-      reject: false,
-    });
-    this.#stopOnAbort(child);
-    const { exitCode, signal, isMaxBuffer, originalMessage, stdout, stderr } = await child;
-    this.signal?.throwIfAborted();
-    if (exitCode !== undefined && !isMaxBuffer) {
-      return { code: exitCode, stdout: Buffer.from(stdout).toString('latin1'), stderr: Buffer.from(stderr).toString() };
+    return this.#exitOf(args, this.#start(args, input, true));
+  }
+
+  /** The output as it comes, one character per byte. Git is stopped if the reader leaves early. */
+  async *output(args: readonly string[]): AsyncGenerator<string> {
+    const child = this.#start(args, [], false);
+    try {
+      for await (const chunk of child.stdout) yield (chunk as Buffer).toString('latin1');
+      const exit = await this.#exitOf(args, child);
+      if (exit.code !== 0) throw this.failure(args, exit);
+    } finally {
+      killGroup(child, 'SIGKILL');
+      await child;
+      this.signal?.throwIfAborted();
     }
-    // Node reports a missing folder as a missing program.
-    const notStarted = existsSync(this.top) ? originalMessage : 'the folder does not exist';
-    const reason = isMaxBuffer ? 'too much output' : signal ? `it was ended by ${signal}` : notStarted;
-    throw new Error(`git ${args[0]} could not run in ${this.top}: ${reason}`);
   }
 
   async run(args: readonly string[], input?: Input): Promise<string> {
@@ -150,6 +152,37 @@ export class Git {
 
   failure(args: readonly string[], { stderr, code }: Exit): Error {
     return new Error(`git ${args[0]} failed in ${this.top}: ${errorLine(stderr) || `exit code ${code}`}`);
+  }
+
+  #start(args: readonly string[], input: Input, keepsOutput: boolean) {
+    this.signal?.throwIfAborted();
+    const bytes = Buffer.isBuffer(input) ? input : Buffer.from(input.map((record) => `${record}\0`).join(''), 'latin1');
+    const child = execa('git', [...this.#config.flatMap((setting) => ['-c', setting]), ...args], {
+      cwd: this.top,
+      env: this.#env,
+      extendEnv: false,
+      detached: true,
+      stdin: bytes.length > 0 ? bytes : 'ignore',
+      encoding: 'buffer',
+      buffer: { stdout: keepsOutput },
+      stripFinalNewline: false,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      reject: false,
+    });
+    this.#stopOnAbort(child);
+    return child;
+  }
+
+  async #exitOf(args: readonly string[], child: PromiseLike<Ended>): Promise<Exit> {
+    const { exitCode, signal, isMaxBuffer, originalMessage, stdout = [], stderr } = await child;
+    this.signal?.throwIfAborted();
+    if (exitCode !== undefined && !isMaxBuffer) {
+      return { code: exitCode, stdout: Buffer.from(stdout).toString('latin1'), stderr: Buffer.from(stderr).toString() };
+    }
+    // Node reports a missing folder as a missing program.
+    const notStarted = existsSync(this.top) ? originalMessage : 'the folder does not exist';
+    const reason = isMaxBuffer ? 'too much output' : signal ? `it was ended by ${signal}` : notStarted;
+    throw new Error(`git ${args[0]} could not run in ${this.top}: ${reason}`);
   }
 
   #stopOnAbort(child: Child): void {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { FileChange } from '../model/artifact.ts';
+import type { FileFacts } from '../model/patch.ts';
 import type { Spend } from '../model/spend.ts';
 import { TASK_ID, type TaskState, type Verification } from '../model/task.ts';
 import type { Text } from '../model/text.ts';
@@ -124,21 +125,13 @@ export interface Diff extends Paged {
   files: (FileChange & FileFacts)[];
   file: number;
   lines: DiffLine[];
+  /** The open file has no lines, because it or its diff is larger than this. */
+  overMb?: number;
   /** Whether the file has unchanged lines to ask for, and whether `lines` has them all. */
   canExpand: boolean;
   whole: boolean;
   /** What the changed lines now end in, if they all ended in the other. */
   lineEndings?: 'LF' | 'CRLF';
-}
-
-/** What happened to a file, apart from its lines. */
-export interface FileFacts {
-  status: 'added' | 'deleted' | 'renamed' | 'modified';
-  kind: 'text' | 'binary' | 'link' | 'submodule';
-  /** Its name before a rename. */
-  from?: string;
-  /** Git's modes, if they differ. */
-  modes?: [before: string, after: string];
 }
 
 /** `before` and `after` are the line's numbers in the old and the new file. */

@@ -1,5 +1,6 @@
-import { patch } from '../git/diff.ts';
 import type { Git } from '../git/git.ts';
+import { patch } from '../git/patch.ts';
+import { patchForAgent } from '../model/patch.ts';
 import { clip } from '../util/strings.ts';
 import type { TaskRun } from './task-run.ts';
 
@@ -13,7 +14,7 @@ export async function candidatesToJudge({ task, ledger }: TaskRun, git: Git): Pr
   const room = Math.floor(ALL_DIFFS_CHARS / focus.tasks.length);
   const describe = async (id: string): Promise<string> => {
     const { harness, brief, state, origin, artifact, verification, answer } = (await ledger.findTask(id))?.task ?? task;
-    const diff = artifact ? await patch(git, origin?.checkpoint.commit, artifact.commit) : '';
+    const diff = artifact ? patchForAgent(await patch(git, origin?.checkpoint.commit, artifact.commit)) : '';
     return [
       `Candidate ${id}, by ${harness} (${state})`,
       `Asked: ${clip(brief.objective, ANSWER_CHARS)}`,

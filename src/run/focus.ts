@@ -2,10 +2,11 @@ import { Gh } from '../artifacts/forge/gh.ts';
 import { diffOf } from '../artifacts/forge/pull-request.ts';
 import { defaultBranch } from '../git/branches.ts';
 import { mergeBase } from '../git/commits.ts';
-import { patch } from '../git/diff.ts';
 import type { Git } from '../git/git.ts';
+import { patch } from '../git/patch.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Origin } from '../model/origin.ts';
+import { patchForAgent } from '../model/patch.ts';
 import type { TaskRun } from './task-run.ts';
 
 /** The diff that a task is pointed at, if any. The host supplies it, because a lane's own `git diff` is empty. */
@@ -20,7 +21,9 @@ export async function diffInFocus(
   const artifact = ancestors[0]?.commit;
   // The tip of a branch has nothing uncommitted, so its changes are those of the whole branch.
   if (focus.kind === 'diff' && (artifact || !checkpoint.destination)) {
-    return patch(git, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit);
+    return patchForAgent(
+      await patch(git, artifact ? checkpoint.commit : checkpoint.head, artifact ?? checkpoint.commit),
+    );
   }
   const pr = (focus.kind === 'pr' && focus.pr) || (!artifact && checkpoint.destination?.url);
   if (pr) return diffOf(new Gh(run.newTree, run.task.workspace.path, signal), pr);
@@ -31,5 +34,5 @@ export async function diffInFocus(
       'setup_failed',
       'there is no default branch to compare with; name a pull request, as in --pr 12',
     );
-  return patch(git, fork, artifact ?? checkpoint.commit);
+  return patchForAgent(await patch(git, fork, artifact ?? checkpoint.commit));
 }

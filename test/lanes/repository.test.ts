@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { defaultBranch } from '../../src/git/branches.ts';
 import { mergeBase } from '../../src/git/commits.ts';
-import { changes, patch } from '../../src/git/diff.ts';
+import { changes } from '../../src/git/diff.ts';
+import { patch } from '../../src/git/patch.ts';
 import { checkGit } from '../../src/git/repository.ts';
+import { patchText } from '../../src/model/patch.ts';
 import { gitEnv, makeRepo, repoAt, tempDir } from '../support/repo.ts';
 import { commitAll, diverge, lanesWith, lines, optionsFor, remove, world, worldAround } from './setup.ts';
 
@@ -83,10 +85,10 @@ describe('history', () => {
       { path: 'new name', added: 0, removed: 0 },
       { path: 'é\t.txt', added: 2, removed: 1 },
     ]);
-    const text = await patch(lanes.git(repo), 'HEAD~', 'HEAD');
+    const text = patchText(await patch(lanes.git(repo), 'HEAD~', 'HEAD'));
     expect(text).toContain('diff --git a/old name b/new name');
     expect(text).toMatch(/-b\n\+ç\n\+d\n$/);
-    expect(await patch(lanes.git(repo), undefined, 'HEAD~')).toContain('+line 20\n');
+    expect(patchText(await patch(lanes.git(repo), undefined, 'HEAD~'))).toContain('+line 20\n');
   });
 
   test('mergeBase tells unrelated commits from unknown ones', async () => {

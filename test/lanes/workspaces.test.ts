@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { createCommandHarness } from '../../adapters/harness/command/index.ts';
 import { parseConfig } from '../../src/app/config.ts';
 import { openManager } from '../../src/app/manager.ts';
+import { patchText } from '../../src/model/patch.ts';
 import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
 import { Ledger } from '../../src/store/ledger.ts';
@@ -68,7 +69,7 @@ test('artifacts outlive the name of their workspace, and no task starts where th
   expect([next.workspace.name, filesOf(next)]).toEqual(['store', ['b', 'c']]);
 
   const { manager, run, decide } = await start({ blog: other.path });
-  expect(await manager.artifacts.patch(next)).toContain('+c');
+  expect(patchText(await manager.artifacts.patch(next))).toContain('+c');
   await decide('integrate', next);
   expect(await repo.read('b')).toBe('b\n');
   await decide('undo', next);
@@ -87,7 +88,7 @@ test('a repository that was moved keeps its artifacts and its lanes', async () =
   await rename(repo.path, moved.path);
 
   const { manager, run, decide } = await start({ shop: moved.path });
-  expect(await manager.artifacts.patch(first)).toContain('+b');
+  expect(patchText(await manager.artifacts.patch(first))).toContain('+b');
   const next = await run('git status && echo c > c');
   expect([filesOf(next), next.origin?.worktree, next.notes]).toEqual([['b', 'c'], first.origin?.worktree, []]);
   await decide('integrate', next);

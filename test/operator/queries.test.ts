@@ -3,10 +3,11 @@ import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { planFor } from '../../src/delegation/scheduler.ts';
-import { sectionsOf } from '../../src/model/patch.ts';
+import { Git } from '../../src/git/git.ts';
+import { patch } from '../../src/git/patch.ts';
 import { PREPARING, withStep } from '../../src/model/progress.ts';
 import { plain } from '../../src/model/text.ts';
-import { factsOf, lineEndingsOf, linesOf, withWholeFile } from '../../src/operator/queries/patch.ts';
+import { lineEndingsOf, linesOf, withWholeFile } from '../../src/operator/queries/patch.ts';
 import type { QueryResult } from '../../src/ports/queries.ts';
 import { admit } from '../store/records.ts';
 import { tempDir } from '../support/repo.ts';
@@ -182,10 +183,8 @@ test('a long diff and a long transcript come in pages that lose nothing', async 
   expect((await Promise.all(all)).map((part) => part.text).join('')).toBe(texts.transcript);
 });
 
-test("a patch is split by git's own headings, whatever the files hold", () => {
+test('a line is not taken for a heading, whatever it holds', () => {
   const tricky = 'diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -4,2 +4,2 @@\n same\n--- x\n+y\rdiff --git z\n';
-  const retyped = 'diff --git a/b b/b\ndeleted file mode 100644\ndiff --git a/b b/b\nnew file mode 120000\n';
-  expect(sectionsOf(tricky + retyped)).toEqual([tricky, retyped]);
   expect(linesOf(tricky).slice(1)).toEqual([
     { kind: 'context', text: 'same', before: 4, after: 4 },
     { kind: 'removed', text: '-- x', before: 5 },
@@ -193,9 +192,9 @@ test("a patch is split by git's own headings, whatever the files hold", () => {
   ]);
 });
 
-test('renames, modes, binary files, links and a missing last newline are each told for what they are', () => {
+test('renames, modes, binary files, links and a missing last newline are each told for what they are', async () => {
   const folder = tempDir();
-  const env = { PATH: process.env.PATH, HOME: folder };
+  const env = { PATH: process.env.PATH ?? '', HOME: folder };
   const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, encoding: 'utf8', env });
   const write = (files: Record<string, string>) => {
     for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
@@ -211,8 +210,9 @@ test('renames, modes, binary files, links and a missing last newline are each to
   git('mv', 'old', 'renamed');
   git('add', '.');
 
-  const sections = sectionsOf(git('diff', '--cached', '--find-renames', before));
-  expect(sections.map(factsOf)).toEqual([
+  const files = await patch(Git.from(folder, env), before, git('write-tree').trim());
+  const sections = files.map(({ section = '' }) => section);
+  expect(files.map(({ facts }) => facts)).toEqual([
     { status: 'modified', kind: 'binary' },
     { status: 'modified', kind: 'text' },
     { status: 'deleted', kind: 'text' },

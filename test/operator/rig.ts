@@ -50,7 +50,9 @@ export async function openOperatorApi(language = 'en') {
   const manager = {
     progress,
     desk: { takeEdits: async () => {} },
-    artifacts: { patch: async () => texts.patch },
+    artifacts: {
+      patch: async () => [{ path: 'a', facts: { status: 'modified', kind: 'text' }, section: texts.patch }],
+    },
     transcripts: { read: async () => texts.transcript },
   } as unknown as Manager;
   const presenter = new Presenter({ settings: () => config, ledger, progress, log });

@@ -76,6 +76,7 @@ function hostFor(bot: Bot) {
     startProgram: bot.start,
     stop,
     restart: () => stop().then(start),
+    operator: () => host?.operator,
     status: () => host?.operator.status(),
     reload: () => host?.operator.reload(),
     logLines,

@@ -1,18 +1,23 @@
 import { basename, posix } from 'node:path';
 import { attachmentOf } from '../../board/uploads.ts';
-import { diffView } from '../../board/view/diff.ts';
+import { diffView, leftOutText } from '../../board/view/diff.ts';
 import { withheldText } from '../../board/view/notes.ts';
 import { filterAsync } from '../../git/paths.ts';
-import { sectionsOf } from '../../model/patch.ts';
+import type { FileChange } from '../../model/artifact.ts';
+import { leftOutOf, type PatchFile, patchText } from '../../model/patch.ts';
 import { Refusal } from '../../model/request.ts';
 import { offers, TASK_ID, type Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
 import type { Thread } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
+import { textView } from '../../model/view.ts';
 import type { Arguments, Bot, Context, Response } from './context.ts';
 import { newest, oneTarget } from './target.ts';
 
-/** `argument` narrows it to one file. A terminal always gets the patch, exact, since that may be piped to `git apply`. */
+/**
+ * `argument` narrows it to one file. A terminal always gets the patch, exact, since that may be piped to `git apply`.
+ * It gets a failure too if the patch lacks a file, so that a script does not take a part for the whole.
+ */
 export async function diff(context: Context, { target, argument: path }: Arguments): Promise<Response> {
   const select = (all: Task[]): Task[] => {
     const tasks = all.filter((task) => task.artifact && (!path || changedPath(task, path)));
@@ -26,17 +31,16 @@ export async function diff(context: Context, { target, argument: path }: Argumen
   const only = path && changedPath(task, path);
   if (path && !only) throw new Refusal('no_target', say`${code(task.id)} has not changed ${code(path)}.`);
 
-  const show = (patch: string): Response => {
-    const sections = sectionsOf(patch);
-    const all = task.artifact?.files.map((file, at) => ({ ...file, section: sections[at] ?? '' })) ?? [];
+  const show = (all: (PatchFile & FileChange)[]): Response => {
     const files = all.filter((file) => !only || file.path === only);
-    const content = only ? files.map(({ section }) => section).join('') : patch;
+    const [content, leftOut] = [patchText(files), leftOutOf(files)];
     const file = { name: `${task.harness}-${task.id}.diff`, content };
-    if (context.local) return { file };
+    if (context.local)
+      return leftOut.length > 0 ? { file, reply: textView(leftOutText(leftOut)), failed: 'limit' } : { file };
     const { view, isWhole } = diffView(task, files);
     return { reply: view, file: isWhole ? undefined : file };
   };
-  return { later: context.manager.artifacts.patch(task).then(show) };
+  return { later: context.manager.artifacts.patch(task, only).then(show) };
 }
 
 export async function get(context: Context, { target, argument: path = '' }: Arguments): Promise<Response> {

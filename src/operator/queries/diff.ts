@@ -1,13 +1,13 @@
 import type { Artifacts } from '../../artifacts/artifacts.ts';
 import type { Manager } from '../../delegation/manager.ts';
-import { sectionsOf } from '../../model/patch.ts';
+import { PATCH_MB } from '../../model/patch.ts';
 import { hasChanges, type Task } from '../../model/task.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Diff, DiffLine, Query } from '../../ports/queries.ts';
 import { candidateChains } from './candidates.ts';
 import type { Cards } from './cards.ts';
 import { hasTask, type LiveQuery, paged } from './live-query.ts';
-import { factsOf, lineEndingsOf, linesOf, withWholeFile } from './patch.ts';
+import { lineEndingsOf, linesOf, withWholeFile } from './patch.ts';
 
 const PAGE_LINES = 1000;
 
@@ -41,12 +41,13 @@ export function diffQuery(
 }
 
 async function contentsOf(query: DiffQuery, task: Task, artifacts: Artifacts): Promise<Contents> {
-  const sections = sectionsOf(await artifacts.patch(task));
-  const files = (task.artifact?.files ?? []).map((change, index) => ({ ...change, ...factsOf(sections[index] ?? '') }));
-  const file = Math.max(0, Math.min(query.file, sections.length - 1));
-  const changed = linesOf(sections[file] ?? '');
+  const patch = await artifacts.patch(task, task.artifact?.files[query.file]?.path);
+  const files = patch.map(({ path, added, removed, facts }) => ({ path, added, removed, ...facts }));
+  const file = Math.max(0, Math.min(query.file, patch.length - 1));
+  const { section } = patch[file] ?? { section: '' };
+  const changed = linesOf(section ?? '');
   const { path, status, kind } = files[file] ?? {};
-  const canExpand = (status === 'modified' || status === 'renamed') && kind === 'text';
+  const canExpand = (status === 'modified' || status === 'renamed') && kind === 'text' && section !== undefined;
   const whole = Boolean(canExpand && query.whole);
   const all: DiffLine[] =
     whole && path ? withWholeFile(changed, String(await artifacts.file(task, 'after', path))) : changed;
@@ -59,6 +60,7 @@ async function contentsOf(query: DiffQuery, task: Task, artifacts: Artifacts): P
     page,
     pages,
     lines,
+    overMb: section === undefined ? PATCH_MB : undefined,
     whole,
     canExpand,
     lineEndings: lineEndingsOf(changed),

@@ -1,26 +1,6 @@
 import parseDiff from 'parse-diff';
 import { FILE_START } from '../../model/patch.ts';
-import type { DiffLine, FileFacts } from '../../ports/queries.ts';
-
-const KINDS: Record<string, FileFacts['kind']> = { '120000': 'link', '160000': 'submodule' };
-
-/** parse-diff drops the headers for renames and binary files, so these are read from the text. */
-export function factsOf(section: string): FileFacts {
-  const headers = section
-    .split(FILE_START)
-    .flatMap((diff) => diff.split('\n@@ ', 1).flatMap((head) => head.split('\n')));
-  const header = (name: string): string | undefined =>
-    headers.find((line) => line.startsWith(`${name} `))?.slice(name.length + 1);
-  const [removed, added, from] = [header('deleted file mode'), header('new file mode'), header('rename from')];
-  const [before = removed, after = added] = [header('old mode'), header('new mode')];
-  const mode = after ?? before ?? header('index')?.split(' ')[1] ?? '';
-  return {
-    status: from ? 'renamed' : added && !removed ? 'added' : removed && !added ? 'deleted' : 'modified',
-    kind: KINDS[mode] ?? (header('Binary files') ? 'binary' : 'text'),
-    from,
-    modes: before && after ? [before, after] : undefined,
-  };
-}
+import type { DiffLine } from '../../ports/queries.ts';
 
 export function linesOf(section: string): DiffLine[] {
   const hunks = section.split(FILE_START).flatMap((diff) => parseDiff(diff).flatMap(({ chunks }) => chunks));

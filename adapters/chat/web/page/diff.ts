@@ -1,5 +1,6 @@
+import type { FileFacts } from '../../../../src/model/patch.ts';
 import type { Side } from '../../../../src/ports/operator.ts';
-import type { Diff, FileFacts } from '../../../../src/ports/queries.ts';
+import type { Diff } from '../../../../src/ports/queries.ts';
 import { escapeControls } from '../../../../src/util/strings.ts';
 import { imageTypeOf } from '../images.ts';
 import { drawCounts, drawHead } from './card.ts';
@@ -117,13 +118,14 @@ function tagOf({ status, kind, modes }: FileFacts): string | undefined {
   return kind === 'text' ? modes && t('mode') : t(kind);
 }
 
-function notesOn({ status, kind, from, modes, path }: File, { lines, lineEndings }: Diff): string[] {
+function notesOn({ status, kind, from, modes, path }: File, { lines, lineEndings, overMb }: Diff): string[] {
   return [
-    status === 'added' && t(lines.length === 0 && kind === 'text' ? 'A new, empty file.' : 'A new file.'),
+    status === 'added' && t(lines.length === 0 && kind === 'text' && !overMb ? 'A new, empty file.' : 'A new file.'),
     status === 'deleted' && t('This file is deleted.'),
     from && t('Renamed from {0}.', from),
     modes && modeNote(modes),
     kind === 'binary' && !imageTypeOf(path) && t('A binary file, whose contents cannot be shown.'),
+    overMb && t('This file, or its diff, is larger than {0} MB, so it is not shown.', overMb),
     kind === 'link' && t('A symbolic link. Its line is where it leads.'),
     lineEndings && t('Line endings change from {0} to {1}.', lineEndings === 'LF' ? 'CRLF' : 'LF', lineEndings),
   ].filter((note) => typeof note === 'string');

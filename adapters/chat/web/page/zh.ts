@@ -107,6 +107,7 @@ export const ZH = {
   'It is no longer executable.': '不再是可执行文件。',
   'Its mode changes from {0} to {1}.': '文件模式由 {0} 变为 {1}。',
   'A binary file, whose contents cannot be shown.': '二进制文件，无法显示内容。',
+  'This file, or its diff, is larger than {0} MB, so it is not shown.': '这个文件或它的差异超过 {0} MB，因此不显示。',
   'A symbolic link. Its line is where it leads.': '符号链接，内容是它指向的位置。',
   'Line endings change from {0} to {1}.': '换行符由 {0} 变为 {1}。',
   'no newline at the end': '末尾没有换行',

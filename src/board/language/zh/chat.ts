@@ -11,6 +11,9 @@ export const CHAT: Record<string, string> = {
   'Threadlane (its thread was closed)': 'Threadlane（话题已关闭）',
   '{} goes on in its own thread.': '{0} 将在它自己的话题中继续。',
   generated: '自动生成',
+  'Left out, since a diff holds at most {} MB and no file larger than that: {}':
+    '差异最多 {0} MB，也不含超过这个大小的文件，因此未包含：{1}',
+  '{} is larger than {} MB, so it is not shown.': '{0} 超过 {1} MB，因此不显示。',
   'The patch is attached. {} shows one file.': '补丁已作为附件发送。{0} 可查看单个文件。',
   'No task in this thread has changed {}.': '本话题中没有任务改动过 {0}。',
   '{} has not changed {}.': '{0} 没有改动 {1}。',
