@@ -3,8 +3,8 @@ import { type Difference, gitlinkMode, renameDiff, treeEntry } from './diff.ts';
 import type { Git } from './git.ts';
 import { type GitPath, readable } from './paths.ts';
 
-/** Git is stopped after this much, so that a few sections that do not fit are passed over, but not thousands. */
-const READ_BYTES = 4 * PATCH_BYTES;
+/** Git is stopped after this much, so that a section or two that do not fit are passed over, but not thousands. */
+const READ_BYTES = 2 * PATCH_BYTES;
 const BOUNDARY = '\ndiff --git ';
 const LINK_MODE = '120000';
 const KINDS: Record<string, FileFacts['kind']> = { [LINK_MODE]: 'link', [gitlinkMode]: 'submodule' };

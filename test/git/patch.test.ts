@@ -47,7 +47,7 @@ test('a file that the attributes force git to compare is left out too', async ()
   expect(leftOutOf(files)).toEqual(['large']);
 });
 
-test('a file for which there is no room is passed over, until git has printed several times the limit', async () => {
+test('a file for which there is no room is passed over, until git has printed twice the limit', async () => {
   const medium = Object.fromEntries([...'abdefghij'].map((name) => [name, text(name, 0.6)]));
   const { files } = await patchOf({}, { ...medium, c: 'kept\n', z: 'never reached\n' });
   expect(leftOutOf(files)).toEqual([...'bdefghijz']);
