@@ -13,6 +13,8 @@ export function readable(bytes: string): string {
 }
 
 export function onDisk(top: string, path: GitPath): Buffer {
+  // An ASCII path is the same in both encodings, and one conversion is much cheaper than joining two.
+  if (!/[\x80-\uffff]/.test(path)) return Buffer.from(`${top}/${path}`);
   return Buffer.concat([Buffer.from(`${top}/`), Buffer.from(path, 'latin1')]);
 }
 

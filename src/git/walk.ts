@@ -1,9 +1,14 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { type GitPath, isAbsence, onDisk, parentsOf } from './paths.ts';
+import { type GitPath, isAbsence, onDisk } from './paths.ts';
 
-/** How long a walk keeps the event loop, and how long it trusts that a folder is still one. */
+/** How long a walk keeps the event loop, and how long it trusts what it has seen of a folder. */
 const STRETCH_MS = 10;
+
+interface NonFolder {
+  path: GitPath;
+  isMissing: boolean;
+}
 
 /**
  * Visits very many paths of a working tree. A call through Node's thread pool costs ten times the system call, so a walk
@@ -11,7 +16,8 @@ const STRETCH_MS = 10;
  */
 export class Walk {
   readonly top: string;
-  readonly #folders = new Set<GitPath>();
+  /** For each folder that was asked about, what keeps it from being one, if anything. */
+  readonly #folders = new Map<GitPath, NonFolder | undefined>();
   #foldersSince = 0;
   #runningSince = performance.now();
 
@@ -40,21 +46,25 @@ export class Walk {
   }
 
   /** The outermost parent of a path that is missing, or that is a file or a link. */
-  firstNonFolder(path: GitPath): { path: GitPath; isMissing: boolean } | undefined {
+  firstNonFolder(path: GitPath): NonFolder | undefined {
+    const cut = path.lastIndexOf('/');
+    if (cut < 0) return undefined;
     if (performance.now() - this.#foldersSince > STRETCH_MS) this.forgetFolders();
-    if (this.#folders.has(path.slice(0, Math.max(0, path.lastIndexOf('/'))))) return undefined;
-    for (const parent of parentsOf(path).filter((one) => !this.#folders.has(one))) {
-      const entry = this.#lstat(parent);
-      if (!entry?.isDirectory()) return { path: parent, isMissing: !entry };
-      this.#folders.add(parent);
-    }
-    return undefined;
+    const folder = path.slice(0, cut);
+    if (!this.#folders.has(folder))
+      this.#folders.set(folder, this.firstNonFolder(folder) ?? this.#unlessFolder(folder));
+    return this.#folders.get(folder);
   }
 
-  /** Call it after removing a folder. */
+  /** Call it after making or removing a folder, or a file that stood in a folder's place. */
   forgetFolders(): void {
     this.#folders.clear();
     this.#foldersSince = performance.now();
+  }
+
+  #unlessFolder(path: GitPath): NonFolder | undefined {
+    const entry = this.#lstat(path);
+    return entry?.isDirectory() ? undefined : { path, isMissing: !entry };
   }
 
   #lstat(path: GitPath): Stats | undefined {

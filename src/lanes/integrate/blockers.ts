@@ -43,7 +43,7 @@ export async function findBlocker(top: string, ours: Snapshot, touched: Differen
     { reason: 'submodule', paths: touched.filter(isGitlink).map(({ path }) => path) },
     { reason: 'outside_sparse', paths: paths.filter((path) => skipped.has(path)) },
     { reason: 'in_the_way', paths: await inTheWay(walk, touched) },
-    { reason: 'no_permission', paths: await walk.filter(paths, (path) => lacksPermission(walk, path)) },
+    { reason: 'no_permission', paths: await lackingPermission(walk, paths) },
   ];
   return candidates.find(({ paths }) => paths.length > 0);
 }
@@ -64,7 +64,7 @@ async function inTheWay(walk: Walk, touched: Difference[]): Promise<GitPath[]> {
 }
 
 /** A file is backed up and then replaced, so it must be readable and its folder writable. It may itself be read-only. */
-function lacksPermission(walk: Walk, path: GitPath): boolean {
+function lackingPermission(walk: Walk, paths: GitPath[]): Promise<GitPath[]> {
   const isDenied = (at: GitPath, mode: number): boolean => {
     try {
       accessSync(onDisk(walk.top, at), mode);
@@ -73,9 +73,13 @@ function lacksPermission(walk: Walk, path: GitPath): boolean {
       return !isAbsence(error);
     }
   };
-  const parent = walk.firstNonFolder(path);
-  if (isDenied(splitPath(parent?.path ?? path)[0], constants.W_OK)) return true;
-  return !parent && !!walk.entryAt(path)?.isFile() && isDenied(path, constants.R_OK);
+  const writable = new Set<GitPath>();
+  return walk.filter(paths, (path) => {
+    const [folder] = splitPath(walk.firstNonFolder(path)?.path ?? path);
+    if (!writable.has(folder) && isDenied(folder, constants.W_OK)) return true;
+    writable.add(folder);
+    return !!walk.entryAt(path)?.isFile() && isDenied(path, constants.R_OK);
+  });
 }
 
 /** A parent of `path` that is a file or a link, where a folder is needed. */

@@ -21,6 +21,8 @@ import type { Journal, Step } from './journal.ts';
 /** The disk flushes many files at once in little more time than one. */
 const FILES_AT_ONCE = 128;
 
+const flushOpen = promisify(fsync);
+
 /** The checkout being written, the journal that has the bytes, and the folders that are being brought back. */
 export interface Target {
   walk: Walk;
@@ -39,6 +41,7 @@ export async function* removeFiles({ walk }: Target, steps: Step[]): AsyncGenera
       removeIfPresent(onDisk(walk.top, path));
       return false;
     });
+    walk.forgetFolders();
     yield* changed.map(({ path }) => path);
   }
 }
@@ -105,7 +108,7 @@ async function writeDrafts(target: Target, steps: Numbered[]): Promise<void> {
       writeFileSync(file, journal.contentOf(after));
       fchmodSync(file, after.mode);
     });
-    const flushes = opened.map((file) => promisify(fsync)(file));
+    const flushes = opened.map((file) => flushOpen(file));
     // No file may be closed while its flush is still queued.
     await Promise.allSettled(flushes);
     await Promise.all(flushes);
@@ -122,6 +125,7 @@ async function makeRoom({ walk, folders }: Target, path: GitPath): Promise<boole
     mkdirSync(onDisk(walk.top, parent.path), { mode });
     // `mkdir` applies the umask to its mode.
     if (mode !== undefined) chmodSync(onDisk(walk.top, parent.path), mode);
+    walk.forgetFolders();
   }
   if (!walk.entryAt(path)?.isDirectory()) return true;
   if ((await filesAt(walk, path)).length > 0) return false;
