@@ -6,7 +6,7 @@ export default defineConfig({
   test: {
     include: ['test/chaos/**/*.chaos.ts'],
     maxWorkers: 2,
-    testTimeout: 300_000 + KILLS * 10_000,
+    testTimeout: 900_000 + KILLS * 15_000,
     hookTimeout: 90_000,
     disableConsoleIntercept: true,
   },

@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { coordinatorSteps } from './coordinating.mjs';
 import { claudeVoice, plainVoice } from './voices.mjs';
 
 const [name, control] = process.argv.slice(2);
@@ -11,11 +12,11 @@ if (process.argv.includes('--version')) {
   console.log('1.2.3');
   process.exit();
 }
-const voice = await (process.argv.includes('--print') ? claudeVoice(control) : plainVoice());
+const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
+const voice = await (process.argv.includes('--print') ? claudeVoice(control, record) : plainVoice());
 const { prompt, say } = voice;
 const task = prompt.slice(prompt.lastIndexOf('Task:\n') + 'Task:\n'.length);
 const preamble = prompt.slice(0, -task.length);
-const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
 record('runs.jsonl', { name, task, prompt, pid: process.pid, cwd: process.cwd(), env: process.env, ...voice.facts });
 
 const STEPS = {
@@ -26,6 +27,19 @@ const STEPS = {
     writeFileSync(path, `${words.join(' ').replaceAll('\\n', '\n')}\n`);
   },
   remove: (path) => rmSync(path, { recursive: true }),
+  append(path, ...words) {
+    mkdirSync(dirname(path), { recursive: true });
+    appendFileSync(path, `${words.join(' ')}\n`);
+  },
+  flip: (path) => (existsSync(path) ? STEPS.remove(path) : STEPS.write(path)),
+  attempt(step, ...words) {
+    try {
+      STEPS[step](...words);
+    } catch ({ code }) {
+      say(`refused with ${code}`);
+    }
+  },
+  ...coordinatorSteps(control, record),
   flood(count) {
     for (let line = 1; line <= Number(count); line++) say(`line ${line} of a very long answer`);
   },

@@ -6,7 +6,7 @@ import { launch, type Program, sealedEnvironment } from './program.ts';
 import { makeRepo, type TestRepo, tempDir } from './repo.ts';
 import { type Reply, type Sent, startSlack } from './slack/index.ts';
 
-const AGENT = fileURLToPath(new URL('agent.mjs', import.meta.url));
+export const AGENT = fileURLToPath(new URL('agent.mjs', import.meta.url));
 
 export interface AgentRun {
   name: string;

@@ -14,7 +14,7 @@ const textOf = (content) =>
     .flatMap((block) => block.text ?? [])
     .join('');
 
-export async function claudeVoice(control) {
+export async function claudeVoice(control, record) {
   const send = (message) => console.log(JSON.stringify(message));
   const flag = (name) => process.argv.find((arg) => arg.startsWith(`--${name}=`))?.slice(name.length + 3);
   const waiting = new Map();
@@ -32,6 +32,7 @@ export async function claudeVoice(control) {
     if (isOver) report(message, 'discarded');
     else if (existsSync(join(control, 'gate-deaf'))) unheard.push(message);
     else {
+      record('steers.jsonl', textOf(message.message.content));
       report(message, 'started');
       say(`steered: ${textOf(message.message.content)}`);
     }

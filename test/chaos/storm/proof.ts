@@ -1,36 +1,47 @@
-import { isIntegrated, rowsOn } from './boards.ts';
+import { rowsIn } from '../world/boards.ts';
+import { AIMS } from './aims.ts';
+import type { Cast } from './cast.ts';
 import { Tally } from './tally.ts';
-import type { Thread } from './traffic.ts';
+
+const IN_SANDBOX = ['SIGKILL with a task in the sandbox', 'rows: a write refused by the sandbox'];
 
 /** What a run must have been through for its zeros to mean anything, by the number of kills that makes it all but sure. */
 const REQUIRED: [kills: number, names: string[]][] = [
-  [
-    10,
-    [
-      'SIGKILL during start-up',
-      'SIGKILL that left harnesses behind',
-      'messages on Slack',
-      'messages on Feishu',
-      'harness runs',
-      'rows: succeeded',
-      'rows: interrupted',
-    ],
-  ],
+  [10, ['SIGKILL with a task running', 'messages on Slack', 'messages on Feishu', 'harness runs', 'rows: succeeded']],
   [
     100,
     [
-      'SIGKILL with the store open and work to recover',
-      'SIGKILL with a request sent and not acknowledged',
+      ...[
+        'during start-up',
+        'that left processes behind',
+        'with the store open and work to recover',
+        ...Object.keys(AIMS),
+      ].map((phase) => `SIGKILL ${phase}`),
+      ...IN_SANDBOX,
       'Integrates and Undos cut short, and recovered',
-      'SIGKILL with the checkout half written',
       'redelivered after its acknowledgement',
       'request: fan-out',
       'request: follow-up',
-      'rows: cancelled',
-      'rows: discarded',
+      ...[
+        'interrupted',
+        'resumed',
+        'cancelled',
+        'with a message passed on',
+        'with a fix attempt',
+        'a conflict resolved',
+        'a worker applied',
+        'committed to a branch',
+        'a pull request opened',
+        'a pull request updated',
+      ].map((what) => `rows: ${what}`),
       'approvals given',
       'integrations done',
       'undos done',
+      'schedules fired at their time',
+      'reloads confirmed',
+      'reloads of a wrong config',
+      'user: lines typed meanwhile',
+      "user: edits in a task's file",
       ...['Slack', 'Feishu'].flatMap((name) =>
         ['429', '5xx', 'lost response', 'dropped socket'].map((fault) => `${name}: ${fault}`),
       ),
@@ -38,31 +49,46 @@ const REQUIRED: [kills: number, names: string[]][] = [
   ],
 ];
 
-export function neverHappened(tallies: readonly Tally[], kills: number): string[] {
-  const names = REQUIRED.flatMap(([least, all]) => (kills >= least ? all : []));
-  return names.filter((name) => tallies.every((tally) => tally.of(name) === 0));
+const ROWS = {
+  succeeded: /^✓/,
+  integrated: /^Integrated into/m,
+  interrupted: /^interrupted/m,
+  'interrupted, with partial work': /^interrupted.*\npartial/m,
+  resumed: /after a restart/,
+  cancelled: /^cancelled/m,
+  discarded: /^Discarded/m,
+  'with a message passed on': /^Passed on/m,
+  'with a message that may not have arrived': /^May not have reached/m,
+  'with a fix attempt': /^attempt \d/m,
+  'a conflict resolved': /^✓[\s\S]*resolves the conflict/,
+  'a worker applied': /^Applied by/m,
+  'a write refused by the sandbox': /^refused with/m,
+  'committed to a branch': /^Committed to/m,
+  'a pull request opened': /^Pull request from/m,
+  'a pull request updated': /^Pull request updated/m,
+};
+
+const LOGGED = {
+  'integrations done': /"integrate done"/g,
+  'undos done': /"undo done"/g,
+  'approvals given': /"verdict":"allow/g,
+};
+
+export function neverHappened(tallies: readonly Tally[], kills: number, hasSandbox: boolean): string[] {
+  return REQUIRED.flatMap(([least, names]) => (kills >= least ? names : []))
+    .filter((name) => hasSandbox || !IN_SANDBOX.includes(name))
+    .filter((name) => tallies.every((tally) => tally.of(name) === 0));
 }
 
-export function outcomesOf(threads: readonly Thread[], runs: number, log: string): Tally {
+export function outcomesOf({ world, people, lives, timetable }: Cast): Tally {
   const tally = new Tally();
-  const rows = threads.flatMap(({ platform, id }) => platform.replies(id).flatMap(rowsOn));
-  const says = {
-    succeeded: /^✓/,
-    interrupted: /^interrupted/m,
-    'interrupted, with partial work': /^interrupted.*\npartial/m,
-    cancelled: /^cancelled/m,
-    discarded: /^Discarded/m,
-  };
-  const logged = {
-    'integrations done': /"integrate done"/g,
-    'undos done': /"undo done"/g,
-    'approvals given': /"verdict":"allow/g,
-  };
-  tally.add('harness runs', runs);
+  const [rows, log] = [people.threads.flatMap(rowsIn), lives.logs.join('')];
+  const fired = timetable.all.filter(({ thread }) => thread);
+  tally.add('harness runs', world.stage.runs().length);
   tally.add('rows', rows.length);
-  tally.add('rows: integrated', rows.filter(isIntegrated).length);
-  for (const [name, pattern] of Object.entries(says))
+  for (const { due } of fired) tally.add(`schedules fired ${due ? 'at their time' : 'by hand'}`);
+  for (const [name, pattern] of Object.entries(ROWS))
     tally.add(`rows: ${name}`, rows.filter(({ text }) => pattern.test(text)).length);
-  for (const [name, pattern] of Object.entries(logged)) tally.add(name, log.match(pattern)?.length ?? 0);
+  for (const [name, pattern] of Object.entries(LOGGED)) tally.add(name, log.match(pattern)?.length ?? 0);
   return tally;
 }

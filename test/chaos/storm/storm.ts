@@ -1,208 +1,86 @@
 import { once } from 'node:events';
 import { watch } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAlive } from '../../process/rig.ts';
-import type { AgentRun, prepareBot } from '../../support/bot.ts';
-import type { Program } from '../../support/program.ts';
-import { type Effect, standingOf } from './checkout.ts';
-import type { Dice } from './dice.ts';
-import { processesNaming } from './processes.ts';
+import { AIMS } from './aims.ts';
+import type { Cast } from './cast.ts';
+import { ERRANDS } from './errands.ts';
+import { READY } from './lives.ts';
 import { Tally } from './tally.ts';
-import type { Traffic } from './traffic.ts';
 import type { Weather } from './weather.ts';
 
-type Bot = Awaited<ReturnType<typeof prepareBot>>;
+type Early = 'start-up' | 'recovery';
+type Target = Early | keyof typeof AIMS;
 
-interface Moment {
-  inAdmission?: boolean;
-  hasOpened?: boolean;
-  /** The work that was half in the checkout already. */
-  tornBefore?: readonly Effect[][];
-}
-
-/** Left to chance alone, hardly a kill would fall into the few milliseconds of an admission or an integration. */
-const AIMS = [
-  'start-up',
-  'start-up',
-  'recovery',
-  'recovery',
-  'any',
-  'run',
-  'admission',
-  'integration',
-  'write',
-  'write',
-] as const;
-const READY = /Threadlane is ready/;
-const STEP_MS = 100;
-const MOST_TURNS = 300;
-const KILLS_PER_STOP = 20;
+/** A start is far cheaper than a task, so the aims that need no task of their own come most often. */
+const DECK: Target[] = [
+  ...(Object.keys(AIMS) as Target[]),
+  ...Array<Target>(5).fill('amid the traffic'),
+  ...Array<Target>(2).fill('with a request sent and not acknowledged'),
+  ...Array<Target>(2).fill('with the checkout half written'),
+  ...Array<Target>(6).fill('start-up'),
+  ...Array<Target>(11).fill('recovery'),
+];
+/** Even the shortest run begins with these, so that it has something to show. */
+const OPENING: Target[] = ['with a harness at work', 'recovery'];
+const KILLS_PER_STOP = 25;
+const ERRANDS_PER_STOP = 3;
+const MOST_TRIES = 3;
+const STEP_MS = 60;
 
 /** Starts the bot again and again, and ends each of its lives. */
-export class Storm {
-  readonly endings = new Tally();
-  /** Processes of a dead bot that were still there when the next one was ready. */
-  readonly survivors = new Set<string>();
-  readonly mishaps: string[] = [];
-  readonly logs: string[] = [];
-  readonly #bot: Bot;
-  readonly #traffic: Traffic;
-  readonly #weathers: readonly Weather[];
-  readonly #dice: Dice;
-  #orphans: string[] = [];
-  #startMs = 1000;
-  #owesRecovery = false;
+export async function rage(cast: Cast, weathers: readonly Weather[], kills: number): Promise<void> {
+  const { world, lives, dice, user, operator, timetable, traffic } = cast;
+  const [target, errand] = [dice.deck(DECK), dice.deck(Object.values(ERRANDS))];
+  const [next, tries] = [[...OPENING], new Tally()];
+  const stopTyping = user.keepTyping(world.shop);
 
-  constructor(bot: Bot, traffic: Traffic, weathers: readonly Weather[], dice: Dice) {
-    this.#bot = bot;
-    this.#traffic = traffic;
-    this.#weathers = weathers;
-    this.#dice = dice;
-  }
-
-  async rage(kills: number): Promise<void> {
-    const aim = this.#dice.deck(AIMS);
-    for (let kill = 0; kill < kills && this.mishaps.length < 5; kill++) {
-      if (kill % KILLS_PER_STOP === 0) {
-        const program = await this.start();
-        await this.#bustle(8);
-        await this.#letSomeFinish(program);
-        await this.stop(program);
-      }
-      await this.#kill(aim());
-      if ((kill + 1) % KILLS_PER_STOP === 0) console.log(`${kill + 1} of ${kills} kills`);
-    }
-    for (const weather of this.#weathers) weather.clear();
-  }
-
-  async start(): Promise<Program> {
-    const began = performance.now();
-    const program = this.#bot.cli('start');
-    // An exit is reported when this life is ended.
-    if (!(await program.printed(READY).catch(() => false))) return program;
-    this.#startMs = Math.min(performance.now() - began, 2000);
-    this.#owesRecovery = false;
-    const alive = processesNaming(this.#bot.control);
-    for (const orphan of this.#orphans) if (alive.includes(orphan)) this.survivors.add(orphan);
-    return program;
-  }
-
-  async stop(program: Program): Promise<void> {
-    const { code } = await program.stop('SIGTERM');
-    this.endings.add('SIGTERM');
-    if (code !== 0) this.mishaps.push(`a stop ended with ${code}: ${program.output().slice(-600)}`);
-    this.#bury(program);
-    for (const orphan of this.#orphans) this.survivors.add(orphan);
-  }
-
-  async #kill(aim: (typeof AIMS)[number]): Promise<void> {
-    if (aim === 'start-up' || aim === 'recovery') return this.#killEarly(aim);
-    const program = await this.start();
-    await this.#bustle(1 + this.#dice.below(4));
-    const tornBefore = this.#torn();
-    const waiting = this.#traffic.unacknowledged.size;
-    await this.#approach(aim);
-    const inAdmission = aim === 'admission' && this.#traffic.unacknowledged.size > waiting;
-    await this.#end(program, { inAdmission, tornBefore });
-  }
-
-  /** Most of a start only loads code. Recovery begins when the store is opened. */
-  async #killEarly(aim: 'start-up' | 'recovery'): Promise<void> {
-    const watcher = watch(this.#bot.config.dataDir);
-    let hasOpened = false;
-    const opened = once(watcher, 'change').then(() => {
-      hasOpened = true;
-    });
-    const program = this.#bot.cli('start');
-    if (aim === 'recovery') await Promise.race([opened, program.printed(READY).catch(() => {})]);
-    await sleep(this.#dice.below(Math.ceil(aim === 'recovery' ? this.#startMs / 5 : this.#startMs)));
-    watcher.close();
-    await this.#end(program, { hasOpened });
-  }
-
-  async #end(program: Program, moment: Moment): Promise<void> {
-    const { code } = await program.stop('SIGKILL');
-    if (code !== undefined) this.mishaps.push(`it exited by itself with ${code}: ${program.output().slice(-600)}`);
-    else this.#classify(program.output(), moment);
-    this.#bury(program);
-    this.endings.add('SIGKILL that left harnesses behind', Number(this.#orphans.length > 0));
-  }
-
-  async #approach(aim: (typeof AIMS)[number]): Promise<void> {
-    const [traffic, dice] = [this.#traffic, this.#dice];
-    if (aim === 'admission') {
-      await traffic.request();
-      await sleep(dice.below(12));
-    } else if (aim === 'run') {
-      await traffic.request('endless');
-      // However slow the machine is, the kill must leave a harness behind.
-      const waits = ({ task, pid }: AgentRun): boolean => task.includes('wait end') && isAlive(pid);
-      for (let turns = 0; turns < MOST_TURNS && !this.#bot.runs().slice(-6).some(waits); turns++) await sleep(STEP_MS);
-      await sleep(dice.below(200));
-    } else if (aim === 'integration' || aim === 'write') {
-      const watcher = watch(join(this.#bot.repo.path, 'out'));
-      const written = new Promise((resolve) => watcher.once('change', resolve));
-      if ((dice.oneIn(3) && traffic.press('undo')) || traffic.press('integrate') || traffic.press('undo')) {
-        if (aim === 'write') await Promise.race([written, sleep(1500)]);
-        await sleep(dice.below(aim === 'write' ? 15 : 200));
-      }
-      watcher.close();
-    }
-  }
-
-  /** On a slow machine no life would otherwise last long enough to leave a result to integrate. */
-  async #letSomeFinish(program: Program): Promise<void> {
-    for (const kind of ['plain', 'approval', 'plain', 'fan-out'] as const) await this.#traffic.request(kind);
-    const succeeded = (): number => program.output().split('"state":"succeeded"').length - 1;
-    for (let turns = 0; turns < MOST_TURNS && succeeded() < 3; turns++) {
-      this.#traffic.approve();
-      await sleep(STEP_MS);
-    }
-  }
-
-  async #bustle(steps: number): Promise<void> {
+  async function bustle(steps: number): Promise<void> {
     for (let step = 0; step < steps; step++) {
-      await this.#traffic.step();
-      if (this.#dice.oneIn(2)) this.#dice.pick(this.#weathers).strike();
-      await sleep(this.#dice.below(2 * STEP_MS));
+      await traffic.step();
+      dice.pick(weathers).strike();
+      await sleep(dice.below(2 * STEP_MS));
     }
   }
 
-  /** By what the bot had logged and what it left on disk, whatever the aim was. A kill can be in several phases. */
-  #classify(output: string, { inAdmission = false, hasOpened = false, tornBefore }: Moment): void {
-    const count = (pattern: RegExp): number => output.match(pattern)?.length ?? 0;
-    const isReady = READY.test(output);
-    const running = count(/"task started"/g) > count(/"task settled"/g);
-    const torn = isReady && this.#torn().some((effects) => !tornBefore?.includes(effects));
-    const phases = {
-      'during start-up': !isReady,
-      'with the store open and work to recover': !isReady && hasOpened && this.#owesRecovery,
-      'with a request sent and not acknowledged': inAdmission,
-      'with a task running': running,
-      'with the checkout half written': torn,
-    };
-    this.#owesRecovery ||= running || torn;
-    this.endings.add('SIGKILL');
-    for (const [phase, applies] of Object.entries(phases)) this.endings.add(`SIGKILL ${phase}`, Number(applies));
+  async function liveToAStop(resumes: boolean): Promise<void> {
+    const program = await lives.start();
+    operator.resumeAfterRestart = resumes;
+    const schedules = await operator.reload();
+    await Promise.all(Array.from({ length: ERRANDS_PER_STOP }, () => errand()(cast)));
+    await bustle(6);
+    await lives.stop(program);
+    timetable.confirm(schedules ?? []);
   }
 
-  #torn(): Effect[][] {
-    return this.#traffic.threads
-      .flatMap(({ requests }) => requests.flatMap(({ effects }) => [...effects.values()]))
-      .filter((effects) => standingOf(this.#bot.repo, effects) === 'torn');
+  async function killAt(phase: keyof typeof AIMS): Promise<void> {
+    const program = await lives.start();
+    await bustle(dice.below(3));
+    lives.tally(phase, await AIMS[phase](cast, () => lives.kill(program)));
+    // A phase that has never been hit gets further tries, since its next turn may not come.
+    tries.add(phase);
+    if (lives.endings.of(`SIGKILL ${phase}`) === 0 && tries.of(phase) < MOST_TRIES) next.push(phase);
   }
 
-  #bury(program: Program): void {
-    this.logs.push(program.output());
-    // An end with no command before it in the same life is recovery's, so the kill before fell into that operation.
-    const ends = program.output().matchAll(/"task":"(\w+)".*"msg":"(integrate|undo) /g);
-    const recovered = [...ends].filter(
-      ({ 1: id, 2: verb, index, input }) => !input.slice(0, index).includes(`"command":"${verb}","target":"${id}"`),
-    );
-    this.endings.add('Integrates and Undos cut short, and recovered', recovered.length);
-    this.mishaps.push(...(program.output().match(/^.*"unexpected error".*$/gm) ?? []));
-    // A probe for a version belongs to no task, and ends by itself.
-    this.#orphans = processesNaming(this.#bot.control).filter((line) => !line.includes('--version'));
+  for (let kill = 0; kill < kills && lives.mishaps.length < 5; kill++) {
+    if (kill % KILLS_PER_STOP === 0) await liveToAStop((kill / KILLS_PER_STOP) % 2 === 0);
+    const aim = next.shift() ?? target();
+    await (aim === 'start-up' || aim === 'recovery' ? killEarly(cast, aim) : killAt(aim));
+    if ((kill + 1) % KILLS_PER_STOP === 0) console.log(`${kill + 1} of ${kills} kills`);
   }
+  stopTyping();
+  for (const weather of weathers) weather.clear();
+}
+
+/** Most of a start only loads code. Recovery begins when the store is opened. */
+async function killEarly({ world: { bot }, lives, dice }: Cast, aim: Early): Promise<void> {
+  const watcher = watch(bot.config.dataDir);
+  let hasOpened = false;
+  const opened = once(watcher, 'change').then(() => {
+    hasOpened = true;
+  });
+  const program = bot.cli('start');
+  if (aim === 'recovery') await Promise.race([opened, program.printed(READY).catch(() => {})]);
+  await sleep(dice.below(Math.ceil(aim === 'recovery' ? lives.startMs / 5 : lives.startMs)));
+  watcher.close();
+  await lives.kill(program, hasOpened);
 }

@@ -1,5 +1,5 @@
+import type { Fault, Platform } from '../world/platforms.ts';
 import type { Dice } from './dice.ts';
-import type { Fault, Platform } from './platforms.ts';
 import type { Tally } from './tally.ts';
 
 const NAMES: Record<Fault, string> = { 429: '429', 500: '5xx', 503: '5xx', lost: 'lost response' };

@@ -41,7 +41,18 @@ export interface Reply {
   pings: string[];
 }
 
-export function read({ channel, ts, thread, content, earlier }: Stored): Reply {
+/** Every poll reads a card again, and parsing the Markdown of all its versions is slow. */
+const lastRead = new WeakMap<Stored, { content: string; edits: number; reply: Reply }>();
+
+export function read(message: Stored): Reply {
+  const { content, earlier } = message;
+  const last = lastRead.get(message);
+  const reply = last?.content === content && last.edits === earlier.length ? last.reply : parse(message);
+  lastRead.set(message, { content, edits: earlier.length, reply });
+  return reply;
+}
+
+function parse({ channel, ts, thread, content, earlier }: Stored): Reply {
   const card: Card = JSON.parse(content);
   const before: Card[] = earlier.map((version) => JSON.parse(version));
   const buttons = buttonsIn(card);

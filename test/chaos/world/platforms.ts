@@ -1,9 +1,11 @@
 import { onTestFinished } from 'vitest';
 import { type Method, startFeishu } from '../../support/feishu/index.ts';
-import { type Reply, type Sent, startSlack } from '../../support/slack/index.ts';
+import { type Reply, type Sent, type Slack, startSlack } from '../../support/slack/index.ts';
 
 export type Message = Omit<Reply, 'blocks'>;
 export type Fault = 429 | 500 | 503 | 'lost';
+
+const NOT_IN_CHAT = 230002;
 
 /** What the storm needs of either stand-in. */
 export interface Platform {
@@ -21,12 +23,15 @@ export interface Platform {
 }
 
 /** The bot's count of its calls dies with it, so the rates are lifted here, and 429s are injected instead. */
-export async function startPlatforms(): Promise<{ platforms: Platform[]; config: Record<string, unknown> }> {
+export async function startPlatforms(): Promise<{ platforms: [Platform, Platform]; slack: Slack; config: object }> {
   const slack = await startSlack({ editsPerMinute: 10_000, postsPerTenSeconds: 1000 });
   const feishu = await startFeishu({ editsPerSecond: 100, postsPerSecond: 100 });
   onTestFinished(async () => void (await Promise.all([slack.close(), feishu.close()])));
+  // The schedules' channel is on Slack. The bot asks each platform for it, and the stand-in would take any name.
+  feishu.fail('message.create', { code: NOT_IN_CHAT }, Number.POSITIVE_INFINITY);
   const { botToken, appToken, apiUrl } = slack;
   return {
+    slack,
     config: { slack: { botToken, appToken, apiUrl }, feishu: feishu.config },
     platforms: [
       {
