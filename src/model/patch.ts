@@ -9,7 +9,7 @@ const GENERATED_MARK = /@generated|generated .*do not edit/i;
 const TOP_OF_FILE = /^@@ -\d+(?:,\d+)? \+1[ ,].*(?:\n.*){1,5}/m;
 
 /** The most that a patch holds, and the largest file that is compared for one. */
-export const PATCH_MB = 5;
+export const PATCH_MB = 4;
 export const PATCH_BYTES = PATCH_MB * 1_000_000;
 
 const LEFT_OUT_NAMED = 50;

@@ -3,7 +3,7 @@ import type { Diff } from '../../src/ports/queries.ts';
 import { idsOn } from '../support/bot.ts';
 import { startHost } from '../support/host.ts';
 
-const LEFT_OUT = 'Left out, since a diff holds at most 5 MB and no file larger than that:';
+const LEFT_OUT = 'Left out, since a diff holds at most 4 MB and no file larger than that:';
 
 /** A task that adds one file above the limit, two that fit only one at a time, and a small one. */
 async function largeChange() {
@@ -43,9 +43,9 @@ test('a terminal gets the rest and a failure, the dashboard any file that fits, 
       });
     });
   expect((await open(1)).lines[1]?.text).toContain('b.txt');
-  expect(await open(2)).toMatchObject({ overMb: 5, lines: [], canExpand: false });
+  expect(await open(2)).toMatchObject({ overMb: 4, lines: [], canExpand: false });
   expect(await operator()?.file(id, 'after', 'huge.txt')).toBeUndefined();
 
   await ask('ant review', '✓ ant', { thread: board.thread });
-  expect(runs().at(-1)?.prompt).toContain('left out by the limit of 5 MB: "b.txt", "huge.txt"');
+  expect(runs().at(-1)?.prompt).toContain('left out by the limit of 4 MB: "b.txt", "huge.txt"');
 });

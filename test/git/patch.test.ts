@@ -39,7 +39,7 @@ test('a file above the limit is left out, whether text or binary, added, changed
   );
   expect(leftOutOf(files)).toEqual(['added', 'binary', 'changed', 'deleted', 'shrunk']);
   expect(patchText(files)).toMatch(/rename from moved[\s\S]*Binary files .*small binary[\s\S]*\+kept\n$/);
-  expect(patchForAgent(files)).toMatch(/^Changed too, but left out by the limit of 5 MB: "added", "binary", /);
+  expect(patchForAgent(files)).toMatch(/^Changed too, but left out by the limit of 4 MB: "added", "binary", /);
 });
 
 test('a file that the attributes force git to compare is left out too', async () => {
