@@ -17,12 +17,15 @@ const TASKS = 100_000;
 const OLD_TASKS = 10_000;
 const TASKS_WITH_LEFTOVERS = 2000;
 const IDLE_MS = 10_000;
-/** Long enough for one request's task to have ended before the next, and short enough to meet any stall. */
-const GAP_MS = 400;
+/** Slack allows too few edits for a task more often than this. */
+const ACCEPTED = { text: 'quick go', gapMs: 1300 };
+/** It waits for the ledger as any request does, but starts nothing, so it can come often enough to meet any stall. */
+const REFUSED = { text: 'quick --on nothing go', gapMs: 200 };
 const TURNS = 200;
 
 test('replies during clean-up, with 100,000 stored tasks', async () => {
-  const bot = await prepareBot({ harnesses: { quick: shell('echo Done.') } });
+  const limits = { requestsPerMinute: 10_000 };
+  const bot = await prepareBot({ harnesses: { quick: shell('echo Done.') }, config: { limits } });
   const seeding = await bot.start();
   const [id = ''] = idsOn(await bot.ask('quick go', '✓ quick'));
   await seeding.stop();
@@ -36,20 +39,23 @@ test('replies during clean-up, with 100,000 stored tasks', async () => {
   const idle = await repliesDuring(bot, () => sleep(IDLE_MS, ''));
   const scanning = await repliesDuring(bot, cleanUp);
   await addLeftovers(bot);
-  writeFileSync(bot.file, JSON.stringify({ ...bot.config, limits: { keepHistory: '180d' } }));
+  writeFileSync(bot.file, JSON.stringify({ ...bot.config, limits: { ...limits, keepHistory: '180d' } }));
   const removing = await repliesDuring(bot, cleanUp);
 
-  const rows = Object.entries({ idle, scanning, removing }).map(([name, { replies, ...rest }]) => [
-    name,
-    {
-      replies: replies.length,
-      'first reply': summary(replies),
-      'median to idle': ratio(median(replies), median(idle.replies)),
-      'worst to idle worst': ratio(Math.max(...replies), Math.max(...idle.replies)),
-      ...rest,
-    },
-  ]);
+  const phases = Object.entries({ idle, scanning, removing });
+  const rows = (['accepted', 'refused'] as const).flatMap((kind) =>
+    phases.map(([name, { [kind]: replies }]) => [
+      `${kind}, ${name}`,
+      {
+        replies: replies.length,
+        'first reply': summary(replies),
+        'median to idle': ratio(median(replies), median(idle[kind])),
+        'worst to idle worst': ratio(Math.max(...replies), Math.max(...idle[kind])),
+      },
+    ]),
+  );
   console.table(Object.fromEntries(rows));
+  console.table(Object.fromEntries(phases.map(([name, { figures }]) => [name, figures])));
 });
 
 test('the records of one thread, 200 turns against 100', async () => {
@@ -62,15 +68,16 @@ async function repliesDuring(bot: Bot, work: () => Promise<string>) {
   const program = await bot.start();
   for (let warmUp = 0; warmUp < 3; warmUp++) await bot.sees(await firstReply(bot.slack, 'quick go'), '✓ quick');
   const [start, cpu] = [performance.now(), cpuMs(program.pid)];
-  const replies: number[] = [];
   let isOver = false;
   const working = work().finally(() => {
     isOver = true;
   });
-  while (!isOver) {
-    replies.push((await firstReply(bot.slack, 'quick go')).ms);
-    await sleep(GAP_MS);
+  async function keepAsking({ text, gapMs }: typeof ACCEPTED): Promise<number[]> {
+    const replies: number[] = [];
+    for (; !isOver; await sleep(gapMs)) replies.push((await firstReply(bot.slack, text)).ms);
+    return replies;
   }
+  const [accepted, refused] = await Promise.all([keepAsking(ACCEPTED), keepAsking(REFUSED)]);
   const figures = {
     removed: await working,
     seconds: Math.round((performance.now() - start) / 1000),
@@ -78,7 +85,7 @@ async function repliesDuring(bot: Bot, work: () => Promise<string>) {
     MB: Math.round(residentMb(program.pid)),
   };
   await program.stop();
-  return { replies, ...figures };
+  return { accepted, refused, figures };
 }
 
 /** Gives some of the old tasks the refs and the journal that an integration leaves. */
@@ -101,7 +108,7 @@ async function addLeftovers({ repo, config }: Bot): Promise<void> {
 /** Each turn adds a file. The dashboard is used because it has no rate limit to wait for. */
 async function longThread(integrates: boolean) {
   const bot = await prepareBot({
-    harnesses: { adder: shell('cat > /dev/null; echo new > "file-$(ls | wc -l).txt"; echo Done.') },
+    harnesses: { adder: shell('echo new >> file-$$.txt; echo Done.') },
     config: { slack: undefined, web: { port: 0 }, limits: { requestsPerMinute: 10_000 } },
   });
   const page = webClient(await (await bot.start()).printed(/http:\S+/));
@@ -125,6 +132,7 @@ async function longThread(integrates: boolean) {
     await expect.poll(() => read("SELECT count(*) FROM keyv WHERE key GLOB 'live:*'")).toBe(0);
     sizes.push({ stored: read('SELECT sum(length(key || value)) FROM keyv'), written: read('SELECT * FROM written') });
   }
+  expect(filed('"artifact":')).toBe(TURNS);
   const [half, whole] = sizes;
   const growth = (from = 0, to = 0) => `${Math.round(from / 1000)} to ${Math.round(to / 1000)} kB, ${ratio(to, from)}`;
   return { stored: growth(half?.stored, whole?.stored), written: growth(half?.written, whole?.written) };
