@@ -72,9 +72,11 @@ export const PLANTS: Record<Check, [Plant, ...Plant[]]> = {
     ],
     [
       /exited by itself/,
-      async ({ cast: { lives, operator } }) => {
+      async ({ cast: { lives, world, operator } }) => {
         operator.write({ limits: { concurrent: 0 } });
-        await lives.kill(await lives.start());
+        const program = world.bot.cli('start');
+        await program.exit;
+        await lives.kill(program);
       },
     ],
   ],

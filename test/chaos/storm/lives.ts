@@ -22,11 +22,11 @@ export class Lives {
     this.#world = world;
   }
 
+  /** Rejects if the bot exits first, since all that follows would wait for it in vain. */
   async start(): Promise<Program> {
     const began = performance.now();
     const program = this.#world.bot.cli('start');
-    // An exit is reported when this life is ended.
-    if (!(await program.printed(READY).catch(() => false))) return program;
+    await program.printed(READY);
     this.startMs = Math.min(performance.now() - began, 2000);
     this.#owesRecovery = false;
     for (const line of this.#processes()) if (this.#orphans.includes(line)) this.survivors.add(line);
