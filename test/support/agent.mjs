@@ -31,6 +31,9 @@ const STEPS = {
     mkdirSync(dirname(path), { recursive: true });
     appendFileSync(path, `${words.join(' ')}\n`);
   },
+  fill(folder, count, ...words) {
+    for (let file = 0; file < Number(count); file++) STEPS.write(`${folder}/${file}.txt`, ...words);
+  },
   flip: (path) => (existsSync(path) ? STEPS.remove(path) : STEPS.write(path)),
   attempt(step, ...words) {
     try {

@@ -1,4 +1,4 @@
-import { rowsIn } from '../world/boards.ts';
+import { type Row, rowsIn } from '../world/boards.ts';
 import { AIMS } from './aims.ts';
 import type { Cast } from './cast.ts';
 import { Tally } from './tally.ts';
@@ -63,7 +63,6 @@ const ROWS = {
   'a conflict resolved': /^✓[\s\S]*resolves the conflict/,
   'a worker applied': /^Applied by/m,
   'a write refused by the sandbox': /^refused with/m,
-  'committed to a branch': /^Committed to/m,
   'a pull request opened': /^Pull request from/m,
   'a pull request updated': /^Pull request updated/m,
 };
@@ -86,6 +85,10 @@ export function outcomesOf({ world, people, lives, timetable }: Cast): Tally {
   const fired = timetable.all.filter(({ thread }) => thread);
   tally.add('harness runs', world.stage.runs().length);
   tally.add('rows', rows.length);
+  // A later Undo takes the words off the row.
+  const wasCommitted = ({ board, id }: Row): boolean =>
+    [board.text, ...board.history].some((text) => new RegExp(`Committed to the branch \\S+-${id}`).test(text));
+  tally.add('rows: committed to a branch', rows.filter(wasCommitted).length);
   for (const { due } of fired) tally.add(`schedules fired ${due ? 'at their time' : 'by hand'}`);
   for (const [name, pattern] of Object.entries(ROWS))
     tally.add(`rows: ${name}`, rows.filter(({ text }) => pattern.test(text)).length);

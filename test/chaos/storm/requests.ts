@@ -39,6 +39,8 @@ export interface Request {
 }
 
 export const WORKERS = 2;
+/** A plain task writes so many more files, or its integration would be over before a kill could fall into it. */
+const BULK = 30;
 
 /** Writes requests whose text is a script for `agent.mjs`, and whose files no other request has. */
 export class Requests {
@@ -56,7 +58,9 @@ export class Requests {
     const token = `q${this.#count++}`;
     const effects = new Map(harnesses.map((harness) => [harness, this.#effects(token, harness, kind, checkout)]));
     const writes = [...effects].flatMap(([name, files]) =>
-      files.map(({ path, after }) => `for ${name} write ${path} ${after.trimEnd().replaceAll('\n', '\\n')}`),
+      files
+        .filter(({ path }) => !path.includes('/bulk/'))
+        .map(({ path, after }) => `for ${name} write ${path} ${after.trimEnd().replaceAll('\n', '\\n')}`),
     );
     const work =
       kind === 'coordinator'
@@ -83,7 +87,8 @@ export class Requests {
   }
 
   #effects(token: string, harness: string, kind: Kind, checkout: Checkout): Effect[] {
-    const added = ['a', 'b', 'c/d'].map((name) => ({
+    const bulk = Array.from({ length: kind === 'plain' ? BULK : 0 }, (_, file) => `bulk/${file}`);
+    const added = ['a', 'b', 'c/d', ...bulk].map((name) => ({
       path: `out/${token}-${harness}/${name}.txt`,
       after: `${token}\n`,
     }));
@@ -93,6 +98,7 @@ export class Requests {
 
   #middle(kind: Kind, token: string): string {
     const steps: Partial<Record<Kind, string>> = {
+      plain: `fill out/${token}-cat/bulk ${BULK} ${token}`,
       approval: 'approve make',
       failing: 'fail on purpose',
       long: 'unless restart wait end',
