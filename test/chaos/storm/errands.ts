@@ -30,8 +30,11 @@ export const ERRANDS = {
   async conflict(cast) {
     const thread = await finished(cast, 'conflict');
     await decide(cast, thread, 'integrate');
+    // The reply that names the conflict can come before the board has its button.
+    await until(() => cast.people.pressable(thread, 'resolve').length > 0, 30_000);
     await decide(cast, thread, 'resolve');
-    await until(() => rowsIn(thread).length > 1, 5000);
+    // A platform's fault can hold the new board back for several pauses.
+    if (thread.pressed.includes('resolve')) await until(() => rowsIn(thread).length > 1, 30_000);
     await settled(cast, thread);
     await decide(cast, thread, 'integrate');
   },

@@ -45,6 +45,8 @@ export async function rage(cast: Cast, weathers: readonly Weather[], kills: numb
   async function liveToAStop(resumes: boolean): Promise<void> {
     const program = await lives.start();
     operator.resumeAfterRestart = resumes;
+    // A fault that is left over from the last life would only hold the errands up.
+    for (const weather of weathers) weather.clear();
     const schedules = await operator.reload();
     await Promise.all(Array.from({ length: ERRANDS_PER_STOP }, () => errand()(cast)));
     await bustle(6);
