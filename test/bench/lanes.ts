@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -7,7 +6,7 @@ import { startBot } from '../support/bot.ts';
 import { tempDir } from '../support/repo.ts';
 import type { Reply, Sent } from '../support/slack/index.ts';
 import { median, summary, timed } from './support/measure.ts';
-import { generateRepo, pathOf } from './support/repository.ts';
+import { editCheckout, generateRepo, spread, timeWorktreeAdd } from './support/repository.ts';
 
 // The built program, seen from Slack and from the harness. Each round also times git itself, so noise hits both.
 
@@ -18,15 +17,10 @@ const REST_MS = 2500;
 
 test.each(SIZES)('lanes, %i files', async (files) => {
   const rounds = files > 50_000 ? 3 : 7;
-  const spread = (count: number, offset: number): string[] =>
-    Array.from({ length: count }, (_, at) => pathOf(Math.floor((at * files) / count) + offset));
   const repo = await generateRepo(files);
-  // As in a checkout that has been worked in, no file is as new as the index.
-  await sleep(1100);
-  await repo.git('update-index', '--refresh');
 
   const marks = tempDir();
-  const edit = `for file in ${spread(12, 1).join(' ')}; do echo $$ >> $file; done`;
+  const edit = `for file in ${spread(files, 12, 1).join(' ')}; do echo $$ >> $file; done`;
   const script = `echo > ${marks}/started; cat > /dev/null; sleep 1; ${edit}; echo Done.; echo > ${marks}/exited`;
   const harnesses = { quick: { type: 'command', command: ['/bin/sh', '-c', script] } };
   const { slack } = await startBot({ repo, harnesses });
@@ -42,7 +36,7 @@ test.each(SIZES)('lanes, %i files', async (files) => {
   const note = (what: string, ms: number): unknown => times.set(what, [...(times.get(what) ?? []), ms]);
   let lanes = 0;
   async function task(what: string, thread?: string) {
-    for (const path of spread(25, 0)) await appendFile(join(repo.path, path), `${Date.now()}\n`);
+    await editCheckout(repo, files);
     const mentionedAt = Date.now();
     const sent = await slack.mention('quick --fresh edit twelve files', { thread });
     const board = await boardOf(sent, /✓ quick[\s\S]*12 files/);
@@ -57,10 +51,8 @@ test.each(SIZES)('lanes, %i files', async (files) => {
 
   const { thread } = (await task('new lane')).sent;
   for (let round = 0; round < rounds; round++) {
-    const bare = join(tempDir(), 'bare');
     note('git status', await timed(() => repo.git('status', '--porcelain')));
-    note(BASELINE, await timed(() => repo.git('worktree', 'add', '--detach', bare)));
-    await repo.git('worktree', 'remove', '--force', bare);
+    note(BASELINE, await timeWorktreeAdd(repo));
     await sleep(REST_MS);
 
     const { sent, board } = await task('pooled lane', thread);

@@ -5,6 +5,9 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+/** These run as the real tests do: with the pinned agent CLIs, and no network but loopback. */
+const WITH_AGENT_CLI = ['follow-up'];
+
 const here = fileURLToPath(new URL('.', import.meta.url));
 const known = readdirSync(here).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;
@@ -14,7 +17,13 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-const vitest = [join(here, '../../node_modules/vitest/vitest.mjs'), 'run'];
 const config = ['--config', join(here, 'support/vitest.config.ts')];
-const files = names.map((name) => join(here, `${name}.ts`));
-process.exit(spawnSync(process.execPath, [...vitest, ...config, ...files], { stdio: 'inherit' }).status ?? 1);
+for (const name of names) {
+  const vitest = WITH_AGENT_CLI.includes(name)
+    ? [join(here, '../real/run.mjs')]
+    : [join(here, '../../node_modules/vitest/vitest.mjs'), 'run'];
+  const { status } = spawnSync(process.execPath, [...vitest, ...config, join(here, `${name}.ts`)], {
+    stdio: 'inherit',
+  });
+  if (status !== 0) process.exitCode = status ?? 1;
+}

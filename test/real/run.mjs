@@ -15,7 +15,9 @@ const isolation = process.platform === 'linux' ? loopbackOnly() : [];
 if (isolation.length === 0) console.warn('test:real: only Linux has network namespaces, so the network stays open.');
 install();
 
-const vitest = [process.execPath, VITEST, 'run', '--config', join(HERE, 'vitest.config.ts'), ...process.argv.slice(2)];
+const args = process.argv.slice(2);
+const config = args.includes('--config') ? [] : ['--config', join(HERE, 'vitest.config.ts')];
+const vitest = [process.execPath, VITEST, 'run', ...config, ...args];
 process.exit(run([...isolation, ...vitest], { cwd: ROOT, stdio: 'inherit' }).status ?? 1);
 
 /** @returns {void} */

@@ -7,7 +7,7 @@ import { gitEnv, tempDir } from './repo.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
-const TOOLS = ['git', 'sh', 'bash', 'env', 'ps', 'cat', 'sleep', 'ls', 'mkdir', 'rm', 'touch', 'uname'];
+const TOOLS = ['git', 'sh', 'bash', 'env', 'ps', 'cat', 'sleep', 'ls', 'mkdir', 'rm', 'touch', 'uname', 'find', 'nice'];
 
 export function onPath(name: string): string | undefined {
   return (process.env.PATH ?? '')

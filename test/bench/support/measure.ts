@@ -37,3 +37,14 @@ export function cpuMs(pid: number | undefined): number {
     ) / 1e6
   );
 }
+
+/** Prints each row's times, and its median as a ratio to that of the baseline. */
+export function report(title: string, baseline: [string, number[]], rows: Record<string, number[]>): void {
+  const [name, base] = baseline;
+  const table = Object.entries({ [name]: base, ...rows }).map(([what, values]) => [
+    what,
+    { 'median (range)': summary(values), runs: values.length, ratio: (median(values) / median(base)).toFixed(2) },
+  ]);
+  console.log(`\n${title}`);
+  console.table(Object.fromEntries(table));
+}
