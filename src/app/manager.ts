@@ -28,6 +28,7 @@ import { Checkpoints } from '../run/checkpoints.ts';
 import { HarnessRegistry, type HarnessSource } from '../run/harness-registry.ts';
 import { TaskFiles } from '../run/outputs/task-files.ts';
 import { TaskRunner } from '../run/runner.ts';
+import { Warmer } from '../run/warmer.ts';
 import type { Settings } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
@@ -73,11 +74,12 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
   const follower = new Follower({ settings, ledger, newTree, log });
   const workers = new Workers({ ledger, lanes, admission });
   const coordinators = createCoordinators({ settings, ledger, workers, harnesses, artifacts, running });
-  const steps = { checkpoints: new Checkpoints(holdups), pool, desk, threadReader, harnesses, coordinators };
+  const warmer = new Warmer({ settings, ledger, lanes, pool, newTree, hostEnv, log });
+  const steps = { checkpoints: new Checkpoints(holdups), pool, warmer, desk, threadReader, harnesses, coordinators };
   const runner = new TaskRunner({ settings, ledger, lanes, workspaces, transcripts, newTree, hostEnv, log, ...steps });
   const dispatcher = new Dispatcher({ settings, ledger, runner, running, harnesses, serves, log });
 
-  await dispatcher.recover();
+  await Promise.all([dispatcher.recover(), warmer.recover()]);
   await artifacts.recover();
   return {
     admission,
@@ -104,12 +106,11 @@ export async function openManager(options: ManagerOptions): Promise<Manager> {
     start() {
       dispatcher.start();
       // A process that is here for one request would be gone before a spare lane was ready.
-      if (!oneShot) maintenance.start();
-      if (!oneShot) follower.start();
+      if (!oneShot) for (const part of [warmer, maintenance, follower]) part.start();
     },
     async stop() {
       await Promise.all(
-        [schedules, dispatcher, maintenance, artifacts, follower, harnesses].map((part) => part.stop()),
+        [schedules, dispatcher, warmer, maintenance, artifacts, follower, harnesses].map((part) => part.stop()),
       );
     },
   };

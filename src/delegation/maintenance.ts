@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { collectGarbage, type GarbageDeps } from '../lanes/gc/collect.ts';
 import { withExpiry } from '../lanes/gc/expiry.ts';
-import { isLive, type Task } from '../model/task.ts';
+import { isLive } from '../model/task.ts';
 import type { Turn } from '../model/turn.ts';
 import type { GarbageReport } from '../ports/gc.ts';
 import { messageOf } from '../util/strings.ts';
@@ -17,13 +17,11 @@ const GC_INTERVAL_MS = 3_600_000;
 /** Automatic clean-up removes a lane after 7 idle days, so that lanes outlast a weekend or a short holiday. */
 const UNUSED_MS = 7 * 86_400_000;
 
-/** Adds spare lanes, removes surplus ones and collects garbage, one job at a time. An idle bot schedules no jobs. */
+/** Removes surplus lanes and collects garbage, one job at a time. An idle bot schedules no jobs. */
 export class Maintenance {
   readonly #deps: Deps;
   readonly #oneAtATime = pLimit(1);
   readonly #stopping = new AbortController();
-  /** By workspace, the latest task that was given a lane since the pool was last resized. */
-  readonly #recent = new Map<string, Task>();
   readonly #tasksInLanes = new Set<string>();
   #resizeTimer: NodeJS.Timeout | undefined;
   #gcTimer: NodeJS.Timeout | undefined;
@@ -61,7 +59,6 @@ export class Maintenance {
       const entered = isLive(task) && task.origin !== undefined && !this.#tasksInLanes.has(task.id);
       const left = !isLive(task) && this.#tasksInLanes.delete(task.id);
       if (entered) this.#tasksInLanes.add(task.id);
-      if (entered) this.#recent.set(task.workspace.name, task);
       if (entered || left) this.#resizeTimer ??= this.#schedule(RESIZE_DELAY_MS, (signal) => this.#resizePool(signal));
     }
     this.#scheduleGc(GC_INTERVAL_MS);
@@ -82,20 +79,12 @@ export class Maintenance {
   }
 
   async #resizePool(outer: AbortSignal): Promise<void> {
-    const { settings, pool, workspaces } = this.#deps;
-    const tasks = [...this.#recent.values()];
-    this.#recent.clear();
+    const { settings, pool } = this.#deps;
     this.#resizeTimer = undefined;
     const deadline = { ms: settings().limits.setupTimeout, late: new Error('too slow'), outer };
-    const attempt = (job: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> =>
-      withDeadline(deadline, job).catch((error) => this.#warn(error));
-    for (const { workspace, origin } of tasks) {
-      await attempt(async (signal) => {
-        const { repo } = await workspaces.context(workspace);
-        if (origin) await pool.addSpare(workspace.name, repo, origin.checkpoint.commit, signal);
-      });
+    for (const lane of await pool.surplus()) {
+      await withDeadline(deadline, (signal) => pool.remove(lane, signal)).catch((error) => this.#warn(error));
     }
-    for (const lane of await pool.surplus()) await attempt((signal) => pool.remove(lane, signal));
   }
 
   #warn(error: unknown): void {

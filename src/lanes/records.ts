@@ -16,6 +16,8 @@ export const PoolEntry = z.object({
   since: z.number(),
   /** When `where` last showed the lane to a person, who may be working in it. */
   heldAt: z.number().optional(),
+  /** The most tasks that one request has had, of the requests that have used the lane. */
+  fanOut: z.number().optional(),
   /** The lane could not be saved or reset, so no task gets it again. */
   stuck: z.boolean().optional(),
 });
@@ -38,7 +40,7 @@ export type Setup = z.infer<typeof Setup>;
 
 /** What Threadlane itself has put in a lane, and must keep out of artifacts. */
 const Inventory = z.object({
-  /** The lane's first checkout has not finished, so no task has had the lane and it holds nobody's work. */
+  /** The lane's first checkout, or a spare's set-up, has not finished. No task has had it, so it holds nobody's work. */
   building: z.boolean().optional(),
   /** A digest of the git settings that the lane was made with, if it had any of its own. */
   gitSettings: z.string().optional(),

@@ -6,7 +6,11 @@ import { Sandbox } from '../sandbox/sandbox.ts';
 import { type Config, sandboxOf } from '../settings/config.ts';
 
 /** A task keeps the rules that it started with, so that a change of the config cannot let it out halfway. */
-export function sandboxFor({ id, workspace }: Task, config: Config, hostEnv: HostEnvironment): Sandbox | undefined {
+export function sandboxFor(
+  { id, workspace }: Pick<Task, 'id' | 'workspace'>,
+  config: Config,
+  hostEnv: HostEnvironment,
+): Sandbox | undefined {
   const name = currentName(workspace, config);
   const settings = sandboxOf(config, name);
   return settings && new Sandbox({ config, settings, hostEnv, workspace: name, task: id });

@@ -2,6 +2,7 @@ import type { Desk } from '../artifacts/desk.ts';
 import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
+import { ignoredRoots } from '../lanes/setup/local-files.ts';
 import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { hooksMentioning, reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
 import { TaskAbort } from '../model/failure.ts';
@@ -21,6 +22,7 @@ import { baseChain, type StartPoint, startPointFor } from './start-point.ts';
 import { settingsFor } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 import { readThreadContext } from './thread-context.ts';
+import type { Warmer } from './warmer.ts';
 
 /** Where the agent is to work, and what its prompt is made from. */
 export interface Prepared {
@@ -43,6 +45,7 @@ export interface Prepared {
 export interface PrepareDeps {
   checkpoints: Checkpoints;
   pool: Pool;
+  warmer: Pick<Warmer, 'follow'>;
   desk: Pick<Desk, 'takeEdits'>;
 }
 
@@ -61,7 +64,7 @@ export async function prepareTask(deps: PrepareDeps, run: TaskRun): Promise<Prep
 }
 
 async function prepareLane(
-  { checkpoints, pool, desk }: PrepareDeps,
+  { checkpoints, pool, warmer, desk }: PrepareDeps,
   run: TaskRun,
   signal: AbortSignal,
 ): Promise<Prepared> {
@@ -80,7 +83,10 @@ async function prepareLane(
   const startCommit = starting.then(({ commit }) => commit);
   // The pool awaits this promise and reports its error. This catch only prevents an unhandled rejection.
   startCommit.catch(() => {});
-  const lane = await pool.enter(task, repo, startCommit, signal);
+  // The copying comes later, but its pass over the checkout need not wait for the lane.
+  const roots = ignoredRoots(lanes.context(repo, signal).git);
+  roots.catch(() => {});
+  const lane = await pool.enter(task, repo, startCommit, { signal, onSetup: () => run.setDoing('setup') });
   const { notes, commit, predecessor, conflicts, ...start } = await starting;
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });
@@ -89,13 +95,15 @@ async function prepareLane(
   const before = await sharedSettings(context);
   // Set-up comes before `enterLane`, so that what a failed one wrote is never collected as the task's work.
   const allowed = await settingsFor(run, start.checkpoint, settings);
-  await setUp(run, { context: lanes.context(repo, signal), settings: allowed, lane, start: commit }, signal);
+  const toSetUp = { ...allowed, local: { ...allowed.local, roots } };
+  await setUp(run, { context: lanes.context(repo, signal), settings: toSetUp, lane, start: commit }, signal);
 
   await recordBaseline(lanes.context(repo, signal), lane.top, task.id);
   const origin = { ...start, worktree: lane.top };
   const diff = await diffInFocus(run, git, origin, signal);
   const candidates = await candidatesToJudge(run, git);
   await run.apply(enterLane(origin), diff === '' ? [{ code: 'empty_diff' }] : []);
+  warmer.follow(run.task, repo, settings.setup);
   const reviewGitSettings = async (): Promise<void> => {
     // Settings that git cannot read must not keep the task's changes from being collected.
     const changed = await reviewSharedSettings(context, before).catch(() => ['config']);

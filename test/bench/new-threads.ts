@@ -22,6 +22,8 @@ const NPM_ENV = {
   npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), '.npmrc'),
 };
 const ROUNDS = 3;
+/** The burst comes to a bot that has run one task, and has been idle since. */
+const REST_MS = 4000;
 const FILES = 20_000;
 
 /** A bot whose three harnesses note when they start, and then run `script`. */
@@ -75,8 +77,9 @@ test('seven new threads, two seconds apart', async () => {
   const [adds, waits]: [number[], number[]] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
     adds.push(await timeWorktreeAdd(repo), await timeWorktreeAdd(repo));
-    // A new bot has no lane yet, so each round's first thread waits for a whole checkout.
     const { mention, sees, starts, program } = await arrange({ repo }, edit);
+    await sees(await mention('ant begin'), '✓ ant');
+    await sleep(REST_MS);
     const [mentions, boards]: [number[], Promise<unknown>[]] = [[], []];
     for (let thread = 0; thread < 7; thread++) {
       const next = sleep(2000);
@@ -86,8 +89,8 @@ test('seven new threads, two seconds apart', async () => {
       await next;
     }
     await Promise.all(boards);
-    expect(starts()).toHaveLength(7);
-    waits.push(...starts().map((at, thread) => at - (mentions[thread] ?? 0)));
+    expect(starts()).toHaveLength(8);
+    waits.push(...starts().slice(1).map((at, thread) => at - (mentions[thread] ?? 0)));
     if (process.env.EACH) console.log(waits.slice(-7).map(Math.round).join(' '));
     await program.stop();
   }

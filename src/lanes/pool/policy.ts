@@ -3,6 +3,9 @@
 /** How long after its last task a thread counts as active. */
 export const ACTIVE_MS = 30 * 60_000;
 
+/** Two threads that begin within this time make a burst. */
+const BURST_MS = 60_000;
+
 export interface LaneStatus {
   /**
    * `busy`: its owner has a live or quarantined task. `unsaved`: it may have the only copy of some work.
@@ -14,6 +17,13 @@ export interface LaneStatus {
   usedAt: number;
   /** Its last task was a worker, which has no follow-up to keep the lane for. */
   usedByWorker?: boolean;
+  /** When a task last took it. */
+  takenAt?: number;
+  fanOut?: number;
+  /** Only for a spare: its set-up has passed. */
+  isSetUp?: boolean;
+  /** Only for an idle lane: the next thread would have to set it up again. */
+  isOutdated?: boolean;
 }
 
 export function poolSize(concurrent: number): number {
@@ -32,14 +42,25 @@ export function choose<T extends LaneStatus>(
   );
   const [oldest] = idleIn(lanes);
   const isFull = usable(lanes).length >= size;
-  // An abandoned lane comes before the spare, because its dependencies are installed.
-  const abandoned = oldest && !isActive(oldest, now) ? oldest : undefined;
-  return own ?? abandoned ?? lanes.find(({ state }) => state === 'spare') ?? (isFull ? oldest : undefined);
+  const spares = lanes.filter(({ state }) => state === 'spare');
+  // An abandoned lane comes before a spare that is only checked out, because its dependencies are installed.
+  const abandoned = oldest && isAbandoned(oldest, now) ? oldest : undefined;
+  return own ?? spares.find(({ isSetUp }) => isSetUp) ?? abandoned ?? spares[0] ?? (isFull ? oldest : undefined);
 }
 
-/** Whether the next thread would have to wait for a checkout. */
+/** Whether the next request could have to wait for a checkout or a set-up, and there is room for a lane to prevent it. */
 export function needsSpare(lanes: readonly LaneStatus[], size: number, now: number): boolean {
-  return usable(lanes).length < size && choose(lanes, '', size, now) === undefined;
+  const abandoned = lanes.filter((lane) => isAbandoned(lane, now));
+  // A task takes the oldest of these whatever its state, so they count only if any of them would do.
+  const reusable = abandoned.some(({ isOutdated }) => isOutdated) ? [] : abandoned;
+  const ready = lanes.filter(({ state }) => state === 'spare').length + reusable.length;
+  return usable(lanes).length < size && ready < sparesWanted(lanes, now);
+}
+
+/** One for each row of the widest fan-out. In a burst it takes two, so that one is ready while the other is made. */
+function sparesWanted(lanes: readonly LaneStatus[], now: number): number {
+  const justTaken = lanes.filter(({ takenAt }) => takenAt !== undefined && now - takenAt < BURST_MS);
+  return Math.max(justTaken.length > 1 ? 2 : 1, ...lanes.map(({ fanOut }) => fanOut ?? 1));
 }
 
 export function surplus<T extends LaneStatus>(lanes: readonly T[], size: number): T[] {
@@ -47,8 +68,8 @@ export function surplus<T extends LaneStatus>(lanes: readonly T[], size: number)
   return free.slice(0, Math.max(0, free.length - size));
 }
 
-function isActive({ usedAt, usedByWorker }: LaneStatus, now: number): boolean {
-  return !usedByWorker && now - usedAt < ACTIVE_MS;
+export function isAbandoned({ state, usedAt, usedByWorker }: LaneStatus, now: number): boolean {
+  return state === 'idle' && (usedByWorker === true || now - usedAt >= ACTIVE_MS);
 }
 
 function usable(lanes: readonly LaneStatus[]): LaneStatus[] {

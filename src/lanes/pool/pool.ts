@@ -8,18 +8,12 @@ import { scopeOf, type Thread } from '../../model/thread.ts';
 import { tasksOf } from '../../model/turn.ts';
 import type { Settings } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
-import { pause, unlessAborted } from '../../util/timers.ts';
+import { unlessAborted } from '../../util/timers.ts';
 import type { Lanes } from '../lanes.ts';
 import type { LaneRecords, PoolEntry } from '../records.ts';
-import {
-  makeSpare,
-  type PreparedLane,
-  prepare,
-  type Revision,
-  refreshIndex,
-  UnusableLane,
-} from '../worktree/prepare.ts';
+import { type PreparedLane, prepare, type Revision, UnusableLane } from '../worktree/prepare.ts';
 import { removeLane } from '../worktree/remove.ts';
+import { Chore, type Taker } from './chore.ts';
 import { followMove } from './moved.ts';
 import { choose, type LaneStatus, needsSpare, poolSize, surplus } from './policy.ts';
 
@@ -32,8 +26,6 @@ interface Deps {
   ledger: Ledger;
 }
 
-/** Git compares the times of files in whole seconds. */
-const INDEX_REFRESH_DELAY_MS = 1000;
 /** How long a lane is held if its thread has no changes, and so no decision that would end the hold. */
 const EMPTY_HOLD_MS = 7 * 86_400_000;
 
@@ -43,23 +35,28 @@ export class Pool {
   /** Makes looking at the lanes and taking one a single step. No git command runs under this lock. */
   readonly #exclusive = pLimit(1);
   readonly #removing = new Set<PoolEntry>();
+  readonly #chores = new Map<string, Chore>();
 
   constructor(deps: Deps) {
     this.#deps = deps;
   }
 
   /** Finds a lane for a task, and checks out `commit` in it. */
-  async enter(task: Task, repo: Repository, commit: Revision, signal: AbortSignal): Promise<PreparedLane> {
+  async enter(task: Task, repo: Repository, commit: Revision, taker: Taker): Promise<PreparedLane> {
+    const { lanes, records } = this.#deps;
+    const { signal } = taker;
     await this.adopt(repo);
     for (;;) {
       const entry = await this.#exclusive(() => this.#claim(task, repo));
+      await this.#chores.get(entry.top)?.handOver(taker);
+      if (records.poolEntries.some(({ top, stuck }) => top === entry.top && stuck)) continue;
       try {
-        // `prepare` may have to wait for a spare's checkout, which this signal does not stop.
-        return await unlessAborted(prepare(this.#deps.lanes.context(repo, signal), entry.key, commit), signal);
+        // `prepare` may have to wait for the lane's lock, which this signal does not stop.
+        return await unlessAborted(prepare(lanes.context(repo, signal), entry.key, commit), signal);
       } catch (error) {
         if (!(error instanceof UnusableLane)) throw error;
         // Set the lane aside and try another. A new lane has nothing to save or clear, so the loop ends.
-        await this.#exclusive(() => this.#deps.records.setPoolEntry({ ...entry, stuck: true }));
+        await this.setAside(entry.top);
       }
     }
   }
@@ -105,30 +102,57 @@ export class Pool {
     return [...groups].flatMap((group) => surplus(within(group), this.#size));
   }
 
-  /** Checks out a spare, if the workspace needs one. A task that takes the spare early waits for the checkout. */
-  async addSpare(workspace: string, repo: Repository, commit: string, signal: AbortSignal): Promise<void> {
-    const { lanes, records } = this.#deps;
+  /** The lanes that a workspace's tasks share. */
+  lanesOf(workspace: string, repo: Repository): Promise<PooledLane[]> {
+    return this.#exclusive(() => this.#lanesLike({ workspace, repo }));
+  }
+
+  /** Records a spare, if the workspace needs one. `outdated` are the idle lanes that would have to be set up again. */
+  async addSpare(workspace: string, repo: Repository, outdated: readonly string[]): Promise<PoolEntry | undefined> {
     const entry = await this.#newEntry(workspace, repo);
-    const isNeeded = await this.#exclusive(async () => {
-      if (!needsSpare(await this.#lanesLike(entry), this.#size, Date.now())) return false;
-      await records.setPoolEntry(entry);
-      return true;
+    return this.#exclusive(async () => {
+      const lanes = (await this.#lanesLike(entry)).map((lane) => ({
+        ...lane,
+        isOutdated: outdated.includes(lane.entry.top),
+      }));
+      if (!needsSpare(lanes, this.#size, Date.now())) return undefined;
+      await this.#deps.records.setPoolEntry(entry);
+      return entry;
     });
-    if (!isNeeded) return;
-    const context = lanes.context(repo, signal);
-    await makeSpare(context, entry.top, commit);
-    await pause(INDEX_REFRESH_DELAY_MS, signal);
-    if (await this.#exclusive(() => records.poolEntries.includes(entry))) await refreshIndex(context, entry.top);
+  }
+
+  /** Does `work` in a lane, if it is in this state. A task that takes the lane waits for it. */
+  async tend(top: string, state: 'spare' | 'idle', work: (chore: Chore) => Promise<void>): Promise<void> {
+    await this.#chores.get(top)?.done.catch(() => {});
+    const chore = await this.#exclusive(async () => {
+      const [lane] = await this.#statusOf((entry) => entry.top === top);
+      if (lane?.state !== state || this.#chores.has(top)) return undefined;
+      const begun = new Chore(work);
+      this.#chores.set(top, begun);
+      return begun;
+    });
+    await chore?.done.finally(() => this.#chores.delete(top));
+  }
+
+  /** Keeps every task out of a lane from now on. */
+  setAside(top: string): Promise<void> {
+    const { records } = this.#deps;
+    return this.#exclusive(async () => {
+      const entry = records.poolEntries.find((other) => other.top === top);
+      if (entry) await records.setPoolEntry({ ...entry, stuck: true });
+    });
   }
 
   /** Saves a lane's files and removes it. Resolves with `false` if a task has claimed it since it was listed. */
   async remove({ entry, state }: PooledLane, signal?: AbortSignal): Promise<boolean> {
     const mayGo = await this.#exclusive(async () => {
       const [now] = await this.#statusOf((other) => other === entry);
-      return now?.state === state && state !== 'busy' && state !== 'removing' && this.#removing.add(entry);
+      const isFree = state !== 'busy' && state !== 'removing' && !this.#chores.get(entry.top)?.isSettingUp;
+      return now?.state === state && isFree && this.#removing.add(entry);
     });
     if (!mayGo) return false;
     try {
+      await this.#chores.get(entry.top)?.handOver({ signal: signal ?? new AbortController().signal });
       // With its folder and its repository both gone, only the record is left to remove.
       if (!existsSync(entry.top) && !existsSync(entry.repo.top)) await this.#deps.records.delete(entry.top);
       else await removeLane(this.#deps.lanes.context(entry.repo, signal), entry.top);
@@ -152,11 +176,13 @@ export class Pool {
     return isDecided(heir) || hasLapsed ? undefined : heir;
   }
 
-  async #claim({ id, lane, workspace }: Task, repo: Repository): Promise<PoolEntry> {
+  async #claim({ id, lane, workspace, request, parent }: Task, repo: Repository): Promise<PoolEntry> {
     const chosen = choose(await this.#lanesLike({ workspace: workspace.name, repo }), lane, this.#size, Date.now());
     const free = chosen?.entry ?? (await this.#newEntry(workspace.name, repo));
     const heldAt = free.owner === lane ? free.heldAt : undefined;
-    const entry = { ...free, owner: lane, task: id, since: Date.now(), heldAt };
+    const rows = tasksOf(this.#deps.ledger.live()).filter((task) => task.request === request && !task.parent);
+    const fanOut = Math.max(free.fanOut ?? 1, parent ? 1 : rows.length);
+    const entry = { ...free, owner: lane, task: id, since: Date.now(), heldAt, fanOut };
     await this.#deps.records.setPoolEntry(entry);
     return entry;
   }
@@ -185,12 +211,18 @@ export class Pool {
       records.poolEntries.filter(isWanted).map(async (entry) => {
         const last = entry.task === undefined ? undefined : (await ledger.findTask(entry.task))?.task;
         const usedAt = last?.endedAt ?? entry.since;
+        const isSpare = entry.owner === undefined;
+        // A damaged record must not hide the other lanes. Whoever takes this one finds out.
+        const inventory = isSpare ? await records.inventoryOf(entry.top).catch(() => undefined) : undefined;
         return {
           entry,
           state: await stateOf(entry, last),
           owner: entry.owner,
           usedAt,
           usedByWorker: Boolean(last?.parent),
+          takenAt: isSpare ? undefined : entry.since,
+          fanOut: entry.fanOut,
+          isSetUp: inventory?.setup !== undefined,
         };
       }),
     );

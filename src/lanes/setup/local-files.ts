@@ -14,6 +14,8 @@ export interface LocalFiles {
   secret: readonly string[];
   /** Leaves out what `.worktreeinclude` lists. */
   namesOnly?: boolean;
+  /** The checkout's `ignoredRoots`, if they are being listed already. */
+  roots?: Promise<GitPath[]>;
 }
 
 /** The checkout's ignored files. A folder that holds nothing else stands for its files, and ends with a slash. */
@@ -21,8 +23,8 @@ export function ignoredRoots(git: Git): Promise<GitPath[]> {
   return git.records(['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z']);
 }
 
-export async function findLocalFiles(git: Git, { names, namesOnly }: LocalFiles): Promise<GitPath[]> {
-  const roots = await ignoredRoots(git);
+export async function findLocalFiles(git: Git, { names, namesOnly, roots: listing }: LocalFiles): Promise<GitPath[]> {
+  const roots = await (listing ?? ignoredRoots(git));
   const found = await Promise.all([filesNamed(git, roots, names), namesOnly ? [] : filesIncluded(git, roots)]);
   // A copy of a part of `node_modules` is no installation, and one of the whole would hold up every task.
   return [...new Set(found.flat())].filter((path) => !path.split('/').includes('node_modules'));

@@ -3,7 +3,7 @@ import { commitTree, setRefs } from '../../git/commits.ts';
 import { compareTrees, indexInfo } from '../../git/diff.ts';
 import type { Context } from '../lanes.ts';
 import type { Setup } from '../records.ts';
-import { type Lane, openLane, snapshotLane } from '../worktree/lane.ts';
+import { type Lane, lastSaved, openLane, snapshotLane } from '../worktree/lane.ts';
 import { copyIn, removeFiles } from './copy.ts';
 import type { LocalFiles } from './local-files.ts';
 import { isManifest } from './manifests.ts';
@@ -69,6 +69,16 @@ export async function isSetupCurrent({ git }: Context, setup: Setup, files: stri
   return !differences.some(
     ({ path }) => isManifest(path) || isIgnoreFile(path) || written.has(path) || isInSetupRepo(path),
   );
+}
+
+/** Whether another thread could start from `commit` in this lane without running `command`, going by what is on record. */
+export async function wouldSkipSetup(context: Context, top: string, command: string, commit: string): Promise<boolean> {
+  const [{ setup, leftOut, building }, saved] = await Promise.all([
+    context.records.inventoryOf(top),
+    lastSaved(context, top),
+  ]);
+  if (!saved || building || setup?.command !== command || leftOut?.paths.length) return false;
+  return (await isSetupCurrent(context, setup, saved.tree)) && isSetupCurrent(context, setup, commit);
 }
 
 async function restoreSetupChanges({ layout }: Context, lane: Lane, { changes }: Setup): Promise<void> {

@@ -13,7 +13,7 @@ import { shareKeys } from './git-crypt.ts';
 import { laneSettingsDigest } from './git-settings.ts';
 import { markSaved, openLane } from './lane.ts';
 import { type Inspection, inspect, type Rescue, rescue } from './rescue.ts';
-import type { Snapshot } from './snapshot.ts';
+import { dropSavedIndex, switchBySavedIndex } from './saved-index.ts';
 
 export interface PreparedLane extends Rescue {
   top: string;
@@ -48,13 +48,6 @@ export async function prepare(context: Context, laneKey: string, commit: Revisio
   return context.locks.run(top, () => prepareFolder(context, top, commit));
 }
 
-/** Creates a spare lane, unless a task has claimed and created it first. */
-export function makeSpare(context: Context, top: string, commit: string): Promise<void> {
-  return context.locks.run(top, async () => {
-    if (!(await exists(top))) await prepareFolder(context, top, commit);
-  });
-}
-
 async function prepareFolder(context: Context, top: string, wanted: Revision): Promise<PreparedLane> {
   const unusable = (cause: Error): never => {
     context.git.signal?.throwIfAborted();
@@ -82,17 +75,6 @@ async function prepareFolder(context: Context, top: string, wanted: Revision): P
   return { top, directory, fresh: !isReused, ...kept };
 }
 
-/**
- * Git reads again every file that is as new as the index, which in a new lane may be all of them. Writing the index
- * again a second later saves the first task that work.
- */
-export function refreshIndex(context: Context, top: string): Promise<void> {
-  return context.locks.run(top, async () => {
-    const { git, gitDir } = await openLane(context, top);
-    if (gitDir) await git.attempt(['update-index', '-q', '--refresh']);
-  });
-}
-
 /** The commit is checked before the checkout, because a failed checkout makes `prepare` delete and rebuild the lane. */
 async function resolveCommit({ git, repo }: Context, wanted: Revision): Promise<string> {
   const revision = await wanted;
@@ -101,7 +83,8 @@ async function resolveCommit({ git, repo }: Context, wanted: Revision): Promise<
   return commit;
 }
 
-async function reuse(context: Context, { lane, files, inventory }: Inspection, commit: string): Promise<boolean> {
+async function reuse(context: Context, found: Inspection, commit: string): Promise<boolean> {
+  const { lane, files, inventory, savedIndex } = found;
   const { records } = context;
   try {
     const { setup } = await records.inventoryOf(lane.top);
@@ -118,11 +101,12 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
     await removeFiles(lane.top, [...inventory.copied, ...ofEarlierOwner]);
     // Settings such as a sparse checkout have shaped the files and the index, so a lane with new ones is rebuilt.
     if (!lane.gitDir || (await laneSettingsDigest(lane.gitDir)) !== inventory.gitSettings) return false;
-    await resetTo(lane.git, lane.gitDir, files, commit);
+    await resetTo(lane.git, lane.gitDir, found, commit);
+    const isAsSaved = savedIndex?.commit === commit;
     await Promise.all([
       // Without -x, so that installed dependencies and build caches stay.
-      lane.git.run(['clean', '-ffdq', ...excludeOptions(isCurrent ? setupRepos : [])]),
-      markSaved(context, lane.top, commit),
+      isAsSaved || lane.git.run(['clean', '-ffdq', ...excludeOptions(isCurrent ? setupRepos : [])]),
+      isAsSaved || markSaved(context, lane.top, commit),
       records.updateInventory(lane.top, {
         copied: [],
         copiedContent: undefined,
@@ -138,12 +122,14 @@ async function reuse(context: Context, { lane, files, inventory }: Inspection, c
   }
 }
 
-async function resetTo(git: Git, gitDir: string, files: Snapshot, commit: string): Promise<void> {
+async function resetTo(git: Git, gitDir: string, { files, savedIndex }: Inspection, commit: string): Promise<void> {
   // Nothing runs in the lane now, so its locks are stale. Files that its index hides would survive the checkout.
   const locks = (await readdir(gitDir, { recursive: true })).filter((file) => file.endsWith('.lock'));
   const stale = [...locks, ...(files.hadHiddenFiles ? ['index'] : [])];
   await Promise.all(stale.map((file) => rm(join(gitDir, file), { force: true })));
-  await checkOut(git, commit);
+  const isSwitched = savedIndex && (await switchBySavedIndex(git, gitDir, savedIndex, commit));
+  await dropSavedIndex(gitDir);
+  if (!isSwitched) await checkOut(git, commit);
   for (const [marker, command] of unfinishedOperations) {
     if (await exists(join(gitDir, marker))) await git.run(command);
   }

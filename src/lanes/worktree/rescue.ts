@@ -11,7 +11,8 @@ import { hasContent, isUnchangedSubmodule } from '../setup/submodules.ts';
 import { shareKeys } from './git-crypt.ts';
 import { headOf, type Lane, lastSaved, openLane, type SavedCommit, snapshotLane } from './lane.ts';
 import { restorePermissions } from './permissions.ts';
-import type { Snapshot } from './snapshot.ts';
+import { type SavedIndex, savedIndexOf } from './saved-index.ts';
+import { plainSnapshot, type Snapshot } from './snapshot.ts';
 
 /** Where to find what was unsaved in a lane before it was reused. */
 export interface Rescue {
@@ -27,6 +28,8 @@ export interface Inspection {
   inventory: Inventory;
   saved: SavedCommit | undefined;
   files: Snapshot;
+  /** Present if nobody has touched the lane since it came to rest. */
+  savedIndex?: SavedIndex;
 }
 
 /** The lane's repository has been replaced, as by a new clone. Its files may be all that is left of some artifact. */
@@ -35,14 +38,26 @@ export class OrphanedLane extends Error {}
 /** Makes a lane readable and writable, and reads it. Resolves with `undefined` if it is missing or was never finished. */
 export async function inspect(context: Context, top: string): Promise<Inspection | undefined> {
   if (!(await ifPresent(lstat(top)))?.isDirectory()) return undefined;
-  await restorePermissions(top, context.git.signal);
   const inventory = await context.records.inventoryOf(top);
+  const untouched = inventory.building ? undefined : await inspectUntouched(context, top, inventory);
+  if (untouched) return untouched;
+  await restorePermissions(top, context.git.signal);
   if (inventory.building) return undefined;
   const [lane, saved] = await Promise.all([openLane(context, top), lastSaved(context, top)]);
   if (!lane.gitDir && !saved) throw new OrphanedLane(`${top} is not a lane of the repository at ${context.repo.top}`);
   // The checkout may have been locked or unlocked since. The lane's settings then differ, and it is rebuilt.
   if (lane.gitDir) await shareKeys(context.repo, lane.gitDir);
   return { lane, inventory, saved, files: await snapshotLane(context, lane, saved?.commit) };
+}
+
+async function inspectUntouched(context: Context, top: string, inventory: Inventory): Promise<Inspection | undefined> {
+  // A lane that may not be read fails to open until its permissions are restored.
+  const lane = await openLane(context, top).catch(() => undefined);
+  if (!lane?.gitDir) return undefined;
+  const [found, saved] = await Promise.all([savedIndexOf(lane), lastSaved(context, top)]);
+  if (!saved || found?.commit !== saved.commit) return undefined;
+  await shareKeys(context.repo, lane.gitDir);
+  return { lane, inventory, saved, files: plainSnapshot(saved.tree), savedIndex: found };
 }
 
 /** Makes it safe to overwrite or remove a lane. Only ignored files are not kept. */

@@ -45,6 +45,12 @@ export interface Snapshot {
   ignored: GitPath[];
 }
 
+/** The snapshot of a working tree that is known to hold this tree, and nothing that one cannot hold. */
+export function plainSnapshot(tree: string): Snapshot {
+  const none = { unmerged: [], skipped: [], submodules: [], nested: [], unread: [], untracked: [], ignored: [] };
+  return { tree, hadHiddenFiles: false, ...none };
+}
+
 /** Reads a working tree as it is on disk. Nothing is written but objects. */
 export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions): Promise<Snapshot> {
   return layout.withScratch(async (scratch) => {
@@ -114,7 +120,7 @@ export function snapshot(worktree: Git, layout: Layout, options: SnapshotOptions
  * Git distrusts entries that are as new as the index file itself. A copy with a later time would lose that, and with
  * it any edit that kept a file's size and fell in the same second.
  */
-async function copyIndex(from: string, to: string): Promise<boolean> {
+export async function copyIndex(from: string, to: string): Promise<boolean> {
   const source = await ifPresent(open(from));
   if (!source) return false;
   try {
@@ -127,7 +133,7 @@ async function copyIndex(from: string, to: string): Promise<boolean> {
   }
 }
 
-async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'skipped' | 'gitlinks', GitPath[]>> {
+export async function readIndex(git: Git): Promise<Record<'unmerged' | 'assumed' | 'skipped' | 'gitlinks', GitPath[]>> {
   // Each entry is "<tag> <mode> <oid> <stage>\t<path>". A tag in lower case means assume-unchanged.
   const listing = `\0${await git.run(['ls-files', '--stage', '-v', '-z'])}`;
   // Nearly all are ordinary files, which are passed over without making a string of each.
