@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import pLimit from 'p-limit';
 import { filterAsync } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
@@ -7,6 +8,8 @@ import { wouldSkipSetup } from '../lanes/setup/provision.ts';
 import { saveIndex } from '../lanes/worktree/saved-index.ts';
 import { isLive, type Task } from '../model/task.ts';
 import type { Log } from '../ports/log.ts';
+import { pointersInto } from '../process/installs.ts';
+import { resolveLinks } from '../process/paths.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
@@ -67,8 +70,10 @@ export class Warmer {
     if (startsFromBase(task)) this.#templates.set(workspace.name, { ...template, setup });
     this.#later(DELAY_MS, () =>
       this.#oneSpareAtATime(() => {
+        // A set-up that links the user's own tools to its lane would move them to a spare, with no row to say so.
+        const isContained = pointersInto(resolveLinks(dirname(origin.worktree)), this.#deps.hostEnv).length === 0;
         const known = this.#templates.get(workspace.name);
-        return this.#fill(known?.workspace.path === workspace.path ? known : template);
+        return this.#fill(isContained && known?.workspace.path === workspace.path ? known : template);
       }),
     );
   }

@@ -5,15 +5,22 @@ import { startBot } from '../support/bot.ts';
 import { startHost, takeOver } from '../support/host.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
+/** How often set-up has logged this folder. It runs in spares too. */
+function timesIn(log: string, folder: string | undefined): number {
+  return readFileSync(log, 'utf8')
+    .split('\n')
+    .filter((line) => line === folder).length;
+}
+
 test('a workspace in a subdirectory gets its .env and its set-up, and delivers only the change', async () => {
   const repo = await makeRepo({ '.gitignore': '.env\ndeps\n', 'api/package.json': '{}', 'api/app.txt': 'one\n' });
   await repo.write('api/.env', 'KEY=dummy');
   const marks = tempDir();
   const wait = `while test -d ${marks} && ! test -e ${marks}/go; do sleep 0.05; done`;
-  const setup = `echo ran >> ${marks}/log; ${wait}; cat .env > deps; echo made > generated.txt`;
+  const setup = `pwd >> ${marks}/log; ${wait}; cat .env > deps; echo made > generated.txt`;
   const workspace = { path: join(repo.path, 'api'), copy: ['.env', 'absent'], setup };
   const { slack, sees, ask, runs } = await startHost({ repo, workspace });
-  const timesSetUp = (): number => readFileSync(join(marks, 'log'), 'utf8').split('ran').length - 1;
+  const timesSetUp = (): number => timesIn(join(marks, 'log'), runs()[0]?.cwd);
 
   const { thread } = await ask('read deps ; write app.txt two', 'running set-up');
   writeFileSync(join(marks, 'go'), '');
@@ -61,13 +68,13 @@ test('after a kill during set-up the lane is used again, and set-up runs from th
 test('a result that changes the dependencies is set up before it is verified', async () => {
   const repo = await makeRepo({ '.gitignore': 'deps\n', 'package.json': 'old\n' });
   const log = join(tempDir(), 'log');
-  const setup = `printf x >> ${log}; test "$(cat package.json)" != bad || { echo no such package; exit 1; }; cat package.json > deps`;
+  const setup = `pwd >> ${log}; test "$(cat package.json)" != bad || { echo no such package; exit 1; }; cat package.json > deps`;
   const workspace = { setup, verify: 'test "$(cat deps)" = "$(cat package.json)"' };
-  const { ask } = await startHost({ repo, workspace });
+  const { ask, runs } = await startHost({ repo, workspace });
   const { thread } = await ask('write app.txt one', 'verify passed');
-  expect(readFileSync(log, 'utf8')).toBe('x');
+  expect(timesIn(log, runs()[0]?.cwd)).toBe(1);
   await ask('write package.json new', /2 files.*verify passed/, { thread });
-  expect(readFileSync(log, 'utf8')).toBe('xx');
+  expect(timesIn(log, runs()[0]?.cwd)).toBe(2);
 
   const board = await ask('write package.json bad', /✗ ant[\s\S]*verify failed/, { thread });
   expect(board.text).toMatch(/Not run: the dependencies changed, and .* did not pass.\nno such package/);

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { textOf } from '../../src/process/paths.ts';
 import { probeSandbox } from '../../src/sandbox/probe.ts';
 import type { Setup } from '../support/bot.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
@@ -38,7 +40,7 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
       return { harnesses: { shell: SHELL }, workspace: { setup: command('setup'), verify: command('verify') } };
     });
     const checkout = await bot.repo.state();
-    await bot.start();
+    const program = await bot.start();
     const { text } = await bot.ask(task, ENDED);
     for (const step of ['setup', 'harness', 'verify']) {
       expect(bot.reports.get(step)).toEqual({ name: step, uid: USER, worked: EDITING });
@@ -49,7 +51,21 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
     expect(text).toContain(`To allow it: sandbox: { allowWrite: ["${bot.scratch}/elsewhere"] }`);
     expect(text).toContain('To allow it: sandbox: { allowWrite: [".claude"] }');
     expect(text).toContain(`not this task's: ${bot.repo.path}, .git, ~/.profile`);
+    await program.stop();
     expect(readdirSync(join(bot.config.dataDir, 'sandbox/tasks'))).toEqual([]);
+  });
+
+  test("a spare's set-up is confined like a task's", async () => {
+    const setup =
+      'if echo > "$HOME/escaped"; then echo free; else echo confined; fi > made.log; echo $(nice) >> made.log';
+    const { ask, env, config } = await startConfined({ workspace: { setup } });
+    await ask('shell true', '✓ shell');
+    const lanes = join(config.dataDir, 'lanes/worktrees');
+    const logs = () => readdirSync(lanes).map((lane) => textOf(join(lanes, lane, 'made.log')));
+    await expect.poll(() => logs().filter((log) => /\d/.test(log))).toHaveLength(2);
+    expect(logs().map((log) => log.split('\n')[0])).toEqual(['confined', 'confined']);
+    await ask('shell cat made.log', new RegExp(`✓ shell[\\s\\S]*confined\n${Math.min(19, getPriority() + 10)}`));
+    expect(existsSync(join(env.HOME, 'escaped'))).toBe(false);
   });
 
   test('without it, the same attempts get through', async () => {

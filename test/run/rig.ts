@@ -32,6 +32,8 @@ export async function startManager({ workspace, agent, env, limits }: Setup) {
     store,
     harnesses: new Map([['claude', createCommandHarness({ command: agent, args: [], env: {} })]]),
     platforms: new Set(['web']),
+    // No spare is set up, so whatever a test finds was done by its tasks.
+    oneShot: true,
     hostEnv: { ...gitEnv, ...env },
     log,
   });

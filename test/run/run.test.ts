@@ -128,7 +128,8 @@ test('a harness that is tied to a directory resumes nothing that began elsewhere
 test('every launch says what it is for, and under which permission', async () => {
   const launches: string[] = [];
   const newTree: ManagerOptions['newTree'] = (request) => {
-    launches.push(`${request.purpose} ${request.permission}`);
+    // A spare's set-up works for no task.
+    if (request.harness) launches.push(`${request.purpose} ${request.permission}`);
     return new ProcessTree({ ...request, hostEnv: gitEnv, secrets: [] });
   };
   const { submit } = await arrange(shell('echo more >> a.txt'), {}, newTree, 'true');
