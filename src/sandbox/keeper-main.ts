@@ -5,6 +5,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setImmediate } from 'node:timers/promises';
 import { getDefaultWritePaths, SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import pRetry from 'p-retry';
 import { isWithin } from '../process/paths.ts';
 import { messageOf } from '../util/strings.ts';
 import type { Answer, Order, Programs, Refusal, Rules } from './wire.ts';
@@ -35,7 +36,12 @@ async function start(): Promise<void> {
     remember({ host, port });
     return false;
   };
-  await SandboxManager.initialize(configOf(rules), refuse, true);
+  // The library gives its socat 600 ms to start, which a busy machine can miss.
+  await pRetry(() => SandboxManager.initialize(configOf(rules), refuse, true), {
+    retries: 3,
+    shouldRetry: ({ error }) => error.message.includes('Failed to create bridge sockets'),
+    onFailedAttempt: () => SandboxManager.reset(),
+  });
   // The library only warns if it cannot close Unix sockets, through which a command could have Docker act for it.
   const [warning] = SandboxManager.checkDependencies().warnings;
   if (warning) throw new Error(warning);

@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { textOf } from '../../src/process/paths.ts';
 import { probeSandbox } from '../../src/sandbox/probe.ts';
 import type { Setup } from '../support/bot.ts';
+import { onPath } from '../support/program.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 import { claude } from './support/claude.ts';
 import { isolatedHome } from './support/cli.ts';
@@ -187,6 +188,15 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
       expect(text).toMatch(/the sandbox could not start: run .* on the host.*uid map: Permission denied/);
     }
     expect(existsSync(mark)).toBe(false);
+  });
+
+  test('it starts although socat is slow at first, and still names what was blocked', async () => {
+    const bin = tempDir();
+    const slow = `#!/bin/sh\nif mkdir ${bin}/once 2>/dev/null; then exec sleep 3; fi\nexec ${onPath('socat')} "$@"`;
+    chmodSync(put(join(bin, 'socat'), slow), 0o755);
+    const { ask } = await startConfined({ env: { PATH: `${bin}:${process.env.PATH}` } });
+    await ask(`shell touch ${tempDir()}/outside; echo went on`, /✓ shell[\s\S]*went on[\s\S]*allowWrite/);
+    expect(existsSync(join(bin, 'once'))).toBe(true);
   });
 
   test('the probe passes here, and says why where it does not', async () => {
