@@ -90,7 +90,8 @@ test('seven new threads, two seconds apart', async () => {
     }
     await Promise.all(boards);
     expect(starts()).toHaveLength(8);
-    waits.push(...starts().slice(1).map((at, thread) => at - (mentions[thread] ?? 0)));
+    const [, ...started] = starts();
+    waits.push(...started.map((at, thread) => at - (mentions[thread] ?? 0)));
     if (process.env.EACH) console.log(waits.slice(-7).map(Math.round).join(' '));
     await program.stop();
   }
