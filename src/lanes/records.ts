@@ -53,6 +53,8 @@ const Inventory = z.object({
   submodules: z.array(z.object({ path: z.string(), commit: z.string() })).default([]),
   /** The last set-up, for as long as it need not run again. */
   setup: Setup.optional(),
+  /** The owner for whom the lane lost its ignored files, in order to hold a stranger's. */
+  clearedFor: z.string().optional(),
   /** The folder under `rescued/` where, as a board has said, the lane's nested repositories will be moved. */
   asideAs: z.string().optional(),
 });

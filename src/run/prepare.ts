@@ -1,8 +1,10 @@
 import type { Desk } from '../artifacts/desk.ts';
 import { currentBranch } from '../git/branches.ts';
 import { commitOf } from '../git/commits.ts';
+import type { PlannedSetup } from '../lanes/pool/chore.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
 import { ignoredRoots } from '../lanes/setup/local-files.ts';
+import { isSetupCurrent } from '../lanes/setup/provision.ts';
 import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { hooksMentioning, reviewSharedSettings, sharedSettings } from '../lanes/worktree/git-settings.ts';
 import { TaskAbort } from '../model/failure.ts';
@@ -19,7 +21,7 @@ import { deliveryPrompt } from './delivery-prompt.ts';
 import { diffInFocus } from './focus.ts';
 import { setUp } from './setup.ts';
 import { baseChain, type StartPoint, startPointFor } from './start-point.ts';
-import { settingsFor } from './strangers.ts';
+import { mayRunCommands, settingsFor } from './strangers.ts';
 import type { TaskRun } from './task-run.ts';
 import { readThreadContext } from './thread-context.ts';
 import type { Warmer } from './warmer.ts';
@@ -86,7 +88,14 @@ async function prepareLane(
   // The copying comes later, but its pass over the checkout need not wait for the lane.
   const roots = ignoredRoots(lanes.context(repo, signal).git);
   roots.catch(() => {});
-  const lane = await pool.enter(task, repo, startCommit, { signal, onSetup: () => run.setDoing('setup') });
+  const waitsFor = async ({ command, start }: PlannedSetup): Promise<boolean> => {
+    const { checkpoint, commit } = await starting;
+    const isOwn = command === settings.setup && mayRunCommands(run, checkpoint);
+    if (!isOwn || !(await isSetupCurrent(context, { start, changes: [] }, commit))) return false;
+    run.setDoing('setup');
+    return true;
+  };
+  const lane = await pool.enter(task, repo, startCommit, { signal, waitsFor });
   const { notes, commit, predecessor, conflicts, ...start } = await starting;
   if (lane.rescued) notes.push({ code: 'rescued', detail: lane.rescued });
   if (lane.setAside) notes.push({ code: 'set_aside', detail: lane.setAside });

@@ -5,10 +5,12 @@ import type { Lanes } from '../lanes/lanes.ts';
 import type { Chore } from '../lanes/pool/chore.ts';
 import type { Pool } from '../lanes/pool/pool.ts';
 import type { PoolEntry } from '../lanes/records.ts';
+import { stampOfCopies, wouldSetupLast } from '../lanes/setup/lasting.ts';
 import { provision, recordSetup } from '../lanes/setup/provision.ts';
 import { repointHooks } from '../lanes/worktree/git-settings.ts';
 import { type PreparedLane, prepare } from '../lanes/worktree/prepare.ts';
 import type { WorkspaceRef } from '../model/task.ts';
+import type { Log } from '../ports/log.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import { readToEnd } from '../process/read.ts';
 import type { NewTree, Tree } from '../process/tree.ts';
@@ -21,6 +23,7 @@ export interface SpareDeps {
   pool: Pool;
   newTree: NewTree;
   hostEnv: HostEnvironment;
+  log: Log;
 }
 
 /** What a workspace's spares are made from. */
@@ -30,6 +33,12 @@ export interface Template {
   commit: string;
   /** A set-up command that has passed for a task, and still held for that commit. */
   setup?: string;
+}
+
+export class UnfitSetup extends Error {
+  constructor() {
+    super('setup changes a copied file, or leaves an empty folder or a changed repository, so spares do not run it');
+  }
 }
 
 /**
@@ -45,16 +54,20 @@ export async function makeSpare(
   const { workspace, repo, commit: start, setup } = template;
   const context = deps.lanes.context(repo, signal);
   const lane = await prepare(context, key, start);
+  const { rescued, setAside } = lane;
+  if (rescued || setAside) deps.log.warn({ lane: top, rescued, setAside }, 'saved what somebody had left in a spare');
   const config = deps.settings();
   const settings = byName(config.workspaces, workspace.name);
   if (setup === undefined || settings?.setup !== setup || chore.wanted.aborted) return;
 
-  chore.isSettingUp = true;
+  chore.setup = { command: setup, start };
   const { needsSetup } = await provision(context, top, { start, copy: settings.copy, local: config.localFiles, setup });
   if (!needsSetup) return;
   await context.records.updateInventory(top, { building: true });
+  const stamp = await stampOfCopies(context, top);
   await runSetup(deps, { key, lane, template, command: setup }, signal).finally(() => repointHooks(context, top));
   await recordSetup(context, top, setup, start);
+  if (!(await wouldSetupLast(context, top, stamp))) throw new UnfitSetup();
   await context.records.updateInventory(top, { building: undefined });
 }
 

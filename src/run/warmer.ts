@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { filterAsync } from '../git/paths.ts';
 import type { Repository } from '../git/repository.ts';
@@ -7,18 +7,16 @@ import type { PoolEntry } from '../lanes/records.ts';
 import { wouldSkipSetup } from '../lanes/setup/provision.ts';
 import { saveIndex } from '../lanes/worktree/saved-index.ts';
 import { isLive, type Task } from '../model/task.ts';
-import type { Log } from '../ports/log.ts';
 import { pointersInto } from '../process/installs.ts';
-import { resolveLinks } from '../process/paths.ts';
+import { resolveLinks, textOf } from '../process/paths.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { duration } from '../util/format.ts';
 import { messageOf } from '../util/strings.ts';
 import { pause, withDeadline } from '../util/timers.ts';
-import { makeSpare, recoverSpare, type SpareDeps, type Template } from './spare.ts';
+import { makeSpare, recoverSpare, type SpareDeps, type Template, UnfitSetup } from './spare.ts';
 
 interface Deps extends SpareDeps {
   ledger: Ledger;
-  log: Log;
 }
 
 /** Background work waits this long, so that it slows neither a harness's start nor the board with its result. */
@@ -32,6 +30,8 @@ export class Warmer {
   readonly #jobs = new Set<Promise<void>>();
   /** By workspace. */
   readonly #templates = new Map<string, Template>();
+  /** By workspace, a set-up command whose work a spare has turned out not to keep. */
+  readonly #unfit = new Map<string, string>();
   /** The live tasks that have a lane, each with its repository. */
   readonly #inLanes = new Map<string, Repository>();
   #isStarted = false;
@@ -66,51 +66,70 @@ export class Warmer {
     const { id, workspace, origin } = task;
     if (!this.#isStarted || !origin) return;
     this.#inLanes.set(id, repo);
-    const template = { workspace, repo, commit: origin.checkpoint.commit };
-    if (startsFromBase(task)) this.#templates.set(workspace.name, { ...template, setup });
-    this.#later(DELAY_MS, () =>
-      this.#oneSpareAtATime(() => {
-        // A set-up that links the user's own tools to its lane would move them to a spare, with no row to say so.
-        const isContained = pointersInto(resolveLinks(dirname(origin.worktree)), this.#deps.hostEnv).length === 0;
-        const known = this.#templates.get(workspace.name);
-        return this.#fill(isContained && known?.workspace.path === workspace.path ? known : template);
-      }),
-    );
+    const plain = { workspace, repo, commit: origin.checkpoint.commit };
+    if (startsFromBase(task)) this.#templates.set(workspace.name, { ...plain, setup });
+    this.#fillSoon(plain, dirname(origin.worktree));
   }
 
-  /** Sets up the spares that need it, and adds those that are missing. */
+  /** `plain` is for when no set-up may run. */
+  #fillSoon(plain: Template, lanesFolder: string): void {
+    const fill = async (): Promise<void> => {
+      const known = this.#templates.get(plain.workspace.name);
+      const isUsable = known?.workspace.path === plain.workspace.path && this.#maySetUp(known, lanesFolder);
+      const template = isUsable ? known : plain;
+      await this.#fill(template).catch((error) => {
+        if (template.setup === undefined) throw error;
+        this.#warn(error);
+        if (error instanceof UnfitSetup) this.#unfit.set(plain.workspace.name, template.setup);
+        // A set-up that has failed here is not tried again until another new thread has got through it.
+        if (this.#templates.get(plain.workspace.name) === template) this.#templates.delete(plain.workspace.name);
+        this.#fillSoon(plain, lanesFolder);
+      });
+    };
+    this.#later(DELAY_MS, () => this.#oneSpareAtATime(fill));
+  }
+
+  /** A set-up that points the user's tools or git config at its lane would move them to a spare, with no row to say so. */
+  #maySetUp({ workspace, repo, setup }: Template, lanesFolder: string): boolean {
+    if (setup === undefined) return true;
+    const folder = resolveLinks(lanesFolder);
+    const leavesLane =
+      pointersInto(folder, this.#deps.hostEnv).length > 0 || textOf(join(repo.commonDir, 'config')).includes(folder);
+    return !leavesLane && this.#unfit.get(workspace.name) !== setup;
+  }
+
+  /** Makes again the spares that need it, and adds those that are missing. */
   async #fill(template: Template): Promise<void> {
     const { lanes, pool } = this.#deps;
     const { workspace, repo, commit, setup } = template;
-    const context = lanes.context(repo, this.#stopping.signal);
-    const outdated = await filterAsync(
-      await pool.lanesOf(workspace.name, repo),
-      async (lane) =>
-        setup !== undefined &&
-        (lane.state === 'spare' || isAbandoned(lane, Date.now())) &&
-        !(await wouldSkipSetup(context, lane.entry.top, setup, commit)),
-    );
+    const { signal } = this.#stopping;
+    const outdated = await filterAsync(await pool.lanesOf(workspace.name, repo), async (lane) => {
+      const { top } = lane.entry;
+      if (lane.state !== 'spare' && !isAbandoned(lane, Date.now())) return false;
+      if (setup !== undefined) return !(await wouldSkipSetup(lanes.context(repo, signal), top, setup, commit));
+      return lane.state === 'spare' && (await lanes.records.inventoryOf(top)).building === true;
+    });
     for (const { state, entry } of outdated) if (state === 'spare') await this.#make(entry, template);
-    const tops = outdated.map(({ entry }) => entry.top);
-    while (!this.#stopping.signal.aborted) {
+
+    const abandoned = outdated.filter(({ state }) => state === 'idle').sort((a, b) => b.usedAt - a.usedAt);
+    const tops = abandoned.map(({ entry }) => entry.top);
+    while (!signal.aborted) {
       const entry = await pool.addSpare(workspace.name, repo, tops);
-      if (!entry) return;
-      await this.#make(entry, template);
+      if (entry) await this.#make(entry, template);
+      else {
+        // In a full pool the next thread would get this lane and wait for its set-up, so it makes room for a spare.
+        const hasSpare = (await pool.lanesOf(workspace.name, repo)).some(({ state }) => state === 'spare');
+        const oldest = abandoned.pop();
+        if (hasSpare || !oldest) return;
+        await pool.remove(oldest, signal);
+      }
     }
   }
 
   async #make(entry: PoolEntry, template: Template): Promise<void> {
-    await this.#deps.pool
-      .tend(entry.top, 'spare', (chore) =>
-        this.#inTime(chore.abandoned, (signal) => makeSpare(this.#deps, entry, template, { chore, signal })),
-      )
-      .catch((error) => {
-        // A set-up that has failed here is not tried again until another new thread has got through it.
-        if (this.#templates.get(template.workspace.name) === template) {
-          this.#templates.set(template.workspace.name, { ...template, setup: undefined });
-        }
-        throw error;
-      });
+    await this.#deps.pool.tend(entry.top, 'spare', (chore) =>
+      this.#inTime(chore.abandoned, (signal) => makeSpare(this.#deps, entry, template, { chore, signal })),
+    );
     this.#indexSoon(template.repo, entry.top, 'spare');
   }
 
@@ -120,9 +139,7 @@ export class Warmer {
     const untilNextSecond = 1010 - (Date.now() % 1000);
     this.#later(state === 'idle' ? Math.max(DELAY_MS, untilNextSecond) : untilNextSecond, () =>
       pool.tend(top, state, ({ wanted }) =>
-        this.#inTime(wanted, (signal) => saveIndex(lanes.context(repo, signal), top)).catch((error) => {
-          if (!wanted.aborted) throw error;
-        }),
+        this.#inTime(wanted, (signal) => saveIndex(lanes.context(repo, signal), top)),
       ),
     );
   }
@@ -136,10 +153,13 @@ export class Warmer {
     this.#jobs.add(job);
   }
 
+  /** Being stopped through `stop` is no failure. */
   #inTime(stop: AbortSignal, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const ms = this.#deps.settings().limits.setupTimeout;
     const late = new Error(`it took longer than ${duration(ms)}`);
-    return withDeadline({ ms, late, outer: AbortSignal.any([stop, this.#stopping.signal]) }, work);
+    return withDeadline({ ms, late, outer: AbortSignal.any([stop, this.#stopping.signal]) }, work).catch((error) => {
+      if (!stop.aborted) throw error;
+    });
   }
 
   #warn(error: unknown): void {

@@ -1,4 +1,4 @@
-import { readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -24,7 +24,11 @@ async function arrange(...flags: string[]) {
     `if test $kind = spare -a -e ${folder}/fail; then echo no luck; exit 1; fi`,
     'cat yarn.lock .env > deps',
   ].join('\n');
-  const bot = await prepareBot({ repo, workspace: { setup, copy: ['.env'] } });
+  const bot = await prepareBot({
+    repo,
+    workspace: { setup, copy: ['.env'] },
+    config: { limits: { keepDiscarded: 0 } },
+  });
   const setups = (kind: 'task' | 'spare') =>
     [...textOf(join(folder, 'log')).matchAll(new RegExp(`^${kind} (\\d+) (.+)\n`, 'gm'))].map(([, pid, lane]) => ({
       pid: Number(pid),
@@ -135,4 +139,37 @@ test("a set-up that links one of the user's tools to its lane is not run in a sp
   await expect.poll(lanes).toBe(4);
   const inTasksLanes = bot.runs().map(({ cwd }) => `${cwd}/app.txt`);
   expect(inTasksLanes).toContain(readlinkSync(join(bot.env.HOME, 'bin/shop')));
+});
+
+spareTest('a thread that needs another set-up stops the one in its spare', async () => {
+  const { ask, repo, spareBegun } = await arrange('hold');
+  await ask('say hello', '✓ ant');
+  const { pid } = await spareBegun(1);
+  await repo.write('yarn.lock', 'new\n');
+  await ask('read deps', /✓ ant[\s\S]*\nnew/);
+  expect(isAlive(pid)).toBe(false);
+});
+
+test.each([
+  ['echo PORT=7 >> .env', '. ./.env; test "$PORT" = 7'],
+  ['mkdir -p tmp/pids; echo > tmp/log', 'test -d tmp/pids'],
+  ['git init -q vendor; echo patched > vendor/a', 'test -e vendor/a'],
+])('what a spare would not keep is set up for the task itself: %s', async (setup, verify) => {
+  const { repo, start, ask } = await prepareBot({ workspace: { setup, verify, copy: ['.env'] } });
+  await repo.write('.env', 'KEY=1\n');
+  const program = await start();
+  await ask('say hello', '✓ ant');
+  await program.printed(/spares do not run it/);
+  await ask('write app.txt two', 'verify passed');
+});
+
+test("a set-up that writes its lane into the repository's config is not run in a spare", async () => {
+  const { repo, start, ask, runs } = await prepareBot({ workspace: { setup: 'git config tool.path "$PWD"' } });
+  await start();
+  await ask('say hello', '✓ ant');
+  const worktrees = join(repo.path, '.git/worktrees');
+  // A spare gets its saved index once it is finished.
+  const indexed = () => readdirSync(worktrees).filter((name) => existsSync(join(worktrees, name, 'threadlane-index')));
+  await expect.poll(indexed).toHaveLength(2);
+  expect(await repo.git('config', 'tool.path')).toBe(runs()[0]?.cwd);
 });

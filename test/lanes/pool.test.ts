@@ -9,6 +9,7 @@ import { openManager } from '../../src/app/manager.ts';
 import { ACTIVE_MS, choose, type LaneStatus, needsSpare, surplus } from '../../src/lanes/pool/policy.ts';
 import type { Request } from '../../src/model/request.ts';
 import { isLive, type Task } from '../../src/model/task.ts';
+import { textOf } from '../../src/process/paths.ts';
 import { Ledger } from '../../src/store/ledger.ts';
 import { openStore } from '../../src/store/store.ts';
 import { gitEnv, makeRepo, repoAt, type TestRepo, tempDir } from '../support/repo.ts';
@@ -17,12 +18,12 @@ const DAY = 86_400_000;
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** The real manager on real git. A task's text is a shell command. */
-async function arrange(given?: { repo: TestRepo; dataDir: string }) {
+async function arrange(given?: { repo: TestRepo; dataDir: string }, setup?: string) {
   const { repo, dataDir } = given ?? {
     repo: await makeRepo({ a: 'one\n', '.gitignore': 'deps\n' }),
     dataDir: tempDir(),
   };
-  const settings = { dataDir, workspaces: { shop: { path: repo.path } }, defaults: { harness: 'claude' } };
+  const settings = { dataDir, workspaces: { shop: { path: repo.path, setup } }, defaults: { harness: 'claude' } };
   const config = parseConfig(join(dataDir, 'threadlane.yaml'), JSON.stringify(settings), {});
   const store = await openStore(dataDir, log);
   const ledger = await Ledger.open(store, log);
@@ -119,6 +120,22 @@ test('fifty tasks in fifty threads leave a handful of warm lanes, and every arti
   await repo.git('gc', '--prune=now');
   await (await manager.artifacts.begin('integrate', tasks[0]?.id ?? '', 'you')).done;
   expect(await repo.read('f0')).toBe('0\n');
+});
+
+test('in a full pool, an abandoned lane with old dependencies makes room for a spare', async () => {
+  const log = join(tempDir(), 'log');
+  const { repo, run, lanes } = await arrange(undefined, `cat yarn.lock > deps; echo "$(cat deps) $PWD" >> ${log}`);
+  await repo.write('yarn.lock', 'old');
+  const threads = await Promise.all(Array.from({ length: 6 }, (_, n) => run(`t${n}`, 'true')));
+  expect(lanes()).toHaveLength(6);
+  skipAhead(ACTIVE_MS);
+  await repo.write('yarn.lock', 'new');
+  await run('first', 'true');
+  const setUp = () => textOf(log).match(/(?<=^new ).+/gm) ?? [];
+  await expect.poll(setUp).toHaveLength(2);
+  const { top } = await run('second', 'true');
+  expect([top, threads.some((task) => task.top === top)]).toEqual([setUp()[1], false]);
+  expect(lanes().length).toBeLessThanOrEqual(6);
 });
 
 test('a thread keeps its lane across a restart, and the next thread finds a spare', async () => {

@@ -11,6 +11,8 @@ test('while nothing can be written, requests are refused, cancel works and no wo
   const pending = await ask('write kept.txt kept', '✓ ant');
   const doomed = await ask('say up ; wait never', /\nup/);
   const finishing = await ask('write late.txt late ; say up ; wait go', /\nup/);
+  // The limit would kill a git that is still making a spare, and its lock would outlast the fault.
+  await expect.poll(async () => (await repo.git('for-each-ref')).match(/\/lane\//g)).toHaveLength(5);
   const before = await repo.state();
   await limitFiles(program.pid, '0');
 

@@ -200,6 +200,18 @@ test("a stranger's fork is read and updated, but without the sandbox no command 
   expect(existsSync(ran)).toBe(false);
 });
 
+test("a stranger's task finds nothing that a set-up made of the private files", async () => {
+  const workspace = { copy: ['key.pem'], setup: 'cat key.pem > deps' };
+  const { ask, github, remote, repo } = await arrange(startHost, { workspace });
+  await repo.write('.gitignore', 'key.pem\ndeps\n');
+  await repo.write('key.pem', 'private\n');
+  await colleaguePushes(await github.host('stranger/shop', remote), 'zoo', '.gitignore', 'deps');
+  github.openPull({ headRefName: 'zoo', from: 'stranger/shop' });
+  const { thread } = await ask('read deps', /✓ ant[\s\S]*\nprivate/);
+  await ask('--branch 1 read deps', /✓ ant[\s\S]*\nno deps/, { thread });
+  await ask('review --pr 1 it ; read deps', /✓ ant[\s\S]*\nno deps/);
+});
+
 test('on another forge the branch is pushed, and gh is left out of it', async () => {
   const { ask, github, repo, remote } = await arrange(startHost);
   await repo.git('remote', 'set-url', 'origin', 'git@gitlab.localhost:acme/shop.git');

@@ -20,7 +20,7 @@ export interface LaneStatus {
   /** When a task last took it. */
   takenAt?: number;
   fanOut?: number;
-  /** Only for a spare: its set-up has passed. */
+  /** Only for a spare: its set-up has passed, or is running. */
   isSetUp?: boolean;
   /** Only for an idle lane: the next thread would have to set it up again. */
   isOutdated?: boolean;

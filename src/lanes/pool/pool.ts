@@ -147,7 +147,7 @@ export class Pool {
   async remove({ entry, state }: PooledLane, signal?: AbortSignal): Promise<boolean> {
     const mayGo = await this.#exclusive(async () => {
       const [now] = await this.#statusOf((other) => other === entry);
-      const isFree = state !== 'busy' && state !== 'removing' && !this.#chores.get(entry.top)?.isSettingUp;
+      const isFree = state !== 'busy' && state !== 'removing' && !this.#chores.get(entry.top)?.setup;
       return now?.state === state && isFree && this.#removing.add(entry);
     });
     if (!mayGo) return false;
@@ -222,7 +222,7 @@ export class Pool {
           usedByWorker: Boolean(last?.parent),
           takenAt: isSpare ? undefined : entry.since,
           fanOut: entry.fanOut,
-          isSetUp: inventory?.setup !== undefined,
+          isSetUp: Boolean(this.#chores.get(entry.top)?.setup ?? (inventory?.setup && !inventory.building)),
         };
       }),
     );

@@ -30,6 +30,7 @@ interface Provisioned {
 export function provision(context: Context, top: string, request: ProvisionRequest): Promise<Provisioned> {
   return context.locks.run(top, async () => {
     const lane = await openLane(context, top);
+    await clearForStranger(context, lane, request.local?.namesOnly);
     const { setup: earlier } = await context.records.inventoryOf(top);
     const emptySubmodules = await fillSubmodules(context, lane);
     const { setup } = await context.records.inventoryOf(top);
@@ -42,6 +43,19 @@ export function provision(context: Context, top: string, request: ProvisionReque
     else await context.records.updateInventory(top, { setup: undefined });
     return { emptySubmodules, notCopied, needsSetup: request.setup !== undefined && !isCurrent };
   });
+}
+
+/**
+ * A lane that gets none of the private files must not keep what an earlier set-up made of them. A held lane is left as it
+ * is, since its ignored files may be a person's work.
+ */
+async function clearForStranger({ records }: Context, { git, top }: Lane, isForStranger = false): Promise<void> {
+  const { owner, heldAt } = records.poolEntries.find((entry) => entry.top === top) ?? {};
+  if (!isForStranger) return records.updateInventory(top, { clearedFor: undefined });
+  if (heldAt !== undefined || (await records.inventoryOf(top)).clearedFor === owner) return;
+  await records.updateInventory(top, { setup: undefined, leftOut: undefined });
+  await git.run(['clean', '-ffdxq']);
+  await records.updateInventory(top, { clearedFor: owner });
 }
 
 /** Notes what a set-up that passed has written, so that no snapshot takes it for the agent's change. */
@@ -60,7 +74,11 @@ export function recordSetup(context: Context, top: string, command: string, star
 }
 
 /** Whether running set-up again on the commit or tree `files` would give the same result. */
-export async function isSetupCurrent({ git }: Context, setup: Setup, files: string): Promise<boolean> {
+export async function isSetupCurrent(
+  { git }: Context,
+  setup: Pick<Setup, 'start' | 'changes' | 'repositories'>,
+  files: string,
+): Promise<boolean> {
   const written = new Set(setup.changes.map(({ path }) => path));
   const differences = await compareTrees(git, setup.start, files);
   const isInSetupRepo = (path: string) => setup.repositories?.some((one) => `${path}/`.startsWith(`${one.path}/`));
