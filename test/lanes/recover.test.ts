@@ -143,6 +143,16 @@ test('a change of hundreds of files, small and large, is rolled back after a kil
   expect(await w.user.state()).toEqual(before);
 });
 
+test('large files are drafted one at a time, so that a disk needs room for only one more', async () => {
+  const paths = ['a', 'b', 'c'];
+  const w = await world(Object.fromEntries(paths.map((path) => [path, 'old\n'])));
+  const request = await artifactOf(w, async (lane) => {
+    for (const path of paths) await lane.write(path, `${path}\n`.repeat(200_000));
+  });
+  expect(await interrupt(w, { method: 'integrate', args: [request], at: 6 })).toMatchObject({ killed: true });
+  expect((await readdir(w.repo.top)).filter((name) => name.endsWith('.tmp'))).toHaveLength(1);
+});
+
 test('a journal from another version is refused, not guessed at', async () => {
   const [w, request] = await scene();
   await w.lanes.integrate(w.repo, request);

@@ -20,6 +20,8 @@ import type { Journal, Step } from './journal.ts';
 
 /** The disk flushes many files at once in little more time than one. */
 const FILES_AT_ONCE = 128;
+/** Drafts take room beside the files that they replace, and a roll-back may have to run on a disk that is nearly full. */
+const BYTES_AT_ONCE = 1_000_000;
 
 const flushOpen = promisify(fsync);
 
@@ -80,8 +82,17 @@ export async function isAs(walk: Walk, path: GitPath, state: FileState | undefin
   return isSame(await ifPresent(stateOf(walk, path)), state);
 }
 
-function* batchesOf<T>(items: T[]): Generator<T[]> {
-  for (let start = 0; start < items.length; start += FILES_AT_ONCE) yield items.slice(start, start + FILES_AT_ONCE);
+/** A file that is not packed may be of any size, so it ends its batch. */
+function* batchesOf<T extends Step>(steps: T[]): Generator<T[]> {
+  const batch: T[] = [];
+  let bytes = 0;
+  for (const step of steps) {
+    if (step.after) bytes += step.after.packed?.[1] ?? BYTES_AT_ONCE;
+    if (batch.push(step) < FILES_AT_ONCE && bytes < BYTES_AT_ONCE) continue;
+    yield batch.splice(0);
+    bytes = 0;
+  }
+  if (batch.length > 0) yield batch;
 }
 
 /** A draft is in its file's own folder, because a rename cannot cross file systems. */
