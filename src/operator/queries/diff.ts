@@ -23,6 +23,8 @@ export function diffQuery(
   let contents: Contents | undefined;
   return {
     onTurnChange: hasTask(query.task),
+    // The card says what its Integrate or Undo waits for, which changes while the turn does not.
+    showsProgressOf: ({ tasks }) => tasks.some(({ id, artifact }) => id === query.task && artifact?.intent),
     async read() {
       if (!contents) await desk.takeEdits((await cards.find(query.task)).turn.thread);
       const { turn, task, card } = await cards.find(query.task);

@@ -122,7 +122,7 @@ function notesOn({ status, kind, from, modes, path }: File, { lines, lineEndings
   return [
     status === 'added' && t(lines.length === 0 && kind === 'text' && !overMb ? 'A new, empty file.' : 'A new file.'),
     status === 'deleted' && t('This file is deleted.'),
-    from && t('Renamed from {0}.', from),
+    from && t('Renamed from {0}.', escapeControls(from)),
     modes && modeNote(modes),
     kind === 'binary' && !imageTypeOf(path) && t('A binary file, whose contents cannot be shown.'),
     overMb && t('This file, or its diff, is larger than {0} MB, so it is not shown.', overMb),

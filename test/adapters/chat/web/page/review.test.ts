@@ -4,12 +4,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { drawCode, pairsOf } from '../../../../../adapters/chat/web/page/code.ts';
 import { withCommentOn } from '../../../../../adapters/chat/web/page/comments.ts';
+import { drawDiff } from '../../../../../adapters/chat/web/page/diff.ts';
 import { tokenize } from '../../../../../adapters/chat/web/page/highlight.ts';
 import { stretchesOf } from '../../../../../adapters/chat/web/page/stretches.ts';
 import { type Child, textOf } from '../../../../../adapters/chat/web/page/tree.ts';
 import { drawView } from '../../../../../adapters/chat/web/page/view.ts';
 import { ZH } from '../../../../../adapters/chat/web/page/zh.ts';
 import { linesOf } from '../../../../../src/operator/queries/patch.ts';
+import type { Card, Diff } from '../../../../../src/ports/queries.ts';
 import { PACKAGE_ROOT } from '../../../../../src/settings/files.ts';
 
 const diffOf = (hunk: string) => linesOf(`diff --git a/a b/a\n@@ -1,9 +1,9 @@\n${hunk}`).slice(1);
@@ -23,6 +25,24 @@ function textsOf(className: string, child: Child): string[] {
     ? [textOf(child)]
     : child.children.flatMap((one) => textsOf(className, one));
 }
+
+test.each<[Partial<Diff['files'][number]>, number | undefined, string[]]>([
+  [{ status: 'added' }, 4, ['A new file.', 'This file, or its diff, is larger than 4 MB, so it is not shown.']],
+  [{ status: 'renamed', from: 'two\nlines' }, undefined, ['Renamed from two\\nlines.']],
+])('a file with no lines, %j, has its notes', (facts, overMb, notes) => {
+  const card: Card = {
+    thread: { platform: 'slack', channel: 'C1', id: '1' },
+    objective: 'add it',
+    harness: 'ant',
+    workspace: 'shop',
+    row: { kind: 'row', id: 'k3f9a', state: 'succeeded', title: ['✓ ant'], details: [], bodies: [], buttons: [] },
+    asks: [],
+  };
+  const files: Diff['files'] = [{ path: 'a', added: 0, removed: 0, status: 'modified', kind: 'text', ...facts }];
+  const open = { file: 0, page: 0, pages: 1, lines: [], canExpand: false, whole: false, overMb };
+  const diff: Diff = { kind: 'diff', card, candidates: [], commit: 'c', files, ...open };
+  expect(textsOf('fact', drawDiff(diff, { isSplit: false, comments: [] }))).toEqual(notes);
+});
 
 test('colours and marks never change a text, nor split a character', () => {
   fc.assert(
