@@ -65,6 +65,18 @@ test('a late change to a list leaves the follow-ups as they were, and outlasts a
   expect(await storedTasks()).toEqual([...tasksIn(turns).filter(({ id }) => id !== edited.id), edited]);
 });
 
+test.each(['live:%', 'lists-%'])('a turn and its lists are stored together or not at all, if %s fails', async (key) => {
+  const turns = lineOf(20);
+  await file(turns.slice(0, -1));
+  const before = disk.sql('SELECT key || value FROM keyv');
+  disk.sql(`CREATE TRIGGER cut BEFORE INSERT ON keyv WHEN NEW.key LIKE '${key}' BEGIN SELECT RAISE(FAIL, 'cut'); END`);
+  await expect(file(turns.slice(-1))).rejects.toThrow('cut');
+  expect(disk.sql('SELECT key || value FROM keyv')).toEqual(before);
+  disk.sql('DROP TRIGGER cut');
+  await file(turns.slice(-1));
+  expect(await storedTasks()).toEqual(tasksIn(turns));
+});
+
 test('lists stay while any turn uses them, even a live one, and go with the last', async () => {
   const turns = lineOf(20);
   const [old, newest] = [turns.slice(0, -1), turns.at(-1) as Turn];
