@@ -41,6 +41,10 @@ test('replies during clean-up, with 100,000 stored tasks', async () => {
   await addLeftovers(bot);
   writeFileSync(bot.file, JSON.stringify({ ...bot.config, limits: { ...limits, keepHistory: '180d' } }));
   const removing = await repliesDuring(bot, cleanUp);
+  // On a slow machine the automatic clean-up may have come first, and left nothing to measure.
+  expect(removing.figures.removed).toBe(
+    `${OLD_TASKS} turns, ${TASKS_WITH_LEFTOVERS * 3} refs, ${TASKS_WITH_LEFTOVERS} journals`,
+  );
 
   const phases = Object.entries({ idle, scanning, removing });
   const rows = (['accepted', 'refused'] as const).flatMap((kind) =>
@@ -63,7 +67,7 @@ test('the records of one thread, 200 turns against 100', async () => {
   console.table({ 'left undecided': undecided, 'each integrated': integrated });
 });
 
-/** Each measurement has a new process, so that the clean-up which begins a minute after a start falls into none. */
+/** Each measurement has a new process, so that its work comes before the clean-up that begins a minute after a start. */
 async function repliesDuring(bot: Bot, work: () => Promise<string>) {
   const program = await bot.start();
   for (let warmUp = 0; warmUp < 3; warmUp++) await bot.sees(await firstReply(bot.slack, 'quick go'), '✓ quick');
