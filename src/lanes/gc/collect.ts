@@ -182,7 +182,8 @@ class GarbageCollector {
 
   /**
    * Decides between two transactions, so that every request which was accepted before counts. The removal itself holds no
-   * lock. A request that comes during it fares as one that comes after it: Restore and Undo refuse what has expired.
+   * lock. A request that comes during it fares as one that comes after it, since none goes by whether a ref is there.
+   * Restore, and Undo in a checkout, refuse what has expired.
    */
   #decide<T>(decision: () => T): Promise<T> {
     return this.#deps.ledger.transaction(async () => decision());
