@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { type Setup, startBot } from '../support/bot.ts';
 import { repoAt, tempDir } from '../support/repo.ts';
 import { shell } from './support/bots.ts';
@@ -22,8 +22,8 @@ const NPM_ENV = {
   npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), '.npmrc'),
 };
 const ROUNDS = 3;
-/** The burst comes to a bot that has run one task, and has been idle since. */
-const REST_MS = 4000;
+/** Long enough for the bot's background work to end. */
+const REST_MS = 3000;
 const FILES = 20_000;
 
 /** A bot whose three harnesses note when they start, and then run `script`. */
@@ -74,26 +74,30 @@ test('a real set-up', async () => {
 test('seven new threads, two seconds apart', async () => {
   const repo = await generateRepo(FILES);
   const edit = `sleep 1; for file in ${spread(FILES, 12, 1).join(' ')}; do echo $$ >> $file; done`;
-  const [adds, waits]: [number[], number[]] = [[], []];
+  const [adds, growing, full]: [number[], number[], number[]] = [[], [], []];
   for (let round = 0; round < ROUNDS; round++) {
-    adds.push(await timeWorktreeAdd(repo), await timeWorktreeAdd(repo));
     const { mention, sees, starts, program } = await arrange({ repo }, edit);
     await sees(await mention('ant begin'), '✓ ant');
-    await sleep(REST_MS);
-    const [mentions, boards]: [number[], Promise<unknown>[]] = [[], []];
-    for (let thread = 0; thread < 7; thread++) {
-      const next = sleep(2000);
-      await editCheckout(repo, FILES);
-      mentions.push(Date.now());
-      boards.push(sees(await mention('ant edit twelve files'), /✓ ant[\s\S]*12 files/));
-      await next;
+    for (const waits of [growing, full]) {
+      await sleep(REST_MS);
+      adds.push(await timeWorktreeAdd(repo));
+      await sleep(REST_MS);
+      const [mentions, boards]: [number[], Promise<unknown>[]] = [[], []];
+      for (let thread = 0; thread < 7; thread++) {
+        const next = sleep(2000);
+        await editCheckout(repo, FILES);
+        mentions.push(Date.now());
+        boards.push(sees(await mention('ant edit twelve files'), /✓ ant[\s\S]*12 files/));
+        await next;
+      }
+      await Promise.all(boards);
+      const started = starts().slice(-7);
+      waits.push(...started.map((at, thread) => at - (mentions[thread] ?? 0)));
     }
-    await Promise.all(boards);
-    expect(starts()).toHaveLength(8);
-    const [, ...started] = starts();
-    waits.push(...started.map((at, thread) => at - (mentions[thread] ?? 0)));
-    if (process.env.EACH) console.log(waits.slice(-7).map(Math.round).join(' '));
     await program.stop();
   }
-  report(`${FILES} files, 25 of them dirty.`, ['git worktree add', adds], { 'mention to harness start': waits });
+  report(`${FILES} files, 25 of them dirty. From mention to harness start.`, ['git worktree add', adds], {
+    'after one task, so that the pool has to grow': growing,
+    'the next seven, in a full pool': full,
+  });
 });
