@@ -144,7 +144,8 @@ export class Artifacts {
       throw new Refusal('wrong_state', say`${code(task.id)} is a pull request by now. Close that instead: ${url}`);
     if (remote)
       throw new Refusal('wrong_state', say`${code(task.id)} has been pushed. Ask for a change that reverts it.`);
-    if (!task.artifact.delivery) this.#checkKept(task);
+    // Once the artifact has expired, its branch may be the only copy.
+    this.#checkKept(task);
   }
 
   #checkKept(task: Task): void {

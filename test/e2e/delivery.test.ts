@@ -52,6 +52,15 @@ test("a branch holds only the agent's change, under the user's name, and Undo de
   await ask('undo', 'has new commits, so it stays', { thread });
 });
 
+test('once a change has expired, Undo leaves the branch that is its only copy', async () => {
+  const start = (setup: Setup) => startHost({ ...setup, config: { limits: { keepDiscarded: 0 } } });
+  const { repo, ask } = await arrange(start, { deliver: 'branch' });
+  const { thread } = await ask(CHANGE, '✓ ant');
+  await ask('integrate', 'to the branch', { thread });
+  await ask('undo', 'has expired', { thread });
+  expect(await repo.git('branch', '--list', 'threadlane/*')).toContain('shouted');
+});
+
 test('a pull request starts from the remote, and a failed push or a failed gh can be tried again', async () => {
   const { slack, repo, remote, ask, sees, gh, control } = await arrange(startHost, { deliver: 'pr' });
   const board = await ask(CHANGE, '✓ ant');
