@@ -19,8 +19,8 @@ interface Deps extends SpareDeps {
   ledger: Ledger;
 }
 
-/** Background work waits this long, so that it slows neither a harness's start nor the board with its result. */
-const DELAY_MS = 500;
+/** A spare is begun once the task's harness has been launched, and an index once the board has its result. */
+const DELAY_MS = { spare: 100, index: 500 };
 
 /** Does in the background what the next task would wait for: it makes spares, and indexes the lanes that are at rest. */
 export class Warmer {
@@ -86,7 +86,7 @@ export class Warmer {
         this.#fillSoon(plain, lanesFolder);
       });
     };
-    this.#later(DELAY_MS, () => this.#oneSpareAtATime(fill));
+    this.#later(DELAY_MS.spare, () => this.#oneSpareAtATime(fill));
   }
 
   /** A set-up that points the user's tools or git config at its lane would move them to a spare, with no row to say so. */
@@ -137,7 +137,7 @@ export class Warmer {
   #indexSoon(repo: Repository, top: string, state: 'spare' | 'idle'): void {
     const { lanes, pool } = this.#deps;
     const untilNextSecond = 1010 - (Date.now() % 1000);
-    this.#later(state === 'idle' ? Math.max(DELAY_MS, untilNextSecond) : untilNextSecond, () =>
+    this.#later(state === 'idle' ? Math.max(DELAY_MS.index, untilNextSecond) : untilNextSecond, () =>
       pool.tend(top, state, ({ wanted }) =>
         this.#inTime(wanted, (signal) => saveIndex(lanes.context(repo, signal), top)),
       ),

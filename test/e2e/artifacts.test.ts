@@ -49,6 +49,8 @@ test('Resolve hands the conflict to the harness on a new checkpoint, and its res
   await Promise.all([1, 2].map(() => slack.click(conflicted, 'Resolve')));
   const resolved = await sees(board, /✓ ant[\s\S]*resolves the conflict of/);
   expect(resolved.text).toMatch(/<{7} \w+\s+mine[\s\S]*theirs[\s\S]*1 file/);
+  expect(await repo.git('for-each-ref')).not.toContain('/rescued/');
+  expect(resolved.text).not.toContain('switched away');
   expect(runs()).toHaveLength(2);
   expect(runs()[1]?.prompt).toContain('These files conflict: app.txt.');
   await sees(board, `Superseded by ${idsOn(resolved)[0]}`);

@@ -85,17 +85,14 @@ test('a task gets its own lane, an abandoned one, the spare, a new one or the le
   expect(surplus([...taken, ...order], 2)).toEqual([order[2], order[1]]);
 });
 
-test('a workspace keeps a spare for each row of its widest fan-out, and two in a burst, while there is room', () => {
+test('a workspace keeps a spare for each row of its widest fan-out, while there is room', () => {
   const now = 10 * ACTIVE_MS;
-  const recent: LaneStatus = { state: 'idle', usedAt: now - 1, takenAt: now - 100_000 };
+  const recent: LaneStatus = { state: 'idle', usedAt: now - 1 };
   const abandoned: LaneStatus = { state: 'idle', usedAt: 0 };
   const sparesMade = (...lanes: LaneStatus[]): number =>
     needsSpare(lanes, 6, now) ? 1 + sparesMade(...lanes, { state: 'spare', usedAt: now }) : 0;
-  const [justTaken, ofThree] = [
-    { ...recent, takenAt: now - 1 },
-    { ...recent, fanOut: 3 },
-  ];
-  expect([sparesMade(justTaken, recent), sparesMade(justTaken, justTaken)]).toEqual([1, 2]);
+  const ofThree = { ...recent, fanOut: 3 };
+  expect(sparesMade(recent, recent)).toBe(1);
   expect([sparesMade(ofThree), sparesMade(ofThree, abandoned), sparesMade(...Array(5).fill(ofThree))]).toEqual([
     3, 2, 1,
   ]);

@@ -12,7 +12,7 @@ test('while nothing can be written, requests are refused, cancel works and no wo
   const doomed = await ask('say up ; wait never', /\nup/);
   const finishing = await ask('write late.txt late ; say up ; wait go', /\nup/);
   // The limit would kill a git that is still making a spare, and its lock would outlast the fault.
-  await expect.poll(async () => (await repo.git('for-each-ref')).match(/\/lane\//g)).toHaveLength(5);
+  await expect.poll(async () => (await repo.git('for-each-ref')).match(/\/lane\//g)).toHaveLength(4);
   const before = await repo.state();
   await limitFiles(program.pid, '0');
 

@@ -3,9 +3,6 @@
 /** How long after its last task a thread counts as active. */
 export const ACTIVE_MS = 30 * 60_000;
 
-/** Two threads that begin within this time make a burst. */
-const BURST_MS = 60_000;
-
 export interface LaneStatus {
   /**
    * `busy`: its owner has a live or quarantined task. `unsaved`: it may have the only copy of some work.
@@ -17,8 +14,6 @@ export interface LaneStatus {
   usedAt: number;
   /** Its last task was a worker, which has no follow-up to keep the lane for. */
   usedByWorker?: boolean;
-  /** When a task last took it. */
-  takenAt?: number;
   fanOut?: number;
   /** Only for a spare: its set-up has passed, or is running. */
   isSetUp?: boolean;
@@ -54,13 +49,8 @@ export function needsSpare(lanes: readonly LaneStatus[], size: number, now: numb
   // A task takes the oldest of these whatever its state, so they count only if any of them would do.
   const reusable = abandoned.some(({ isOutdated }) => isOutdated) ? [] : abandoned;
   const ready = lanes.filter(({ state }) => state === 'spare').length + reusable.length;
-  return usable(lanes).length < size && ready < sparesWanted(lanes, now);
-}
-
-/** One for each row of the widest fan-out. In a burst it takes two, so that one is ready while the other is made. */
-function sparesWanted(lanes: readonly LaneStatus[], now: number): number {
-  const justTaken = lanes.filter(({ takenAt }) => takenAt !== undefined && now - takenAt < BURST_MS);
-  return Math.max(justTaken.length > 1 ? 2 : 1, ...lanes.map(({ fanOut }) => fanOut ?? 1));
+  const widestFanOut = Math.max(1, ...lanes.map(({ fanOut }) => fanOut ?? 1));
+  return usable(lanes).length < size && ready < widestFanOut;
 }
 
 export function surplus<T extends LaneStatus>(lanes: readonly T[], size: number): T[] {

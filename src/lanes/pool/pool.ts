@@ -220,7 +220,6 @@ export class Pool {
           owner: entry.owner,
           usedAt,
           usedByWorker: Boolean(last?.parent),
-          takenAt: isSpare ? undefined : entry.since,
           fanOut: entry.fanOut,
           isSetUp: Boolean(this.#chores.get(entry.top)?.setup ?? (inventory?.setup && !inventory.building)),
         };

@@ -52,14 +52,14 @@ export class LaneGone extends Error {}
  */
 export function collect(context: Context, top: string, request: CollectRequest): Promise<Collected> {
   return context.locks.run(top, async () => {
-    const { id, start } = request;
+    const { id, start, merged } = request;
     if (!(await exists(top))) return collectedEarlier(context, top, request);
 
     const [lane, inventory] = await Promise.all([openLane(context, top), context.records.inventoryOf(top)]);
     const baseline = await baselineOf(lane, id);
     const { files, artifact, ...saved } = await retryIfPruned(context, () => save(context, lane, request));
-    const made = await commitsMade(lane, start);
-    const own = [start, ...made.flatMap(({ commits }) => commits)];
+    const made = await commitsMade(lane, merged ?? start);
+    const own = [merged ?? start, ...made.flatMap(({ commits }) => commits)];
     const changed = artifact?.files ?? [];
     const found = await Promise.all([
       warningsFor(lane.git, lane.gitDir, files, inventory, 'left_mid_operation'),
