@@ -37,6 +37,7 @@ function* outcome(row: Row, ran: number, { kind }: Request, { thread, rows }: Ev
   const { id, text } = row;
   const wrong = (why: string): Finding => ['boards left wrong', `${id} ${why}`];
   const isCancelled = thread.pressed.includes('cancel') && text.includes('cancelled');
+  if (text.includes('then switched away')) yield wrong('names commits that no agent made');
   if (isLive(row) || isDeciding(row)) yield wrong('is still under way');
   else if (hasFinished(row)) {
     const isCheckOnly = chainOf(row, rows).slice(1).some(hasFinished);
