@@ -27,6 +27,7 @@ export function* requests(evidence: Evidence): Generator<Finding> {
       const ran = runsOf(row.id).filter(({ reason }) => reason === 'task').length;
       if (ran > 1) yield ['requests run twice', `${row.id} ran ${ran} times`];
       yield* outcome(row, ran, request, evidence);
+      yield* claims(row);
     }
   }
   const [resolved, asked] = [rows.filter(resolves).length, thread.pressed.filter((verb) => verb === 'resolve').length];
@@ -37,7 +38,6 @@ function* outcome(row: Row, ran: number, { kind }: Request, { thread, rows }: Ev
   const { id, text } = row;
   const wrong = (why: string): Finding => ['boards left wrong', `${id} ${why}`];
   const isCancelled = thread.pressed.includes('cancel') && text.includes('cancelled');
-  if (text.includes('then switched away')) yield wrong('names commits that no agent made');
   if (isLive(row) || isDeciding(row)) yield wrong('is still under way');
   else if (hasFinished(row)) {
     const isCheckOnly = chainOf(row, rows).slice(1).some(hasFinished);
@@ -51,6 +51,9 @@ function* outcome(row: Row, ran: number, { kind }: Request, { thread, rows }: Ev
     if (!goesOn && row.coordinator === undefined) yield wrong('was interrupted, and has no Retry');
   } else if (/before it started|not started, because (?:\w+, which it builds on|its coordinator)/.test(text)) {
     if (ran > 0) yield wrong('ran, and says that it did not');
+    const ahead = rows.find((other) => text.includes(`not started, because ${other.id}`));
+    const hasCause = isCancelled || row.coordinator !== undefined || (ahead !== undefined && ahead.mark !== '✓');
+    if (!hasCause) yield ['requests lost', `${id} was dropped, with no cancel and no failure ahead of it`];
   } else if (
     !isCancelled &&
     !/^failed: a worker was interrupted/m.test(text) &&
@@ -58,4 +61,15 @@ function* outcome(row: Row, ran: number, { kind }: Request, { thread, rows }: Ev
   ) {
     yield ['requests lost', `${id} failed for no reason of its own`];
   }
+}
+
+/** What a row may never say, whatever its request. Every workspace has a check, which only a worker goes without. */
+function* claims(row: Row): Generator<Finding> {
+  const { id, mark, text, coordinator } = row;
+  const wrong = (why: string): Finding => ['boards left wrong', `${id} ${why}`];
+  if (text.includes('then switched away')) yield wrong('names commits that no agent made');
+  if (mark !== '✓') return;
+  if (!hasFinished(row) || text.includes('verify failed')) yield wrong('is marked ✓, and has failed');
+  if (coordinator === undefined && /^\d+ files? \+/m.test(text) && !/verify/i.test(text))
+    yield wrong('is marked ✓, and says nothing of its check');
 }

@@ -85,6 +85,14 @@ export const PLANTS: Record<Check, [Plant, ...Plant[]]> = {
     [/has no row/, ({ cast }) => cast.people.request('fan-out')],
     [/failed for no reason/, (ground) => ground.reword(ground.of('scheduled').row, /^done$/m, 'failed: no idea')],
     [/failed its check/, (ground) => ground.reword(ground.of('steerable').row, 'verify passed', 'verify failed')],
+    [/hhhhh was dropped/, hopelessRow('hhhhh', 'cancelled before it started')],
+    [
+      /iiiii was dropped/,
+      (ground) => {
+        const { row } = ground.of('steerable');
+        return ground.addRow(row, 'iiiii', `not started, because ${row.id}, which it builds on, did not succeed`);
+      },
+    ],
   ],
 
   'requests run twice': [
@@ -158,7 +166,17 @@ export const PLANTS: Record<Check, [Plant, ...Plant[]]> = {
 
   'boards left wrong': [
     [/still under way/, (ground) => ground.reword(ground.of('scheduled').row, '✓', '▶')],
-    [/has 2 rows/, (ground) => ground.addRow(ground.of('hopeless').row, 'ggggg', '')],
+    [/on cat has \d+ rows/, hopelessRow('ggggg', '')],
+    [/jjjjj is marked ✓, and has failed/, hopelessRow('jjjjj', 'verify failed')],
+    [/kkkkk is marked ✓, and says nothing/, hopelessRow('kkkkk', '3 files +3 −0')],
+    [/lllll passed a check that cannot pass/, hopelessRow('lllll', 'verify passed')],
+    [/mmmmm names commits/, hopelessRow('mmmmm', 'It committed 1234567 and then switched away')],
+    [/nnnnn was interrupted, and has no Retry/, hopelessRow('nnnnn', 'interrupted: the bot stopped while it ran')],
+    [
+      /ran, and says that it did not/,
+      (ground) => ground.reword(ground.of('coordinator').row, /^done$/m, 'cancelled before it started'),
+    ],
+    [/an error on the host/, (ground) => ground.post(ground.of('plain').row.board, 'Something went wrong on the host')],
     [/without a run or an answer/, (ground) => ground.reword(ground.of('plain').row, /^done$/m, '')],
     [/is in, and its row says otherwise/, (ground) => ground.reword(ground.of('plain').row, 'Integrated', 'Ready')],
     [
@@ -234,6 +252,11 @@ export const PLANTS: Record<Check, [Plant, ...Plant[]]> = {
 /** The words by which a record shows that it is of this thread's first task. */
 function runOf(ground: Ground, kind: Parameters<Ground['of']>[0]): string {
   return `/outputs/${ground.of(kind).row.id}`;
+}
+
+/** Adds a row to the board of the request whose check can never pass. */
+function hopelessRow(id: string, words: string): Plant[1] {
+  return (ground) => ground.addRow(ground.of('hopeless').row, id, words);
 }
 
 function goesOn(id: string): string {

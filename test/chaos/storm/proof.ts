@@ -1,4 +1,4 @@
-import { type Row, rowsIn } from '../world/boards.ts';
+import { chainOf, type Row, rowsIn } from '../world/boards.ts';
 import { AIMS } from './aims.ts';
 import type { Cast } from './cast.ts';
 import { Tally } from './tally.ts';
@@ -89,6 +89,7 @@ export function outcomesOf({ world, people, lives, timetable }: Cast): Tally {
   const wasCommitted = ({ board, id }: Row): boolean =>
     [board.text, ...board.history].some((text) => new RegExp(`Committed to the branch \\S+-${id}`).test(text));
   tally.add('rows: committed to a branch', rows.filter(wasCommitted).length);
+  tally.add('rows: resumed a second time', rows.filter((row) => chainOf(row, rows).length > 2).length);
   for (const { due } of fired) tally.add(`schedules fired ${due ? 'at their time' : 'by hand'}`);
   for (const [name, pattern] of Object.entries(ROWS))
     tally.add(`rows: ${name}`, rows.filter(({ text }) => pattern.test(text)).length);
