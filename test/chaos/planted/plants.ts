@@ -166,7 +166,7 @@ export const PLANTS: Record<Check, [Plant, ...Plant[]]> = {
 
   'boards left wrong': [
     [/still under way/, (ground) => ground.reword(ground.of('scheduled').row, '✓', '▶')],
-    [/on cat has \d+ rows/, hopelessRow('ggggg', '')],
+    [/on cat has 8 rows/, hopelessRow('ggggg', '')],
     [/jjjjj is marked ✓, and has failed/, hopelessRow('jjjjj', 'verify failed')],
     [/kkkkk is marked ✓, and says nothing/, hopelessRow('kkkkk', '3 files +3 −0')],
     [/lllll passed a check that cannot pass/, hopelessRow('lllll', 'verify passed')],
