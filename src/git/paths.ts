@@ -7,16 +7,12 @@ import { lstat } from 'node:fs/promises';
  */
 export type GitPath = string;
 
-/** Text with none of these is the same in git's bytes and in UTF-8, and needs no converting. */
-const NOT_ASCII = /[\x80-\uffff]/;
-
 /** Decodes git's bytes for display. Bytes that are not UTF-8 do not survive this. */
 export function readable(bytes: string): string {
-  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, 'latin1').toString('utf8') : bytes;
+  return Buffer.from(bytes, 'latin1').toString('utf8');
 }
 
 export function onDisk(top: string, path: GitPath): Buffer {
-  if (!NOT_ASCII.test(path)) return Buffer.from(`${top}/${path}`);
   return Buffer.concat([Buffer.from(`${top}/`), Buffer.from(path, 'latin1')]);
 }
 
