@@ -28,7 +28,9 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     await goTo('2027-03-28T01:00Z');
     await sees(first, 'nightly is due again. It is skipped until this run has ended.');
     bot.open('go');
-    const board = await sees(first, '✓ bee');
+    // The run took a day, so a notice follows its board.
+    await sees(first, /✓ bee \w+ has finished/);
+    const board = await sees(first, /^✓ bee/m);
     await chat.click(board, 'Integrate', { user: 'UBOB' });
     await sees(first, /started by alice.* or an admin/);
     await chat.click(board, 'Integrate');
