@@ -6,7 +6,7 @@ import { endOf, isOpen, type Turn } from '../model/turn.ts';
 import type { View } from '../model/view.ts';
 import type { Log } from '../ports/log.ts';
 import { isLocal } from '../settings/access.ts';
-import { byName, type Settings } from '../settings/config.ts';
+import { byName, type Settings, workspaceOf } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { messageOf } from '../util/strings.ts';
 import { after } from '../util/timers.ts';
@@ -81,7 +81,7 @@ export class Presenter {
     const { queueTimeout } = settings().limits;
     const needsMention = this.#sinks.get(turn.thread.platform)?.hearsReplies(turn.thread) === false;
     const prints = (harness: string): boolean => byName(settings().harnesses, harness)?.type === 'command';
-    const routesOf = (name: string) => byName(settings().workspaces, name)?.deliver;
+    const routesOf = ({ workspace }: Task) => workspaceOf(settings(), workspace)?.deliver;
     const now = ledger.clock.now();
     return boardOf(this.#masked(turn), { now, needsMention, progress, queueTimeout, detailed, prints, routesOf });
   }

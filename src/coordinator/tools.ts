@@ -10,7 +10,7 @@ import { isOptionSafe } from '../model/request.ts';
 import { hasArtifact, isLive, offers, type Task } from '../model/task.ts';
 import { plain } from '../model/text.ts';
 import type { HarnessRegistry } from '../run/harness-registry.ts';
-import type { Settings } from '../settings/config.ts';
+import { type Settings, workspaceOf } from '../settings/config.ts';
 import { modeFor, modeNames } from '../settings/modes.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { withDeadline } from '../util/timers.ts';
@@ -132,9 +132,8 @@ async function listHarnesses({ settings, ledger, harnesses, session }: ToolConte
   const [config, { coordinator }] = [settings(), session];
   const installed = await harnesses.installed();
   const { task = coordinator, turn } = (await ledger.findTask(coordinator.id)) ?? {};
-  const modes = modeNames(config.modes).flatMap(
-    (name) => modeFor(config.modes, name, { workspace: task.workspace.name }) ?? [],
-  );
+  const workspace = (workspaceOf(config, task.workspace) ?? task.workspace).name;
+  const modes = modeNames(config.modes).flatMap((name) => modeFor(config.modes, name, { workspace }) ?? []);
   return {
     harnesses: config.harnesses
       .filter(({ name }) => installed.has(name))

@@ -7,7 +7,7 @@ import { EMPTY_SCOPE } from '../model/scope.ts';
 import { isLive } from '../model/task.ts';
 import type { HarnessRegistry } from '../run/harness-registry.ts';
 import { actorOf } from '../settings/access.ts';
-import { byName, type Config } from '../settings/config.ts';
+import { byName, type Config, workspaceOf } from '../settings/config.ts';
 import type { Found, LedgerReader } from '../store/reader.ts';
 import { dollars } from '../util/format.ts';
 import { checkConfined } from './admission/alerts.ts';
@@ -54,7 +54,8 @@ export async function lostRights(
   const actor = person === OPERATOR.person ? OPERATOR : actorOf(thread.platform, person, config);
   if (!actor) return { code: 'access_lost' };
   const bound = config.workspaces.find(({ channels }) => channels.includes(thread.channel));
-  if (bound && bound.name !== task.workspace.name && then?.admin && !actor.admin) return { code: 'privilege_lost' };
+  const isElsewhere = bound !== undefined && bound !== workspaceOf(config, task.workspace);
+  if (isElsewhere && then?.admin && !actor.admin) return { code: 'privilege_lost' };
   // Only `--resume` is judged by the thread's history, so an ordinary start reads nothing from the store.
   const state = task.brief.resume ? await ledger.thread(thread) : { thread, scope: EMPTY_SCOPE, turns: [] };
   try {

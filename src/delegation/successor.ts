@@ -3,7 +3,7 @@ import { chainOf } from '../model/lineage.ts';
 import { fixingDue } from '../model/next-steps.ts';
 import type { Task } from '../model/task.ts';
 import { TERMINAL } from '../model/thread.ts';
-import { byName, type Config, sandboxOf } from '../settings/config.ts';
+import { byName, type Config, sandboxOf, workspaceOf } from '../settings/config.ts';
 import type { Found } from '../store/reader.ts';
 import type { Draft } from './admission/draft.ts';
 import { aboutTheSame } from './admission/follow-up.ts';
@@ -42,7 +42,7 @@ function goingOn({ turn, task }: Found, { config, isRestart }: Circumstances): D
   const resumed: Draft = { ...retryOf(task, task, { config, tasks }), retryFor: 'restart' };
   if (task.state === 'interrupted') return resumed;
   // An attempt is still due if the restart came while the check ran on the base.
-  const isAttemptDue = fixingDue(task, tasks, byName(config.workspaces, workspace.name)?.fixAttempts) !== undefined;
+  const isAttemptDue = fixingDue(task, tasks, workspaceOf(config, workspace)?.fixAttempts) !== undefined;
   if (task.state !== 'succeeded' || (task.verification?.result !== 'stopped' && !isAttemptDue)) return undefined;
   const follows = { task: task.id, as: 'verify' } as const;
   return { ...resumed, brief: { ...aboutTheSame(task.brief), follows } };
@@ -54,7 +54,7 @@ function fallbackFor(task: Task, tasks: readonly Task[], config: Config): string
   const cannotStart = task.retryFor === 'quota' && (code === 'not_installed' || code === 'not_logged_in');
   if (code !== 'rate_limited' && !cannotStart) return undefined;
   // Only a sandbox would hold every harness to a triggered task's permission.
-  if (task.brief.information?.isAlert && !sandboxOf(config, task.workspace.name)) return undefined;
+  if (task.brief.information?.isAlert && !sandboxOf(config, task.workspace)) return undefined;
   // The other candidates of its fan-out have had it too, and so have those that took over from them.
   const requestOf = (one: Task): string | undefined => chainOf(one, tasks).at(-1)?.request;
   const atThisWork = tasks.filter((other) => requestOf(other) === requestOf(task));

@@ -7,7 +7,7 @@ import type { Repository } from '../git/repository.ts';
 import { TaskAbort } from '../model/failure.ts';
 import type { Task, TaskWithArtifact, WorkspaceRef } from '../model/task.ts';
 import { entriesOf, textOf } from '../process/paths.ts';
-import { byName, type Config, type Settings, type WorkspaceSettings } from '../settings/config.ts';
+import { type Settings, type WorkspaceSettings, workspaceOf } from '../settings/config.ts';
 import { messageOf } from '../util/strings.ts';
 import { unlessAborted } from '../util/timers.ts';
 import type { Context, Lanes } from './lanes.ts';
@@ -49,8 +49,7 @@ export class Workspaces {
 
   /** Where a task may start. Throws a `TaskAbort` if that has left the config, or gained or lost its repository. */
   async confirm(expected: WorkspaceRef): Promise<ResolvedWorkspace> {
-    const config = this.#settings();
-    const settings = byName(config.workspaces, currentName(expected, config));
+    const settings = workspaceOf(this.#settings(), expected);
     if (!settings) throw new TaskAbort('workspace_changed', `${expected.name} is no longer in the config`);
     const found = await this.#resolve(settings).catch((error) => {
       throw new TaskAbort('workspace_changed', messageOf(error));
@@ -124,11 +123,6 @@ export class Workspaces {
       throw error;
     }
   }
-}
-
-/** What the config calls a task's workspace, which may have been renamed since the task was admitted. */
-export function currentName({ name, path }: WorkspaceRef, { workspaces }: Config): string {
-  return (byName(workspaces, name) ?? workspaces.find((other) => glanceAt(other).path === path))?.name ?? name;
 }
 
 /** Looks at a workspace without starting git, which admission cannot wait for. `confirm` checks before a task starts. */

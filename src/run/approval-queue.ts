@@ -5,7 +5,7 @@ import { Refusal } from '../model/request.ts';
 import { openAsk, type Task } from '../model/task.ts';
 import { code, say } from '../model/text.ts';
 import type { Approval, HarnessEvent, Question } from '../ports/harness.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import { CommitFailed } from '../store/ledger.ts';
 import type { Transaction } from '../store/transaction.ts';
 import * as transitions from '../store/transitions.ts';
@@ -47,7 +47,7 @@ export class ApprovalQueue {
     // An approval must not be a way out of read-only, whatever an adapter lets through.
     if (task.brief.permission === 'readonly') return false;
     // The host runs this very command on the task's files as soon as the agent has ended, unless they are a stranger's.
-    const isCheck = command !== undefined && command.trim() === byName(config.workspaces, task.workspace.name)?.verify;
+    const isCheck = command !== undefined && command.trim() === workspaceOf(config, task.workspace)?.verify;
     if (isCheck && mayRunCommands(this.#run)) return true;
     const why = reason && oneLine(config.mask(reason), 500);
     const ask = { tool: oneLine(tool, 80), text: subject, reason: why, isOpaque, choices: [] };

@@ -1,9 +1,8 @@
-import { currentName } from '../lanes/workspaces.ts';
 import type { Task } from '../model/task.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import type { Purpose } from '../process/tree.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
-import { type Config, sandboxOf } from '../settings/config.ts';
+import { type Config, sandboxOf, workspaceOf } from '../settings/config.ts';
 
 /** A task keeps the rules that it started with, so that a change of the config cannot let it out halfway. */
 export function sandboxFor(
@@ -11,8 +10,8 @@ export function sandboxFor(
   config: Config,
   hostEnv: HostEnvironment,
 ): Sandbox | undefined {
-  const name = currentName(workspace, config);
-  const settings = sandboxOf(config, name);
+  const name = (workspaceOf(config, workspace) ?? workspace).name;
+  const settings = sandboxOf(config, workspace);
   return settings && new Sandbox({ config, settings, hostEnv, workspace: name, task: id });
 }
 

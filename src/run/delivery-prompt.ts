@@ -1,5 +1,5 @@
 import type { Origin } from '../model/origin.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import type { TaskRun } from './task-run.ts';
 
 const ON_A_BRANCH = 'The files here are those of the branch that this thread works on, which others may have added to.';
@@ -10,7 +10,7 @@ const ASK_FOR_TITLE =
 /** What an agent should know if its work may become a commit. */
 export function deliveryPrompt({ task, config }: TaskRun, { checkpoint }: Origin): string {
   const { brief, parent, workspace } = task;
-  const routes = byName(config.workspaces, workspace.name)?.deliver ?? [];
+  const routes = workspaceOf(config, workspace)?.deliver ?? [];
   const mayCommit = checkpoint.destination !== undefined || routes.some((route) => route !== 'apply');
   const wantsTitle = mayCommit && brief.permission !== 'readonly' && !brief.resolves && !parent;
   return [checkpoint.destination && ON_A_BRANCH, wantsTitle && ASK_FOR_TITLE].filter(Boolean).join(' ');

@@ -3,7 +3,7 @@ import { recordBaseline } from '../lanes/worktree/baseline.ts';
 import { budgetSpent } from '../model/coordination.ts';
 import { fixingDue } from '../model/next-steps.ts';
 import { type Fixing, failsVerify, hasArtifact, type TaskWithArtifact } from '../model/task.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import { attemptAgain, recordFixing, recordVerification } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
 import type { TaskRun } from './task-run.ts';
@@ -17,7 +17,7 @@ export async function beginFixAttempt(run: TaskRun, directory: string): Promise<
   const { task, config, signal } = run;
   if (!failsVerify(task) || signal.aborted || !hasArtifact(task)) return undefined;
   try {
-    const allowed = byName(config.workspaces, task.workspace.name)?.fixAttempts;
+    const allowed = workspaceOf(config, task.workspace)?.fixAttempts;
     const fixing = fixingDue(task, await run.ledger.threadTasks(task.id), allowed);
     if (!fixing) return undefined;
     const stopped = await reasonToStop(run, task, directory);

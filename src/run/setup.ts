@@ -7,7 +7,7 @@ import { repointHooks } from '../lanes/worktree/git-settings.ts';
 import type { PreparedLane } from '../lanes/worktree/prepare.ts';
 import { TaskAbort } from '../model/failure.ts';
 import { noteOn } from '../model/note.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import { duration } from '../util/format.ts';
 import { tail } from '../util/strings.ts';
 import { runShell, type ShellResult } from './shell.ts';
@@ -60,7 +60,7 @@ export async function setUp(run: TaskRun, target: Target, signal: AbortSignal): 
 export async function setUpAgain(run: TaskRun, directory: string): Promise<ShellResult | undefined> {
   const { task, config, signal: outer } = run;
   const { origin, artifact, workspace } = task;
-  const command = byName(config.workspaces, workspace.name)?.setup;
+  const command = workspaceOf(config, workspace)?.setup;
   if (command === undefined || !origin || !artifact) return undefined;
   const slow = `took longer than ${duration(config.limits.setupTimeout)}`;
   return run.withRepository({ what: 'set-up', outer }, async (context, signal) => {

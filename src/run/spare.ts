@@ -14,7 +14,7 @@ import type { Log } from '../ports/log.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import { readToEnd } from '../process/read.ts';
 import type { NewTree, Tree } from '../process/tree.ts';
-import { byName, type Settings } from '../settings/config.ts';
+import { type Settings, workspaceOf } from '../settings/config.ts';
 import { sandboxFor } from './confinement.ts';
 
 export interface SpareDeps {
@@ -57,7 +57,7 @@ export async function makeSpare(
   const { rescued, setAside } = lane;
   if (rescued || setAside) deps.log.warn({ lane: top, rescued, setAside }, 'saved what somebody had left in a spare');
   const config = deps.settings();
-  const settings = byName(config.workspaces, workspace.name);
+  const settings = workspaceOf(config, workspace);
   if (setup === undefined || settings?.setup !== setup || chore.wanted.aborted) return;
 
   chore.setup = { command: setup, start };
@@ -95,7 +95,8 @@ async function runSetup(
   const place = { lane: await realpath(top), checkout: repo.top };
   const sandbox = sandboxFor({ id: key, workspace }, deps.settings(), deps.hostEnv);
   const confinement = sandbox?.confine({ directory, place, isWritable: true });
-  const request = { marker: key, workspace: workspace.name, directory, place, confine: confinement?.start };
+  const name = workspaceOf(deps.settings(), workspace)?.name;
+  const request = { marker: key, workspace: name, directory, place, confine: confinement?.start };
   const tree = deps.newTree({ purpose: 'setup', ...request });
   try {
     let lastLine = '';

@@ -9,7 +9,7 @@ import { TaskAbort } from '../model/failure.ts';
 import type { Note } from '../model/note.ts';
 import type { Origin } from '../model/origin.ts';
 import { hasArtifact, type Task, type TaskWithArtifact, unfinishedIn } from '../model/task.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import type { LedgerReader } from '../store/reader.ts';
 import type { TakenCheckpoint } from './checkpoints.ts';
 import { pullRequestToRead } from './first-checkpoint.ts';
@@ -64,7 +64,7 @@ async function isOnBranch(task: Task, ledger: LedgerReader): Promise<boolean> {
 
 /** The checkout's branch, for a task that starts from the checkout. Tasks that share a checkpoint share its branch. */
 async function startingBranch({ task, ledger, config }: TaskRun, git: Git): Promise<string | undefined> {
-  if (byName(config.workspaces, task.workspace.name)?.base !== 'checkout') return undefined;
+  if (workspaceOf(config, task.workspace)?.base !== 'checkout') return undefined;
   const tasks = (await ledger.findTask(task.id))?.turn.tasks ?? [];
   const earlier = tasks.find(({ id, request, origin }) => origin && (id === task.parent || request === task.request));
   return earlier?.origin?.branch ?? currentBranch(git);

@@ -12,7 +12,7 @@ import type { HostEnvironment } from '../process/environment.ts';
 import type { LanePlace } from '../process/lane-environment.ts';
 import type { NewTree, Tree, TreeRequest } from '../process/tree.ts';
 import type { Needs, Sandbox } from '../sandbox/sandbox.ts';
-import type { Config, Settings } from '../settings/config.ts';
+import { type Config, type Settings, workspaceOf } from '../settings/config.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Found } from '../store/reader.ts';
 import type { Transcript, Transcripts } from '../store/transcripts.ts';
@@ -137,8 +137,9 @@ export class TaskRun {
     work: (tree: Tree) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
-    const { marker, brief, workspace, harness } = this.task;
-    const ofTask = { marker, permission: brief.permission, workspace: workspace.name, harness };
+    const { marker, brief, harness } = this.task;
+    const workspace = workspaceOf(this.config, this.task.workspace)?.name;
+    const ofTask = { marker, permission: brief.permission, workspace, harness };
     const { place } = this;
     const access = laneAccess(request.purpose, this.task);
     const step = { ...needs, directory: request.directory, place, isWritable: access === 'write' };

@@ -3,7 +3,7 @@ import { undoCheck } from '../lanes/setup/undo-check.ts';
 import { saveLeftovers } from '../lanes/worktree/collect.ts';
 import { failureOf } from '../model/failure.ts';
 import type { Task, Verification } from '../model/task.ts';
-import { byName } from '../settings/config.ts';
+import { workspaceOf } from '../settings/config.ts';
 import { recordVerification } from '../store/transitions.ts';
 import { messageOf } from '../util/strings.ts';
 import { withDeadline } from '../util/timers.ts';
@@ -30,7 +30,7 @@ export async function verifyChanges(run: TaskRun, directory: string): Promise<vo
     return { result: 'stopped', output: `Not run: ${reason}` };
   });
   const verified = await run.apply(recordVerification(verification));
-  const isFromCheckout = !task.parent && byName(run.config.workspaces, task.workspace.name)?.base === 'checkout';
+  const isFromCheckout = !task.parent && workspaceOf(run.config, task.workspace)?.base === 'checkout';
   if (isFromCheckout) await checkStaleness(run, verified, signal);
 }
 

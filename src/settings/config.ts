@@ -1,5 +1,6 @@
 import type { PlatformDefinition } from '../ports/definitions.ts';
 import type { HarnessSetup } from '../ports/harness.ts';
+import { resolveLinks } from '../process/paths.ts';
 import type { Mask } from '../util/mask.ts';
 import type { ModeFile } from './modes.ts';
 import type { ConfigFile, HarnessEntry, SandboxRules, Workspace } from './schema.ts';
@@ -43,6 +44,8 @@ export interface Config extends Omit<ConfigFile, 'dataDir' | 'workspaces' | 'har
   mask: Mask;
 }
 
+type NameAndPath = Pick<WorkspaceSettings, 'name' | 'path'>;
+
 /** Returns a running bot's config. Call it at each use and keep no copy, so that the config can be replaced. */
 export type Settings = () => Config;
 
@@ -51,8 +54,13 @@ export function byName<T extends { name: string }>(items: readonly T[], name: st
   return items.find((item) => item.name.toLowerCase() === name?.toLowerCase());
 }
 
+/** The settings of a task's workspace, which may have been renamed since the task was admitted. */
+export function workspaceOf({ workspaces }: Config, { name, path }: NameAndPath): WorkspaceSettings | undefined {
+  return byName(workspaces, name) ?? workspaces.find((other) => resolveLinks(other.path) === path);
+}
+
 /** The rules of a workspace's sandbox, or nothing if its tasks are not confined. */
-export function sandboxOf(config: Config, workspace: string): SandboxRules | undefined {
-  const sandbox = byName(config.workspaces, workspace)?.sandbox ?? config.sandbox;
+export function sandboxOf(config: Config, workspace: NameAndPath): SandboxRules | undefined {
+  const sandbox = workspaceOf(config, workspace)?.sandbox ?? config.sandbox;
   return sandbox === true ? { allowDomains: [], allowWrite: [], denyRead: [] } : sandbox || undefined;
 }

@@ -2,6 +2,7 @@ import { readdirSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../process/rig.ts';
+import { startHostOn } from '../support/either-platform.ts';
 import { prepareHost } from '../support/host.ts';
 import { tempDir } from '../support/repo.ts';
 
@@ -30,6 +31,32 @@ test('an Integrate that was killed is taken back at the start, with its workspac
   if (written().length === 0) await slack.click(await sees(board, 'the bot stopped part-way'), 'Integrate');
   await sees(board, 'Integrated');
   expect(written()).toHaveLength(names.length);
+});
+
+test('what was done, failed or queued before a rename keeps the settings of its workspace', async () => {
+  const workspace = { deliver: 'branch', env: { SHOP: 'open' } };
+  const config = { limits: { concurrent: 1 } };
+  const { repo, chat, ask, sees, runs, open, rewrite, reload } = await startHostOn('slack', { workspace, config });
+  await repo.git('config', 'user.name', 'Operator');
+  await repo.git('config', 'user.email', 'operator@example.com');
+  const done = await ask('write new.txt new', '✓ ant');
+  const failed = await ask('fail broken', '✗ ant');
+  await ask('wait go', '▶ ant');
+  const queued = await ask('write late.txt late', '… ant');
+  const checkout = await repo.git('status', '--porcelain');
+
+  rewrite({ workspaces: { store: { path: repo.path, ...workspace } } });
+  await reload();
+  open('go');
+
+  expect((await sees(queued, '✓ ant')).buttons).toContain('Create branch');
+  expect(runs().at(-1)?.env.SHOP).toBe('open');
+  await chat.mention('integrate', { thread: done.thread });
+  await sees(done, 'Committed to the branch');
+  expect(await repo.git('log', '--format=', '--name-only', '--branches', '--not', 'HEAD')).toBe('new.txt');
+  expect(await repo.git('status', '--porcelain')).toBe(checkout);
+  await chat.click(failed, 'Retry');
+  await sees(failed, 'retried as');
 });
 
 test("a crashed run's agent is ended although its workspace is missing at the start", async () => {

@@ -5,7 +5,7 @@ import type { Delivery, IntegrationFailure } from '../../model/artifact.ts';
 import type { Task, TaskWithArtifact } from '../../model/task.ts';
 import type { Thread } from '../../model/thread.ts';
 import { MARKER_VARIABLE, type NewTree } from '../../process/tree.ts';
-import { byName, type Settings } from '../../settings/config.ts';
+import { type Settings, workspaceOf } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import { recordDelivery } from '../../store/transitions.ts';
 import { duration } from '../../util/format.ts';
@@ -46,7 +46,7 @@ export async function publish(
     gh: new Gh(newTree, repo.top, signal),
     message: await unlessAborted(maskedMessage(deps, task), signal),
   });
-  const configured = byName(settings().workspaces, task.workspace.name)?.base;
+  const configured = workspaceOf(settings(), task.workspace)?.base;
   const base = configured === 'checkout' ? undefined : configured;
 
   const ms = settings().limits.setupTimeout;

@@ -27,7 +27,7 @@ export interface BoardContext {
   queueTimeout: number;
   /** The platform delivers only replies that mention the bot, so a plain `cancel` would not arrive. */
   needsMention?: boolean;
-  routesOf?(workspace: string): readonly Route[] | undefined;
+  routesOf?(task: Task): readonly Route[] | undefined;
   /** For a desk and not a phone: rows also have their tokens, a skipped check and a passing check's output. */
   detailed?: boolean;
   /** Whether a harness's answer is simply what its command printed. */
@@ -57,7 +57,7 @@ export function rowOf(task: Task, context: BoardContext, alone: boolean, tasks: 
       ),
     ],
     bodies: bodiesOf(task, context),
-    buttons: buttonsOf(task, tasks, context.routesOf?.(task.workspace.name)),
+    buttons: buttonsOf(task, tasks, context.routesOf?.(task)),
   };
 }
 

@@ -9,7 +9,7 @@ import { Refusal } from '../../model/request.ts';
 import { offers, type Task } from '../../model/task.ts';
 import { code, joined, listed, say, type Text } from '../../model/text.ts';
 import { textView } from '../../model/view.ts';
-import { byName } from '../../settings/config.ts';
+import { workspaceOf } from '../../settings/config.ts';
 import type { Arguments, Context, Response } from './context.ts';
 import { oneTarget, type TargetQuery } from './target.ts';
 
@@ -29,7 +29,7 @@ export async function integrate(context: Context, { target, argument }: Argument
 
 /** Changes go to the branch that the thread owns, or else the workspace's first way, unless the person has chosen. */
 async function routeFor({ settings, ledger, actor }: Context, task: Task, asked?: Route): Promise<Route | undefined> {
-  const routes = byName(settings().workspaces, task.workspace.name)?.deliver ?? [];
+  const routes = workspaceOf(settings(), task.workspace)?.deliver ?? [];
   const destination = destinationOf(task, await ledger.threadTasks(task.id));
   const owned = destination && (destination.remote ? 'pr' : 'branch');
   const route = asked ?? owned ?? routes[0];
@@ -58,7 +58,7 @@ export async function restore(context: Context, { target }: Arguments): Promise<
   const query = withArtifactIn('restore', ['discarded', 'superseded'], say`Nothing has been discarded in this thread.`);
   const { id } = await oneTarget(context, target, query);
   const task = await context.manager.artifacts.restore(id, context.actor.person);
-  const [usual = 'apply'] = byName(context.settings().workspaces, task.workspace.name)?.deliver ?? [];
+  const [usual = 'apply'] = workspaceOf(context.settings(), task.workspace)?.deliver ?? [];
   const text =
     usual === 'apply' && !task.related?.destination
       ? say`Restored ${code(id)}. ${code(`integrate ${id}`)} puts it in the checkout.`

@@ -4,7 +4,7 @@ import { type Finding, fault, ok } from './finding.ts';
 
 /** The probe runs even while the sandbox is off, to say whether it could be turned on. */
 export async function checkSandbox(config: Config): Promise<Finding> {
-  const confined = config.workspaces.map(({ name }) => name).filter((name) => sandboxOf(config, name));
+  const confined = config.workspaces.filter((one) => sandboxOf(config, one)).map(({ name }) => name);
   const problem = await probeSandbox(process.env);
   if (confined.length === 0) {
     const detail = problem ? `off, and it would not start: ${problem.detail}` : 'off, though it works here';

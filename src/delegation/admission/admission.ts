@@ -11,7 +11,7 @@ import { scopeOf, type Thread } from '../../model/thread.ts';
 import { isOpen, type Skipped, type Turn, tasksOf } from '../../model/turn.ts';
 import type { Log } from '../../ports/log.ts';
 import type { HarnessRegistry } from '../../run/harness-registry.ts';
-import { byName, type Settings } from '../../settings/config.ts';
+import { byName, type Settings, workspaceOf } from '../../settings/config.ts';
 import type { Ledger } from '../../store/ledger.ts';
 import type { Transaction } from '../../store/transaction.ts';
 import { addSteer, markImplemented, markRetried } from '../../store/transitions.ts';
@@ -109,7 +109,7 @@ export class Admission {
       }
       const [config, tasks, harness] = [settings(), tasksOf(state.turns), named ?? failed.harness];
       checkUnsupervised(failed, tasks);
-      const workspace = byName(workspaces.list(), failed.workspace.name);
+      const workspace = byName(workspaces.list(), workspaceOf(config, failed.workspace)?.name);
       if (!workspace || !byName(config.harnesses, harness)) {
         const gone = code(workspace ? harness : failed.workspace.name);
         throw new Refusal('unavailable', say`${gone} is no longer in the config, so ${code(id)} cannot be retried.`);

@@ -1,4 +1,3 @@
-import { currentName } from '../../lanes/workspaces.ts';
 import { Refusal } from '../../model/request.ts';
 import type { Task } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
@@ -12,7 +11,7 @@ export function checkConfined(
 ): void {
   const { information, permission } = brief;
   if (!information?.isAlert) return;
-  const hasSandbox = sandboxOf(config, currentName(workspace, config)) !== undefined;
+  const hasSandbox = sandboxOf(config, workspace) !== undefined;
   const problem = [
     permission === 'danger' && say`A triggered task cannot have the ${code('danger')} permission.`,
     permission === 'edit' &&

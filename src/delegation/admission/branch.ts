@@ -1,7 +1,7 @@
 import { Refusal, type Request } from '../../model/request.ts';
 import type { WorkspaceRef } from '../../model/task.ts';
 import { code, say } from '../../model/text.ts';
-import { byName, type Config } from '../../settings/config.ts';
+import { type Config, workspaceOf } from '../../settings/config.ts';
 
 /** What `--branch` names, if it fits the rest of the request. Whether that exists is found out when the task starts. */
 export function branchOf({ branch, on }: Request, workspace: WorkspaceRef): string | undefined {
@@ -17,5 +17,5 @@ export function branchOf({ branch, on }: Request, workspace: WorkspaceRef): stri
 
 /** Whether people who are not admins may use `--branch`. */
 export function mayNameBranch(workspace: WorkspaceRef | undefined, config: Config): boolean {
-  return byName(config.workspaces, workspace?.name)?.deliver.includes('pr') ?? false;
+  return (workspace && workspaceOf(config, workspace))?.deliver.includes('pr') ?? false;
 }

@@ -4,16 +4,17 @@ import type { ThreadState } from '../../model/scope.ts';
 import type { WorkspaceRef } from '../../model/task.ts';
 import { code, listed, say, type Text } from '../../model/text.ts';
 import { tasksOf } from '../../model/turn.ts';
-import { byName, type Config } from '../../settings/config.ts';
+import { byName, type Config, workspaceOf } from '../../settings/config.ts';
 import { type Mode, modeFor, modeNames } from '../../settings/modes.ts';
 import { dollars } from '../../util/format.ts';
 import { branchOf, mayNameBranch } from './branch.ts';
 
 /** What one harness is to do for a request. Each setting comes from the request, or else the mode, the harness or the defaults. */
 export function briefFor(request: Request, harness: string, workspace: WorkspaceRef, config: Config): Brief {
-  const mode = chooseMode(request, { harness, workspace: workspace.name }, config);
+  const configured = workspaceOf(config, workspace);
+  const mode = chooseMode(request, { harness, workspace: (configured ?? workspace).name }, config);
   const settings = byName(config.harnesses, harness);
-  const verify = request.verify ?? mode.verify ?? byName(config.workspaces, workspace.name)?.verify;
+  const verify = request.verify ?? mode.verify ?? configured?.verify;
   const focus = request.focus ?? (mode.scope ? focusOf(mode.scope) : undefined);
   const needsGit = focus !== undefined && focus.kind !== 'paths';
   if (needsGit && !workspace.git && request.focus) {

@@ -21,7 +21,7 @@ export type IsHidden = (real: string, root: string) => boolean;
  */
 export function hiddenFrom({ workspace }: Task, directory: string, { config, hostEnv }: Host): IsHidden {
   const hidden = secretPaths({
-    settings: { denyRead: sandboxOf(config, workspace.name)?.denyRead ?? [] },
+    settings: { denyRead: sandboxOf(config, workspace)?.denyRead ?? [] },
     configFile: config.file,
     dataDir: config.dataDir,
     serviceVariables: serviceVariablesFile(hostEnv),
