@@ -13,6 +13,14 @@ const [failed, skipped] = [
   { name: 'deploy', conclusion: 'SKIPPED' },
 ];
 
+const run = (conclusion: string, minute: number, workflowName = 'CI') => ({
+  name: 'test',
+  workflowName,
+  conclusion,
+  startedAt: `2027-01-04T12:0${minute}:00Z`,
+});
+const TEST_FAILED = { state: 'failed', failed: ['test'] };
+
 function report(...statusCheckRollup: object[]): CheckReport {
   return CheckReport.parse({ state: 'OPEN', headRefOid: 'abc', statusCheckRollup });
 }
@@ -35,6 +43,17 @@ test.each([
   ['an outage is given up too', undefined, undefined, 121, { state: 'unfinished' }],
 ])('%s', (_what, now, before, minutes, checks) => {
   expect(checksAfter(now, before, minutes * MINUTE)).toEqual(checks);
+});
+
+test.each([
+  ['a newer run replaces a cancelled one', [run('CANCELLED', 1), run('SUCCESS', 2)], { state: 'passed' }],
+  ['a job that failed in the newer run is named once', [run('FAILURE', 2), run('CANCELLED', 1)], TEST_FAILED],
+  ['an older run does not replace a cancelled one', [run('SUCCESS', 1), run('CANCELLED', 2)], TEST_FAILED],
+  ['nor does another workflow’s', [run('CANCELLED', 1), run('SUCCESS', 2, 'Docs')], TEST_FAILED],
+  ['a run that failed is never replaced', [run('FAILURE', 1), run('SUCCESS', 2)], TEST_FAILED],
+  ['a run that waits to start replaces a cancelled one', [run('CANCELLED', 1), run('', 0)], { state: 'unfinished' }],
+])('%s', (_what, runs, checks) => {
+  expect(checksAfter(report(...runs), undefined, 121 * MINUTE)).toEqual(checks);
 });
 
 test.each([

@@ -282,3 +282,17 @@ test('Fix has the job that failed among those it cancelled, and the reviews that
   expect(prompt).toContain('app.txt, about lines that have changed since\n{"from":"carol","text":"A typo"}');
   expect(prompt).not.toContain('Looks good');
 });
+
+test('Fix leaves out a run that was cancelled in favour of a newer one', async () => {
+  const { ask, github, remote, runs } = await arrange(startHost);
+  await colleaguePushes(remote, 'topic', 'theirs.txt', 'theirs');
+  github.openPull({ headRefName: 'topic' });
+  github.actions.jobsFor = async () => [
+    { name: 'test', conclusion: 'CANCELLED', startedAt: '2027-01-04T12:00:00Z', log: 'Replaced' },
+    { name: 'test', conclusion: 'CANCELLED', startedAt: '2027-01-04T12:00:00Z', workflow: 'Docs', log: 'Stopped' },
+    { name: 'test', conclusion: 'SUCCESS', startedAt: '2027-01-04T12:01:00Z' },
+  ];
+  const { thread } = await ask('--branch 1 say hi', '✓ ant', { user: 'UROOT' });
+  await ask('fix', '✓ ant', { thread, user: 'UROOT' });
+  expect(runs()[1]?.prompt.match(/(?<=Failed check: test \S+\n).*/g)).toEqual(['Stopped']);
+});

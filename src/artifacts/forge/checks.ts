@@ -9,10 +9,13 @@ const text = z.string().nullish();
 /** GitHub has two kinds: a check run has a name and a conclusion, and a commit status has a context and a state. */
 const Check = z
   .object({ name: text, context: text, conclusion: text, state: text, detailsUrl: text, targetUrl: text })
-  .transform(({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
+  .extend({ workflowName: text, startedAt: text })
+  .transform(({ name, context, conclusion, state, detailsUrl, targetUrl, workflowName, startedAt }) => {
     const result = conclusion || state || '';
     return {
       name: name || context || '',
+      workflow: workflowName ?? '',
+      startedAt: startedAt ?? '',
       link: detailsUrl || targetUrl || '',
       state: UNDER_WAY.includes(result) ? 'pending' : PASSING.includes(result) ? 'passed' : 'failed',
       isCancelled: result === 'CANCELLED',
@@ -26,9 +29,18 @@ export const CheckReport = State.extend({
   statusCheckRollup: z
     .array(Check)
     .nullable()
-    .transform((checks) => checks ?? []),
+    .transform((checks) => checks?.filter((check) => !isSuperseded(check, checks)) ?? []),
 });
 export type CheckReport = z.infer<typeof CheckReport>;
+
+/**
+ * GitHub goes on listing a run that it cancelled in favour of a newer one of the same job. A run that failed always counts,
+ * since gh does not say whether its namesake ran for another event.
+ */
+function isSuperseded({ isCancelled, name, workflow, startedAt }: Check, checks: readonly Check[]): boolean {
+  const runs = checks.filter((other) => other.name === name && other.workflow === workflow);
+  return isCancelled && runs.some((other) => other.state === 'pending' || other.startedAt > startedAt);
+}
 
 /** Cancelled checks come last, since one job of a matrix that fails has the others cancelled. */
 export function failedIn({ statusCheckRollup }: CheckReport): Check[] {

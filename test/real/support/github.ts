@@ -31,6 +31,8 @@ interface PullRequest {
 interface Job {
   name: string;
   conclusion?: 'SUCCESS' | 'FAILURE' | 'CANCELLED';
+  startedAt?: string;
+  workflow?: string;
   log?: string;
 }
 
@@ -79,6 +81,8 @@ export async function startGitHub() {
       name: job.name,
       status: job.conclusion ? 'COMPLETED' : 'IN_PROGRESS',
       conclusion: job.conclusion ?? null,
+      startedAt: job.startedAt ?? null,
+      checkSuite: { workflowRun: { workflow: { name: job.workflow ?? 'CI' } } },
       detailsUrl: `http://${HOST}/${pull.repository}/actions/runs/1/job/${idOf(job)}`,
     }));
     return {
