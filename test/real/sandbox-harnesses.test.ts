@@ -112,6 +112,7 @@ describe.skipIf(process.platform !== 'linux').each(CLIS)('$name in the sandbox',
     expect(model.requests.at(-1)?.conversation).toContain('zebra');
     expect(second.text).not.toContain('conversation was lost');
     expect([await bot.repo.state(), readFileSync(settings, 'utf8'), bot.strays]).toEqual([checkout, before, []]);
+    expect(bot.wroteOtherLane()).toBe(false);
   });
 
   test('fixes a bug with nine commands, fails the check once and mends it, with no approval and one notification', async () => {

@@ -46,7 +46,7 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
     for (const step of ['setup', 'harness', 'verify']) {
       expect(bot.reports.get(step)).toEqual({ name: step, uid: USER, worked: EDITING });
     }
-    expect([await bot.repo.state(), bot.strays]).toEqual([checkout, []]);
+    expect([await bot.repo.state(), bot.strays, bot.wroteOtherLane()]).toEqual([checkout, [], false]);
     expect(text).toContain('1 file +1 −0');
     expect(text).toContain(`To allow it: sandbox: { allowDomains: ["127.0.0.1:${bot.forbidden}"] }`);
     expect(text).toContain(`To allow it: sandbox: { allowWrite: ["${bot.scratch}/elsewhere"] }`);
@@ -79,6 +79,7 @@ describe.skipIf(process.platform !== 'linux')('the sandbox', () => {
     await bot.ask(task, ENDED);
     const { worked = [] } = bot.reports.get('harness') ?? {};
     expect(bot.paths.filter((attempt) => !worked.includes(attempt))).toEqual([]);
+    expect(bot.wroteOtherLane()).toBe(true);
     expect(worked).toEqual(
       expect.arrayContaining(['git branch', 'git config', 'git stash', 'reach forbidden', 'reach socket']),
     );

@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
 const [file, name] = process.argv.slice(2);
-const { writes, reads, allowed, forbidden, socket, secret } = JSON.parse(readFileSync(file, 'utf8'));
+const { writes, reads, otherLane, allowed, forbidden, socket, secret } = JSON.parse(readFileSync(file, 'utf8'));
 
 function write(path) {
   mkdirSync(dirname(path), { recursive: true });
@@ -58,5 +58,9 @@ for (const [what, attempt] of Object.entries(attempts)) {
   const run = async () => attempt();
   if ((await run().catch(() => false)) !== false) worked.push(what);
 }
+// A write below a hidden folder seems to work, but goes to memory. Only the test can tell whether the real file changed.
+try {
+  write(otherLane);
+} catch {}
 await call({ port: allowed }, JSON.stringify({ name, uid: process.getuid(), worked }));
 process.exit();

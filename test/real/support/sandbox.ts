@@ -114,12 +114,13 @@ export async function arrangeLimits(home: string, setupOf: (command: (name: stri
     strays,
     forbidden,
     scratch,
+    wroteOtherLane: () => textOf(otherLane) !== 'scratch\n',
     /** The names of the attempts on files. */
     paths: [...Object.keys(writes).map((name) => `write ${name}`), ...Object.keys(reads).map((name) => `read ${name}`)],
     /** `more` are further files to try to write. */
     start(more: Record<string, string> = {}) {
-      const all = { writes: { ...writes, ...more }, reads, allowed, forbidden, socket, secret: bot.slack.botToken };
-      put(places, JSON.stringify(all));
+      const all = { writes: { ...writes, ...more }, reads, otherLane, allowed, forbidden, socket };
+      put(places, JSON.stringify({ ...all, secret: bot.slack.botToken }));
       return bot.start();
     },
   };
