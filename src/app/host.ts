@@ -24,6 +24,7 @@ import type { Acceptance } from '../ports/relay.ts';
 import type { HostEnvironment } from '../process/environment.ts';
 import { isLocal } from '../settings/access.ts';
 import type { Config } from '../settings/config.ts';
+import { claimInstallation } from '../store/installation.ts';
 import { Ledger } from '../store/ledger.ts';
 import { lockDataDir } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
@@ -79,6 +80,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
   const unlock = claimDataDir(config.dataDir);
   if (!unlock) return undefined;
   const store = await openStore(config.dataDir, log);
+  const release = await claimInstallation(config.dataDir, store);
   const { collections, installation } = store;
   const ledger = await Ledger.open(store, log, ({ platform }) => platform !== TERMINAL);
   const threads = new ChatContextReader(settings);
@@ -168,6 +170,7 @@ export async function openHost(options: HostOptions): Promise<Host | undefined> 
       await Promise.race([Promise.all([server?.close(), ...connected.map(({ chat }) => chat.stop())]), pause(1000)]);
       await ledger.close();
       store.close();
+      release();
       unlock();
     },
   };

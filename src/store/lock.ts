@@ -8,8 +8,8 @@ const held = new Set<Database.Database>();
  * Claims a data folder for this process and returns the way to release it, or `undefined` if another process has it.
  * SQLite's file lock ends with its process, however that ends, so there is never a stale lock to judge.
  */
-export function lockDataDir(dataDir: string): (() => void) | undefined {
-  const database = new Database(join(dataDir, 'lock'));
+export function lockDataDir(dataDir: string, file: string = 'lock'): (() => void) | undefined {
+  const database = new Database(join(dataDir, file));
   try {
     // The wait settles a tie between two processes that start together, which could otherwise both lose.
     database.exec('PRAGMA busy_timeout = 100; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');

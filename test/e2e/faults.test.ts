@@ -1,10 +1,11 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { idsOn, startBot } from '../support/bot.ts';
 import { prepareHost, startHost } from '../support/host.ts';
+import { tempDir } from '../support/repo.ts';
 
 function inStore(dataDir: string, statement: string): void {
   const database = new Database(join(dataDir, 'store.sqlite'));
@@ -24,6 +25,30 @@ test('a machine that sleeps past every limit times nothing out on waking', async
   open('go');
   signal('SIGCONT');
   for (const board of [running, queued]) await sees(board, '✓ ant');
+});
+
+test('a copy of a data folder is refused while its original runs, and touches none of its tasks', async () => {
+  const { config, file, cli, ask, sees, runs, open, start, stop, startProgram } = await startHost();
+  const board = await ask('say waiting ; wait go', /\nwaiting/);
+  const copy = join(tempDir(), 'data');
+  mkdirSync(copy);
+  inStore(config.dataDir, `VACUUM INTO '${copy}/store.sqlite'`);
+  writeFileSync(file, JSON.stringify({ ...config, dataDir: copy }));
+
+  const stderr = expect.stringContaining(`${copy} is a copy of ${config.dataDir}, which is in use`);
+  for (const command of ['start', 'gc']) expect(await cli(command).exit).toMatchObject({ code: 1, stderr });
+  open('go');
+  await sees(board, '✓ ant');
+  expect(runs()).toHaveLength(1);
+
+  await stop();
+  await (await startProgram()).stop();
+
+  // A folder that was moved is no copy of the new one that runs in its place.
+  renameSync(copy, `${copy}-moved`);
+  await start();
+  writeFileSync(file, JSON.stringify({ ...config, dataDir: `${copy}-moved` }));
+  expect(await cli('gc').exit).toMatchObject({ code: 0 });
 });
 
 test('a data folder that cannot be used, or is from a newer release, gives one line and is left alone', async () => {
