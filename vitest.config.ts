@@ -8,6 +8,7 @@ const common = {
   testTimeout: 90_000,
   hookTimeout: 90_000,
   expect: { poll: { timeout: 45_000, interval: 20 } },
+  setupFiles: ['test/support/late-polls.ts'],
   restoreMocks: true,
   unstubEnvs: true,
 };

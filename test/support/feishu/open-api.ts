@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { lag } from '../lag.ts';
 import type { Answer, Args, Methods } from './methods.ts';
 import { APP_ID, APP_SECRET, type Tenant } from './tenant.ts';
 
@@ -66,6 +67,7 @@ export function createOpenApi({ calls, scopes }: Tenant, methods: Methods): Open
       const url = new URL(request.url ?? '', 'http://127.0.0.1');
       const { method, scope, params } = routeOf(`${request.method} ${url.pathname}`);
       const args = { ...params, ...Object.fromEntries(url.searchParams), ...(await bodyOf(request)) };
+      await lag('chat');
       calls.push({ method, args });
       // These two put their errors inside HTTP 200.
       const status = method === 'token' || method === 'endpoint' ? 200 : undefined;

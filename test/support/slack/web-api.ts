@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { lag } from '../lag.ts';
 import type { Answer, Args, Methods } from './methods.ts';
 import { APP_TOKEN, BOT_TOKEN, type Workspace } from './workspace.ts';
 
@@ -44,6 +45,7 @@ export function createWebApi({ calls, scopes }: Workspace, methods: Methods): We
       const url = new URL(request.url ?? '', 'http://127.0.0.1');
       const method = url.pathname.replace(/^\/(api\/)?/, '');
       const args = { ...Object.fromEntries(url.searchParams), ...(await formOf(request)) };
+      await lag('chat');
       calls.push({ method, args });
 
       const planned = faults.get(method);
