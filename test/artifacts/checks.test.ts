@@ -13,12 +13,15 @@ const [failed, skipped] = [
   { name: 'deploy', conclusion: 'SKIPPED' },
 ];
 
+/** A run of one job that takes a minute. */
 const run = (conclusion: string, minute: number, workflowName = 'CI') => ({
   name: 'test',
   workflowName,
   conclusion,
   startedAt: `2027-01-04T12:0${minute}:00Z`,
+  completedAt: `2027-01-04T12:0${minute + 1}:00Z`,
 });
+const NO_TIMES = { startedAt: '0001-01-01T00:00:00Z', completedAt: '0001-01-01T00:00:00Z' };
 const TEST_FAILED = { state: 'failed', failed: ['test'] };
 
 function report(...statusCheckRollup: object[]): CheckReport {
@@ -50,8 +53,19 @@ test.each([
   ['a job that failed in the newer run is named once', [run('FAILURE', 2), run('CANCELLED', 1)], TEST_FAILED],
   ['an older run does not replace a cancelled one', [run('SUCCESS', 1), run('CANCELLED', 2)], TEST_FAILED],
   ['nor does another workflow’s', [run('CANCELLED', 1), run('SUCCESS', 2, 'Docs')], TEST_FAILED],
+  ['nor one that was skipped', [run('CANCELLED', 1), run('SKIPPED', 2)], TEST_FAILED],
+  [
+    'nor one that ran beside it',
+    [{ ...run('CANCELLED', 3), startedAt: run('', 1).startedAt }, run('SUCCESS', 2)],
+    TEST_FAILED,
+  ],
+  ['a cancelled run without times stays', [run('SUCCESS', 1), { ...run('CANCELLED', 2), ...NO_TIMES }], TEST_FAILED],
   ['a run that failed is never replaced', [run('FAILURE', 1), run('SUCCESS', 2)], TEST_FAILED],
-  ['a run that waits to start replaces a cancelled one', [run('CANCELLED', 1), run('', 0)], { state: 'unfinished' }],
+  [
+    'a run that waits to start replaces a cancelled one',
+    [run('CANCELLED', 1), { ...run('', 2), ...NO_TIMES }],
+    { state: 'unfinished' },
+  ],
 ])('%s', (_what, runs, checks) => {
   expect(checksAfter(report(...runs), undefined, 121 * MINUTE)).toEqual(checks);
 });

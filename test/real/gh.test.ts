@@ -288,8 +288,8 @@ test('Fix leaves out a run that was cancelled in favour of a newer one', async (
   await colleaguePushes(remote, 'topic', 'theirs.txt', 'theirs');
   github.openPull({ headRefName: 'topic' });
   github.actions.jobsFor = async () => [
-    { name: 'test', conclusion: 'CANCELLED', startedAt: '2027-01-04T12:00:00Z', log: 'Replaced' },
-    { name: 'test', conclusion: 'CANCELLED', startedAt: '2027-01-04T12:00:00Z', workflow: 'Docs', log: 'Stopped' },
+    { name: 'test', conclusion: 'CANCELLED', completedAt: '2027-01-04T12:00:00Z', log: 'Replaced' },
+    { name: 'test', conclusion: 'CANCELLED', completedAt: '2027-01-04T12:00:00Z', workflow: 'Docs', log: 'Stopped' },
     { name: 'test', conclusion: 'SUCCESS', startedAt: '2027-01-04T12:01:00Z' },
   ];
   const { thread } = await ask('--branch 1 say hi', '✓ ant', { user: 'UROOT' });

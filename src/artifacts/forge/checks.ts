@@ -9,16 +9,18 @@ const text = z.string().nullish();
 /** GitHub has two kinds: a check run has a name and a conclusion, and a commit status has a context and a state. */
 const Check = z
   .object({ name: text, context: text, conclusion: text, state: text, detailsUrl: text, targetUrl: text })
-  .extend({ workflowName: text, startedAt: text })
-  .transform(({ name, context, conclusion, state, detailsUrl, targetUrl, workflowName, startedAt }) => {
+  .extend({ workflowName: text, startedAt: text, completedAt: text })
+  .transform(({ name, context, conclusion, state, detailsUrl, targetUrl, workflowName, startedAt, completedAt }) => {
     const result = conclusion || state || '';
     return {
       name: name || context || '',
       workflow: workflowName ?? '',
-      startedAt: startedAt ?? '',
+      startedAt: Date.parse(startedAt ?? ''),
+      completedAt: Date.parse(completedAt ?? ''),
       link: detailsUrl || targetUrl || '',
       state: UNDER_WAY.includes(result) ? 'pending' : PASSING.includes(result) ? 'passed' : 'failed',
       isCancelled: result === 'CANCELLED',
+      isSkipped: result === 'SKIPPED',
     } as const;
   });
 export type Check = z.infer<typeof Check>;
@@ -34,12 +36,15 @@ export const CheckReport = State.extend({
 export type CheckReport = z.infer<typeof CheckReport>;
 
 /**
- * GitHub goes on listing a run that it cancelled in favour of a newer one of the same job. A run that failed always counts,
- * since gh does not say whether its namesake ran for another event.
+ * GitHub goes on listing a run that it cancelled in favour of a newer one of the same job. A run that overlapped it is no
+ * successor, since a job can run for the push and for the pull request side by side.
  */
-function isSuperseded({ isCancelled, name, workflow, startedAt }: Check, checks: readonly Check[]): boolean {
+function isSuperseded({ isCancelled, name, workflow, completedAt }: Check, checks: readonly Check[]): boolean {
+  // gh gives a missing time as the year 1.
+  const follows = ({ state, startedAt }: Check): boolean =>
+    state === 'pending' || (completedAt > 0 && startedAt >= completedAt);
   const runs = checks.filter((other) => other.name === name && other.workflow === workflow);
-  return isCancelled && runs.some((other) => other.state === 'pending' || other.startedAt > startedAt);
+  return isCancelled && runs.some((other) => !other.isCancelled && !other.isSkipped && follows(other));
 }
 
 /** Cancelled checks come last, since one job of a matrix that fails has the others cancelled. */

@@ -32,6 +32,7 @@ interface Job {
   name: string;
   conclusion?: 'SUCCESS' | 'FAILURE' | 'CANCELLED';
   startedAt?: string;
+  completedAt?: string;
   workflow?: string;
   log?: string;
 }
@@ -82,6 +83,7 @@ export async function startGitHub() {
       status: job.conclusion ? 'COMPLETED' : 'IN_PROGRESS',
       conclusion: job.conclusion ?? null,
       startedAt: job.startedAt ?? null,
+      completedAt: job.completedAt ?? null,
       checkSuite: { workflowRun: { workflow: { name: job.workflow ?? 'CI' } } },
       detailsUrl: `http://${HOST}/${pull.repository}/actions/runs/1/job/${idOf(job)}`,
     }));
