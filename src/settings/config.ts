@@ -54,9 +54,15 @@ export function byName<T extends { name: string }>(items: readonly T[], name: st
   return items.find((item) => item.name.toLowerCase() === name?.toLowerCase());
 }
 
-/** The settings of a task's workspace, which may have been renamed since the task was admitted. */
+/**
+ * The settings of a task's workspace, which may have been renamed since the task was admitted. If several workspaces have
+ * its folder, none is taken for it, since a guess could give the task another's `env` and rights.
+ */
 export function workspaceOf({ workspaces }: Config, { name, path }: NameAndPath): WorkspaceSettings | undefined {
-  return byName(workspaces, name) ?? workspaces.find((other) => resolveLinks(other.path) === path);
+  const named = byName(workspaces, name);
+  if (named) return named;
+  const [renamed, ...others] = workspaces.filter((other) => resolveLinks(other.path) === path);
+  return others.length === 0 ? renamed : undefined;
 }
 
 /** The rules of a workspace's sandbox, or nothing if its tasks are not confined. */

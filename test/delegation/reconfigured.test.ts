@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { sandboxFor } from '../../src/run/confinement.ts';
+import { workspaceOf } from '../../src/settings/config.ts';
 import { configOf, openRig } from './rig.ts';
 
 const information = { about: 'An alert.', text: 'shop is down', isAlert: true };
@@ -33,6 +34,13 @@ test.each([true, false])('a task whose workspace was renamed has that workspaceâ
   await rig.end(first);
   expect(sandboxFor(queued, rig.config, {}) !== undefined).toBe(sandbox);
   expect(await rig.states(queued)).toEqual([sandbox ? 'running' : 'failed: privilege_lost']);
+});
+
+test('of two workspaces in its folder, neither is taken for a taskâ€™s renamed one', async () => {
+  const { workspace } = await (await openRig()).ask();
+  const store = { path: '/shop' };
+  expect(workspaceOf(configOf({ workspaces: { store } }), workspace)?.name).toBe('store');
+  expect(workspaceOf(configOf({ workspaces: { ops: store, store } }), workspace)).toBeUndefined();
 });
 
 test('a harness that has left the config finishes its running task, and starts no other', async () => {
