@@ -5,7 +5,8 @@ import { may } from '../process/paths.ts';
 import { lockDataDir } from './lock.ts';
 import type { Store } from './store.ts';
 
-const Folder = z.object({ path: z.string() });
+/** Every place where the store has been opened. A copy takes the list along, and so knows its original. */
+const Folders = z.object({ paths: z.array(z.string()) });
 
 /**
  * Marks a data folder as the one from which its installation runs, and returns the way to end that. A copy is refused while
@@ -13,16 +14,15 @@ const Folder = z.object({ path: z.string() });
  */
 export async function claimInstallation(dataDir: string, { installation, collections }: Store): Promise<() => void> {
   // The lock is named after the installation, since another may run where this folder was before it was moved.
-  const [lock, meta] = [`lock-${installation}`, collections('meta', Folder)];
-  const { path } = (await meta.get('folder').catch(() => undefined)) ?? {};
-  if (path !== dataDir) {
-    if (path && isHeld(path, lock)) {
-      throw new Error(
-        `${dataDir} is a copy of ${path}, which is in use, so both would run its tasks. Use an empty dataDir.`,
-      );
-    }
-    await meta.set('folder', { path: dataDir });
+  const [lock, meta] = [`lock-${installation}`, collections('meta', Folders)];
+  const { paths = [] } = (await meta.get('folders').catch(() => undefined)) ?? {};
+  const original = paths.find((path) => path !== dataDir && isHeld(path, lock));
+  if (original) {
+    throw new Error(
+      `${dataDir} is a copy of ${original}, which is in use, so both would run its tasks. Use an empty dataDir.`,
+    );
   }
+  if (!paths.includes(dataDir)) await meta.set('folders', { paths: [...paths, dataDir] });
   const unlock = lockDataDir(dataDir, lock);
   if (!unlock) throw new Error(`Another Threadlane is using ${dataDir}.`);
   return unlock;

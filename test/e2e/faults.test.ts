@@ -28,26 +28,33 @@ test('a machine that sleeps past every limit times nothing out on waking', async
 });
 
 test('a copy of a data folder is refused while its original runs, and touches none of its tasks', async () => {
-  const { config, file, cli, ask, sees, runs, open, start, stop, startProgram } = await startHost();
+  const { config, file, cli, ask, sees, runs, open, start, stop } = await startHost();
   const board = await ask('say waiting ; wait go', /\nwaiting/);
   const copy = join(tempDir(), 'data');
   mkdirSync(copy);
   inStore(config.dataDir, `VACUUM INTO '${copy}/store.sqlite'`);
-  writeFileSync(file, JSON.stringify({ ...config, dataDir: copy }));
+  const useDataDir = (dataDir: string) => writeFileSync(file, JSON.stringify({ ...config, dataDir }));
+  useDataDir(copy);
 
   const stderr = expect.stringContaining(`${copy} is a copy of ${config.dataDir}, which is in use`);
-  for (const command of ['start', 'gc']) expect(await cli(command).exit).toMatchObject({ code: 1, stderr });
+  expect(await cli('start').exit).toMatchObject({ code: 1, stderr });
   open('go');
   await sees(board, '✓ ant');
   expect(runs()).toHaveLength(1);
 
   await stop();
-  await (await startProgram()).stop();
+  expect(await cli('gc').exit).toMatchObject({ code: 0 });
+  // Having been opened once does not make it an original.
+  useDataDir(config.dataDir);
+  await start();
+  useDataDir(copy);
+  expect(await cli('gc').exit).toMatchObject({ code: 1, stderr });
+  await stop();
 
   // A folder that was moved is no copy of the new one that runs in its place.
   renameSync(copy, `${copy}-moved`);
   await start();
-  writeFileSync(file, JSON.stringify({ ...config, dataDir: `${copy}-moved` }));
+  useDataDir(`${copy}-moved`);
   expect(await cli('gc').exit).toMatchObject({ code: 0 });
 });
 
