@@ -4,7 +4,6 @@ import { cp, mkdir, mkdtemp, rename, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { createScriptedHarnesses } from '../../adapters/harness/scripted/index.ts';
 import { loadConfig, parseConfig } from '../app/config.ts';
 import { createLog } from '../app/log.ts';
@@ -15,6 +14,7 @@ import { Git } from '../git/git.ts';
 import { checkGit } from '../git/repository.ts';
 import { say } from '../model/text.ts';
 import { withoutSecrets } from '../process/environment.ts';
+import { systemTool } from '../process/system-tool.ts';
 import type { Config, HarnessSettings } from '../settings/config.ts';
 import { defaultDataDir, PACKAGE_ROOT } from '../settings/files.ts';
 import type { ConfigOption } from './config.ts';
@@ -108,5 +108,5 @@ async function openInBrowser({ link }: Connection, folder: string): Promise<void
   const file = join(folder, 'open.html');
   await writeFile(file, `<!doctype html><meta http-equiv="refresh" content="0;url=${link?.()}">`, { mode: 0o600 });
   const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';
-  execa(opener, [file], { stdio: 'ignore', detached: true, cleanup: false, reject: false }).unref();
+  systemTool(opener, [file], { stdio: 'ignore', detached: true, cleanup: false, reject: false }).unref();
 }

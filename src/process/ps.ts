@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { systemTool } from './system-tool.ts';
 import type { ProcessInfo, ProcessTable } from './table.ts';
 
 const COLUMNS = ['-ww', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
@@ -15,12 +15,12 @@ const WITH_ENVIRONMENT = process.platform === 'linux' ? 'e' : '-E';
  */
 export const ps: ProcessTable = {
   async list(entry: string): Promise<ProcessInfo[]> {
-    const { stdout } = await execa('/bin/ps', ['-A', WITH_ENVIRONMENT, ...COLUMNS], OPTIONS);
+    const { stdout } = await systemTool('/bin/ps', ['-A', WITH_ENVIRONMENT, ...COLUMNS], OPTIONS);
     return parsePs(stdout, entry);
   },
 
   async startOf(pid: number): Promise<string | undefined> {
-    const { stdout } = await execa('/bin/ps', ['-p', String(pid), ...COLUMNS], { ...OPTIONS, reject: false });
+    const { stdout } = await systemTool('/bin/ps', ['-p', String(pid), ...COLUMNS], { ...OPTIONS, reject: false });
     return parsePs(stdout, '')[0]?.started;
   },
 };

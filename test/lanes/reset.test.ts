@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { reviewSharedSettings, sharedSettings } from '../../src/lanes/worktree/git-settings.ts';
 import { UnusableLane } from '../../src/lanes/worktree/prepare.ts';
+import { loseWorkingFolder } from '../support/lost-folder.ts';
 import { gitEnv, type TestRepo } from '../support/repo.ts';
 import { dropRoot } from '../support/unprivileged.ts';
 import { modeOf, startTask, world } from './setup.ts';
@@ -54,6 +55,15 @@ test('ignored folders stay and become writable, and nothing outside the lane is 
   expect(sh(lane, 'touch deps/y deps/x/y; cat deps/x/a')).toBe('one');
   expect([await modeOf(w.user, 'a'), await modeOf(w.user, 'docs')]).toEqual([0o444, 0o555]);
   sh(w.user, 'chmod 755 docs');
+});
+
+test('closed folders are opened even if the folder that the bot was started in is gone', async () => {
+  const w = await world(FILES);
+  const { lane, start } = await startTask(w);
+  sh(lane, 'mkdir new; echo unsaved > new/work; chmod 000 new');
+  loseWorkingFolder();
+  const { rescued } = await w.lanes.prepare(w.repo, 'thread', start);
+  expect(await w.user.git('show', `${rescued}:new/work`)).toBe('unsaved');
 });
 
 test('a lane with closed folders is saved and removed', async () => {

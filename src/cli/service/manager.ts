@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { systemTool } from '../../process/system-tool.ts';
 import { oneLine } from '../../util/strings.ts';
 
 /** How long a stop may take before the bot is killed: well over what it needs to end its tasks and keep their work. */
@@ -37,7 +37,7 @@ export function whyStopped(lastExit = '0'): string {
 }
 
 export async function runTool(program: string, ...args: string[]): Promise<string> {
-  const { failed, stdout, stderr } = await execa(program, args, { reject: false, stdin: 'ignore' });
+  const { failed, stdout, stderr } = await systemTool(program, args, { reject: false, stdin: 'ignore' });
   if (failed) throw new Error(`\`${program} ${args.join(' ')}\` failed: ${oneLine(stderr || stdout || '', 300)}`);
   return stdout;
 }

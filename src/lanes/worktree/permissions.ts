@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { systemTool } from '../../process/system-tool.ts';
 
 /**
  * Gives the owner back the right to read and write everything in a lane, ignored files included. Git passes over a
@@ -12,6 +12,6 @@ export async function restorePermissions(top: string, signal: AbortSignal | unde
   const files = '-type f -links 1 ! -perm -600 -exec chmod u+rw {} +';
   const expression = [closed, readOnly, files].join(' -o ').split(' ');
   // What belongs to another user cannot be changed. The step that trips over it reports that.
-  await execa('find', [top, ...expression], { reject: false, stdio: 'ignore', cancelSignal: signal });
+  await systemTool('find', [top, ...expression], { reject: false, stdio: 'ignore', cancelSignal: signal });
   signal?.throwIfAborted();
 }
