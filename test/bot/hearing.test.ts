@@ -203,7 +203,8 @@ test('a message that waits to be passed on to a running task follows its edits, 
   open('go');
 
   expect((await sees({ thread }, '2✓')).text.match(/steered: .*/g)).toEqual(['steered: say a, edited']);
-  expect(runs().map(({ name, task }) => `${name} ${task}`)).toEqual(['owl wait go', 'bee say c']);
+  const sideBySide = runs().map(({ name, task }) => `${name} ${task}`);
+  expect(sideBySide.sort()).toEqual(['bee say c', 'owl wait go']);
 });
 
 test('a message that is deleted while the run has yet to take it does not become a follow-up', async () => {

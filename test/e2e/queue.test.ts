@@ -25,6 +25,7 @@ test("threads take turns, and a harness's cap holds up nobody else", async () =>
     harnesses: { cat: { maxConcurrent: 1 } },
   });
   await ask('cat wait end', '▶ cat');
+  await expect.poll(runs).toHaveLength(1);
   await ask('cat say capped', '1 of 1 cat slots busy');
   const greedy = await ask('ant,bee for ant wait go', '1▶ 1…');
   await ask('ant say modest', 'queued');

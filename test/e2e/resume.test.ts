@@ -5,7 +5,7 @@ import { startHost, takeOver } from '../support/host.ts';
 test('a follow-up continues the conversation, also after a crash, until new', async () => {
   const bot = await startBot({ harnesses: { owl: {} } });
   const { ask, runs, program, sees } = bot;
-  const { thread } = await ask('owl say working ; wait never', /\nworking/);
+  const { thread } = await ask('owl say begun ; wait never', /\nbegun/);
   await program.stop('SIGKILL');
   await takeOver(bot);
   await sees({ thread }, 'interrupted');

@@ -66,7 +66,7 @@ spareTest('a new thread waits for the set-up that its spare has begun, and runs 
 
 spareTest('after a fan-out there is a spare for each row, also once the bot has restarted', async () => {
   const { ask, program, start, runs, setups, spareBegun } = await arrange();
-  await ask('ant,bee say hello', /✓[\s\S]*✓/);
+  await ask('ant,bee say hello', '2✓');
   await spareBegun(1);
   await program.stop();
   await start();
@@ -133,7 +133,7 @@ test("a set-up that links one of the user's tools to its lane is not run in a sp
   const LINK = `fs.symlinkSync(path.resolve('app.txt'), 'link'); fs.renameSync('link', process.env.HOME + '/bin/shop')`;
   const bot = await prepareBot({ workspace: { setup: 'node -e "$LINK"', env: { LINK } } });
   await bot.start();
-  await bot.ask('ant,bee say hello', /✓[\s\S]*✓/);
+  await bot.ask('ant,bee say hello', '2✓');
   const lanes = async () => (await bot.repo.git('for-each-ref')).split('/lane/').length - 1;
   // The second spare is begun only when the first is finished.
   await expect.poll(lanes).toBe(4);

@@ -64,6 +64,7 @@ export async function prepareBot(setup: Setup = {}) {
   };
   const file = join(control, 'threadlane.yaml');
   writeFileSync(file, JSON.stringify(config));
+  if (process.env.LAG === 'agents') writeFileSync(join(control, 'lag'), '');
   mkdirSync(join(control, 'modes'));
   for (const [name, text] of Object.entries(setup.modes ?? {})) writeFileSync(join(control, `modes/${name}.md`), text);
   Object.assign(env, { SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken });
