@@ -16,7 +16,7 @@ export function configPlaces(env: Environment): string[] {
 }
 
 export function defaultDataDir(env: Environment): string {
-  return join(env.XDG_DATA_HOME || join(homeOf(env), '.local', 'share'), 'threadlane');
+  return resolve(env.XDG_DATA_HOME || join(homeOf(env), '.local', 'share'), 'threadlane');
 }
 
 export function resolvePath(path: string, folder: string, env: Environment): string {

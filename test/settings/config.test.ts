@@ -140,6 +140,7 @@ harnesses: { mod: { type: command, command: [bin/my mod, lib/x] } }`);
 
   test('follow the XDG variables', () => {
     expect(load('', { env: { XDG_DATA_HOME: '/x' } }).dataDir).toBe('/x/threadlane');
+    expect(load('', { env: { XDG_DATA_HOME: 'x' } }).dataDir).toBe(`${process.cwd()}/x/threadlane`);
     expect(configPlaces({ HOME: '/h' })).toEqual([resolve('threadlane.yaml'), '/h/.config/threadlane/threadlane.yaml']);
     expect(configPlaces({ XDG_CONFIG_HOME: '/x' })[1]).toBe('/x/threadlane/threadlane.yaml');
   });
