@@ -13,10 +13,10 @@ if (process.argv.includes('--version')) {
   process.exit();
 }
 const record = (file, entry) => appendFileSync(join(control, file), `${JSON.stringify(entry)}\n`);
-// With `LAG=agents`, the sooner an agent starts, the longer it waits. Agents that run side by side thus swap places.
+// With `LAG=agents`, the sooner an agent starts, the longer it waits. Agents that start together thus swap places.
 if (existsSync(join(control, 'lag'))) {
   appendFileSync(join(control, 'lag'), '.');
-  await sleep(Math.max(0, 3000 - 600 * readFileSync(join(control, 'lag')).length));
+  await sleep(Math.max(0, 2400 - 600 * readFileSync(join(control, 'lag')).length));
 }
 const voice = await (process.argv.includes('--print') ? claudeVoice(control, record) : plainVoice());
 const { prompt, say } = voice;

@@ -9,12 +9,12 @@ export function testFiles(): string[] {
     .map((name) => join('test', name));
 }
 
-/** Whether a test file fakes timers or modules or drops root, itself or through a helper that it imports. */
+/** Whether a test file fakes timers or modules, drops root or loses its folder, itself or through a helper that it imports. */
 export function needsOwnWorker(testFile: string): boolean {
   const files = new Set([testFile]);
   for (const file of files) {
     const source = readFileSync(file, 'utf8');
-    if (/\b(vi\.(useFakeTimers|setSystemTime|mock)|dropRoot)\(/.test(source)) return true;
+    if (/\b(vi\.(useFakeTimers|setSystemTime|mock)|dropRoot|loseWorkingFolder)\(/.test(source)) return true;
     for (const [path] of source.matchAll(/(?<=^(?:import|export|\}).* from ')\.[^']+\.ts/gm)) {
       const imported = join(dirname(file), path);
       if (imported.startsWith('test/')) files.add(imported);
